@@ -1,0 +1,19 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>kiosko</groupId>
+    <artifactId>kiosko</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>kiosko-producer</artifactId>
+  <description>Generates or replays orders, paces them and sends them in transactions.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>kiosko</groupId>
+      <artifactId>kiosko-schemas</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,61 @@
+package kiosko.producer.generate;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.Serializable;
+import java.util.List;
+import kiosko.producer.pace.Pace;
+import kiosko.schemas.failure.RefusedException;
+import kiosko.schemas.pipeline.Pipeline;
+import kiosko.schemas.pipeline.Pipeline.WireFormat;
+import kiosko.schemas.pipeline.PipelineFile;
+import kiosko.schemas.value.Field;
+import kiosko.schemas.wire.AvroSchemas;
+import kiosko.schemas.wire.SchemaRegistry;
+import org.apache.avro.Schema;
+import org.apache.avro.SchemaNormalization;
+
+/**
+ * All that generated records depend on. It is stored with the producer's position, so that the
+ * audit can generate them again.
+ *
+ * @param schemaId the registry's id for the order schema, where the format is {@code confluent}
+ * @param clock ties event time to the clock; if it is empty, times span one fixed week
+ */
+public record DataSet(
+    long seed, World world, Dirt dirt, WireFormat wireFormat, int schemaId, List<ClockAnchor> clock)
+    implements Serializable {
+
+  /** From this order on, event time is when the pace makes each order due. */
+  public record ClockAnchor(long firstOrder, long epochMillis, Pace pace) implements Serializable {}
+
+  public static DataSet of(long seed, World world, Dirt dirt) {
+    return new DataSet(seed, world, dirt, WireFormat.AVRO, 0, List.of());
+  }
+
+  /** The same orders, in the format that a pipeline reads. */
+  public DataSet writtenFor(Pipeline pipeline) {
+    Schema schema = requireNonNull(PipelineFile.builtIn().pipeline().avroSchema());
+    List<String> generated = Field.names(AvroSchemas.fieldsOf(schema));
+    boolean readable =
+        pipeline.wireFormat() == WireFormat.AVRO
+            ? SchemaNormalization.parsingFingerprint64(schema)
+                == SchemaNormalization.parsingFingerprint64(requireNonNull(pipeline.avroSchema()))
+            : pipeline.fields().stream()
+                .allMatch(field -> field.nullable() || generated.contains(field.flatName()));
+    if (!readable) {
+      throw new RefusedException(
+          "%s does not describe Kiosko's generated orders. Send its own with --from FILE.",
+          pipeline.source().fileName());
+    }
+    int id =
+        SchemaRegistry.of(pipeline)
+            .map(registry -> registry.register(pipeline.topic(), schema))
+            .orElse(0);
+    return new DataSet(seed, world, dirt, pipeline.wireFormat(), id, clock);
+  }
+
+  public DataSet withClock(List<ClockAnchor> anchors) {
+    return new DataSet(seed, world, dirt, wireFormat, schemaId, anchors);
+  }
+}

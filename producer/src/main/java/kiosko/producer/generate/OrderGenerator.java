@@ -1,0 +1,102 @@
+package kiosko.producer.generate;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.stream.IntStream;
+import kiosko.producer.generate.DataSet.ClockAnchor;
+
+/** Order number n as a pure function of the data set and n. */
+public final class OrderGenerator {
+  static final String UNKNOWN_STORE = "S00";
+  static final String UNKNOWN_PRODUCT = "P000";
+
+  private static final int ORDERS_PER_FRANCHISE = 40;
+  private static final int ID_DIGITS = 8;
+  private static final long WEEK_START = Instant.parse("2026-01-05T00:00:00Z").toEpochMilli();
+  private static final long WEEK = Duration.ofDays(7).toMillis();
+  private static final long HOUR = Duration.ofHours(1).toMillis();
+  private static final long YEAR = Duration.ofDays(365).toMillis();
+
+  private final DataSet dataSet;
+  private final long seed;
+  private final String idPrefix;
+  private final boolean fixedShares;
+  private final Zipf stores;
+  private final Zipf products;
+  private final String[] storeIds;
+  private final String[] productIds;
+
+  public OrderGenerator(DataSet dataSet) {
+    World world = dataSet.world();
+    this.dataSet = dataSet;
+    this.seed = dataSet.seed();
+    this.idPrefix = "ORD-" + seed + "-";
+    this.fixedShares = world.equals(World.KIOSKO);
+    this.stores = new Zipf(world.stores(), world.skew());
+    this.products = new Zipf(world.products(), world.skew());
+    this.storeIds =
+        IntStream.range(0, world.stores()).mapToObj(World::storeId).toArray(String[]::new);
+    this.productIds =
+        IntStream.range(0, world.products()).mapToObj(World::productId).toArray(String[]::new);
+  }
+
+  public Order order(long number) {
+    long franchise = number / ORDERS_PER_FRANCHISE;
+    int product = products.pick(Draw.PRODUCT.fraction(seed, number));
+    long cents = World.listPriceCents(product) + 10 * Draw.MARKUP.below(5, seed, franchise);
+    return new Order(
+        id(number),
+        (int) (franchise % Integer.MAX_VALUE) + 1,
+        storeIds[store(number, franchise)],
+        productIds[product],
+        1 + (int) Draw.QUANTITY.below(5, seed, number),
+        cents / 100.0,
+        time(number));
+  }
+
+  /** The number in an id of this seed, whatever follows it; -1 for any other key. */
+  public long numberIn(byte[] key) {
+    int position = 0;
+    for (; position < idPrefix.length(); position++) {
+      if (position == key.length || key[position] != idPrefix.charAt(position)) {
+        return -1;
+      }
+    }
+    long number = 0;
+    int limit = Math.min(key.length, position + 18);
+    for (; position < limit && key[position] >= '0' && key[position] <= '9'; position++) {
+      number = number * 10 + key[position] - '0';
+    }
+    return number;
+  }
+
+  private String id(long number) {
+    String digits = Long.toString(number);
+    return idPrefix + "0".repeat(Math.max(0, ID_DIGITS - digits.length())) + digits;
+  }
+
+  private int store(long number, long franchise) {
+    if (!fixedShares) {
+      return stores.pick(Draw.STORE.fraction(seed, number));
+    }
+    // 17 shares no factor with 40, so each franchise's orders take each of the 40 places once.
+    long place =
+        (number * 17 + Draw.STORE.below(ORDERS_PER_FRANCHISE, seed, franchise))
+            % ORDERS_PER_FRANCHISE;
+    return place < 16 ? 0 : place < 16 + 13 ? 1 : 2;
+  }
+
+  private long time(long number) {
+    boolean late = Draw.LATE.happens(dataSet.dirt().late(), seed, number);
+    long delay = late ? HOUR + Draw.TIME.below(YEAR, seed, number) : 0;
+    for (int i = dataSet.clock().size() - 1; i >= 0; i--) {
+      ClockAnchor anchor = dataSet.clock().get(i);
+      if (anchor.firstOrder() <= number) {
+        return anchor.epochMillis()
+            + (long) (1000 * anchor.pace().secondsUntil(number - anchor.firstOrder()))
+            - delay;
+      }
+    }
+    return late ? WEEK_START - delay : WEEK_START + Draw.TIME.below(WEEK, seed, number);
+  }
+}

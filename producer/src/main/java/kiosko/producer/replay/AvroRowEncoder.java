@@ -1,0 +1,189 @@
+package kiosko.producer.replay;
+
+import static java.util.Objects.requireNonNull;
+import static kiosko.schemas.text.Text.format;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.time.ZoneId;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import kiosko.schemas.failure.RefusedException;
+import kiosko.schemas.pipeline.Pipeline;
+import kiosko.schemas.text.Names;
+import kiosko.schemas.text.Text;
+import kiosko.schemas.value.BadValueException;
+import kiosko.schemas.value.Field;
+import kiosko.schemas.wire.AvroSchemas;
+import kiosko.schemas.wire.AvroTime;
+import org.apache.avro.AvroTypeException;
+import org.apache.avro.Conversions;
+import org.apache.avro.LogicalTypes;
+import org.apache.avro.Schema;
+import org.apache.avro.generic.GenericData;
+import org.apache.avro.generic.GenericDatumWriter;
+import org.apache.avro.generic.GenericRecord;
+import org.apache.avro.io.BinaryEncoder;
+import org.apache.avro.io.EncoderFactory;
+import org.jspecify.annotations.Nullable;
+
+/** Fills the pipeline's Avro schema from a row. What the row lacks takes the schema's default. */
+final class AvroRowEncoder implements RowEncoder {
+  private final Pipeline pipeline;
+  private final Function<@Nullable Object[], @Nullable Object> root;
+  private final GenericDatumWriter<Object> writer;
+  private final ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+  private final BinaryEncoder encoder = EncoderFactory.get().directBinaryEncoder(bytes, null);
+
+  AvroRowEncoder(Pipeline pipeline) {
+    Schema schema = requireNonNull(pipeline.avroSchema());
+    this.pipeline = pipeline;
+    this.root = record(schema, List.of());
+    this.writer = new GenericDatumWriter<>(schema);
+  }
+
+  @Override
+  public byte[] encode(@Nullable Object[] values) {
+    bytes.reset();
+    try {
+      writer.write(root.apply(values), encoder);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return bytes.toByteArray();
+  }
+
+  private Function<@Nullable Object[], @Nullable Object> record(Schema schema, List<String> path) {
+    List<Function<@Nullable Object[], @Nullable Object>> members =
+        schema.getFields().stream()
+            .map(
+                member ->
+                    member(
+                        member,
+                        Stream.concat(path.stream(), Stream.of(Names.normalize(member.name())))
+                            .toList()))
+            .toList();
+    return values -> {
+      GenericRecord record = new GenericData.Record(schema);
+      for (int i = 0; i < members.size(); i++) {
+        record.put(i, members.get(i).apply(values));
+      }
+      return record;
+    };
+  }
+
+  private Function<@Nullable Object[], @Nullable Object> member(
+      Schema.Field member, List<String> path) {
+    List<Field> fields = pipeline.fields();
+    int[] under =
+        IntStream.range(0, fields.size())
+            .filter(i -> Collections.indexOfSubList(fields.get(i).path(), path) == 0)
+            .toArray();
+    boolean nullable = member.schema().isNullable();
+    if (under.length == 0) {
+      if (!member.hasDefaultValue() && !nullable) {
+        throw new RefusedException(
+            "The schema needs %s, which has no default. Add it to fields, so that it is read from the file.",
+            String.join(".", path));
+      }
+      Object fallback = member.hasDefaultValue() ? GenericData.get().getDefaultValue(member) : null;
+      return values -> fallback;
+    }
+    Schema schema = AvroSchemas.withoutNull(member.schema());
+    Field first = fields.get(under[0]);
+    Function<@Nullable Object[], @Nullable Object> present;
+    if (schema.getType() == Schema.Type.RECORD) {
+      present = record(schema, path);
+    } else {
+      Function<Object, Object> leaf = leaf(schema, first);
+      present =
+          values ->
+              leaf.apply(
+                  Optional.ofNullable(values[under[0]])
+                      .orElseThrow(
+                          () ->
+                              new BadValueException(
+                                  first.name()
+                                      + " has no value, which the Avro schema does not allow")));
+    }
+    return values ->
+        nullable && IntStream.of(under).allMatch(i -> values[i] == null)
+            ? null
+            : present.apply(values);
+  }
+
+  private Function<Object, Object> leaf(Schema schema, Field field) {
+    ZoneId zone = pipeline.timezone();
+    Optional<AvroTime> time = AvroTime.of(schema);
+    if (time.isPresent() && field.type().isTime()) {
+      return value -> {
+        long count =
+            time.get()
+                .write(RowEncoder.zoned(value, zone))
+                .orElseThrow(() -> misfit(field, value, schema));
+        return time.get() == AvroTime.DATE ? (Object) (int) count : (Object) count;
+      };
+    }
+    Function<Object, Object> prepare =
+        field.type().isTime() ? RowEncoder.timeWriter(field, zone) : value -> value;
+    return value -> {
+      try {
+        return plain(schema, prepare.apply(value)).orElseThrow(() -> misfit(field, value, schema));
+      } catch (ArithmeticException | NumberFormatException | AvroTypeException e) {
+        throw misfit(field, value, schema);
+      }
+    };
+  }
+
+  private static Optional<Object> plain(Schema schema, Object value) {
+    String text =
+        value instanceof BigDecimal decimal
+            ? decimal.stripTrailingZeros().toPlainString()
+            : value.toString();
+    if (schema.getLogicalType() instanceof LogicalTypes.Decimal decimal) {
+      Conversions.DecimalConversion conversion = new Conversions.DecimalConversion();
+      BigDecimal number = new BigDecimal(text);
+      return Optional.of(
+          schema.getType() == Schema.Type.FIXED
+              ? conversion.toFixed(number, schema, decimal)
+              : conversion.toBytes(number, schema, decimal));
+    }
+    return switch (schema.getType()) {
+      case STRING -> Optional.of(text);
+      case ENUM ->
+          schema.hasEnumSymbol(text)
+              ? Optional.of(new GenericData.EnumSymbol(schema, text))
+              : Optional.empty();
+      case INT -> Optional.of(new BigDecimal(text).intValueExact());
+      case LONG -> Optional.of(new BigDecimal(text).longValueExact());
+      case FLOAT -> unchanged(Float.valueOf(text), text);
+      case DOUBLE -> unchanged(Double.valueOf(text), text);
+      case BOOLEAN -> Optional.of(value).filter(Boolean.class::isInstance);
+      default -> Optional.empty();
+    };
+  }
+
+  private static Optional<Object> unchanged(Number binary, String text) {
+    BigDecimal exact = new BigDecimal(text);
+    boolean same =
+        new BigDecimal(binary.toString())
+                .setScale(exact.scale(), RoundingMode.HALF_UP)
+                .compareTo(exact)
+            == 0;
+    return same ? Optional.of(binary) : Optional.empty();
+  }
+
+  private static BadValueException misfit(Field field, Object value, Schema schema) {
+    return new BadValueException(
+        format(
+            "%s is %s, which the Avro type %s cannot hold exactly",
+            field.name(), Text.quoted(value), schema));
+  }
+}

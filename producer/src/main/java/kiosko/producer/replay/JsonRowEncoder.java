@@ -1,0 +1,54 @@
+package kiosko.producer.replay;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.ObjectWriter;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.math.BigDecimal;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.function.Function;
+import kiosko.schemas.pipeline.Pipeline;
+import kiosko.schemas.value.BadValueException;
+import kiosko.schemas.value.Field;
+import kiosko.schemas.wire.JsonTree;
+import org.jspecify.annotations.Nullable;
+
+/** Writes each field where the pipeline reads it from. Decimals keep their exact digits. */
+final class JsonRowEncoder implements RowEncoder {
+  private static final ObjectWriter WRITER =
+      JsonTree.MAPPER.writer().with(JsonGenerator.Feature.WRITE_BIGDECIMAL_AS_PLAIN);
+
+  private final List<Field> fields;
+  private final List<Function<Object, Object>> writers;
+
+  JsonRowEncoder(Pipeline pipeline) {
+    this.fields = pipeline.fields();
+    this.writers = fields.stream().map(field -> writer(field, pipeline.timezone())).toList();
+  }
+
+  private static Function<Object, Object> writer(Field field, ZoneId zone) {
+    return field.type().isTime()
+        ? RowEncoder.timeWriter(field, zone)
+        : value -> value instanceof BigDecimal decimal ? decimal.stripTrailingZeros() : value;
+  }
+
+  @Override
+  public byte[] encode(@Nullable Object[] values) {
+    ObjectNode root = JsonTree.MAPPER.createObjectNode();
+    for (int i = 0; i < values.length; i++) {
+      List<String> path = fields.get(i).from();
+      ObjectNode owner = root;
+      for (String step : path.subList(0, path.size() - 1)) {
+        owner = owner.withObjectProperty(step);
+      }
+      Object value = values[i];
+      owner.putPOJO(path.get(path.size() - 1), value == null ? null : writers.get(i).apply(value));
+    }
+    try {
+      return WRITER.writeValueAsBytes(root);
+    } catch (JsonProcessingException e) {
+      throw new BadValueException(e.getOriginalMessage());
+    }
+  }
+}

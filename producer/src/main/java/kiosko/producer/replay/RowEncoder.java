@@ -1,0 +1,40 @@
+package kiosko.producer.replay;
+
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneId;
+import java.time.ZonedDateTime;
+import java.util.function.Function;
+import kiosko.schemas.pipeline.Pipeline;
+import kiosko.schemas.pipeline.Pipeline.WireFormat;
+import kiosko.schemas.value.Field;
+import kiosko.schemas.value.TimeText;
+import org.jspecify.annotations.Nullable;
+
+/** Writes a row, whose values are in the order of a pipeline's fields, as a record's value. */
+interface RowEncoder {
+  /** Throws {@link BadValueException} if the format cannot hold a value exactly. */
+  byte[] encode(@Nullable Object[] values);
+
+  static RowEncoder of(Pipeline pipeline) {
+    return pipeline.wireFormat() == WireFormat.JSON
+        ? new JsonRowEncoder(pipeline)
+        : new AvroRowEncoder(pipeline);
+  }
+
+  static ZonedDateTime zoned(Object time, ZoneId zone) {
+    return time instanceof LocalDate date ? date.atStartOfDay(zone) : ((Instant) time).atZone(zone);
+  }
+
+  /** A date or a timestamp as its field's format has it: text, or a Long of milliseconds. */
+  static Function<Object, Object> timeWriter(Field field, ZoneId zone) {
+    if (field.timeFormat() == null) {
+      return Object::toString;
+    }
+    if (field.timeFormat().equals(Field.EPOCH_MILLIS)) {
+      return time -> zoned(time, zone).toInstant().toEpochMilli();
+    }
+    TimeText text = TimeText.of(field);
+    return time -> text.print(zoned(time, zone));
+  }
+}

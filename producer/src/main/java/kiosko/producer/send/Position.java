@@ -1,0 +1,37 @@
+package kiosko.producer.send;
+
+import java.io.Serializable;
+import kiosko.producer.generate.DataSet;
+import kiosko.producer.generate.Shard;
+import kiosko.schemas.kafka.Offsets;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How far a run has got. It is committed in the same transaction as the orders that it counts.
+ *
+ * @param ends the topic's end offsets then; a committed record beyond every run's is someone else's
+ */
+public record Position(
+    Claim claim,
+    long sent,
+    Offsets ends,
+    @Nullable Generated generated,
+    @Nullable Replayed replayed)
+    implements Serializable {
+  static final int FORMAT_VERSION = 1;
+
+  /**
+   * Whose position it is.
+   *
+   * @param owner the process that last took the run up
+   * @param appended whether the topic held other people's records then
+   */
+  public record Claim(String topicId, String run, String owner, boolean appended)
+      implements Serializable {}
+
+  /** A run of generated orders. */
+  public record Generated(DataSet dataSet, Shard shard) implements Serializable {}
+
+  /** A run of a file's rows, with a hash of those sent so far. */
+  public record Replayed(String path, long rowsHash) implements Serializable {}
+}

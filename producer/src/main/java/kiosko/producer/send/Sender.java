@@ -1,0 +1,246 @@
+package kiosko.producer.send;
+
+import static kiosko.schemas.text.Text.format;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.stream.Stream;
+import kiosko.schemas.StopSignal;
+import kiosko.schemas.failure.Causes;
+import kiosko.schemas.failure.RefusedException;
+import kiosko.schemas.failure.RunFailedException;
+import kiosko.schemas.kafka.Cluster;
+import kiosko.schemas.kafka.OffsetRange;
+import kiosko.schemas.kafka.Offsets;
+import kiosko.schemas.kafka.RangeReader;
+import kiosko.schemas.kafka.TopicState;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.InvalidPidMappingException;
+import org.apache.kafka.common.errors.InvalidProducerEpochException;
+import org.apache.kafka.common.errors.InvalidTxnStateException;
+import org.apache.kafka.common.errors.ProducerFencedException;
+import org.apache.kafka.common.errors.TransactionAbortableException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Sends a feed so that each of its orders is committed once, however often it is started.
+ *
+ * <p>Every transaction holds some orders and the run's new position. At each start, and after each
+ * failure, the sender fences the run's earlier producer, which aborts whatever that left open, and
+ * goes on from the last committed position. A sender that finds another process's name in the
+ * position has been replaced, and stops.
+ */
+public final class Sender {
+  private static final Logger LOG = LoggerFactory.getLogger(Sender.class);
+  private static final int ORDERS_BETWEEN_CLOCK_READS = 256;
+  private static final Duration TICK = Duration.ofMillis(2);
+
+  private final SendSettings settings;
+  private final Feed feed;
+  private final SendObserver observer;
+  private final StopSignal stop;
+  private final Cluster cluster;
+  private final Positions positions;
+  private final String owner = UUID.randomUUID().toString();
+
+  private Position.@Nullable Claim claim;
+  private @Nullable Schedule schedule;
+  private SendProgress progress;
+
+  private Sender(
+      SendSettings settings, Feed feed, SendObserver observer, StopSignal stop, Cluster cluster) {
+    this.settings = settings;
+    this.feed = feed;
+    this.observer = observer;
+    this.stop = stop;
+    this.cluster = cluster;
+    this.positions = new Positions(cluster, settings.topic());
+    this.progress = new SendProgress(0, 0, feed.size(), Duration.ZERO, 0);
+  }
+
+  public static SendProgress send(
+      SendSettings settings, Feed feed, SendObserver observer, StopSignal stop) {
+    try (feed;
+        Cluster cluster = new Cluster(settings.kafka())) {
+      return new Sender(settings, feed, observer, stop, cluster).run();
+    }
+  }
+
+  private SendProgress run() {
+    TopicState topic = cluster.ensure(settings.topic(), settings.partitions(), Map.of());
+    List<Position> earlier = positions.read(topic);
+    String run = feed.chooseRun(earlier, settings.append());
+    long sent = find(earlier, run).map(Position::sent).orElse(0L);
+    progress = new SendProgress(sent, sent, feed.size(), Duration.ZERO, 0);
+    boolean waiting = false;
+    while (progress.sent() < feed.size() && !stop.isRaised()) {
+      try {
+        takeUp(topic.id(), run, waiting);
+        break;
+      } catch (KafkaException | IllegalStateException | RunFailedException e) {
+        requireCurable(e);
+        LOG.warn("Taking the run up again after a failure", e);
+        waiting = awaitKafka();
+      }
+    }
+    return progress;
+  }
+
+  private void takeUp(String topicId, String run, boolean afterOutage) {
+    TopicState topic = cluster.require(settings.topic());
+    if (!topic.id().equals(topicId)) {
+      throw new RefusedException(
+          "Topic %s was deleted and made again during the run. Start the producer again.",
+          topic.name());
+    }
+    if (claim != null
+        && find(positions.read(topic), run)
+            .filter(position -> !position.claim().owner().equals(owner))
+            .isPresent()) {
+      throw new RefusedException(
+          "Another producer has taken over this run on topic %s, so this one stops.", topic.name());
+    }
+    try (Transactions transactions = new Transactions(settings.kafka(), topic, run)) {
+      transactions.fenceEarlierProducers();
+      TopicState fenced = cluster.require(topic.name());
+      List<Position> all = positions.readSettled(fenced);
+      Position.Claim mine =
+          claim != null ? claim : new Position.Claim(topicId, run, owner, admit(fenced, all));
+      Position last = find(all, run).orElse(null);
+      feed.resume(last, Instant.now());
+      positions.create();
+      transactions.begin();
+      commit(transactions, mine);
+      long sent = last == null ? 0 : last.sent();
+      progress =
+          new SendProgress(
+              sent,
+              claim == null ? sent : progress.sentBefore(),
+              feed.size(),
+              progress.elapsed(),
+              progress.due());
+      claim = mine;
+      if (afterOutage) {
+        observer.notice(format("Kafka is back; going on from order %,d.", sent));
+      }
+      sendRest(transactions, mine);
+    }
+  }
+
+  /**
+   * Whether the topic holds other people's records, which is refused unless the user allowed it.
+   */
+  private boolean admit(TopicState topic, List<Position> all) {
+    boolean foreign =
+        all.stream().anyMatch(position -> position.claim().appended())
+            || hasRecordsBeyond(topic, all);
+    if (foreign && !settings.append()) {
+      throw new RefusedException(
+          "Topic %s holds records that Kiosko did not send. Add to them with --append, or choose another --topic.",
+          topic.name());
+    }
+    return foreign;
+  }
+
+  private boolean hasRecordsBeyond(TopicState topic, List<Position> all) {
+    List<OffsetRange> unclaimed =
+        all.stream()
+            .map(Position::ends)
+            .reduce(topic.earliest(), Offsets::max)
+            .rangesTo(topic.stable());
+    if (unclaimed.isEmpty()) {
+      return false;
+    }
+    try (RangeReader reader = RangeReader.committed(settings.kafka(), topic.name())) {
+      return unclaimed.stream().anyMatch(reader::hasRecords);
+    }
+  }
+
+  private void sendRest(Transactions transactions, Position.Claim mine) {
+    if (schedule == null) {
+      schedule = new Schedule(settings);
+    }
+    Schedule clock = schedule;
+    long sentBefore = progress.sentBefore();
+    long sent = progress.sent();
+    boolean over = false;
+    while (sent < feed.size() && !over && !stop.isRaised()) {
+      long committed = sent;
+      Duration deadline = clock.elapsed().plus(clock.transactionLength());
+      transactions.begin();
+      long due;
+      do {
+        over = clock.isOver();
+        due = clock.due();
+        long batch = Math.min(feed.size() - sent, due - (sent - sentBefore));
+        for (long i = Math.min(batch, ORDERS_BETWEEN_CLOCK_READS); i > 0; i--, sent++) {
+          feed.emitNext(transactions);
+        }
+        if (batch <= ORDERS_BETWEEN_CLOCK_READS && sent < feed.size()) {
+          stop.pause(TICK);
+        }
+      } while (sent < feed.size()
+          && !over
+          && !stop.isRaised()
+          && (sent == committed || clock.elapsed().compareTo(deadline) < 0));
+      Duration elapsed = clock.elapsed();
+      commit(transactions, mine);
+      progress =
+          new SendProgress(
+              sent,
+              sentBefore,
+              feed.size(),
+              elapsed,
+              settings.pace() == null ? sent - sentBefore : due);
+      observer.committed(progress);
+    }
+  }
+
+  private void commit(Transactions transactions, Position.Claim mine) {
+    transactions.commit(
+        () -> positions.toRecord(feed.position(mine, cluster.endOffsets(settings.topic()))));
+  }
+
+  private void requireCurable(RuntimeException failure) {
+    boolean transactionLost =
+        Stream.of(
+                ProducerFencedException.class,
+                InvalidProducerEpochException.class,
+                InvalidTxnStateException.class,
+                InvalidPidMappingException.class,
+                TransactionAbortableException.class)
+            .anyMatch(type -> Causes.find(failure, type).isPresent());
+    if (!transactionLost && !Cluster.isOutage(failure)) {
+      throw failure instanceof RunFailedException
+          ? failure
+          : new RunFailedException(
+              failure,
+              "Kafka did not take the orders for topic %s: %s.",
+              settings.topic(),
+              Causes.reason(failure));
+    }
+  }
+
+  /** Returns whether there was anything to wait for. */
+  private boolean awaitKafka() {
+    boolean waited = false;
+    while (!stop.isRaised() && !cluster.answers(settings.topic())) {
+      if (!waited) {
+        observer.notice(
+            format("Waiting for Kafka at %s, which does not answer.", settings.kafka()));
+      }
+      waited = true;
+    }
+    return waited;
+  }
+
+  private static Optional<Position> find(List<Position> all, String run) {
+    return all.stream().filter(position -> position.claim().run().equals(run)).findFirst();
+  }
+}

@@ -1,0 +1,11 @@
+package kiosko.schemas;
+
+/** The largest inputs that Kiosko takes. docs/pipeline.md states them for users. */
+public final class Limits {
+  public static final int RECORD_BYTES = 8 << 20;
+  public static final int NESTING = 64;
+  public static final int DIMENSION_ROWS = 2_000_000;
+  public static final long DIMENSION_BYTES = 256L << 20;
+
+  private Limits() {}
+}

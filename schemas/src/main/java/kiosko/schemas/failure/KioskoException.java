@@ -1,0 +1,17 @@
+package kiosko.schemas.failure;
+
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A failure whose message is a whole sentence for the user, and so needs no stack trace. */
+public abstract sealed class KioskoException extends RuntimeException
+    permits RefusedException, RunFailedException {
+  KioskoException(String message, @Nullable Throwable cause) {
+    super(message, cause);
+  }
+
+  /** Finds one under the wrappers that Spark, Kafka and futures put around it. */
+  public static Optional<KioskoException> within(Throwable failure) {
+    return Causes.find(failure, KioskoException.class);
+  }
+}

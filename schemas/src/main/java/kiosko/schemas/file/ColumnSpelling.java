@@ -1,0 +1,131 @@
+package kiosko.schemas.file;
+
+import static kiosko.schemas.text.Text.format;
+
+import java.time.ZoneId;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import kiosko.schemas.text.Text;
+import kiosko.schemas.value.BadValueException;
+import kiosko.schemas.value.Conversion;
+import kiosko.schemas.value.Field;
+import kiosko.schemas.value.ValueType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Works out how one column is spelled. Every possible reading starts as a candidate, and each value
+ * rules out those that cannot read it. If two are left that disagree on some value, the column is
+ * ambiguous, and the user is asked.
+ */
+final class ColumnSpelling {
+  private static final Set<String> NULL_WORDS = Set.of("null", "n/a", "na", "#n/a", "\\n");
+
+  private record Reading(
+      Function<String, Optional<Object>> read, UnaryOperator<String> settingFor) {}
+
+  private record Doubt(long line, String text, Object first, Object second) {}
+
+  private final RowFile file;
+  private final Field field;
+  private final Conversion conversion;
+  private List<Reading> readings;
+  private @Nullable Doubt doubt;
+  private long settledOn;
+
+  ColumnSpelling(RowFile file, Field field, CsvSettings settings, ZoneId zone) {
+    this.file = file;
+    this.field = field;
+    this.conversion = new Conversion(field, zone);
+    this.readings = readings(field, settings);
+  }
+
+  private static List<Reading> readings(Field field, CsvSettings settings) {
+    if (field.type().isNumber()) {
+      Character declared = settings.decimalMark();
+      // A spreadsheet that saves a long id as 1.23E+11 has lost its digits.
+      return (declared == null ? Stream.of('.', ',') : Stream.of(declared))
+          .map(
+              mark ->
+                  new Reading(
+                      new NumberSpelling(mark, !field.type().isWholeNumber())::read,
+                      text -> settings.setting("decimal_mark", mark.toString())))
+          .toList();
+    }
+    if (field.type().isTime() && field.timeFormat() == null) {
+      return Stream.of(TimeSpelling.values())
+          .map(
+              order ->
+                  new Reading(order::read, text -> "format: \"" + order.patternFor(text) + "\""))
+          .toList();
+    }
+    return List.of(new Reading(Optional::of, text -> ""));
+  }
+
+  boolean isOpen() {
+    return readings.size() > 1;
+  }
+
+  void observe(long line, @Nullable Object value) {
+    if (!isOpen() || !(value instanceof String text) || isNull(text)) {
+      return;
+    }
+    Optional<Object> first = readings.get(0).read().apply(text);
+    Optional<Object> second = readings.get(1).read().apply(text);
+    if (first.isPresent() != second.isPresent()) {
+      readings = List.of(readings.get(first.isPresent() ? 0 : 1));
+      settledOn = line;
+    } else if (doubt == null && !first.equals(second) && !isPlainInThisFile(text)) {
+      doubt = new Doubt(line, text, first.orElseThrow(), second.orElseThrow());
+    }
+  }
+
+  private boolean isPlainInThisFile(String text) {
+    return field.type().isNumber() && !text.contains(",") && !file.mayGroupWithPoints();
+  }
+
+  /** Ends the survey. */
+  void settle() {
+    if (isOpen() && doubt != null) {
+      throw file.mistake(
+          doubt.line(),
+          format(
+              "%s is %s, which is %s with %s and %s with %s. Nothing in the column settles it: set one of the two",
+              field.name(),
+              Text.quoted(doubt.text()),
+              doubt.first(),
+              readings.get(0).settingFor().apply(doubt.text()),
+              doubt.second(),
+              readings.get(1).settingFor().apply(doubt.text())));
+    }
+  }
+
+  @Nullable Object read(long line, @Nullable Object value) {
+    try {
+      if (!(value instanceof String text)) {
+        return conversion.applyNullable(value);
+      }
+      return conversion.applyNullable(
+          isNull(text) ? null : readings.get(0).read().apply(text).orElseThrow(() -> misfit(text)));
+    } catch (BadValueException e) {
+      throw file.mistake(line, e.detail());
+    }
+  }
+
+  private BadValueException misfit(String text) {
+    String detail = conversion.misfit(text).detail();
+    return new BadValueException(
+        settledOn == 0
+            ? detail
+            : format("%s, as %s %d spells it", detail, file.rowNoun(), settledOn));
+  }
+
+  private boolean isNull(String text) {
+    return !field.type().equals(ValueType.STRING)
+        && (text.isBlank() || NULL_WORDS.contains(text.toLowerCase(Locale.ROOT)));
+  }
+}

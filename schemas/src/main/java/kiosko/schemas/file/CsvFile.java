@@ -1,0 +1,193 @@
+package kiosko.schemas.file;
+
+import static java.util.Comparator.comparingLong;
+import static kiosko.schemas.text.Text.counted;
+import static kiosko.schemas.text.Text.format;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+import kiosko.schemas.failure.RefusedException;
+import kiosko.schemas.file.CsvRecords.Cells;
+import kiosko.schemas.text.Names;
+import kiosko.schemas.text.Text;
+import kiosko.schemas.value.Field;
+import kiosko.schemas.value.ValueType;
+import org.jspecify.annotations.Nullable;
+
+/** A CSV file as people save it: any usual delimiter, and perhaps a title above the header. */
+public final class CsvFile implements RowFile {
+  private static final List<Character> USUAL_DELIMITERS = List.of(',', ';', '\t', '|');
+  private static final int ROWS_SEARCHED = 50;
+  private static final char UNDECODABLE = '\uFFFD';
+
+  private final Path file;
+  private final CsvSettings settings;
+  private final Header header;
+
+  /** A candidate for the header, with the evidence for it. */
+  private record Header(
+      char delimiter, Cells row, long wantedNames, boolean fitsRowsBelow, long named) {
+    static final Comparator<Header> LIKELIHOOD =
+        comparingLong(Header::wantedNames)
+            .thenComparing(header -> header.fitsRowsBelow && header.named > 1)
+            .thenComparingLong(Header::named)
+            .thenComparingLong(header -> -header.row.line());
+
+    List<String> names() {
+      return row.cells().stream().map(Names::normalize).toList();
+    }
+  }
+
+  /** Opens the file and finds its header, which is known best by the names that it should hold. */
+  public CsvFile(Path file, CsvSettings settings, Collection<String> wantedNames) {
+    this.file = file;
+    this.settings = settings;
+    Character declared = settings.delimiter();
+    this.header =
+        (declared == null ? USUAL_DELIMITERS : List.of(declared))
+            .stream()
+                .flatMap(delimiter -> candidates(file, settings, delimiter, wantedNames))
+                .max(Header.LIKELIHOOD)
+                .orElseThrow(
+                    () ->
+                        new RefusedException(
+                            "%s is empty. It needs a header and at least one row.",
+                            file.getFileName()));
+    String text = String.join("", header.row().cells());
+    if (text.startsWith("PK\3\4") || text.indexOf(0) >= 0) {
+      throw new RefusedException(
+          "%s is not %s text. Save it as CSV, or name its encoding, such as %s.",
+          file.getFileName(), settings.encoding(), settings.setting("encoding", "UTF-16LE"));
+    }
+    header.row().cells().forEach(cell -> requireDecoded(header.row(), cell));
+  }
+
+  private static Stream<Header> candidates(
+      Path file, CsvSettings settings, char delimiter, Collection<String> wanted) {
+    List<Cells> rows;
+    try (Stream<Cells> all = CsvRecords.read(file, settings.encoding(), delimiter)) {
+      rows = all.limit(ROWS_SEARCHED).toList();
+    }
+    List<Header> candidates = new ArrayList<>();
+    for (int i = 0; i < rows.size(); i++) {
+      Cells row = rows.get(i);
+      List<String> names =
+          row.cells().stream().map(Names::normalize).filter(name -> !name.isEmpty()).toList();
+      boolean fits = i + 1 == rows.size() || rows.get(i + 1).cells().size() == row.cells().size();
+      candidates.add(
+          new Header(
+              delimiter, row, wanted.stream().filter(names::contains).count(), fits, names.size()));
+      // Only titles stand above a header, so the first full row ends the search unless names say
+      // otherwise.
+      if (wanted.isEmpty() && fits && names.size() > 1 && names.size() >= row.cells().size() - 1) {
+        break;
+      }
+    }
+    return candidates.stream();
+  }
+
+  @Override
+  public String name() {
+    return String.valueOf(file.getFileName());
+  }
+
+  @Override
+  public List<Field> columns() {
+    return header.row().cells().stream()
+        .filter(cell -> !Names.normalize(cell).isEmpty())
+        .map(cell -> Field.optional(cell, ValueType.STRING))
+        .toList();
+  }
+
+  public char delimiter() {
+    return header.delimiter();
+  }
+
+  @Override
+  public boolean mayGroupWithPoints() {
+    return header.delimiter() != ',';
+  }
+
+  @Override
+  public Stream<Line> read(List<Field> fields) {
+    int[] positions = fields.stream().mapToInt(this::position).toArray();
+    Width width = new Width();
+    return CsvRecords.read(file, settings.encoding(), header.delimiter())
+        .filter(
+            row -> row.line() > header.row().line() && !row.cells().equals(header.row().cells()))
+        .map(row -> line(width.require(row), positions));
+  }
+
+  private Line line(Cells row, int[] positions) {
+    @Nullable Object[] values = new Object[positions.length];
+    for (int i = 0; i < positions.length; i++) {
+      String cell = requireDecoded(row, row.cells().get(positions[i]));
+      values[i] = cell.isEmpty() ? null : cell.replace("\r\n", "\n");
+    }
+    return new Line(row.line(), values);
+  }
+
+  private int position(Field field) {
+    List<String> names = header.names();
+    int position = names.indexOf(field.flatName());
+    if (position < 0) {
+      throw mistake(
+          header.row().line(),
+          format(
+              "the header has no column %s. %s",
+              field.flatName(), Names.suggest(field.flatName(), Field.names(columns()))));
+    }
+    if (position != names.lastIndexOf(field.flatName())) {
+      throw mistake(
+          header.row().line(),
+          "the header has two columns named " + field.flatName() + ". Rename one");
+    }
+    return position;
+  }
+
+  private String requireDecoded(Cells row, String cell) {
+    if (cell.indexOf(UNDECODABLE) >= 0) {
+      throw mistake(
+          row.line(),
+          format(
+              "%s is not %s text. Save the file as UTF-8, or name its encoding, such as %s",
+              Text.quoted(cell),
+              settings.encoding(),
+              settings.setting("encoding", "windows-1252")));
+    }
+    return cell;
+  }
+
+  /** Rows may all end in the same empty cells. One that differs has lost or gained a delimiter. */
+  private final class Width {
+    private int usual = -1;
+
+    Cells require(Cells row) {
+      int named = header.row().filled();
+      int size = row.cells().size();
+      if (usual < 0) {
+        usual = size;
+      }
+      if (size < named
+          || row.filled() > named
+          || (size != usual && size > header.row().cells().size())) {
+        throw mistake(
+            row.line(),
+            format(
+                "the row has %s where the header has %d. %s",
+                counted(size, "field"),
+                named,
+                size < named
+                    ? "Complete it, or close the quote that it leaves open"
+                    : "Put quotes around a value that holds the delimiter, or set "
+                        + settings.setting("delimiter", ";")
+                        + " if that is the delimiter"));
+      }
+      return row;
+    }
+  }
+}

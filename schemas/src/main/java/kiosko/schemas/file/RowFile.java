@@ -1,0 +1,53 @@
+package kiosko.schemas.file;
+
+import java.util.List;
+import java.util.stream.Stream;
+import kiosko.schemas.failure.RefusedException;
+import kiosko.schemas.value.Field;
+import org.jspecify.annotations.Nullable;
+
+/** A file of rows, which can be read any number of times and is never held whole. */
+public interface RowFile {
+  /** One row, with a value for each field that was asked for. */
+  final class Line {
+    private final long number;
+    private final @Nullable Object[] values;
+
+    public Line(long number, @Nullable Object[] values) {
+      this.number = number;
+      this.values = values;
+    }
+
+    public long number() {
+      return number;
+    }
+
+    public @Nullable Object[] values() {
+      return values;
+    }
+  }
+
+  String name();
+
+  /** The file's own columns. A text file's are all text. */
+  List<Field> columns();
+
+  /** The values are as the file holds them. The stream must be closed. */
+  Stream<Line> read(List<Field> fields);
+
+  /** What a row's number counts. */
+  default String rowNoun() {
+    return "line";
+  }
+
+  /** Whether {@code 1.234} may be a thousand here: not where commas part the values. */
+  default boolean mayGroupWithPoints() {
+    return false;
+  }
+
+  default RefusedException mistake(long number, String problem) {
+    return new RefusedException(
+        "%s, %s %d: %s%s",
+        name(), rowNoun(), number, problem, problem.matches("(?s).*[.?]") ? "" : ".");
+  }
+}

@@ -1,0 +1,52 @@
+package kiosko.schemas.file;
+
+import java.time.ZoneId;
+import java.util.List;
+import java.util.stream.Stream;
+import kiosko.schemas.file.RowFile.Line;
+import kiosko.schemas.value.Field;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A file's rows in the types of some fields. A value that does not fit is refused with its line.
+ */
+public final class TypedRows {
+  private final RowFile file;
+  private final List<Field> fields;
+  private final List<ColumnSpelling> columns;
+
+  /** Reads as much of the file as it takes to learn how its numbers and dates are spelled. */
+  public TypedRows(
+      RowFile file, List<Field> fields, CsvSettings settings, ZoneId zone, long rowsSurveyed) {
+    this.file = file;
+    this.fields = fields;
+    this.columns =
+        fields.stream().map(field -> new ColumnSpelling(file, field, settings, zone)).toList();
+    try (Stream<Line> lines = file.read(fields)) {
+      lines
+          .limit(rowsSurveyed)
+          .takeWhile(line -> columns.stream().anyMatch(ColumnSpelling::isOpen))
+          .forEach(this::observe);
+    }
+    columns.forEach(ColumnSpelling::settle);
+  }
+
+  /** The stream must be closed. */
+  public Stream<Line> stream() {
+    return file.read(fields).map(this::typed);
+  }
+
+  private void observe(Line line) {
+    for (int i = 0; i < columns.size(); i++) {
+      columns.get(i).observe(line.number(), line.values()[i]);
+    }
+  }
+
+  private Line typed(Line line) {
+    @Nullable Object[] values = new Object[columns.size()];
+    for (int i = 0; i < values.length; i++) {
+      values[i] = columns.get(i).read(line.number(), line.values()[i]);
+    }
+    return new Line(line.number(), values);
+  }
+}

@@ -1,0 +1,86 @@
+package kiosko.schemas.pipeline;
+
+import com.google.common.base.Splitter;
+import java.util.List;
+import kiosko.schemas.Limits;
+import kiosko.schemas.failure.Causes;
+import kiosko.schemas.text.Names;
+import kiosko.schemas.value.Field;
+import kiosko.schemas.value.TimeText;
+import kiosko.schemas.value.ValueType;
+import kiosko.schemas.wire.AvroSchemas;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a map of name to type, or to {@code {type, from, format}}. */
+final class FieldParser {
+  private FieldParser() {}
+
+  static Field field(YamlNode entry) {
+    if (Names.normalize(entry.key()).isEmpty()) {
+      throw entry.mistake("a column's name needs a letter or a digit.");
+    }
+    if (!entry.isMap()) {
+      return typed(entry, entry, List.of(entry.key()), null);
+    }
+    entry.allowing("type", "from", "format");
+    List<String> from =
+        entry
+            .find("from")
+            .map(path -> Splitter.on('.').omitEmptyStrings().splitToList(path.text()))
+            .orElse(List.of(entry.key()));
+    if (from.isEmpty() || from.size() > Limits.NESTING) {
+      throw entry.mistake("from needs a path of 1 to %d names.", Limits.NESTING);
+    }
+    Field field = typed(entry, entry.get("type"), from, timeFormat(entry));
+    if (field.timeFormat() != null && !field.type().isTime()) {
+      throw entry.mistake(
+          "format is for dates and timestamps, and %s is a %s.", field.name(), field.type());
+    }
+    return field;
+  }
+
+  static @Nullable String timeFormat(YamlNode owner) {
+    String pattern = owner.textOrNull("format");
+    if (pattern == null || pattern.equals(Field.EPOCH_MILLIS)) {
+      return pattern;
+    }
+    String reason = "it does not give a whole date and time (MM is the month, HH the hour of 24)";
+    try {
+      if (TimeText.ofPattern(pattern).readsWhatItPrints()) {
+        return pattern;
+      }
+    } catch (IllegalArgumentException e) {
+      reason = Causes.reason(e);
+    }
+    throw owner
+        .get("format")
+        .mistake(
+            "%s cannot be the format: %s. Use epoch_millis, or a pattern such as dd/MM/yyyy HH:mm.",
+            pattern, reason);
+  }
+
+  private static Field typed(
+      YamlNode entry, YamlNode typeNode, List<String> from, @Nullable String timeFormat) {
+    String text = typeNode.text().strip();
+    boolean nullable = text.endsWith("?");
+    String name = nullable ? text.substring(0, text.length() - 1) : text;
+    if (name.matches("(?i)(array|list).*") || String.join(".", from).contains("[")) {
+      throw entry.mistake("%s.", AvroSchemas.arrayRefusal(entry.key()));
+    }
+    if (name.matches("(?i)decimal\\(\\d+")) {
+      throw entry.mistake(
+          "inside braces a comma ends the type. Put it in quotes: \"decimal(10,2)\".");
+    }
+    ValueType type =
+        ValueType.parse(name)
+            .orElseThrow(
+                () ->
+                    typeNode.mistake(
+                        "%s is not a type. %s",
+                        name,
+                        name.startsWith("decimal(")
+                            ? "A decimal(p,s) has 1 to 38 digits, s of them after the point."
+                            : Names.suggest(name, ValueType.NAMES)));
+    return new Field(Names.normalize(entry.key()), type, nullable, from, timeFormat);
+  }
+}

@@ -1,0 +1,54 @@
+package kiosko.schemas.pipeline;
+
+import java.io.Serializable;
+import java.net.URI;
+import java.time.ZoneId;
+import java.util.List;
+import kiosko.schemas.value.Field;
+import org.apache.avro.Schema;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pipeline file, read and checked. Column names are in their normal form throughout.
+ *
+ * @param avroSchema the schema file's, or else the one that the fields imply; null for JSON
+ * @param maxRejected the share of a batch, from 0 to 1, that may be malformed or in conflict
+ */
+public record Pipeline(
+    Source source,
+    String topic,
+    WireFormat wireFormat,
+    @Nullable URI registry,
+    @Nullable Schema avroSchema,
+    List<Field> fields,
+    List<String> id,
+    List<DimensionSpec> dimensions,
+    List<DerivedColumn> derived,
+    ReportColumns report,
+    ZoneId timezone,
+    boolean keepFirst,
+    double maxRejected)
+    implements Serializable {
+
+  /** The text that it was read from, and can be read from again. */
+  public record Source(String fileName, String text, @Nullable String schemaText)
+      implements Serializable {}
+
+  /** How a record's value is laid out. */
+  public enum WireFormat {
+    AVRO,
+    CONFLUENT,
+    JSON
+  }
+
+  /** A Spark SQL expression; {@code place} is where the file has it, for messages. */
+  public record DerivedColumn(String name, String expression, String place)
+      implements Serializable {}
+
+  /** The columns that reports use. A pipeline need not have them. */
+  public record ReportColumns(String time, String units, String revenue) implements Serializable {}
+
+  public List<Field> idFields() {
+    return id.stream().map(name -> fields.get(Field.names(fields).indexOf(name))).toList();
+  }
+}

@@ -1,0 +1,64 @@
+package kiosko.schemas.pipeline;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.io.CharStreams;
+import java.io.IOException;
+import java.io.Reader;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystemNotFoundException;
+import java.nio.file.FileSystems;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import kiosko.schemas.failure.Causes;
+import kiosko.schemas.failure.RefusedException;
+import org.yaml.snakeyaml.reader.UnicodeReader;
+
+/** A pipeline and the place that its paths are relative to. */
+public record PipelineFile(Path file, Pipeline pipeline) {
+  public static PipelineFile load(Path file) {
+    return new PipelineFile(
+        file,
+        PipelineParser.parse(
+            file.getFileName() + "",
+            read(file),
+            schemaFile -> read(file.resolveSibling(schemaFile))));
+  }
+
+  /** Kiosko's own pipeline, which is read from the jar as any other is from a folder. */
+  public static synchronized PipelineFile builtIn() {
+    URI resource =
+        URI.create(
+            requireNonNull(PipelineFile.class.getResource("/kiosko/pipeline/pipeline.yaml"))
+                .toString());
+    try {
+      return load(Path.of(resource));
+    } catch (FileSystemNotFoundException notOpenYet) {
+      try {
+        FileSystem jar = FileSystems.newFileSystem(resource, Map.of());
+        return load(jar.provider().getPath(resource));
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
+  }
+
+  public Path resolve(DimensionSpec dimension) {
+    return file.resolveSibling(dimension.path());
+  }
+
+  private static String read(Path file) {
+    try (Reader reader = new UnicodeReader(Files.newInputStream(file))) {
+      return CharStreams.toString(reader);
+    } catch (CharacterCodingException e) {
+      throw new RefusedException(
+          e, "Cannot read %s: it is not UTF-8 text. Save it as UTF-8.", file);
+    } catch (IOException e) {
+      throw new RefusedException(e, "Cannot read %s: %s.", file, Causes.reason(e));
+    }
+  }
+}

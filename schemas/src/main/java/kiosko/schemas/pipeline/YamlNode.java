@@ -1,0 +1,151 @@
+package kiosko.schemas.pipeline;
+
+import static kiosko.schemas.text.Text.format;
+
+import com.google.errorprone.annotations.FormatMethod;
+import java.io.StringReader;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import kiosko.schemas.failure.Causes;
+import kiosko.schemas.failure.RefusedException;
+import kiosko.schemas.text.Names;
+import org.jspecify.annotations.Nullable;
+import org.yaml.snakeyaml.LoaderOptions;
+import org.yaml.snakeyaml.Yaml;
+import org.yaml.snakeyaml.error.MarkedYAMLException;
+import org.yaml.snakeyaml.error.YAMLException;
+import org.yaml.snakeyaml.nodes.MappingNode;
+import org.yaml.snakeyaml.nodes.Node;
+import org.yaml.snakeyaml.nodes.NodeTuple;
+import org.yaml.snakeyaml.nodes.ScalarNode;
+import org.yaml.snakeyaml.nodes.SequenceNode;
+import org.yaml.snakeyaml.nodes.Tag;
+
+/** A part of a YAML file that knows its line. Scalars stay text: {@code 007} is never 7. */
+final class YamlNode {
+  private final String file;
+  private final String key;
+  private final int line;
+  private final Node node;
+
+  private YamlNode(String file, String key, Node start, Node node) {
+    this.file = file;
+    this.key = key;
+    this.line = start.getStartMark().getLine() + 1;
+    this.node = node;
+  }
+
+  static YamlNode parse(String file, String text) {
+    try {
+      Node root = new Yaml(new LoaderOptions()).compose(new StringReader(text));
+      if (root == null) {
+        throw new RefusedException("%s is empty. Write one with: kiosko init ORDERS.csv", file);
+      }
+      return new YamlNode(file, "the file", root, root);
+    } catch (MarkedYAMLException e) {
+      throw new RefusedException(
+          e,
+          "%s, line %d: this is not valid YAML: %s.",
+          file,
+          e.getProblemMark().getLine() + 1,
+          e.getProblem());
+    } catch (YAMLException e) {
+      throw new RefusedException(e, "%s is not valid YAML: %s.", file, Causes.reason(e));
+    }
+  }
+
+  String key() {
+    return key;
+  }
+
+  String place() {
+    return file + ", line " + line;
+  }
+
+  @FormatMethod
+  RefusedException mistake(String message, Object... values) {
+    return new RefusedException("%s: %s", place(), format(message, values));
+  }
+
+  boolean isMap() {
+    return node instanceof MappingNode;
+  }
+
+  String text() {
+    if (node instanceof ScalarNode scalar && !isBlank()) {
+      return scalar.getValue();
+    }
+    throw mistake("%s needs a single value.", key);
+  }
+
+  String choice(List<String> choices) {
+    String chosen = text().toLowerCase(Locale.ROOT);
+    if (!choices.contains(chosen)) {
+      throw mistake("%s cannot be %s. %s", key, text(), Names.suggest(chosen, choices));
+    }
+    return chosen;
+  }
+
+  boolean bool() {
+    return Set.of("true", "yes").contains(choice(List.of("true", "false", "yes", "no")));
+  }
+
+  /** A single value counts as a list of one. */
+  List<YamlNode> items() {
+    if (node instanceof SequenceNode sequence) {
+      return sequence.getValue().stream().map(item -> new YamlNode(file, key, item, item)).toList();
+    }
+    return isBlank() ? List.of() : List.of(this);
+  }
+
+  List<YamlNode> entries() {
+    if (isBlank()) {
+      return List.of();
+    }
+    if (!(node instanceof MappingNode mapping)) {
+      throw mistake("%s needs entries of the form name: value.", key);
+    }
+    Map<String, YamlNode> entries = new LinkedHashMap<>();
+    for (NodeTuple tuple : mapping.getValue()) {
+      String name = new YamlNode(file, "a key", tuple.getKeyNode(), tuple.getKeyNode()).text();
+      YamlNode entry = new YamlNode(file, name, tuple.getKeyNode(), tuple.getValueNode());
+      YamlNode earlier = entries.put(Names.normalize(name), entry);
+      if (earlier != null) {
+        throw entry.mistake("%s is already on line %d. Keep one.", name, earlier.line);
+      }
+    }
+    return List.copyOf(entries.values());
+  }
+
+  YamlNode allowing(String... keys) {
+    for (YamlNode entry : entries()) {
+      if (!List.of(keys).contains(entry.key)) {
+        throw entry.mistake(
+            "unknown key %s. %s", entry.key, Names.suggest(entry.key, List.of(keys)));
+      }
+    }
+    return this;
+  }
+
+  Optional<YamlNode> find(String name) {
+    return entries().stream().filter(entry -> entry.key.equals(name)).findFirst();
+  }
+
+  @Nullable String textOrNull(String name) {
+    return find(name).map(YamlNode::text).orElse(null);
+  }
+
+  YamlNode get(String name) {
+    return find(name).orElseThrow(() -> mistake("%s needs the key %s.", key, name));
+  }
+
+  private boolean isBlank() {
+    return node instanceof ScalarNode scalar
+        && scalar.getTag().equals(Tag.NULL)
+        && scalar.getValue().isEmpty();
+  }
+}

@@ -1,0 +1,41 @@
+package kiosko.schemas.value;
+
+import java.io.Serializable;
+import java.util.List;
+import kiosko.schemas.text.Names;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A column, and where its values come from.
+ *
+ * @param name as the tables spell it
+ * @param from the path to it in a record or file, as the user spelled it
+ * @param timeFormat a date pattern or {@link #EPOCH_MILLIS}
+ */
+public record Field(
+    String name, ValueType type, boolean nullable, List<String> from, @Nullable String timeFormat)
+    implements Serializable {
+  public static final String EPOCH_MILLIS = "epoch_millis";
+
+  public static Field required(String name, ValueType type) {
+    return new Field(Names.normalize(name), type, false, List.of(name), null);
+  }
+
+  public static Field optional(String name, ValueType type) {
+    return new Field(Names.normalize(name), type, true, List.of(name), null);
+  }
+
+  /** The path in the form that names are compared in. */
+  public List<String> path() {
+    return from.stream().map(Names::normalize).toList();
+  }
+
+  /** The name of the flat file's column that holds it. */
+  public String flatName() {
+    return String.join("_", path());
+  }
+
+  public static List<String> names(List<Field> fields) {
+    return fields.stream().map(Field::name).toList();
+  }
+}

@@ -1,0 +1,86 @@
+package kiosko.schemas.wire;
+
+import static kiosko.schemas.text.Text.format;
+
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import kiosko.schemas.Limits;
+import kiosko.schemas.pipeline.Pipeline.WireFormat;
+import kiosko.schemas.value.BadValueException;
+import org.jspecify.annotations.Nullable;
+
+/** What surrounds the fields of a record. The format is declared; it is guessed only for advice. */
+public final class Framing {
+  /** Confluent's header: a zero byte, then the writer schema's id in four bytes. */
+  public static final int CONFLUENT_HEADER = 5;
+
+  private static final byte[] AVRO_FILE = {'O', 'b', 'j', 1};
+
+  private Framing() {}
+
+  /** The bytes of a value that exists and is within the size limit. */
+  public static byte[] requirePayload(byte @Nullable [] value) {
+    if (value == null) {
+      throw new BadValueException("the record has no value (a tombstone)");
+    }
+    if (value.length == 0) {
+      throw new BadValueException("the record is empty");
+    }
+    if (value.length > Limits.RECORD_BYTES) {
+      throw new BadValueException(
+          format(
+              "the record has %,d bytes, past the limit of %,d",
+              value.length, Limits.RECORD_BYTES));
+    }
+    return value;
+  }
+
+  public static int schemaId(byte[] value) {
+    if (!hasConfluentHeader(value)) {
+      throw new BadValueException("the record does not start with a zero byte and a schema id");
+    }
+    return ByteBuffer.wrap(value).getInt(1);
+  }
+
+  public static byte[] confluentHeader(int schemaId) {
+    return ByteBuffer.allocate(CONFLUENT_HEADER).put((byte) 0).putInt(schemaId).array();
+  }
+
+  /**
+   * A sentence to follow the reason why a record is malformed; empty if there is nothing to add.
+   */
+  public static String advice(byte @Nullable [] value, WireFormat declared) {
+    if (value == null || value.length == 0) {
+      return "";
+    }
+    if (Arrays.equals(
+        value, 0, Math.min(value.length, AVRO_FILE.length), AVRO_FILE, 0, AVRO_FILE.length)) {
+      return ". It looks like a whole Avro file: send one order a record";
+    }
+    WireFormat likely = likelyFormat(value, declared);
+    return likely == declared
+        ? ""
+        : switch (likely) {
+          case JSON -> ". It looks like JSON: set format: json";
+          case CONFLUENT ->
+              ". It looks like it has a schema registry's header: set format: confluent";
+          case AVRO -> ". It may be plain Avro: set format: avro";
+        };
+  }
+
+  private static WireFormat likelyFormat(byte[] value, WireFormat declared) {
+    String start = new String(value, 0, Math.min(value.length, 200), StandardCharsets.ISO_8859_1);
+    if (start.stripLeading().startsWith("{")) {
+      return WireFormat.JSON;
+    }
+    if (hasConfluentHeader(value)) {
+      return WireFormat.CONFLUENT;
+    }
+    return start.chars().anyMatch(unit -> unit < '\t' || unit > '~') ? WireFormat.AVRO : declared;
+  }
+
+  private static boolean hasConfluentHeader(byte[] value) {
+    return value.length >= CONFLUENT_HEADER && value[0] == 0;
+  }
+}

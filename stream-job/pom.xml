@@ -1,0 +1,23 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>kiosko</groupId>
+    <artifactId>kiosko</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>kiosko-stream-job</artifactId>
+  <description>The streaming job: read, decode, join, find duplicates, commit.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>kiosko</groupId>
+      <artifactId>kiosko-tables</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.spark</groupId>
+      <artifactId>spark-sql-kafka-0-10_2.13</artifactId>
+    </dependency>
+  </dependencies>
+</project>
