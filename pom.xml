@@ -28,6 +28,7 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <quick>false</quick>
     <spark.version>4.2.1</spark.version>
     <delta.version>4.4.1</delta.version>
     <kafka.version>4.4.0</kafka.version>
@@ -327,6 +328,7 @@
         </property>
       </activation>
       <properties>
+        <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
         <error-prone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:AnnotateFormatMethod:OFF</error-prone>
       </properties>
       <build>
@@ -371,7 +373,6 @@
             <configuration>
               <!-- Always compile: the classes may be those of a quick build, which checked nothing. -->
               <staleMillis>-2000000000</staleMillis>
-              <failOnWarning>true</failOnWarning>
               <proc combine.self="override"/>
               <compilerArgs>
                 <arg>-XDcompilePolicy=simple</arg>

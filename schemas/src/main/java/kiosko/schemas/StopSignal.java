@@ -8,6 +8,14 @@ import java.util.concurrent.TimeUnit;
 public final class StopSignal {
   private final CountDownLatch raised = new CountDownLatch(1);
 
+  public static StopSignal raisedIf(boolean condition) {
+    StopSignal signal = new StopSignal();
+    if (condition) {
+      signal.raise();
+    }
+    return signal;
+  }
+
   public void raise() {
     raised.countDown();
   }

@@ -1,19 +1,26 @@
 package kiosko.producer.generate;
 
+import static java.util.stream.Collectors.toSet;
+
 import java.io.BufferedWriter;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.UUID;
+import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import kiosko.schemas.dimension.Dimension;
+import kiosko.schemas.dimension.LoadedPipeline;
 import kiosko.schemas.failure.Causes;
 import kiosko.schemas.failure.RunFailedException;
+import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.PipelineFile;
 
 /** Writes a world out as dimension files, with the pipeline file that joins them. */
@@ -49,6 +56,37 @@ public final class WorldFiles {
       throw new RunFailedException(
           e, "Cannot write the dimension files to %s: %s.", folder, Causes.reason(e));
     }
+  }
+
+  /**
+   * Whether a pipeline reads orders as Kiosko's does, and knows just this world's stores and
+   * products.
+   */
+  public static boolean describes(LoadedPipeline loaded, World world) {
+    Pipeline own = PipelineFile.builtIn().pipeline();
+    Pipeline other = loaded.pipeline();
+    Function<Pipeline, List<Object>> rules =
+        pipeline ->
+            List.of(
+                pipeline.fields(),
+                pipeline.id(),
+                pipeline.derived().stream().map(Pipeline.DerivedColumn::expression).toList(),
+                pipeline.dimensions().stream()
+                    .map(
+                        spec ->
+                            Arrays.asList(
+                                spec.join(), spec.optional(), spec.valid(), spec.columns()))
+                    .toList());
+    return rules.apply(own).equals(rules.apply(other))
+        && hasKeys(loaded.dimensions().get(0), world.stores(), World::storeId)
+        && hasKeys(loaded.dimensions().get(1), world.products(), World::productId);
+  }
+
+  private static boolean hasKeys(Dimension dimension, int count, IntFunction<String> id) {
+    return dimension.rows().stream()
+        .map(row -> row.get(0))
+        .collect(toSet())
+        .equals(IntStream.range(0, count).mapToObj(id).collect(toSet()));
   }
 
   /** The row of the store that unmatched orders name, for runs that add it later. */

@@ -1,5 +1,7 @@
 package kiosko.schemas.failure;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -8,6 +10,11 @@ public abstract sealed class KioskoException extends RuntimeException
     permits RefusedException, RunFailedException {
   KioskoException(String message, @Nullable Throwable cause) {
     super(message, cause);
+  }
+
+  @Override
+  public String getMessage() {
+    return requireNonNull(super.getMessage());
   }
 
   /** Finds one under the wrappers that Spark, Kafka and futures put around it. */

@@ -39,19 +39,24 @@ import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 
 /** Questions about topics, each answered or refused within seconds. */
 public final class Cluster implements AutoCloseable {
-  private static final int PATIENCE_MILLIS = 10_000;
+  private static final Duration PATIENCE = Duration.ofSeconds(10);
 
   private final KafkaConnection connection;
   private final Admin admin;
 
   public Cluster(KafkaConnection connection) {
+    this(connection, PATIENCE);
+  }
+
+  public Cluster(KafkaConnection connection, Duration patience) {
     this.connection = connection;
+    int millis = (int) patience.toMillis();
     Map<String, Object> tuning =
         Map.of(
             "default.api.timeout.ms",
-            PATIENCE_MILLIS,
+            millis,
             "request.timeout.ms",
-            PATIENCE_MILLIS,
+            millis,
             "reconnect.backoff.max.ms",
             500,
             "retry.backoff.ms",
@@ -126,6 +131,10 @@ public final class Cluster implements AutoCloseable {
     }
   }
 
+  public String idOf(String topic) {
+    return describe(topic).topicId().toString();
+  }
+
   public Offsets endOffsets(String topic) {
     return offsets(
         topic,
@@ -158,6 +167,16 @@ public final class Cluster implements AutoCloseable {
       state = find(topic);
     }
     return state.orElseGet(() -> require(topic));
+  }
+
+  /** Returns once it is gone. */
+  public void delete(String topic) {
+    get(admin.deleteTopics(List.of(topic)).all());
+    for (int attempt = 0;
+        attempt < 200 && get(admin.listTopics().names()).contains(topic);
+        attempt++) {
+      LockSupport.parkNanos(Duration.ofMillis(attempt).toNanos());
+    }
   }
 
   public void growTo(String topic, int partitions) {

@@ -1,5 +1,7 @@
 package kiosko.schemas.kafka;
 
+import static java.util.stream.Collectors.toMap;
+
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
 import java.io.Serializable;
@@ -33,6 +35,16 @@ public record Offsets(@JsonValue SortedMap<Integer, Long> byPartition) implement
     Map<Integer, Long> higher = new HashMap<>(byPartition);
     other.byPartition.forEach((partition, offset) -> higher.merge(partition, offset, Math::max));
     return of(higher);
+  }
+
+  /** The lower of the two in each of these partitions. */
+  public Offsets min(Offsets other) {
+    return of(
+        partitions().stream()
+            .collect(
+                toMap(
+                    partition -> partition,
+                    partition -> Math.min(at(partition), other.at(partition)))));
   }
 
   /** The ranges, none empty, that lie between these offsets and later ones. */

@@ -1,6 +1,8 @@
 package kiosko.schemas.text;
 
 import com.google.errorprone.annotations.FormatMethod;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.util.Locale;
 import java.util.regex.Pattern;
 
@@ -19,6 +21,15 @@ public final class Text {
 
   public static String grouped(long number) {
     return format("%,d", number);
+  }
+
+  /** Every digit that counts, and at least the cents if it has any places. */
+  public static String plain(BigDecimal number) {
+    return number
+        .setScale(
+            Math.max(Math.min(2, number.scale()), number.stripTrailingZeros().scale()),
+            RoundingMode.UNNECESSARY)
+        .toPlainString();
   }
 
   /** "1 order", "2,000 orders". */

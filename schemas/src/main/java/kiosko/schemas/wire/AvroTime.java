@@ -1,5 +1,6 @@
 package kiosko.schemas.wire;
 
+import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -11,6 +12,7 @@ import java.time.temporal.Temporal;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.stream.Stream;
+import kiosko.schemas.value.BadValueException;
 import org.apache.avro.LogicalType;
 import org.apache.avro.Schema;
 
@@ -39,11 +41,15 @@ public enum AvroTime {
   }
 
   public Temporal read(long count) {
-    if (this == DATE) {
-      return LocalDate.ofEpochDay(count);
+    try {
+      if (this == DATE) {
+        return LocalDate.ofEpochDay(count);
+      }
+      Instant instant = Instant.EPOCH.plus(count, unit);
+      return local ? LocalDateTime.ofInstant(instant, ZoneOffset.UTC) : instant;
+    } catch (DateTimeException e) {
+      throw new BadValueException(count + " is too far from 1970 to be a time");
     }
-    Instant instant = Instant.EPOCH.plus(count, unit);
-    return local ? LocalDateTime.ofInstant(instant, ZoneOffset.UTC) : instant;
   }
 
   /** Empty if this type is too coarse for the time. */

@@ -43,6 +43,11 @@ public final class Framing {
     return ByteBuffer.wrap(value).getInt(1);
   }
 
+  /** Whether a value starts as one behind the header of any likely schema id would. */
+  public static boolean mayBeFramed(byte[] value) {
+    return value.length > CONFLUENT_HEADER && value[0] == 0 && value[1] == 0;
+  }
+
   public static byte[] confluentHeader(int schemaId) {
     return ByteBuffer.allocate(CONFLUENT_HEADER).put((byte) 0).putInt(schemaId).array();
   }

@@ -44,7 +44,7 @@ public final class JsonTree {
     this.paths = fields.stream().map(Field::path).toList();
   }
 
-  public static BadValueException notJson(IOException failure) {
+  public static BadValueException notJson(Exception failure) {
     String reason =
         failure instanceof JacksonException json
             ? json.getOriginalMessage()
@@ -61,7 +61,7 @@ public final class JsonTree {
     JsonNode root;
     try {
       root = MAPPER.readTree(json);
-    } catch (IOException e) {
+    } catch (IOException | NumberFormatException e) {
       throw notJson(e);
     }
     if (!root.isObject()) {

@@ -25,6 +25,9 @@ import org.jspecify.annotations.Nullable;
 public final class SchemaRegistry implements Serializable {
   public static final String CREDENTIALS_VARIABLE = "KIOSKO_REGISTRY_AUTH";
 
+  /** Starts the detail of a record whose schema id was not known when it was read. */
+  public static final String UNKNOWN_ID = "the registry has no Avro schema with the id ";
+
   private static final String MEDIA_TYPE = "application/vnd.schemaregistry.v1+json";
   private static final int SCHEMA_NOT_FOUND = 40403;
   private static final Duration TIMEOUT = Duration.ofSeconds(10);

@@ -1,0 +1,254 @@
+package kiosko.audit;
+
+import static java.util.Objects.requireNonNullElse;
+import static kiosko.schemas.text.Text.counted;
+import static kiosko.schemas.text.Text.format;
+import static kiosko.schemas.text.Text.grouped;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Consumer;
+import kiosko.audit.finding.Finding;
+import kiosko.audit.finding.Finding.Kind;
+import kiosko.audit.finding.Findings;
+import kiosko.audit.ledger.LedgerCheck;
+import kiosko.audit.ledger.Scope;
+import kiosko.audit.order.IdCheck;
+import kiosko.audit.order.RejectionCheck;
+import kiosko.audit.recompute.Evidence;
+import kiosko.audit.recompute.Rules;
+import kiosko.audit.seed.SeedCheck;
+import kiosko.producer.generate.DataSet;
+import kiosko.producer.send.Position;
+import kiosko.producer.send.Positions;
+import kiosko.schemas.kafka.Cluster;
+import kiosko.schemas.kafka.OffsetRange;
+import kiosko.schemas.kafka.Offsets;
+import kiosko.schemas.kafka.RangeReader;
+import kiosko.schemas.kafka.TopicState;
+import kiosko.schemas.pipeline.Pipeline;
+import kiosko.tables.ledger.Counts;
+import kiosko.tables.ledger.Coverage;
+import kiosko.tables.ledger.PinnedTables;
+import kiosko.tables.snapshot.Snapshot;
+import kiosko.tables.snapshot.SnapshotStore;
+import org.apache.kafka.common.IsolationLevel;
+import org.jspecify.annotations.Nullable;
+
+/** Accounts for every record of a topic, with its own decoder, joins and id check. */
+public final class Audit {
+  private final AuditSettings settings;
+  private final Cluster cluster;
+  private final List<String> notes = new ArrayList<>();
+
+  private Audit(AuditSettings settings, Cluster cluster) {
+    this.settings = settings;
+    this.cluster = cluster;
+  }
+
+  public static Verdict run(AuditSettings settings, Consumer<String> progress) {
+    try (Cluster cluster = new Cluster(settings.kafka())) {
+      return new Audit(settings, cluster).audit(progress);
+    }
+  }
+
+  private Verdict audit(Consumer<String> progress) {
+    Optional<Coverage> known =
+        PinnedTables.lastRecord(settings.out()).map(record -> record.state().coverage());
+    String name =
+        requireNonNullElse(
+            settings.topic(), known.map(Coverage::topic).orElse(settings.topicIfNoTables()));
+    TopicState first = cluster.require(name);
+    known.ifPresent(coverage -> coverage.requireSameTopic(first, settings.out()));
+    // Positions first: all that they count then lies before the offsets that are fixed next.
+    List<Position> positions = new Positions(cluster, name).read(first);
+    TopicState target = cluster.require(name);
+    CatchUp.await(settings, cluster, target, progress);
+
+    Optional<PinnedTables> tables = PinnedTables.find(settings.out());
+    if (tables.isEmpty()) {
+      long pending = pending(Offsets.NONE, target);
+      if (pending == 0) {
+        throw PinnedTables.noTables(settings.out());
+      }
+      return new Verdict(
+          pending,
+          Counts.ZERO,
+          0,
+          0,
+          pending,
+          0,
+          0,
+          0,
+          0,
+          false,
+          null,
+          List.of(),
+          List.of("No job has written to " + settings.out() + "."));
+    }
+    progress.accept(
+        format(
+            "Checking %s against topic %s.",
+            counted(tables.get().record().state().counts().records(), "row"), name));
+    return judge(tables.get(), target, positions);
+  }
+
+  private Verdict judge(PinnedTables tables, TopicState target, List<Position> positions) {
+    notes.addAll(tables.tampering());
+    Snapshot snapshot = tables.snapshotWithoutRows();
+    Evidence evidence =
+        new Evidence(
+            settings.spark().newSession(settings.out(), snapshot.pipeline().timezone()),
+            tables,
+            notes::add);
+    Coverage coverage = tables.record().state().coverage();
+    Offsets earliest = cluster.require(target.name()).earliest();
+    boolean compacted = cluster.isCompacted(target.name());
+    boolean wholeTopic =
+        !compacted
+            && Offsets.NONE.reaches(earliest.max(coverage.start()))
+            && positions.stream().allMatch(position -> coverage.end().reaches(position.ends()));
+    List<DataSet> seeds = wholeTopic ? SeedCheck.dataSets(positions) : List.of();
+
+    LedgerCheck.Result ledger =
+        new LedgerCheck(evidence, settings.kafka(), new Scope(coverage, earliest))
+            .run(seeds, compacted);
+    Counts counts = ledger.tables().counts();
+    Findings findings =
+        ledger
+            .tables()
+            .findings()
+            .addAll(IdCheck.run(evidence, counts.enriched()))
+            .addAll(RejectionCheck.run(evidence));
+
+    long beyondWindow = findings.count(Kind.BEYOND_WINDOW);
+    SeedCheck seed =
+        seeds.isEmpty()
+            ? null
+            : SeedCheck.of(positions, ledger.sightings(), ledger.records())
+                .against(
+                    counts,
+                    beyondWindow,
+                    seeds,
+                    new SnapshotStore(settings.out()).read(snapshot.version()));
+    long expired = ledger.tables().expired() + findings.count(Kind.COMPACTED);
+    long pending = pending(coverage.end(), target);
+    // Where records have expired, the job's own count is all that can show a row to be gone or
+    // added.
+    long surplus =
+        expired + coverage.start().distanceTo(earliest) == 0
+            ? 0
+            : counts.records() - tables.record().state().counts().records();
+    long missing =
+        Math.max(findings.count(Kind.MISSING), -surplus) + (seed == null ? 0 : seed.absent());
+    long doubled = findings.count(Kind.DOUBLED);
+    long wrong = Math.max(findings.count(Kind.WRONG), surplus - doubled);
+    explain(coverage, counts, snapshot.pipeline());
+    return new Verdict(
+        ledger.records() + expired + pending,
+        counts,
+        expired,
+        coverage.skipped().stream().mapToLong(OffsetRange::size).sum(),
+        pending,
+        missing,
+        doubled,
+        missing + doubled + wrong == 0 && seed != null ? seed.miscounted() : wrong,
+        beyondWindow,
+        snapshot.pipeline().keepFirst(),
+        seed,
+        named(findings.examples(), target.name(), new Rules(snapshot)),
+        List.copyOf(notes));
+  }
+
+  /**
+   * Counted by reading, since markers take up offsets. What an open transaction holds is pending
+   * too.
+   */
+  private long pending(Offsets read, TopicState target) {
+    TopicState now = cluster.require(target.name());
+    Offsets from = read.max(now.earliest());
+    long lost = Offsets.NONE.equals(read) ? 0 : read.distanceTo(now.earliest());
+    if (lost > 0) {
+      notes.add(
+          format(
+              "Retention has removed %s that the job had not read; they count as pending.",
+              counted(lost, "offset")));
+    }
+    long open =
+        count(
+            from.max(now.stable()).rangesTo(target.end()),
+            target.name(),
+            IsolationLevel.READ_UNCOMMITTED);
+    if (open > 0) {
+      notes.add(format("An open transaction holds back %s.", counted(open, "record")));
+    }
+    return lost
+        + open
+        + count(
+            from.rangesTo(now.stable().min(target.end())),
+            target.name(),
+            IsolationLevel.READ_COMMITTED);
+  }
+
+  private long count(List<OffsetRange> ranges, String topic, IsolationLevel isolation) {
+    if (ranges.isEmpty()) {
+      return 0;
+    }
+    LongAdder records = new LongAdder();
+    try (RangeReader reader = new RangeReader(settings.kafka(), topic, isolation)) {
+      ranges.forEach(range -> reader.read(range, record -> records.increment()));
+    }
+    return records.sum();
+  }
+
+  private void explain(Coverage coverage, Counts counts, Pipeline pipeline) {
+    if (!coverage.startedAt().equals("earliest")) {
+      notes.add(
+          format(
+              "The job was started at %s; earlier records are not part of the audit.",
+              coverage.startedAt()));
+    }
+    coverage
+        .skipped()
+        .forEach(
+            range -> notes.add("Skipped by choice, after retention removed them: " + range + "."));
+    if (counts.conflict() > 0 && !pipeline.keepFirst()) {
+      notes.add(
+          format(
+              "%s an id with other fields, so totals may be wrong. Either id: [%s] does not identify an order, or these are updates; to keep the first of each, set on_conflict: keep_first and run enrich.",
+              counts.conflict() == 1
+                  ? "1 record repeats"
+                  : grouped(counts.conflict()) + " records repeat",
+              String.join(", ", pipeline.id())));
+    }
+  }
+
+  /** Looks up, in the topic, the ids of the examples that lack one. */
+  private List<Finding> named(List<Finding> examples, String topic, Rules rules) {
+    if (examples.isEmpty()) {
+      return examples;
+    }
+    TopicState state = cluster.require(topic);
+    List<Finding> named = new ArrayList<>();
+    try (RangeReader reader = RangeReader.committed(settings.kafka(), topic)) {
+      for (Finding finding :
+          examples.stream().filter(example -> example.kind() != Kind.COMPACTED).toList()) {
+        named.add(finding);
+        if (finding.order() == null
+            && finding.offset() >= state.earliest().at(finding.partition())
+            && finding.offset() < state.stable().at(finding.partition())) {
+          reader.read(
+              new OffsetRange(finding.partition(), finding.offset(), finding.offset() + 1),
+              record -> {
+                @Nullable Object[] order = rules.newDecoder().decode(record.value());
+                named.set(
+                    named.size() - 1, finding.about(order == null ? null : rules.idOf(order)));
+              });
+        }
+      }
+    }
+    return named;
+  }
+}

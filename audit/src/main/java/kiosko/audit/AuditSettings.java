@@ -1,0 +1,26 @@
+package kiosko.audit;
+
+import java.time.Duration;
+import kiosko.schemas.kafka.KafkaConnection;
+import kiosko.tables.spark.SparkSettings;
+import kiosko.tables.storage.OutFolder;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What to audit.
+ *
+ * @param topic null takes the one that the tables were filled from
+ * @param waitForJob how long to wait for a job that is not running now, as while it restarts
+ */
+public record AuditSettings(
+    KafkaConnection kafka,
+    @Nullable String topic,
+    String topicIfNoTables,
+    OutFolder out,
+    SparkSettings spark,
+    Duration waitForJob) {
+  public static AuditSettings of(
+      KafkaConnection kafka, String topic, OutFolder out, SparkSettings spark) {
+    return new AuditSettings(kafka, topic, topic, out, spark, Duration.ZERO);
+  }
+}

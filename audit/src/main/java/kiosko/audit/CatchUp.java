@@ -1,0 +1,64 @@
+package kiosko.audit;
+
+import static kiosko.schemas.text.Text.counted;
+import static kiosko.schemas.text.Text.format;
+
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import kiosko.schemas.kafka.Cluster;
+import kiosko.schemas.kafka.Offsets;
+import kiosko.schemas.kafka.TopicState;
+import kiosko.tables.ledger.CommitRecord;
+import kiosko.tables.ledger.PinnedTables;
+
+/** Waits while a running job advances to the offsets that the audit has fixed. */
+final class CatchUp {
+  private static final Duration POLL = Duration.ofMillis(300);
+  private static final Duration STALLED = Duration.ofMinutes(2);
+  private static final Duration BEHIND_AN_OPEN_TRANSACTION = Duration.ofSeconds(10);
+
+  private CatchUp() {}
+
+  static void await(
+      AuditSettings settings, Cluster cluster, TopicState target, Consumer<String> progress) {
+    long lastSequence = -1;
+    long lastMoved = System.nanoTime();
+    long lastSaid = lastMoved - STALLED.toNanos();
+    while (true) {
+      Optional<CommitRecord> record = PinnedTables.lastRecord(settings.out());
+      record.ifPresent(
+          last -> last.state().coverage().requireSameTopicId(target.id(), settings.out()));
+      Offsets position = record.map(last -> last.state().coverage().end()).orElse(Offsets.NONE);
+      if (record.isPresent() && position.reaches(target.end())) {
+        return;
+      }
+      long now = System.nanoTime();
+      if (record.isPresent() && record.get().sequence() > lastSequence) {
+        lastSequence = record.get().sequence();
+        lastMoved = now;
+      }
+      Duration patience = settings.waitForJob();
+      if (PinnedTables.isBeingWritten(settings.out())) {
+        boolean blocked =
+            record.isPresent() && position.reaches(cluster.require(target.name()).stable());
+        patience =
+            blocked ? BEHIND_AN_OPEN_TRANSACTION : Collections.max(List.of(STALLED, patience));
+      }
+      if (now - lastMoved >= patience.toNanos()) {
+        return;
+      }
+      if (now - lastSaid > Duration.ofSeconds(5).toNanos()) {
+        progress.accept(
+            format(
+                "Waiting for the job, which is %s behind.",
+                counted(position.distanceTo(target.end()), "offset")));
+        lastSaid = now;
+      }
+      LockSupport.parkNanos(POLL.toNanos());
+    }
+  }
+}

@@ -1,0 +1,39 @@
+package kiosko.audit;
+
+import java.util.List;
+import kiosko.audit.finding.Finding;
+import kiosko.audit.seed.SeedCheck;
+import kiosko.tables.ledger.Counts;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the audit found.
+ *
+ * @param records committed records from where the job started: those still in the topic, and those
+ *     expired
+ * @param counts the rows of the two tables
+ * @param expired rows whose records Kafka no longer has, checked as far as the tables alone allow
+ * @param skipped offsets that retention removed unread, and that the user chose to skip
+ * @param pending records that the job has not read
+ * @param conflictsAllowed whether the pipeline says {@code on_conflict: keep_first}
+ * @param seed null unless the whole of a generated topic was audited
+ */
+public record Verdict(
+    long records,
+    Counts counts,
+    long expired,
+    long skipped,
+    long pending,
+    long missing,
+    long doubled,
+    long wrong,
+    long beyondWindow,
+    boolean conflictsAllowed,
+    @Nullable SeedCheck seed,
+    List<Finding> examples,
+    List<String> notes) {
+
+  public boolean ok() {
+    return pending + missing + doubled + wrong == 0 && (conflictsAllowed || counts.conflict() == 0);
+  }
+}

@@ -1,0 +1,41 @@
+package kiosko.audit.finding;
+
+import static kiosko.schemas.text.Text.format;
+
+import java.io.Serializable;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One record that is not where, or what, it should be.
+ *
+ * @param order its id, where that is known
+ */
+public record Finding(Kind kind, int partition, long offset, @Nullable String order, String problem)
+    implements Serializable {
+  /** In the order in which they are shown. */
+  public enum Kind {
+    MISSING,
+    DOUBLED,
+    WRONG,
+    /** An id that came again after the duplicate window had forgotten it. It fails nothing. */
+    BEYOND_WINDOW,
+    /** A row whose record log compaction has removed. It fails nothing. */
+    COMPACTED
+  }
+
+  public Finding about(@Nullable String id) {
+    return new Finding(kind, partition, offset, id, problem);
+  }
+
+  @Override
+  public String toString() {
+    return format(
+        "%s: %s(partition %d, offset %d) %s",
+        kind.name().toLowerCase(Locale.ROOT).replace('_', ' '),
+        order == null ? "" : order + " ",
+        partition,
+        offset,
+        problem);
+  }
+}

@@ -1,0 +1,145 @@
+package kiosko.audit.ledger;
+
+import static java.util.stream.Collectors.toSet;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import kiosko.audit.finding.Finding;
+import kiosko.audit.finding.Finding.Kind;
+import kiosko.audit.finding.Findings;
+import kiosko.audit.recompute.Evidence;
+import kiosko.audit.recompute.Rules;
+import kiosko.audit.seed.SeedSightings;
+import kiosko.producer.generate.DataSet;
+import kiosko.schemas.kafka.KafkaConnection;
+import org.apache.spark.api.java.JavaPairRDD;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.broadcast.Broadcast;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import scala.Tuple2;
+
+/**
+ * Shows that each record is in exactly one table, once, and unchanged.
+ *
+ * <p>Both sides add up a hash of every record by block of offsets. Equal sums mean equal records,
+ * so one lost and one doubled cannot cancel out. Only blocks whose sums differ are read again,
+ * record by record.
+ */
+public final class LedgerCheck {
+  /** The outcome. {@code records} counts those read from the topic. */
+  public record Result(Tally tables, long records, SeedSightings sightings) {}
+
+  private final Evidence evidence;
+  private final JavaSparkContext context;
+  private final KafkaConnection kafka;
+  private final Scope whole;
+
+  public LedgerCheck(Evidence evidence, KafkaConnection kafka, Scope whole) {
+    this.evidence = evidence;
+    this.context = evidence.context();
+    this.kafka = kafka;
+    this.whole = whole;
+  }
+
+  public Result run(List<DataSet> seeds, boolean topicIsCompacted) {
+    Tally tables = new Tally();
+    evidence.forEachEnrichedVersion(
+        (rules, rows) ->
+            tables.merge(scanEnriched(rows, rules, whole).fold(new Tally(), Tally::merge)));
+    tables.merge(RejectedScan.of(evidence.rejected(), whole).fold(new Tally(), Tally::merge));
+    Broadcast<Tally> placed = context.broadcast(tables.compressed());
+    TopicScan.Result topic = scanTopic(whole, placed, seeds).reduce(TopicScan.Result::merge);
+
+    Set<Block.Key> differing =
+        Stream.concat(tables.blocks().keySet().stream(), topic.tally().blocks().keySet().stream())
+            .filter(
+                key ->
+                    !tables
+                        .blocks()
+                        .getOrDefault(key, new Block())
+                        .agreesWith(topic.tally().blocks().getOrDefault(key, new Block())))
+            .collect(toSet());
+    if (!differing.isEmpty()) {
+      tables.findings().addAll(lookAgain(whole.narrowedTo(differing), placed, topicIsCompacted));
+    }
+    return new Result(tables, topic.records(), topic.sightings());
+  }
+
+  private Findings lookAgain(Scope blocks, Broadcast<Tally> placed, boolean compacted) {
+    List<JavaRDD<Tally>> tableScans =
+        new ArrayList<>(List.of(RejectedScan.of(evidence.rejected(), blocks)));
+    evidence.forEachEnrichedVersion(
+        (rules, rows) -> tableScans.add(scanEnriched(rows, rules, blocks)));
+    return byBlock(scanTopic(blocks, placed, List.of()).map(TopicScan.Result::tally))
+        .cogroup(byBlock(tableScans.stream().reduce(JavaRDD::union).orElseThrow()))
+        .map(block -> compare(block._1().partition(), block._2()._1(), block._2()._2(), compacted))
+        .fold(new Findings(), Findings::addAll);
+  }
+
+  private static JavaPairRDD<Block.Key, Block> byBlock(JavaRDD<Tally> tallies) {
+    return tallies.flatMapToPair(
+        tally ->
+            tally.blocks().entrySet().stream()
+                .map(entry -> new Tuple2<>(entry.getKey(), entry.getValue()))
+                .iterator());
+  }
+
+  private static Findings compare(
+      int partition, Iterable<Block> inTopic, Iterable<Block> inTables, boolean compacted) {
+    Findings findings = new Findings();
+    Map<Long, Long> records = new HashMap<>();
+    inTopic.forEach(
+        block -> block.entries().forEach(entry -> records.put(entry.offset(), entry.hash())));
+    Set<Long> unseen = new HashSet<>(records.keySet());
+    for (Block block : inTables) {
+      for (Block.Entry row : block.entries()) {
+        Long hash = records.get(row.offset());
+        unseen.remove(row.offset());
+        if (hash == null) {
+          findings.add(
+              new Finding(
+                  compacted ? Kind.COMPACTED : Kind.WRONG,
+                  partition,
+                  row.offset(),
+                  null,
+                  "is a row with no committed record behind it"));
+        } else if (hash != row.hash()) {
+          findings.add(
+              new Finding(
+                  Kind.WRONG,
+                  partition,
+                  row.offset(),
+                  null,
+                  "differs from its record in the topic"));
+        }
+      }
+    }
+    unseen.forEach(
+        offset ->
+            findings.add(
+                new Finding(
+                    Kind.MISSING,
+                    partition,
+                    offset,
+                    null,
+                    "is in the topic, but in neither table")));
+    return findings;
+  }
+
+  private JavaRDD<Tally> scanEnriched(Dataset<Row> rows, Broadcast<Rules> rules, Scope scope) {
+    return EnrichedScan.of(rows, rules, scope, evidence.record().sequence());
+  }
+
+  private JavaRDD<TopicScan.Result> scanTopic(
+      Scope scope, Broadcast<Tally> placed, List<DataSet> seeds) {
+    String topic = evidence.record().state().coverage().topic();
+    return new TopicScan(kafka, topic, scope, placed, evidence.decodingRules(), seeds).run(context);
+  }
+}

@@ -1,0 +1,51 @@
+package kiosko.audit.ledger;
+
+import static java.util.stream.Collectors.toMap;
+
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import kiosko.tables.ledger.Columns;
+import kiosko.tables.ledger.Reason;
+import kiosko.tables.spark.Catalyst;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.unsafe.types.UTF8String;
+
+/** Hashes each rejected record's raw key and value, to be compared with the topic. */
+final class RejectedScan {
+  private RejectedScan() {}
+
+  static JavaRDD<Tally> of(Dataset<Row> rejected, Scope scope) {
+    return Catalyst.internalRows(
+            rejected.select(
+                Columns.PARTITION, Columns.OFFSET, Columns.KEY, Columns.VALUE, Columns.REASON))
+        .mapPartitions(rows -> List.of(tally(rows, scope)).iterator());
+  }
+
+  private static Tally tally(Iterator<UnsafeRow> rows, Scope scope) {
+    Map<UTF8String, Reason> reasons =
+        Stream.of(Reason.values())
+            .collect(toMap(reason -> UTF8String.fromString(reason.label()), reason -> reason));
+    Tally tally = new Tally();
+    while (rows.hasNext()) {
+      UnsafeRow row = rows.next();
+      int partition = row.getInt(0);
+      long offset = row.getLong(1);
+      if (scope.includes(partition, offset)) {
+        tally.addRow(
+            partition,
+            offset,
+            Block.REJECTED,
+            RowHash.ofRaw(offset, row.getBinary(2), row.getBinary(3)),
+            scope);
+        Optional.ofNullable(reasons.get(row.getUTF8String(4))).ifPresent(tally::count);
+      }
+    }
+    return tally.compressed();
+  }
+}

@@ -1,0 +1,72 @@
+package kiosko.audit.ledger;
+
+import java.io.Serializable;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import kiosko.schemas.kafka.OffsetRange;
+import kiosko.schemas.kafka.Offsets;
+import kiosko.tables.ledger.Coverage;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which offsets a scan compares: all that the job has read and Kafka still has, or only some
+ * blocks.
+ */
+public final class Scope implements Serializable {
+  private final long[] start;
+  private final long[] retained;
+  private final List<OffsetRange> ranges;
+  private final @Nullable Set<Block.Key> only;
+
+  public Scope(Coverage coverage, Offsets earliest) {
+    int partitions = earliest.partitions().size();
+    this.start = IntStream.range(0, partitions).mapToLong(coverage.start()::at).toArray();
+    this.retained = IntStream.range(0, partitions).mapToLong(earliest::at).toArray();
+    this.ranges = coverage.start().max(earliest).rangesTo(coverage.end());
+    this.only = null;
+  }
+
+  private Scope(Scope whole, Set<Block.Key> only) {
+    this.start = whole.start;
+    this.retained = whole.retained;
+    this.ranges =
+        only.stream()
+            .flatMap(key -> whole.ranges.stream().flatMap(range -> overlap(range, key.range())))
+            .toList();
+    this.only = only;
+  }
+
+  Scope narrowedTo(Set<Block.Key> blocks) {
+    return new Scope(this, blocks);
+  }
+
+  boolean isSecondLook() {
+    return only != null;
+  }
+
+  boolean includes(int partition, long offset) {
+    return only == null || only.contains(new Block.Key(partition, offset >> Block.BITS));
+  }
+
+  boolean hasExpired(int partition, long offset) {
+    return partition >= 0
+        && partition < start.length
+        && offset >= start[partition]
+        && offset < retained[partition];
+  }
+
+  List<OffsetRange> ranges() {
+    return ranges;
+  }
+
+  private static Stream<OffsetRange> overlap(OffsetRange one, OffsetRange other) {
+    OffsetRange both =
+        new OffsetRange(
+            one.partition(),
+            Math.max(one.from(), other.from()),
+            Math.min(one.until(), other.until()));
+    return one.partition() == other.partition() && both.size() > 0 ? Stream.of(both) : Stream.of();
+  }
+}

@@ -1,0 +1,96 @@
+package kiosko.audit.ledger;
+
+import java.io.Serializable;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.Map;
+import kiosko.audit.finding.Finding;
+import kiosko.audit.finding.Finding.Kind;
+import kiosko.audit.finding.Findings;
+import kiosko.tables.ledger.Counts;
+import kiosko.tables.ledger.Reason;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that a scan keeps: a sum and at most a bit a record for each block, and what it found wrong.
+ */
+public final class Tally implements Serializable {
+  private final Map<Block.Key, Block> blocks = new HashMap<>();
+  private final Findings findings = new Findings();
+  private final Map<Reason, Long> rejected = new EnumMap<>(Reason.class);
+  private long enriched;
+  private long expired;
+  private transient Block.@Nullable Key lastKey;
+  private transient @Nullable Block lastBlock;
+
+  Block blockAt(int partition, long offset) {
+    if (lastBlock == null
+        || lastKey == null
+        || lastKey.partition() != partition
+        || lastKey.index() != offset >> Block.BITS) {
+      lastKey = new Block.Key(partition, offset >> Block.BITS);
+      lastBlock = blocks.computeIfAbsent(lastKey, unused -> new Block());
+    }
+    return lastBlock;
+  }
+
+  /** Counts a row of a table. One whose record has expired has nothing to be compared with. */
+  void addRow(int partition, long offset, int version, long hash, Scope scope) {
+    Block block = blockAt(partition, offset);
+    if (!block.place(offset, version)) {
+      doubled(partition, offset);
+    }
+    if (scope.hasExpired(partition, offset)) {
+      expired++;
+    } else {
+      block.add(offset, hash, scope.isSecondLook());
+    }
+  }
+
+  void countEnriched() {
+    enriched++;
+  }
+
+  void count(Reason reason) {
+    rejected.merge(reason, 1L, Long::sum);
+  }
+
+  public Tally merge(Tally other) {
+    other.blocks.forEach(
+        (key, block) ->
+            blocks
+                .computeIfAbsent(key, unused -> new Block())
+                .merge(block, key, offset -> doubled(key.partition(), offset)));
+    other.rejected.forEach((reason, count) -> rejected.merge(reason, count, Long::sum));
+    enriched += other.enriched;
+    expired += other.expired;
+    findings.addAll(other.findings);
+    return this;
+  }
+
+  Tally compressed() {
+    blocks.values().forEach(Block::compress);
+    return this;
+  }
+
+  Map<Block.Key, Block> blocks() {
+    return blocks;
+  }
+
+  public Findings findings() {
+    return findings;
+  }
+
+  public Counts counts() {
+    return Counts.of(enriched, reason -> rejected.getOrDefault(reason, 0L));
+  }
+
+  public long expired() {
+    return expired;
+  }
+
+  private void doubled(int partition, long offset) {
+    findings.add(
+        new Finding(Kind.DOUBLED, partition, offset, null, "is in the tables more than once"));
+  }
+}

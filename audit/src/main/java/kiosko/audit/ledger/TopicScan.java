@@ -1,0 +1,116 @@
+package kiosko.audit.ledger;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import kiosko.audit.recompute.Decoder;
+import kiosko.audit.recompute.Rules;
+import kiosko.audit.seed.SeedSightings;
+import kiosko.producer.generate.DataSet;
+import kiosko.schemas.kafka.KafkaConnection;
+import kiosko.schemas.kafka.OffsetRange;
+import kiosko.schemas.kafka.RangeReader;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.broadcast.Broadcast;
+import org.jspecify.annotations.Nullable;
+
+/** Hashes each record of the topic as the row that the tables say it became. */
+final class TopicScan implements Serializable {
+  private static final long OFFSETS_PER_TASK = 2_000_000;
+
+  /** What the tasks saw. */
+  record Result(Tally tally, long records, SeedSightings sightings) implements Serializable {
+    Result merge(Result other) {
+      return new Result(
+          tally.merge(other.tally), records + other.records, sightings.merge(other.sightings));
+    }
+  }
+
+  private final KafkaConnection kafka;
+  private final String topic;
+  private final Scope scope;
+  private final Broadcast<Tally> tables;
+  private final Map<Integer, Rules> rulesByVersion;
+  private final List<DataSet> seeds;
+
+  /** The rules need no dimension rows here. */
+  TopicScan(
+      KafkaConnection kafka,
+      String topic,
+      Scope scope,
+      Broadcast<Tally> tables,
+      Map<Integer, Rules> rulesByVersion,
+      List<DataSet> seeds) {
+    this.kafka = kafka;
+    this.topic = topic;
+    this.scope = scope;
+    this.tables = tables;
+    this.rulesByVersion = rulesByVersion;
+    this.seeds = seeds;
+  }
+
+  JavaRDD<Result> run(JavaSparkContext context) {
+    List<OffsetRange> pieces = new ArrayList<>();
+    for (OffsetRange range : scope.ranges()) {
+      for (long from = range.from(); from < range.until(); from += OFFSETS_PER_TASK) {
+        pieces.add(
+            new OffsetRange(
+                range.partition(), from, Math.min(range.until(), from + OFFSETS_PER_TASK)));
+      }
+    }
+    long offsets = pieces.stream().mapToLong(OffsetRange::size).sum();
+    int cores = context.defaultParallelism();
+    int tasks = cores * (int) (1 + offsets / OFFSETS_PER_TASK / cores);
+    return context
+        .parallelize(pieces, tasks)
+        .mapPartitions(ranges -> List.of(read(ranges)).iterator());
+  }
+
+  private Result read(Iterator<OffsetRange> ranges) {
+    Tally tally = new Tally();
+    SeedSightings sightings = new SeedSightings(seeds);
+    Map<Integer, Decoder> decoders = new HashMap<>();
+    long[] records = {0};
+    try (RangeReader reader = RangeReader.committed(kafka, topic)) {
+      ranges.forEachRemaining(
+          range ->
+              reader.read(
+                  range,
+                  record -> {
+                    tally
+                        .blockAt(record.partition(), record.offset())
+                        .add(record.offset(), hash(record, decoders), scope.isSecondLook());
+                    sightings.see(record.key(), record.value());
+                    records[0]++;
+                  }));
+    }
+    return new Result(tally, records[0], sightings.compressed());
+  }
+
+  private long hash(ConsumerRecord<byte[], byte[]> record, Map<Integer, Decoder> decoders) {
+    Block placed =
+        tables
+            .value()
+            .blocks()
+            .get(new Block.Key(record.partition(), record.offset() >> Block.BITS));
+    int version =
+        placed == null ? Block.REJECTED : placed.versionAt(record.offset(), Block.REJECTED);
+    @Nullable Object[] order =
+        version == Block.REJECTED
+            ? null
+            : decoders
+                .computeIfAbsent(
+                    version, key -> requireNonNull(rulesByVersion.get(key)).newDecoder())
+                .decode(record.value());
+    return order == null
+        ? RowHash.ofRaw(record.offset(), record.key(), record.value())
+        : RowHash.ofOrder(record.offset(), order, order.length);
+  }
+}

@@ -1,0 +1,154 @@
+package kiosko.audit.order;
+
+import static kiosko.schemas.text.Text.format;
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.concat_ws;
+import static org.apache.spark.sql.functions.xxhash64;
+
+import com.google.common.collect.Iterators;
+import com.google.common.primitives.ImmutableLongArray;
+import com.google.common.primitives.Longs;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import kiosko.audit.finding.Finding;
+import kiosko.audit.finding.Finding.Kind;
+import kiosko.audit.finding.Findings;
+import kiosko.audit.recompute.Evidence;
+import kiosko.tables.ledger.Columns;
+import kiosko.tables.snapshot.Snapshot;
+import kiosko.tables.spark.Catalyst;
+import kiosko.tables.spark.SparkTypes;
+import org.apache.spark.HashPartitioner;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Encoders;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.expressions.Window;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataTypes;
+import org.jspecify.annotations.Nullable;
+import scala.Tuple2;
+
+/**
+ * Shows that no id is enriched twice. Only a hash of each id is shuffled; the rows whose hashes
+ * repeat, usually none, are then compared exactly.
+ */
+public final class IdCheck {
+  private static final int HASHES_PER_TASK = 2_000_000;
+  private static final String HASH = "id hash";
+  private static final String EARLIER = "earlier sequence";
+
+  private IdCheck() {}
+
+  public static Findings run(Evidence evidence, long rows) {
+    Column hash = xxhash64(SparkTypes.columns(evidence.current().pipeline().id()));
+    int buckets =
+        (int) Math.max(evidence.context().defaultParallelism(), rows / HASHES_PER_TASK + 1);
+    JavaRDD<Long> repeated =
+        Catalyst.internalRows(evidence.enriched().select(hash))
+            .mapPartitionsToPair(part -> inBuckets(part, buckets))
+            .partitionBy(new HashPartitioner(buckets))
+            .values()
+            .mapPartitions(IdCheck::repeatedIn);
+    if (repeated.count() == 0) {
+      return new Findings();
+    }
+    Dataset<Row> hashes =
+        evidence.spark().createDataset(repeated.rdd(), Encoders.LONG()).toDF(HASH);
+    return classify(
+        evidence, evidence.enriched().join(hashes, hash.equalTo(col(HASH)), "left_semi"), rows);
+  }
+
+  static Column idText(Snapshot snapshot) {
+    return concat_ws(
+        "|",
+        Stream.of(SparkTypes.columns(snapshot.pipeline().id()))
+            .map(part -> part.cast(DataTypes.StringType))
+            .toArray(Column[]::new));
+  }
+
+  private static Iterator<Tuple2<Integer, long[]>> inBuckets(
+      Iterator<UnsafeRow> hashes, int buckets) {
+    ImmutableLongArray.Builder[] filled =
+        Stream.generate(ImmutableLongArray::builder)
+            .limit(buckets)
+            .toArray(ImmutableLongArray.Builder[]::new);
+    hashes.forEachRemaining(
+        row -> filled[Math.floorMod(row.getLong(0), buckets)].add(row.getLong(0)));
+    return IntStream.range(0, buckets)
+        .mapToObj(bucket -> new Tuple2<>(bucket, filled[bucket].build().toArray()))
+        .iterator();
+  }
+
+  private static Iterator<Long> repeatedIn(Iterator<long[]> parts) {
+    long[] hashes = Longs.concat(Iterators.toArray(parts, long[].class));
+    Arrays.sort(hashes);
+    return IntStream.range(1, hashes.length)
+        .filter(i -> hashes[i] == hashes[i - 1])
+        .mapToObj(i -> hashes[i])
+        .iterator();
+  }
+
+  private static Findings classify(Evidence evidence, Dataset<Row> suspects, long rows) {
+    Snapshot snapshot = evidence.current();
+    Column earlier =
+        functions
+            .lag(col(Columns.SEQUENCE), 1)
+            .over(
+                Window.partitionBy(SparkTypes.columns(snapshot.pipeline().id()))
+                    .orderBy(Columns.SEQUENCE, Columns.PARTITION, Columns.OFFSET));
+    long window = evidence.record().state().window().smallestEver();
+    NavigableMap<Long, Long> rowsUpTo =
+        rows > window ? rowsUpToEachCommit(evidence.enriched()) : new TreeMap<>();
+    return Findings.in(
+        suspects
+            .select(
+                col(Columns.PARTITION),
+                col(Columns.OFFSET),
+                idText(snapshot),
+                col(Columns.SEQUENCE),
+                earlier.as(EARLIER))
+            .where(col(EARLIER).isNotNull()),
+        row -> {
+          boolean forgotten =
+              total(rowsUpTo.lowerEntry(row.getLong(3)))
+                      - total(rowsUpTo.floorEntry(row.getLong(4)))
+                  >= window;
+          return new Finding(
+              forgotten ? Kind.BEYOND_WINDOW : Kind.DOUBLED,
+              row.getInt(0),
+              row.getLong(1),
+              row.getString(2),
+              forgotten
+                  ? format(
+                      "was enriched again, more than the duplicate window of %,d orders later",
+                      window)
+                  : "has an id that was already enriched");
+        });
+  }
+
+  private static long total(Map.@Nullable Entry<Long, Long> rowsUpTo) {
+    return rowsUpTo == null ? 0 : rowsUpTo.getValue();
+  }
+
+  private static NavigableMap<Long, Long> rowsUpToEachCommit(Dataset<Row> enriched) {
+    NavigableMap<Long, Long> upTo = new TreeMap<>();
+    for (Row commit :
+        enriched
+            .where(col(Columns.SEQUENCE).isNotNull())
+            .groupBy(Columns.SEQUENCE)
+            .count()
+            .orderBy(Columns.SEQUENCE)
+            .collectAsList()) {
+      upTo.put(commit.getLong(0), total(upTo.lastEntry()) + commit.getLong(1));
+    }
+    return upTo;
+  }
+}

@@ -1,0 +1,123 @@
+package kiosko.audit.recompute;
+
+import static java.util.stream.Collectors.toMap;
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.when;
+
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import kiosko.tables.delta.DataFile;
+import kiosko.tables.delta.TableFiles;
+import kiosko.tables.ledger.Columns;
+import kiosko.tables.ledger.CommitRecord;
+import kiosko.tables.ledger.PinnedTables;
+import kiosko.tables.snapshot.Snapshot;
+import kiosko.tables.snapshot.SnapshotStore;
+import kiosko.tables.storage.OutFolder;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.broadcast.Broadcast;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Encoders;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+
+/** The pinned tables as Spark reads them, with the snapshots that their rows name. */
+public final class Evidence {
+  private final SparkSession spark;
+  private final CommitRecord record;
+  private final SnapshotStore store;
+  private final Snapshot current;
+  private final Dataset<Row> enriched;
+  private final Dataset<Row> rejected;
+  private final List<Integer> enrichedVersions;
+  private final List<Integer> rejectedVersions;
+
+  /** A file that is gone is noted and left out, so that its rows show up as missing. */
+  public Evidence(SparkSession spark, PinnedTables tables, Consumer<String> notes) {
+    this.spark = spark;
+    this.record = tables.record();
+    this.store = new SnapshotStore(tables.out());
+    this.current = tables.snapshotWithoutRows();
+    this.enriched =
+        present(tables.enriched(), tables.out(), notes).read(spark, Columns.enriched(current));
+    this.rejected = present(tables.rejected(), tables.out(), notes).read(spark, Columns.REJECTED);
+    this.enrichedVersions = versionsIn(tables.enriched(), enriched, current.version());
+    this.rejectedVersions = versionsIn(tables.rejected(), rejected, current.version());
+  }
+
+  public SparkSession spark() {
+    return spark;
+  }
+
+  public JavaSparkContext context() {
+    return JavaSparkContext.fromSparkContext(spark.sparkContext());
+  }
+
+  public CommitRecord record() {
+    return record;
+  }
+
+  public Snapshot current() {
+    return current;
+  }
+
+  public Dataset<Row> enriched() {
+    return enriched;
+  }
+
+  public Dataset<Row> rejected() {
+    return rejected;
+  }
+
+  /** One snapshot at a time, so that only one's dimensions need be in memory. */
+  public void forEachEnrichedVersion(BiConsumer<Broadcast<Rules>, Dataset<Row>> action) {
+    forEachVersion(enriched, enrichedVersions, action);
+  }
+
+  public void forEachRejectedVersion(BiConsumer<Broadcast<Rules>, Dataset<Row>> action) {
+    forEachVersion(rejected, rejectedVersions, action);
+  }
+
+  /** Enough of each enriched version's rules to decode a record. */
+  public Map<Integer, Rules> decodingRules() {
+    return enrichedVersions.stream()
+        .collect(toMap(version -> version, version -> new Rules(store.readWithoutRows(version))));
+  }
+
+  private void forEachVersion(
+      Dataset<Row> table,
+      List<Integer> versions,
+      BiConsumer<Broadcast<Rules>, Dataset<Row>> action) {
+    for (int version : versions) {
+      Broadcast<Rules> rules = context().broadcast(new Rules(store.read(version)));
+      Column named = col(Columns.DIMENSIONS_VERSION);
+      Column filter =
+          version == current.version()
+              ? effectiveVersion(version).equalTo(version)
+              : named.equalTo(version);
+      action.accept(rules, versions.size() == 1 ? table : table.where(filter));
+    }
+  }
+
+  private static List<Integer> versionsIn(TableFiles files, Dataset<Row> table, int current) {
+    if (files.files().isEmpty() || current == 1) {
+      return files.files().isEmpty() ? List.of() : List.of(1);
+    }
+    return table.select(effectiveVersion(current)).distinct().as(Encoders.INT()).collectAsList();
+  }
+
+  /** A row that names no snapshot is judged, and found wrong, under the current one. */
+  private static Column effectiveVersion(int current) {
+    Column named = col(Columns.DIMENSIONS_VERSION);
+    return when(named.between(1, current), named).otherwise(current);
+  }
+
+  private static TableFiles present(TableFiles table, OutFolder out, Consumer<String> notes) {
+    List<DataFile> gone = table.missingFrom(out);
+    gone.forEach(file -> notes.accept("A file of the table is gone: " + table.pathOf(file) + "."));
+    return table.only(table.files().stream().filter(file -> !gone.contains(file)).toList());
+  }
+}

@@ -1,0 +1,78 @@
+package kiosko.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+import static kiosko.schemas.text.Text.format;
+import static kiosko.schemas.text.Text.oneLine;
+
+import java.io.BufferedWriter;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.OutputStreamWriter;
+import java.io.PrintWriter;
+import java.util.Optional;
+import kiosko.cli.option.Converters;
+import kiosko.schemas.failure.Causes;
+import kiosko.schemas.failure.KioskoException;
+import kiosko.schemas.failure.RefusedException;
+import kiosko.schemas.wire.SchemaRegistry;
+import picocli.CommandLine;
+
+/** The entry point: one place where a failure becomes a sentence and an exit code. */
+public final class Main {
+  private Main() {}
+
+  public static void main(String[] arguments) {
+    int exitCode = run(arguments, writer(FileDescriptor.out), writer(FileDescriptor.err));
+    // Everything is committed and closed by now; Spark's threads must not hold the exit up.
+    System.exit(exitCode);
+  }
+
+  public static int run(String[] arguments, PrintWriter out, PrintWriter err) {
+    CommandLine commandLine =
+        Converters.register(new CommandLine(new KioskoCommand()))
+            .setOut(out)
+            .setErr(err)
+            .setCaseInsensitiveEnumValuesAllowed(true)
+            .setOverwrittenOptionsAllowed(true)
+            .setParameterExceptionHandler((failure, given) -> misused(failure, err))
+            .setExecutionExceptionHandler((failure, command, parsed) -> failed(failure, err));
+    try {
+      return commandLine.execute(arguments);
+    } catch (OutOfMemoryError e) {
+      err.println(
+          "kiosko: Java ran out of memory. Give it more, as with KIOSKO_JAVA_OPTS=-Xmx8g. Nothing committed is lost.");
+      return ExitCode.FAILED;
+    } finally {
+      out.flush();
+      err.flush();
+    }
+  }
+
+  private static int misused(CommandLine.ParameterException failure, PrintWriter err) {
+    err.println("kiosko: " + oneLine(requireNonNullElse(failure.getMessage(), "wrong usage")));
+    CommandLine.UnmatchedArgumentException.printSuggestions(failure, err);
+    err.println("See: " + failure.getCommandLine().getCommandSpec().qualifiedName() + " --help");
+    return ExitCode.REFUSED;
+  }
+
+  private static int failed(Exception failure, PrintWriter err) {
+    Optional<KioskoException> known = KioskoException.within(failure);
+    if (known.isPresent()) {
+      err.println("kiosko: " + oneLine(known.get().getMessage()));
+      return known.get() instanceof RefusedException ? ExitCode.REFUSED : ExitCode.FAILED;
+    }
+    Optional<SchemaRegistry.UnavailableException> outage =
+        Causes.find(failure, SchemaRegistry.UnavailableException.class);
+    String reason = outage.map(Throwable::getMessage).orElseGet(() -> Causes.reason(failure));
+    err.println(
+        oneLine(
+            format("kiosko: Failed: %s. The details are in %s.", reason, LogFile.keep(failure))));
+    return ExitCode.FAILED;
+  }
+
+  private static PrintWriter writer(FileDescriptor descriptor) {
+    return new PrintWriter(
+        new BufferedWriter(new OutputStreamWriter(new FileOutputStream(descriptor), UTF_8)), true);
+  }
+}

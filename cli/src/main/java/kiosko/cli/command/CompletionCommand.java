@@ -1,0 +1,17 @@
+package kiosko.cli.command;
+
+import kiosko.cli.ExitCode;
+import picocli.AutoComplete;
+import picocli.CommandLine.Command;
+
+@Command(
+    name = "completion",
+    header = "Print the completion script for bash and zsh.",
+    footer = "  source <(kiosko completion)")
+public final class CompletionCommand extends BaseCommand {
+  @Override
+  public Integer call() {
+    out().println(AutoComplete.bash("kiosko", spec.root().commandLine()));
+    return ExitCode.OK;
+  }
+}

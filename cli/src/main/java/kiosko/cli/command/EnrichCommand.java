@@ -1,0 +1,119 @@
+package kiosko.cli.command;
+
+import static kiosko.schemas.text.Text.format;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import kiosko.cli.ExitCode;
+import kiosko.cli.LogFile;
+import kiosko.cli.console.Console;
+import kiosko.cli.console.JobView;
+import kiosko.cli.option.Converters;
+import kiosko.cli.option.JsonOption;
+import kiosko.cli.option.KafkaOptions;
+import kiosko.cli.option.PipelineOptions;
+import kiosko.cli.option.TableOptions;
+import kiosko.cli.output.Figures;
+import kiosko.cli.output.Json;
+import kiosko.job.EnrichJob;
+import kiosko.job.JobSettings;
+import kiosko.job.StartPoint;
+import kiosko.schemas.StopSignal;
+import kiosko.schemas.pipeline.PipelineFile;
+import kiosko.tables.ledger.CommitRecord;
+import kiosko.tables.ledger.Counts;
+import kiosko.tables.storage.OutFolder;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "enrich",
+    header = "Run the streaming job: join a topic to its dimensions, into Delta tables.",
+    description =
+        "Each record ends up in enriched or in rejected, once. Ctrl-C ends it cleanly, and a restart resumes.",
+    footer = "  kiosko enrich --pipeline pipeline.yaml --once")
+public final class EnrichCommand extends BaseCommand {
+  @Option(names = "--once", description = "Read what the topic has now, then exit.")
+  boolean once;
+
+  @Option(
+      names = "--start",
+      paramLabel = "WHERE",
+      description = "For a first run: earliest (default), latest, or a time.")
+  @Nullable String start;
+
+  @Option(
+      names = "--retry-rejected",
+      description = "First take the malformed and unmatched records again.")
+  boolean retryRejected;
+
+  @Option(
+      names = "--skip-lost",
+      description = "Go on past records that retention removed before they were read.")
+  boolean skipLost;
+
+  @Option(
+      names = "--duplicate-window",
+      paramLabel = "N",
+      converter = Converters.Count.class,
+      description = "Remember at least this many ids. Default: 100M, or as last set.")
+  @Nullable Long duplicateWindow;
+
+  @Option(
+      names = "--batch-size",
+      paramLabel = "N",
+      converter = Converters.Count.class,
+      description = "The most records in one batch. Default: 1M.")
+  long batchSize = JobSettings.DEFAULT_BATCH_RECORDS;
+
+  @Mixin PipelineOptions pipeline;
+  @Mixin KafkaOptions kafka;
+  @Mixin TableOptions tables;
+  @Mixin JsonOption json;
+
+  @Override
+  public Integer call() {
+    OutFolder out = tables.out(pipeline);
+    Path log = LogFile.beside(out);
+    PipelineFile file = pipeline.load();
+    JobSettings settings =
+        new JobSettings(
+            file,
+            kafka.connection(),
+            pipeline.topic(),
+            out,
+            tables.spark().withWebUi(),
+            StopSignal.raisedIf(once),
+            start == null ? null : StartPoint.parse(start, file.pipeline().timezone()),
+            duplicateWindow,
+            retryRejected,
+            skipLost,
+            batchSize);
+    StopSignal stop = stopOnSignal();
+    Optional<CommitRecord> last;
+    try (Console console = new Console(err())) {
+      JobView view = new JobView(console, settings.topic(), out, log);
+      console.show(() -> view.lines(List.of()));
+      last = EnrichJob.run(settings, view, stop);
+    }
+    Counts counts = last.map(record -> record.state().counts()).orElse(Counts.ZERO);
+    print(
+        json.choose(
+            () ->
+                Json.putCounts(
+                    Json.object().put("out", out.location()).put("records", counts.records()),
+                    counts),
+            () ->
+                List.of(
+                    format(
+                        "%s. %s holds %,d enriched and %,d rejected.",
+                        stop.isRaised() ? "Stopped" : "Caught up",
+                        Figures.path(out),
+                        counts.enriched(),
+                        counts.rejected()))));
+    return ExitCode.of(!(once && stop.isRaised()));
+  }
+}

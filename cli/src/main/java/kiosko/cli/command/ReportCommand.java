@@ -1,0 +1,66 @@
+package kiosko.cli.command;
+
+import com.google.common.primitives.Ints;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import kiosko.audit.report.Report;
+import kiosko.cli.ExitCode;
+import kiosko.cli.LogFile;
+import kiosko.cli.option.Converters;
+import kiosko.cli.option.JsonOption;
+import kiosko.cli.option.PipelineOptions;
+import kiosko.cli.option.TableOptions;
+import kiosko.cli.output.ReportOutput;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "report",
+    header = "Show orders, units and revenue from enriched.",
+    description = "It needs no broker, and works while the job runs.",
+    footer = "  kiosko report --by city,day --top 10")
+public final class ReportCommand extends BaseCommand {
+  @Option(
+      names = "--by",
+      paramLabel = "COLUMN",
+      split = ",",
+      description = "Any columns of enriched, and day. Default: the first dimension.")
+  List<String> by = new ArrayList<>();
+
+  @Option(
+      names = "--top",
+      paramLabel = "N",
+      converter = Converters.Count.class,
+      description = "Only the N groups with the most revenue.")
+  @Nullable Long top;
+
+  @Option(
+      names = "--revenue",
+      paramLabel = "COLUMN",
+      description = "Sum this column as the revenue. Default: the pipeline's.")
+  @Nullable String revenue;
+
+  @Option(names = "--csv", description = "Print the result as CSV.")
+  boolean csv;
+
+  @Mixin JsonOption json;
+  @Mixin PipelineOptions pipeline;
+  @Mixin TableOptions tables;
+
+  @Override
+  public Integer call() throws IOException {
+    LogFile.orTemporary();
+    Report.Request request =
+        new Report.Request(by, top == null ? null : Ints.saturatedCast(top), revenue);
+    Report report = Report.of(tables.out(pipeline), tables.spark(), request);
+    if (csv) {
+      ReportOutput.writeCsv(report, out());
+    } else {
+      print(json.choose(() -> ReportOutput.json(report), () -> ReportOutput.table(report, "")));
+    }
+    return ExitCode.OK;
+  }
+}

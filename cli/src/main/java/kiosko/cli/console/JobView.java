@@ -1,0 +1,196 @@
+package kiosko.cli.console;
+
+import static java.util.Objects.requireNonNull;
+import static kiosko.schemas.text.Text.counted;
+import static kiosko.schemas.text.Text.format;
+import static kiosko.schemas.text.Text.grouped;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import kiosko.cli.output.Figures;
+import kiosko.cli.output.TextTable;
+import kiosko.job.JobObserver;
+import kiosko.job.batch.Glimpse;
+import kiosko.job.step.StepReport;
+import kiosko.schemas.kafka.TopicState;
+import kiosko.tables.ledger.CommitRecord;
+import kiosko.tables.ledger.Counts;
+import kiosko.tables.snapshot.Snapshot;
+import kiosko.tables.spark.PlanNode;
+import kiosko.tables.storage.OutFolder;
+import org.jspecify.annotations.Nullable;
+
+/** The job as it runs, in at most 80 columns and 22 lines. */
+public final class JobView implements JobObserver {
+  private static final int RATES_SHOWN = 24;
+  private static final int GROUPS_SHOWN = 5;
+  private static final Duration IDLE = Duration.ofSeconds(5);
+
+  private final Console console;
+  private final String title;
+  private final String logFile;
+  private final Deque<Double> rates = new ArrayDeque<>();
+
+  private String webUi = "starting";
+  private String plan = "waiting for the first batch";
+  private @Nullable CommitRecord record;
+  private @Nullable StepReport lastStep;
+  private @Nullable TopicState topic;
+  private Optional<String> groupName = Optional.empty();
+  private boolean conflictsAllowed;
+  private boolean warnedOfConflicts;
+  private Glimpse glimpse = Glimpse.NOTHING;
+  private long lastCommitNanos = System.nanoTime();
+
+  public JobView(Console console, String topic, OutFolder out, Path logFile) {
+    this.console = console;
+    this.title = "Kiosko    " + topic + " → " + Figures.path(out);
+    this.logFile = Figures.path(logFile);
+  }
+
+  @Override
+  public synchronized void sparkStarted(Optional<String> address) {
+    webUi = address.orElse("off");
+    console.plain("Spark UI " + webUi + ", log " + logFile);
+  }
+
+  @Override
+  public synchronized void resumed(CommitRecord last, Snapshot snapshot) {
+    if (record == null && last.sequence() > 0) {
+      console.plain(
+          format(
+              "Resuming after commit %d, with %s enriched.",
+              last.sequence(), counted(last.state().counts().enriched(), "order")));
+    }
+    record = last;
+    groupName = Glimpse.Shown.of(snapshot).groupName();
+    conflictsAllowed = snapshot.pipeline().keepFirst();
+    lastCommitNanos = System.nanoTime();
+  }
+
+  @Override
+  public synchronized void planned(PlanNode executed, long bytesShuffled) {
+    plan =
+        counted(executed.all(PlanNode.Kind.JOIN).size(), "broadcast join")
+            + ", "
+            + Figures.bytes(bytesShuffled)
+            + " shuffled";
+  }
+
+  @Override
+  public synchronized void topicSeen(TopicState state) {
+    topic = state;
+  }
+
+  @Override
+  public synchronized void committed(StepReport step) {
+    record = step.record();
+    lastStep = step;
+    glimpse = glimpse.plus(step.glimpse());
+    long now = System.nanoTime();
+    rates.add(step.counts().records() * 1e9 / (now - lastCommitNanos));
+    lastCommitNanos = now;
+    if (rates.size() > RATES_SHOWN) {
+      rates.remove();
+    }
+    Counts counts = step.counts();
+    String line =
+        format(
+            "%,d %s, %,d enriched, %s",
+            counts.records(),
+            step.retry() ? "retried" : "in",
+            counts.enriched(),
+            counts.rejected() == 0 ? "0 rejected" : Figures.rejects(counts));
+    if (step.retry()) {
+      console.notice(
+          format(
+              "commit %d: dimensions version %d; %s",
+              step.record().sequence(), step.record().state().dimensionsVersion(), line));
+    } else {
+      console.plain(
+          format(
+              "commit %d: %s; %s; total %,d; lag %s; %s",
+              step.record().sequence(),
+              line,
+              Figures.time(step.took()),
+              step.record().state().counts().enriched(),
+              lag(),
+              plan));
+    }
+    if (counts.conflict() > 0 && !conflictsAllowed && !warnedOfConflicts) {
+      warnedOfConflicts = true;
+      console.notice(
+          "Conflict: an id came again with other fields, so totals may be wrong and verify will fail. See rejected, and on_conflict.");
+    }
+  }
+
+  @Override
+  public void notice(String message) {
+    console.notice(message);
+  }
+
+  /** {@code above} goes between the title and the job's own lines. */
+  public synchronized List<String> lines(List<String> above) {
+    Counts counts = record == null ? Counts.ZERO : record.state().counts();
+    boolean idle =
+        rates.isEmpty()
+            || System.nanoTime() - lastCommitNanos
+                > IDLE.plus(requireNonNull(lastStep).took()).toNanos();
+    List<String> lines =
+        new ArrayList<>(List.of(title, "Spark UI  " + webUi, "Log       " + logFile, ""));
+    lines.addAll(above);
+    lines.add(
+        format(
+            "Orders    %,d in, %,d enriched, lag %s", counts.records(), counts.enriched(), lag()));
+    lines.add(
+        format(
+            "Rate      %-24s %,.0f/s%s",
+            Figures.sparkline(rates),
+            idle ? 0 : rates.getLast(),
+            lastStep == null ? "" : ", batch " + Figures.time(lastStep.took())));
+    lines.add("Rejected  " + Figures.rejects(counts));
+    lines.add("Plan      " + plan);
+    if (groupName.isPresent() && !glimpse.revenue().isEmpty()) {
+      lines.addAll(List.of("", "Revenue by " + groupName.get() + ", this run"));
+      lines.addAll(revenueBars());
+    }
+    if (!glimpse.lastOrders().isEmpty()) {
+      TextTable orders = new TextTable(column -> column >= glimpse.lastOrders().get(0).size() - 2);
+      glimpse
+          .lastOrders()
+          .forEach(
+              order -> orders.add(order.stream().map(cell -> TextTable.fit(cell, 20)).toList()));
+      lines.addAll(List.of("", "Last enriched"));
+      lines.addAll(orders.lines("  "));
+    }
+    return lines;
+  }
+
+  private List<String> revenueBars() {
+    double largest = Collections.max(glimpse.revenue().values());
+    TextTable bars = new TextTable(column -> column == 2);
+    glimpse.revenue().entrySet().stream()
+        .sorted(Map.Entry.<String, Double>comparingByValue().reversed())
+        .limit(GROUPS_SHOWN)
+        .forEach(
+            group ->
+                bars.add(
+                    TextTable.fit(group.getKey(), 22),
+                    Figures.bar(group.getValue() / largest, 30),
+                    format("%,.2f", group.getValue())));
+    return bars.lines("  ");
+  }
+
+  private String lag() {
+    return record == null || topic == null
+        ? "unknown"
+        : grouped(record.state().coverage().end().distanceTo(topic.stable()));
+  }
+}

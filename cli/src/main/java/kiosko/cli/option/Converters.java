@@ -1,0 +1,92 @@
+package kiosko.cli.option;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import kiosko.producer.generate.Shard;
+import kiosko.schemas.kafka.Cluster;
+import kiosko.schemas.text.Share;
+import picocli.CommandLine;
+
+/** Values as people type them. */
+public final class Converters {
+  private static final Pattern COUNT =
+      Pattern.compile("(?i)(\\d{1,3}(?:,\\d{3})+|\\d[\\d_]*(?:\\.\\d+(?=[km]))?)([km]?)");
+  private static final Pattern DURATION = Pattern.compile("(\\d{1,9})(ms|s|m|h|d)?");
+
+  private Converters() {}
+
+  public static CommandLine register(CommandLine commandLine) {
+    return commandLine
+        .registerConverter(Duration.class, Converters::duration)
+        .registerConverter(Shard.class, text -> explained(() -> Shard.parse(text)));
+  }
+
+  /** At least one: 10000000, 10,000,000, 10_000_000 or 10M. */
+  public static final class Count implements CommandLine.ITypeConverter<Long> {
+    @Override
+    public Long convert(String text) {
+      Matcher parts = COUNT.matcher(text);
+      if (parts.matches()) {
+        int zeros = parts.group(2).isEmpty() ? 0 : parts.group(2).equalsIgnoreCase("k") ? 3 : 6;
+        BigInteger count =
+            new BigDecimal(parts.group(1).replaceAll("[,_]", ""))
+                .movePointRight(zeros)
+                .toBigInteger();
+        if (count.signum() > 0 && count.bitLength() < 56) {
+          return count.longValue();
+        }
+      }
+      throw new CommandLine.TypeConversionException(
+          text + " is not a count above zero, such as 5000, 50k or 10M.");
+    }
+  }
+
+  /** 1% or 0.01. */
+  public static final class Percent implements CommandLine.ITypeConverter<Double> {
+    @Override
+    public Double convert(String text) {
+      return explained(() -> Share.parse(text));
+    }
+  }
+
+  /** A name that Kafka takes, and that is safe as a folder's. */
+  public static final class Topic implements CommandLine.ITypeConverter<String> {
+    @Override
+    public String convert(String text) {
+      return explained(() -> Cluster.requireTopicName(text));
+    }
+  }
+
+  private static Duration duration(String text) {
+    Matcher parts = DURATION.matcher(text);
+    if (!parts.matches()) {
+      throw new CommandLine.TypeConversionException(
+          text + " is not a duration such as 90s, 5m or 2h.");
+    }
+    ChronoUnit unit =
+        switch (requireNonNullElse(parts.group(2), "s")) {
+          case "ms" -> ChronoUnit.MILLIS;
+          case "m" -> ChronoUnit.MINUTES;
+          case "h" -> ChronoUnit.HOURS;
+          case "d" -> ChronoUnit.DAYS;
+          default -> ChronoUnit.SECONDS;
+        };
+    return Duration.of(Long.parseLong(parts.group(1)), unit);
+  }
+
+  @SuppressWarnings("UnusedException") // picocli shows the message alone.
+  static <T> T explained(Supplier<T> parse) {
+    try {
+      return parse.get();
+    } catch (IllegalArgumentException e) {
+      throw new CommandLine.TypeConversionException(e.getMessage());
+    }
+  }
+}

@@ -1,0 +1,36 @@
+package kiosko.cli.option;
+
+import kiosko.schemas.failure.Causes;
+import kiosko.schemas.failure.RefusedException;
+import kiosko.schemas.file.CsvSettings;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** What a CSV file may leave open. */
+public final class CsvOptions {
+  @Option(
+      names = "--encoding",
+      paramLabel = "NAME",
+      description = "The CSV file's encoding. Default: UTF-8, or what its byte-order mark says.")
+  @Nullable String encoding;
+
+  @Option(
+      names = "--delimiter",
+      paramLabel = "CHAR",
+      description = "Default: found from the header.")
+  @Nullable String delimiter;
+
+  @Option(
+      names = "--decimal-mark",
+      paramLabel = "CHAR",
+      description = "'.' or ','. Default: found from the values.")
+  @Nullable String decimalMark;
+
+  public CsvSettings settings() {
+    try {
+      return CsvSettings.of(encoding, delimiter, decimalMark, CsvSettings.Origin.COMMAND_LINE);
+    } catch (IllegalArgumentException e) {
+      throw new RefusedException(e, "%s.", Causes.reason(e));
+    }
+  }
+}

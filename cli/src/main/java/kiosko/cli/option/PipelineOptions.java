@@ -1,0 +1,55 @@
+package kiosko.cli.option;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import kiosko.schemas.pipeline.PipelineFile;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** Which pipeline, on which topic. */
+public final class PipelineOptions {
+  @Option(
+      names = "--pipeline",
+      paramLabel = "FILE",
+      description = "A pipeline file. Default: Kiosko's own.")
+  @Nullable Path file;
+
+  @Option(
+      names = "--topic",
+      paramLabel = "NAME",
+      converter = Converters.Topic.class,
+      description = "Default: the pipeline's.")
+  @Nullable String topic;
+
+  private @Nullable PipelineFile loaded;
+
+  public PipelineFile load() {
+    if (loaded == null) {
+      loaded = file == null ? PipelineFile.builtIn() : PipelineFile.load(file);
+    }
+    return loaded;
+  }
+
+  public String topic() {
+    return topic != null ? topic : load().pipeline().topic();
+  }
+
+  public Optional<Path> givenFile() {
+    return Optional.ofNullable(file);
+  }
+
+  /** Empty unless the user named a topic, or a pipeline that does. */
+  public Optional<String> givenTopic() {
+    return file == null && topic == null ? Optional.empty() : Optional.of(topic());
+  }
+
+  /** The options as they were given, for a command that follows this one. */
+  public List<String> arguments() {
+    return Stream.concat(
+            givenFile().stream().flatMap(path -> Stream.of("--pipeline", path.toString())),
+            Stream.ofNullable(topic).flatMap(name -> Stream.of("--topic", name)))
+        .toList();
+  }
+}

@@ -1,0 +1,46 @@
+package kiosko.cli.option;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import kiosko.schemas.failure.RefusedException;
+import kiosko.tables.spark.SparkSettings;
+import kiosko.tables.storage.OutFolder;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** Where the tables are, and the Spark that works on them. */
+public final class TableOptions {
+  @Option(
+      names = "--out",
+      paramLabel = "DIR",
+      description = "The tables' folder. Default: kiosko-data/TOPIC.")
+  @Nullable String out;
+
+  @Option(
+      names = "--master",
+      paramLabel = "URL",
+      description = "Spark's master. Default: all of this machine's cores.")
+  @Nullable String master;
+
+  @Option(names = "--conf", paramLabel = "K=V", description = "A Spark setting; may be repeated.")
+  Map<String, String> conf = new LinkedHashMap<>();
+
+  /** The default of {@code --dir}, and the folder that holds the default of {@code --out}. */
+  public static Path dataFolder() {
+    return Path.of(requireNonNullElse(System.getenv("KIOSKO_DATA"), "kiosko-data"));
+  }
+
+  public OutFolder out(PipelineOptions pipeline) {
+    if (out != null && out.matches("\\w+://.*")) {
+      throw new RefusedException("--out must be a local folder, not %s.", out);
+    }
+    return OutFolder.local(out != null ? Path.of(out) : dataFolder().resolve(pipeline.topic()));
+  }
+
+  public SparkSettings spark() {
+    return new SparkSettings(master, conf, false);
+  }
+}

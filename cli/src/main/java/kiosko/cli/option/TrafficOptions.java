@@ -1,0 +1,185 @@
+package kiosko.cli.option;
+
+import static java.util.Objects.requireNonNullElse;
+import static kiosko.schemas.text.Text.format;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
+import kiosko.producer.generate.DataSet;
+import kiosko.producer.generate.Dirt;
+import kiosko.producer.generate.GeneratedFeed;
+import kiosko.producer.generate.Shard;
+import kiosko.producer.generate.World;
+import kiosko.producer.pace.Pace;
+import kiosko.producer.send.Feed;
+import kiosko.schemas.failure.RefusedException;
+import kiosko.schemas.pipeline.Pipeline;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** Which orders to generate, and how fast to send them. */
+public final class TrafficOptions {
+  private static final long DEFAULT_ORDERS = 10_000_000;
+  private static final long ENDLESS = Long.MAX_VALUE / 2;
+
+  /** Where an order's time comes from. */
+  public enum EventTime {
+    WEEK,
+    CLOCK
+  }
+
+  @Option(
+      names = "--orders",
+      paramLabel = "N",
+      converter = Converters.Count.class,
+      description = "How many in all, with any sent before. Default: 10M.")
+  @Nullable Long orders;
+
+  @Option(
+      names = "--seed",
+      paramLabel = "N",
+      description = "Each seed gives its own orders and ids. Default: 42.")
+  long seed = 42;
+
+  @Option(
+      names = "--rate",
+      paramLabel = "N",
+      converter = Converters.Count.class,
+      description = "Orders a second. Default: as fast as possible.")
+  @Nullable Long rate;
+
+  @Option(
+      names = "--shape",
+      paramLabel = "NAME",
+      description = "How the rate moves: steady, ramp, burst or daily.")
+  Pace.Shape shape = Pace.Shape.STEADY;
+
+  @Option(
+      names = "--period",
+      paramLabel = "TIME",
+      description = "The length of a ramp or a burst cycle (default 1m), or of a day (24h).")
+  @Nullable Duration period;
+
+  @Option(
+      names = "--duration",
+      paramLabel = "TIME",
+      description = "Stop after this long, such as 90s or 5m.")
+  @Nullable Duration duration;
+
+  @Option(
+      names = "--event-time",
+      paramLabel = "KIND",
+      description = "week: anywhere in one fixed week (default). clock: now, at --rate.")
+  EventTime eventTime = EventTime.WEEK;
+
+  @Option(
+      names = "--stores",
+      paramLabel = "N",
+      description = "A larger world; its dimension files are written out. Default: 3.")
+  int stores = World.KIOSKO.stores();
+
+  @Option(names = "--products", paramLabel = "N", description = "Default: 4.")
+  int products = World.KIOSKO.products();
+
+  @Option(
+      names = "--skew",
+      paramLabel = "S",
+      description = "Zipf's exponent for stores and products, such as 1.1.")
+  double skew;
+
+  @Option(
+      names = "--duplicates",
+      paramLabel = "SHARE",
+      converter = Converters.Percent.class,
+      description = "Orders sent again, such as 1%%.")
+  double duplicates;
+
+  @Option(
+      names = "--malformed",
+      paramLabel = "SHARE",
+      converter = Converters.Percent.class,
+      description = "Extra records that cannot be decoded.")
+  double malformed;
+
+  @Option(
+      names = "--unmatched",
+      paramLabel = "SHARE",
+      converter = Converters.Percent.class,
+      description = "Extra orders for an unknown store or product.")
+  double unmatched;
+
+  @Option(
+      names = "--late",
+      paramLabel = "SHARE",
+      converter = Converters.Percent.class,
+      description = "Orders whose time is up to a year old.")
+  double late;
+
+  @Option(
+      names = "--aborted",
+      paramLabel = "SHARE",
+      converter = Converters.Percent.class,
+      description = "Extra orders in transactions that abort.")
+  double aborted;
+
+  public Feed feed(Pipeline pipeline, Shard shard, boolean endless) {
+    Pace pace = pace();
+    if (eventTime == EventTime.CLOCK && (pace == null || shard.count() > 1)) {
+      throw new RefusedException("--event-time clock needs --rate, and a single producer.");
+    }
+    if (endless && orders != null) {
+      throw new RefusedException("--endless and --orders exclude each other.");
+    }
+    long count = orders != null ? orders : endless || duration != null ? ENDLESS : DEFAULT_ORDERS;
+    return new GeneratedFeed(
+        dataSet().writtenFor(pipeline), count, shard, eventTime == EventTime.CLOCK ? pace : null);
+  }
+
+  public DataSet dataSet() {
+    return DataSet.of(
+        seed,
+        new World(stores, products, skew),
+        new Dirt(duplicates, malformed, unmatched, late, aborted));
+  }
+
+  /** Whether the built-in dimensions lack some of this world's stores or products. */
+  public boolean needsOwnDimensions() {
+    return stores > World.KIOSKO.stores() || products > World.KIOSKO.products();
+  }
+
+  /** The folder for this world's files, named for its size so that worlds never share one. */
+  public Path worldFolder(Path dir, String topic) {
+    return dir.resolve(format("%s-world-%dx%d", topic, stores, products));
+  }
+
+  public @Nullable Pace pace() {
+    if (rate == null) {
+      if (shape != Pace.Shape.STEADY) {
+        throw new RefusedException("--shape needs --rate.");
+      }
+      return null;
+    }
+    Duration usual = shape == Pace.Shape.DAILY ? Duration.ofDays(1) : Duration.ofMinutes(1);
+    return new Pace(
+        rate.doubleValue(), shape, requireNonNullElse(period, usual).toMillis() / 1000.0);
+  }
+
+  public @Nullable Duration duration() {
+    return duration;
+  }
+
+  public Optional<Long> orders() {
+    return Optional.ofNullable(orders);
+  }
+
+  /** A file's rows are what they are. */
+  void requireOnlyPacing() {
+    if (orders != null
+        || eventTime != EventTime.WEEK
+        || !dataSet().equals(new TrafficOptions().dataSet())) {
+      throw new RefusedException(
+          "--from sends a file's rows as they are. It takes --rate, --shape and --duration, but no option for generated orders.");
+    }
+  }
+}

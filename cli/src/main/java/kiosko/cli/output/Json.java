@@ -1,0 +1,54 @@
+package kiosko.cli.output;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.DecimalNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.POJONode;
+import com.fasterxml.jackson.databind.node.TextNode;
+import java.io.UncheckedIOException;
+import java.math.BigDecimal;
+import java.util.stream.Stream;
+import kiosko.schemas.text.Text;
+import kiosko.tables.ledger.Counts;
+import kiosko.tables.ledger.Reason;
+import org.jspecify.annotations.Nullable;
+
+/** JSON results. */
+public final class Json {
+  private Json() {}
+
+  public static ObjectNode object() {
+    return JsonNodeFactory.instance.objectNode();
+  }
+
+  public static ObjectNode putCounts(ObjectNode json, Counts counts) {
+    json.put("enriched", counts.enriched());
+    Stream.of(Reason.values()).forEach(reason -> json.put(reason.label(), counts.of(reason)));
+    return json;
+  }
+
+  /** Numbers and booleans stay what they are; the rest is text. */
+  public static JsonNode value(@Nullable Object value) {
+    if (value instanceof BigDecimal decimal) {
+      return DecimalNode.valueOf(new BigDecimal(Text.plain(decimal)));
+    }
+    return value == null || value instanceof Number || value instanceof Boolean
+        ? new POJONode(value)
+        : TextNode.valueOf(value.toString());
+  }
+
+  public static String print(JsonNode json) {
+    try {
+      return new ObjectMapper()
+          .writer()
+          .with(JsonGenerator.Feature.WRITE_BIGDECIMAL_AS_PLAIN)
+          .writeValueAsString(json);
+    } catch (JsonProcessingException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

@@ -1,0 +1,115 @@
+package kiosko.cli.output;
+
+import static kiosko.schemas.text.Text.grouped;
+import static kiosko.schemas.text.Text.oneLine;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import de.siegmar.fastcsv.writer.CsvWriter;
+import de.siegmar.fastcsv.writer.LineDelimiter;
+import java.io.IOException;
+import java.io.Writer;
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import kiosko.audit.report.Report;
+import kiosko.audit.report.Report.Group;
+import kiosko.schemas.text.Text;
+import org.jspecify.annotations.Nullable;
+
+/** A report as a table with bars, as CSV and as JSON. */
+public final class ReportOutput {
+  private static final int BAR_WIDTH = 12;
+  private static final int WIDEST_KEY = 40;
+
+  private ReportOutput() {}
+
+  public static List<String> table(Report report, String indent) {
+    int keys = report.by().size();
+    TextTable table = new TextTable(column -> column >= keys && column < keys + 3);
+    table.add(
+        Stream.concat(report.by().stream(), Stream.of("orders", "units", "revenue")).toList());
+    double largest = report.groups().stream().mapToDouble(ReportOutput::weight).max().orElse(0);
+    for (Group group : keys == 0 ? List.<Group>of() : report.groups()) {
+      Stream<String> labels =
+          group.keys().stream()
+              .map(key -> TextTable.fit(key == null ? "(none)" : text(key), WIDEST_KEY));
+      table.add(
+          Stream.of(
+                  labels,
+                  figures(group),
+                  Stream.of(Figures.bar(weight(group) / largest, BAR_WIDTH)))
+              .flatMap(part -> part)
+              .toList());
+    }
+    String total =
+        report.groups().size() < report.groupCount()
+            ? "all " + grouped(report.groupCount())
+            : "total";
+    table.add(
+        Stream.concat(
+                IntStream.range(0, keys).mapToObj(i -> i == 0 ? total : ""),
+                figures(report.total()))
+            .toList());
+    return table.lines(indent);
+  }
+
+  public static void writeCsv(Report report, Writer out) throws IOException {
+    CsvWriter csv = CsvWriter.builder().lineDelimiter(LineDelimiter.LF).build(out);
+    csv.writeRecord(
+        Stream.concat(report.by().stream(), Stream.of("orders", "units", "revenue"))
+            .map(ReportOutput::cell)
+            .toList());
+    for (Group group : report.groups()) {
+      csv.writeRecord(
+          Stream.concat(
+                  group.keys().stream(), Stream.of(group.orders(), group.units(), group.revenue()))
+              .map(ReportOutput::cell)
+              .toList());
+    }
+    csv.flush();
+  }
+
+  public static ObjectNode json(Report report) {
+    ObjectNode json = Json.object();
+    report.by().forEach(json.putArray("by")::add);
+    ArrayNode rows = json.putArray("rows");
+    for (Group group : report.groups()) {
+      ObjectNode row = rows.addObject();
+      IntStream.range(0, report.by().size())
+          .forEach(i -> row.set(report.by().get(i), Json.value(group.keys().get(i))));
+      putFigures(row, group);
+    }
+    putFigures(json.put("groups", report.groupCount()).putObject("total"), report.total());
+    return json;
+  }
+
+  /** What a group's bar shows: its revenue, or its orders if there is none. */
+  public static double weight(Group group) {
+    return group.revenue() == null ? group.orders() : group.revenue().doubleValue();
+  }
+
+  public static String text(Object value) {
+    return value instanceof BigDecimal decimal ? Text.plain(decimal) : value.toString();
+  }
+
+  private static Stream<String> figures(Group group) {
+    return Stream.of(
+        grouped(group.orders()), Figures.amount(group.units()), Figures.amount(group.revenue()));
+  }
+
+  private static void putFigures(ObjectNode json, Group group) {
+    json.put("orders", group.orders());
+    json.set("units", Json.value(group.units()));
+    json.set("revenue", Json.value(group.revenue()));
+  }
+
+  /** A spreadsheet would run text that starts like a formula; an apostrophe keeps it text. */
+  private static String cell(@Nullable Object value) {
+    if (value instanceof String text) {
+      return (text.stripLeading().matches("(?s)[=+@-].*") ? "'" : "") + oneLine(text);
+    }
+    return value == null ? "" : text(value);
+  }
+}

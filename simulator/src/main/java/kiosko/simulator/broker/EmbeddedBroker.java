@@ -1,0 +1,156 @@
+package kiosko.simulator.broker;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
+import kiosko.schemas.failure.Causes;
+import kiosko.schemas.failure.RefusedException;
+import kiosko.schemas.failure.RunFailedException;
+import kiosko.schemas.kafka.KafkaConnection;
+import kiosko.simulator.process.ChildProcess;
+import kiosko.tables.storage.FolderLock;
+import org.apache.kafka.common.Uuid;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A real Kafka node in a child process, which never outlives this one. Its data stays in its
+ * folder.
+ */
+public final class EmbeddedBroker implements AutoCloseable {
+  /** Where, under {@code --dir}, a broker keeps its files. */
+  public static final String FOLDER = ".kafka";
+
+  static final String PROCESS_LOCK = "process";
+
+  private static final Duration PATIENCE = Duration.ofSeconds(15);
+
+  private final Path folder;
+  private final FolderLock lock;
+  private final int port;
+  private final String clusterId;
+  private final Map<String, String> overrides;
+  private volatile @Nullable Process process;
+
+  private EmbeddedBroker(
+      Path folder, FolderLock lock, int port, String clusterId, Map<String, String> overrides) {
+    this.folder = folder;
+    this.lock = lock;
+    this.port = port;
+    this.clusterId = clusterId;
+    this.overrides = overrides;
+  }
+
+  /** Returns once it serves. A port of zero takes any that is free. */
+  public static EmbeddedBroker start(Path dir, int port) {
+    EmbeddedBroker broker = prepare(dir, port, Uuid.randomUuid().toString(), Map.of());
+    try {
+      broker.start();
+      return broker;
+    } catch (RuntimeException e) {
+      broker.close();
+      throw e;
+    }
+  }
+
+  /**
+   * A node that is not yet started, with settings of its own, such as more listeners or a quorum.
+   */
+  public static EmbeddedBroker prepare(
+      Path dir, int port, String clusterId, Map<String, String> overrides) {
+    Path folder = dir.toAbsolutePath().normalize().resolve(FOLDER);
+    if (folder.toString().contains(",")) {
+      throw new RefusedException(
+          "Kafka cannot keep its log in %s, because of the comma. Choose another --dir.", folder);
+    }
+    // The broker of a parent that was killed a moment ago may still be closing its files and its
+    // port.
+    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    while (!FolderLock.isHeld(folder)
+        && FolderLock.isHeld(folder.resolve(PROCESS_LOCK))
+        && System.nanoTime() - deadline < 0) {
+      LockSupport.parkNanos(Duration.ofMillis(100).toNanos());
+    }
+    int chosen = Ports.require(port);
+    FolderLock lock =
+        FolderLock.tryAcquire(folder)
+            .orElseThrow(
+                () ->
+                    new RefusedException(
+                        "Another broker is using %s. Stop it first, or choose another --dir.",
+                        folder));
+    return new EmbeddedBroker(folder, lock, chosen, clusterId, overrides);
+  }
+
+  /** Also starts it again, on the same port and data, after {@link #kill}. */
+  public void start() {
+    Path config = folder.resolve("server.properties");
+    try {
+      BrokerConfig.write(config, port, Ports.free(), overrides);
+      Process started =
+          new ProcessBuilder(
+                  Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                  "-Xmx768m",
+                  "-Xmn96m",
+                  "-XX:+UseSerialGC",
+                  // It mostly moves bytes, and shares the cores with a job that needs them more
+                  // than a second compiler does.
+                  "-XX:TieredStopAtLevel=1",
+                  ChildProcess.OPTION,
+                  "-Dkiosko.log=" + logFile(),
+                  "-cp",
+                  System.getProperty("java.class.path"),
+                  BrokerMain.class.getName(),
+                  config.toString(),
+                  clusterId)
+              .redirectError(ProcessBuilder.Redirect.appendTo(logFile().toFile()))
+              .start();
+      process = started;
+      String line = started.inputReader(UTF_8).readLine();
+      if (!BrokerMain.READY.equals(line)) {
+        throw new RunFailedException(
+            "The broker did not start: %s. See %s.",
+            requireNonNullElse(line, "it exited"), logFile());
+      }
+    } catch (IOException e) {
+      throw new RunFailedException(
+          e, "Cannot start the broker in %s: %s.", folder, Causes.reason(e));
+    }
+  }
+
+  public KafkaConnection connection() {
+    return KafkaConnection.to("127.0.0.1:" + port);
+  }
+
+  public Path logFile() {
+    return folder.resolve("broker.log");
+  }
+
+  public boolean isAlive() {
+    Process current = process;
+    return current != null && current.isAlive();
+  }
+
+  public void requireAlive() {
+    if (!isAlive()) {
+      throw new RunFailedException("The broker has stopped by itself. See %s.", logFile());
+    }
+  }
+
+  public void kill() {
+    ChildProcess.kill(requireNonNull(process));
+  }
+
+  @Override
+  public void close() {
+    try (lock) {
+      Optional.ofNullable(process).ifPresent(child -> ChildProcess.end(child, PATIENCE));
+    }
+  }
+}

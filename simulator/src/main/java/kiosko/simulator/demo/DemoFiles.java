@@ -1,0 +1,86 @@
+package kiosko.simulator.demo;
+
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import kiosko.producer.send.SendSettings;
+import kiosko.schemas.failure.RefusedException;
+import kiosko.schemas.kafka.Cluster;
+import kiosko.schemas.kafka.TopicState;
+import kiosko.simulator.broker.EmbeddedBroker;
+import kiosko.tables.storage.FolderLock;
+import kiosko.tables.storage.OutFolder;
+
+/**
+ * Marks the topic and the tables that a demo makes, so that {@code --fresh} deletes nothing else.
+ */
+final class DemoFiles {
+  private final Cluster cluster;
+  private final String topic;
+  private final Path out;
+  private final Path tablesMark;
+  private final Path topicMark;
+
+  DemoFiles(Path dir, String topic, Cluster cluster) {
+    this.cluster = cluster;
+    this.topic = topic;
+    this.out = dir.resolve(topic);
+    this.tablesMark = out.resolve(OutFolder.STATE).resolve("made-by-demo");
+    this.topicMark = dir.resolve(EmbeddedBroker.FOLDER).resolve("made-by-demo").resolve(topic);
+  }
+
+  void createWhatIsMissing() throws IOException {
+    if (!hasTables()) {
+      Files.createDirectories(out.resolve(OutFolder.STATE));
+      Files.writeString(tablesMark, "");
+    }
+    if (cluster.find(topic).isEmpty()) {
+      Files.createDirectories(topicMark.getParent());
+      Files.writeString(
+          topicMark, cluster.ensure(topic, SendSettings.DEFAULT_PARTITIONS, Map.of()).id());
+    }
+  }
+
+  void deleteEarlierDemo() throws IOException {
+    Optional<TopicState> existing = cluster.find(topic);
+    if (existing.isPresent()
+        && !(Files.exists(topicMark) && Files.readString(topicMark).equals(existing.get().id()))) {
+      throw new RefusedException(
+          "--fresh deletes only what a demo made, and topic %s was not made by one. Choose another --dir.",
+          topic);
+    }
+    if (hasTables() && Files.notExists(tablesMark)) {
+      throw new RefusedException(
+          "--fresh deletes only what a demo made, and the tables in %s were not made by one. Choose another --dir.",
+          out);
+    }
+    Path state = out.resolve(OutFolder.STATE);
+    try (FolderLock lock =
+        FolderLock.tryAcquire(state)
+            .orElseThrow(
+                () -> new RefusedException("A job is writing to %s. Stop it first.", out))) {
+      for (Path made :
+          List.of(
+              out.resolve("enriched"),
+              out.resolve("rejected"),
+              state.resolve("snapshots"),
+              state.resolve("last-sequence"))) {
+        if (Files.exists(made)) {
+          MoreFiles.deleteRecursively(made, RecursiveDeleteOption.ALLOW_INSECURE);
+        }
+      }
+    }
+    if (existing.isPresent()) {
+      cluster.delete(topic);
+    }
+  }
+
+  private boolean hasTables() {
+    return Files.exists(out.resolve("enriched")) || Files.exists(out.resolve("rejected"));
+  }
+}

@@ -1,0 +1,197 @@
+package kiosko.job;
+
+import static kiosko.schemas.text.Text.format;
+
+import com.google.common.base.Suppliers;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Supplier;
+import kiosko.job.plan.ShuffleMeter;
+import kiosko.job.query.RunningQuery;
+import kiosko.job.recovery.DimensionWatcher;
+import kiosko.job.recovery.Patience;
+import kiosko.job.recovery.Recovery;
+import kiosko.job.step.PipelineChange;
+import kiosko.job.step.Steps;
+import kiosko.schemas.StopSignal;
+import kiosko.schemas.failure.KioskoException;
+import kiosko.schemas.failure.RefusedException;
+import kiosko.schemas.kafka.Cluster;
+import kiosko.schemas.kafka.Offsets;
+import kiosko.schemas.kafka.TopicState;
+import kiosko.tables.ledger.CommitRecord;
+import kiosko.tables.ledger.PinnedTables;
+import kiosko.tables.ledger.Reason;
+import kiosko.tables.snapshot.Snapshot;
+import kiosko.tables.storage.FolderLock;
+import kiosko.tables.storage.OutFolder;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.streaming.StreamingQueryException;
+import org.jspecify.annotations.Nullable;
+import scala.jdk.javaapi.OptionConverters;
+
+/**
+ * The streaming job.
+ *
+ * <pre>Kafka (read_committed) -> decode -> broadcast joins -> foreachBatch: find duplicates, commit
+ * </pre>
+ *
+ * <p>It recovers from the tables and streams until it is done or something fails. What can be cured
+ * by waiting or by trying again leads to the same recovery as a restart does.
+ */
+public final class EnrichJob {
+  private static final Duration POLL = Duration.ofMillis(500);
+
+  private final JobSettings settings;
+  private final JobObserver observer;
+  private final StopSignal stop;
+  private final Cluster cluster;
+  private final SparkSession spark;
+  private final DimensionWatcher watcher;
+  private final Patience patience;
+
+  private Snapshot wanted;
+  private Set<Reason> toRetry;
+  private volatile @Nullable Offsets stopAt;
+
+  private EnrichJob(JobSettings settings, JobObserver observer, StopSignal stop, Cluster cluster) {
+    this.settings = settings;
+    this.observer = observer;
+    this.stop = stop;
+    this.cluster = cluster;
+    this.watcher = new DimensionWatcher(settings.pipeline());
+    this.patience = new Patience(settings, cluster, observer, stop);
+    this.toRetry = settings.retryRejected() ? Set.of(Reason.MALFORMED, Reason.UNMATCHED) : Set.of();
+
+    // Kafka is asked while Spark starts, so that a wrong address is reported no later for it.
+    CompletableFuture<?> reachable =
+        CompletableFuture.supplyAsync(() -> cluster.find(settings.topic()));
+    Supplier<SparkSession> session =
+        Suppliers.memoize(
+            () ->
+                settings
+                    .spark()
+                    .newSession(settings.out(), settings.pipeline().pipeline().timezone()));
+    this.wanted = Snapshot.load(settings.pipeline(), session);
+    this.spark = session.get();
+    reachable.join();
+  }
+
+  /** Returns the last commit record when told to stop, or when it has drained the topic. */
+  public static Optional<CommitRecord> run(
+      JobSettings settings, JobObserver observer, StopSignal stop) {
+    try (Cluster cluster = new Cluster(settings.kafka());
+        FolderLock lock = lock(settings.out())) {
+      new EnrichJob(settings, observer, stop, cluster).runUntilDone();
+      return PinnedTables.lastRecord(settings.out());
+    } catch (CompletionException e) {
+      throw KioskoException.within(e).orElseThrow(() -> e);
+    }
+  }
+
+  private static @Nullable FolderLock lock(OutFolder out) {
+    return out.localPath()
+        .map(
+            folder ->
+                FolderLock.tryAcquire(folder.resolve(OutFolder.STATE))
+                    .orElseThrow(
+                        () ->
+                            new RefusedException(
+                                "Another job is writing to %s. Stop it first, or choose another --out.",
+                                out)))
+        .orElse(null);
+  }
+
+  private void runUntilDone() {
+    observer.sparkStarted(OptionConverters.toJava(spark.sparkContext().uiWebUrl()));
+    try (ShuffleMeter shuffle = ShuffleMeter.attach(spark)) {
+      boolean done = false;
+      while (!done && !stop.isRaised()) {
+        try {
+          done = recoverAndStream(shuffle);
+        } catch (Exception e) {
+          patience.outlast(e);
+        }
+      }
+    }
+  }
+
+  /** False if it must recover again. */
+  private boolean recoverAndStream(ShuffleMeter shuffle) throws Exception {
+    Optional<TopicState> topic = patience.awaitTopic();
+    if (topic.isEmpty()) {
+      return true;
+    }
+    fixEndIfDraining();
+    Steps steps = Recovery.open(spark, cluster, topic.get(), wanted, settings, observer);
+    RunningQuery.Context context =
+        new RunningQuery.Context(
+            settings,
+            cluster,
+            shuffle,
+            observer,
+            position -> stopAt != null && position.reaches(stopAt));
+    while (true) {
+      observer.resumed(steps.ledger().record(), wanted);
+      steps.adopt(wanted, toRetry);
+      toRetry = Set.of();
+      try (RunningQuery query =
+          new RunningQuery(context, steps, spark, cluster.require(settings.topic()))) {
+        boolean finished = watch(query, steps);
+        boolean sound = query.drain();
+        if (finished || !sound) {
+          return finished;
+        }
+      }
+    }
+  }
+
+  /** Returns true when the job is finished, and false when the dimensions have changed. */
+  private boolean watch(RunningQuery query, Steps steps)
+      throws StreamingQueryException, InterruptedException {
+    while (!stop.isRaised() && !query.isDone()) {
+      patience
+          .look()
+          .ifPresent(
+              topic -> {
+                steps.ledger().state().coverage().requireSameTopicId(topic.id(), settings.out());
+                observer.topicSeen(topic);
+              });
+      fixEndIfDraining();
+      if (takeNewDimensions(steps)) {
+        return false;
+      }
+      query.awaitBatch(POLL);
+      patience.progressTo(steps.ledger().record().sequence());
+    }
+    return true;
+  }
+
+  private void fixEndIfDraining() {
+    if (stopAt == null && settings.drain().isRaised()) {
+      stopAt = patience.look().map(TopicState::stable).orElse(null);
+    }
+  }
+
+  private boolean takeNewDimensions(Steps steps) {
+    try {
+      Optional<Snapshot> changed =
+          watcher
+              .loadIfChanged(() -> Snapshot.load(settings.pipeline(), () -> spark))
+              .filter(snapshot -> !snapshot.hasSameContent(wanted));
+      changed.ifPresent(
+          snapshot -> PipelineChange.requireCompatible(steps.snapshot(), snapshot, settings.out()));
+      wanted = changed.orElse(wanted);
+      return changed.isPresent();
+    } catch (RefusedException e) {
+      observer.notice(
+          format(
+              "Keeping version %d of the dimensions. %s",
+              steps.snapshot().version(), e.getMessage()));
+      return false;
+    }
+  }
+}

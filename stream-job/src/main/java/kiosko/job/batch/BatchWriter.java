@@ -1,0 +1,117 @@
+package kiosko.job.batch;
+
+import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import kiosko.job.batch.PageSummary.PageKey;
+import kiosko.job.duplicate.Verdicts;
+import kiosko.job.join.Candidates;
+import kiosko.tables.delta.DataFileWriter;
+import kiosko.tables.delta.FileLayout;
+import kiosko.tables.ledger.Columns;
+import kiosko.tables.ledger.Reason;
+import kiosko.tables.snapshot.Snapshot;
+import kiosko.tables.spark.SparkTypes;
+import kiosko.tables.storage.OutFolder;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.catalyst.expressions.codegen.UnsafeRowWriter;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.unsafe.types.UTF8String;
+
+/**
+ * Writes one task's pages: each candidate goes to a file of {@code enriched} or of {@code
+ * rejected}.
+ */
+public final class BatchWriter implements Serializable {
+  private final Candidates layout;
+  private final FileLayout enriched;
+  private final FileLayout rejected;
+  private final Glimpse.Shown shown;
+  private final List<Integer> id;
+  private final long sequence;
+
+  public BatchWriter(OutFolder out, Snapshot snapshot, long sequence) {
+    this.layout = Candidates.of(snapshot);
+    this.enriched = Columns.enrichedLayout(out, snapshot);
+    this.rejected = Columns.rejectedLayout(out);
+    this.shown = Glimpse.Shown.of(snapshot);
+    this.id = snapshot.pipeline().id().stream().map(enriched.columns()::fieldIndex).toList();
+    this.sequence = sequence;
+  }
+
+  HeldBatch.Written write(Iterator<Page> pages, Map<PageKey, Verdicts> verdicts)
+      throws IOException {
+    Glimpse.Collector glimpse = new Glimpse.Collector(shown, layout.width());
+    try (DataFileWriter toEnriched = enriched.newFile(sequence);
+        DataFileWriter toRejected = rejected.newFile(sequence)) {
+      while (pages.hasNext()) {
+        Page page = pages.next();
+        Verdicts repeats = verdicts.getOrDefault(page.summary().key(), new Verdicts());
+        Page.Cursor cursor = page.rows(layout);
+        for (int order = 0; cursor.advance(); ) {
+          UnsafeRow row = cursor.row();
+          Reason reason =
+              !row.isNullAt(layout.malformed())
+                  ? Reason.MALFORMED
+                  : !row.isNullAt(layout.unmatched()) ? Reason.UNMATCHED : repeats.of(order++);
+          if (reason == null) {
+            row.setLong(layout.sequence(), sequence);
+            toEnriched.write(row);
+            glimpse.add(row);
+          } else {
+            toRejected.write(rejection(row, reason));
+          }
+        }
+      }
+      return new HeldBatch.Written(
+          toEnriched.finish().stream().toList(),
+          toRejected.finish().stream().toList(),
+          glimpse.finish());
+    }
+  }
+
+  /** In the order of {@link Columns#REJECTED}. */
+  private UnsafeRow rejection(UnsafeRow candidate, Reason reason) {
+    UnsafeRowWriter row = new UnsafeRowWriter(Columns.REJECTED.size(), 256);
+    row.resetRowWriter();
+    row.write(0, UTF8String.fromString(reason.label()));
+    row.write(1, detail(candidate, reason));
+    copyBytes(candidate, layout.key(), row, 2);
+    copyBytes(candidate, layout.value(), row, 3);
+    row.write(4, candidate.getInt(layout.partition()));
+    row.write(5, candidate.getLong(layout.offset()));
+    row.write(6, candidate.getInt(layout.dimensionsVersion()));
+    row.write(7, sequence);
+    return row.getRow();
+  }
+
+  private static void copyBytes(UnsafeRow from, int source, UnsafeRowWriter to, int target) {
+    if (from.isNullAt(source)) {
+      to.setNullAt(target);
+    } else {
+      to.write(target, from.getBinary(source));
+    }
+  }
+
+  private UTF8String detail(UnsafeRow candidate, Reason reason) {
+    return switch (reason) {
+      case MALFORMED -> candidate.getUTF8String(layout.malformed());
+      case UNMATCHED -> candidate.getUTF8String(layout.unmatched());
+      case DUPLICATE ->
+          UTF8String.fromString(idOf(candidate) + " is already enriched, with the same fields");
+      case CONFLICT ->
+          UTF8String.fromString(idOf(candidate) + " is already enriched, with other fields");
+    };
+  }
+
+  private String idOf(UnsafeRow candidate) {
+    StructField[] columns = enriched.columns().fields();
+    return id.stream()
+        .map(i -> columns[i].name() + " " + SparkTypes.text(candidate, i, columns[i].dataType()))
+        .collect(joining(", "));
+  }
+}

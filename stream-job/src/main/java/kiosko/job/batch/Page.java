@@ -1,0 +1,123 @@
+package kiosko.job.batch;
+
+import com.google.common.collect.AbstractIterator;
+import java.io.Serializable;
+import java.util.Iterator;
+import kiosko.job.duplicate.Prints;
+import kiosko.job.join.Candidates;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.unsafe.Platform;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Consecutive candidates of one Kafka partition, packed into one array. A batch of a million rows
+ * is then a few hundred objects, which cost the garbage collector and Spark's cache next to
+ * nothing.
+ */
+final class Page implements Serializable {
+  private static final int LARGEST_BYTES = 1 << 20;
+  private static final int SMALLEST_BYTES = 1 << 16;
+
+  private final byte[] bytes;
+  private final int used;
+  private final PageSummary summary;
+
+  private Page(byte[] bytes, int used, PageSummary summary) {
+    this.bytes = bytes;
+    this.used = used;
+    this.summary = summary;
+  }
+
+  /** The rows of each Kafka partition must come in the order of their offsets. */
+  static Iterator<Page> pack(Iterator<UnsafeRow> rows, Candidates layout) {
+    return new Packer(rows, layout);
+  }
+
+  PageSummary summary() {
+    return summary;
+  }
+
+  Cursor rows(Candidates layout) {
+    return new Cursor(new UnsafeRow(layout.width()));
+  }
+
+  /** Moves one row over the page's bytes. */
+  final class Cursor {
+    private final UnsafeRow row;
+    private int position;
+
+    private Cursor(UnsafeRow row) {
+      this.row = row;
+    }
+
+    boolean advance() {
+      if (position == used) {
+        return false;
+      }
+      long address = (long) Platform.BYTE_ARRAY_OFFSET + position;
+      row.pointTo(bytes, address + Long.BYTES, Platform.getInt(bytes, address));
+      position += Long.BYTES + row.getSizeInBytes();
+      return true;
+    }
+
+    UnsafeRow row() {
+      return row;
+    }
+  }
+
+  private static final class Packer extends AbstractIterator<Page> {
+    private final Iterator<UnsafeRow> rows;
+    private final Candidates layout;
+    private @Nullable UnsafeRow waiting;
+    private int capacity = SMALLEST_BYTES;
+
+    Packer(Iterator<UnsafeRow> rows, Candidates layout) {
+      this.rows = rows;
+      this.layout = layout;
+    }
+
+    @Override
+    protected @Nullable Page computeNext() {
+      UnsafeRow row = waiting != null ? waiting : nextRow();
+      if (row == null) {
+        return endOfData();
+      }
+      PageSummary.PageKey key =
+          new PageSummary.PageKey(row.getInt(layout.partition()), row.getLong(layout.offset()));
+      long sentAt = row.getLong(layout.sentAt());
+      byte[] bytes = new byte[Math.max(capacity, Long.BYTES + row.getSizeInBytes())];
+      Prints prints = new Prints(layout.contentHashes());
+      int used = 0;
+      int malformed = 0;
+      int unmatched = 0;
+      String firstProblem = null;
+      for (;
+          row != null
+              && row.getInt(layout.partition()) == key.partition()
+              && used + Long.BYTES + row.getSizeInBytes() <= bytes.length;
+          row = nextRow()) {
+        long address = (long) Platform.BYTE_ARRAY_OFFSET + used;
+        Platform.putInt(bytes, address, row.getSizeInBytes());
+        row.writeToMemory(bytes, address + Long.BYTES);
+        used += Long.BYTES + row.getSizeInBytes();
+        if (!row.isNullAt(layout.malformed())) {
+          firstProblem = malformed++ == 0 ? row.getString(layout.malformed()) : firstProblem;
+        } else if (!row.isNullAt(layout.unmatched())) {
+          unmatched++;
+        } else {
+          prints.add(row, layout.fingerprint());
+        }
+      }
+      waiting = row;
+      capacity = used > bytes.length / 2 ? Math.min(LARGEST_BYTES, capacity * 2) : capacity;
+      return new Page(
+          bytes,
+          used,
+          new PageSummary(key, prints.trimmed(), malformed, unmatched, firstProblem, sentAt));
+    }
+
+    private @Nullable UnsafeRow nextRow() {
+      return rows.hasNext() ? rows.next() : null;
+    }
+  }
+}

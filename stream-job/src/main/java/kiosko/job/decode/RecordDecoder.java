@@ -1,0 +1,63 @@
+package kiosko.job.decode;
+
+import java.io.Serializable;
+import java.util.Arrays;
+import java.util.List;
+import kiosko.schemas.pipeline.Pipeline;
+import kiosko.schemas.value.BadValueException;
+import kiosko.schemas.wire.Framing;
+import kiosko.schemas.wire.SchemaRegistry;
+import kiosko.tables.spark.Catalyst;
+import kiosko.tables.spark.SparkTypes;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.unsafe.types.UTF8String;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decodes a record's value strictly: into all of the pipeline's fields, or into the reason why not.
+ * Each Spark task has its own copy.
+ */
+public final class RecordDecoder implements Serializable {
+  /** The column, after the fields, that says why a record is malformed. */
+  public static final String PROBLEM = "decoding problem";
+
+  private final Pipeline pipeline;
+  private final @Nullable SchemaRegistry registry;
+  private transient @Nullable List<Slot> slots;
+  private transient @Nullable ValueReader reader;
+
+  public RecordDecoder(Pipeline pipeline) {
+    this.pipeline = pipeline;
+    this.registry = SchemaRegistry.of(pipeline).orElse(null);
+  }
+
+  public Column applyTo(Column value) {
+    StructType result =
+        SparkTypes.struct(pipeline.fields()).asNullable().add(PROBLEM, DataTypes.StringType);
+    return Catalyst.invoke(this, "decode", result, value);
+  }
+
+  /** Called from Spark's generated code. */
+  public InternalRow decode(byte @Nullable [] value) {
+    if (slots == null || reader == null) {
+      slots = Slot.of(pipeline);
+      reader = ValueReader.of(pipeline, slots, registry);
+    }
+    @Nullable Object[] row = new Object[slots.size() + 1];
+    try {
+      reader.read(Framing.requirePayload(value), row);
+      for (int i = 0; i < slots.size(); i++) {
+        slots.get(i).requireFilled(row);
+      }
+    } catch (BadValueException e) {
+      Arrays.fill(row, null);
+      row[slots.size()] =
+          UTF8String.fromString(e.detail() + Framing.advice(value, pipeline.wireFormat()));
+    }
+    return new GenericInternalRow(row);
+  }
+}

@@ -1,0 +1,92 @@
+package kiosko.job.duplicate;
+
+import java.util.stream.Stream;
+import kiosko.schemas.failure.RefusedException;
+import kiosko.tables.ledger.DuplicateWindow;
+import kiosko.tables.ledger.DuplicateWindow.Generation;
+import kiosko.tables.ledger.Reason;
+
+/**
+ * The ids of the duplicate window, in the driver's memory at 20 to 29 bytes each.
+ *
+ * <p>An order claims its id when it is judged, before it is committed. That is safe because an
+ * index never outlives a failed step: recovery builds a new one from the table.
+ */
+public final class DuplicateIndex {
+  private static final int SHARDS = 256;
+  private static final int TAGS = 255;
+  private static final double LARGEST_SHARE_OF_HEAP = 0.65;
+  private static final int BYTES_PER_ID = 26;
+
+  private final IndexShard[] shards =
+      Stream.generate(IndexShard::new).limit(SHARDS).toArray(IndexShard[]::new);
+  private DuplicateWindow window;
+
+  public DuplicateIndex(DuplicateWindow window) {
+    this.window = window;
+    requireRoom(window.remembered());
+    for (IndexShard shard : shards) {
+      shard.reserve((int) (window.remembered() / SHARDS));
+    }
+  }
+
+  /** Lets each order claim its id, in order, and returns those that could not. */
+  public Verdicts judge(Prints prints) {
+    int tag = tag(window.current());
+    Verdicts verdicts = new Verdicts();
+    for (int order = 0; order < prints.size(); order++) {
+      long stored = put(prints, order, tag);
+      if (stored != IndexShard.ABSENT) {
+        verdicts.reject(
+            order, prints.matches(order, (int) stored) ? Reason.DUPLICATE : Reason.CONFLICT);
+      }
+    }
+    return verdicts;
+  }
+
+  /** Follows the window of a step that has been committed. */
+  public void advanceTo(DuplicateWindow next) {
+    long oldestKept = next.generations().get(0).number();
+    for (Generation generation : window.generations()) {
+      if (generation.number() < oldestKept) {
+        Stream.of(shards).forEach(shard -> shard.forget(tag(generation)));
+      }
+    }
+    window = next;
+    requireRoom(next.remembered());
+  }
+
+  public long size() {
+    return Stream.of(shards).mapToLong(IndexShard::size).sum();
+  }
+
+  public long bytes() {
+    return Stream.of(shards).mapToLong(IndexShard::bytes).sum();
+  }
+
+  void restore(Prints prints, Generation generation) {
+    int tag = tag(generation);
+    for (int order = 0; order < prints.size(); order++) {
+      put(prints, order, tag);
+    }
+  }
+
+  private long put(Prints prints, int order, int tag) {
+    long idHigh = prints.idHigh(order);
+    return shards[(int) (idHigh >>> (Long.SIZE - Byte.SIZE))].putIfAbsent(
+        idHigh, prints.idLow(order), prints.content(order), tag);
+  }
+
+  private static int tag(Generation generation) {
+    return 1 + (int) (generation.number() % TAGS);
+  }
+
+  private static void requireRoom(long ids) {
+    long heap = Runtime.getRuntime().maxMemory();
+    if (ids * BYTES_PER_ID > heap * LARGEST_SHARE_OF_HEAP) {
+      throw new RefusedException(
+          "Remembering %,d ids needs more than this heap of %,d MB. Give the job more memory, as with KIOSKO_JAVA_OPTS=-Xmx%dg, or set a smaller --duplicate-window.",
+          ids, heap >> 20, 2 * (heap >> 30) + 2);
+    }
+  }
+}

@@ -1,0 +1,74 @@
+package kiosko.job.duplicate;
+
+import static org.apache.spark.sql.functions.col;
+
+import com.google.common.collect.Lists;
+import com.google.common.primitives.Ints;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.stream.IntStream;
+import kiosko.tables.delta.TableFiles;
+import kiosko.tables.ledger.Columns;
+import kiosko.tables.ledger.DuplicateWindow;
+import kiosko.tables.ledger.DuplicateWindow.Generation;
+import kiosko.tables.snapshot.Snapshot;
+import kiosko.tables.spark.Catalyst;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+
+/** Builds the duplicate index from {@code enriched}, which is the only place that ids are kept. */
+public final class IndexLoader {
+  private IndexLoader() {}
+
+  public static DuplicateIndex load(
+      SparkSession spark, TableFiles enriched, Snapshot snapshot, DuplicateWindow window) {
+    DuplicateIndex index = new DuplicateIndex(window);
+    if (window.remembered() == 0) {
+      return index;
+    }
+    Dataset<Row> table = enriched.read(spark, Columns.enriched(snapshot));
+    long until = Long.MAX_VALUE;
+    for (Generation generation : Lists.reverse(window.generations())) {
+      Column sequence = col(Columns.SEQUENCE);
+      Dataset<Row> rows =
+          table.where(sequence.geq(generation.firstSequence()).and(sequence.lt(until)));
+      until = generation.firstSequence();
+      if (generation.orders() > 0) {
+        restore(
+            index,
+            generation,
+            rows.select(Fingerprints.ofStoredRow(snapshot).toArray(Column[]::new)));
+      }
+    }
+    return index;
+  }
+
+  /** A few partitions at a time, so that the driver never holds the fingerprints twice over. */
+  private static void restore(
+      DuplicateIndex index, Generation generation, Dataset<Row> fingerprints) {
+    JavaRDD<Prints> packed = Catalyst.internalRows(fingerprints).mapPartitions(IndexLoader::pack);
+    List<Integer> partitions = IntStream.range(0, packed.getNumPartitions()).boxed().toList();
+    for (List<Integer> some : Lists.partition(partitions, packed.context().defaultParallelism())) {
+      for (List<Prints> partition : packed.collectPartitions(Ints.toArray(some))) {
+        partition.forEach(prints -> index.restore(prints, generation));
+      }
+    }
+  }
+
+  private static Iterator<Prints> pack(Iterator<UnsafeRow> rows) {
+    List<Prints> packed = new ArrayList<>();
+    while (rows.hasNext()) {
+      Prints prints = new Prints(1);
+      while (rows.hasNext() && prints.size() < 1 << 16) {
+        prints.add(rows.next(), 0);
+      }
+      packed.add(prints.trimmed());
+    }
+    return packed.iterator();
+  }
+}

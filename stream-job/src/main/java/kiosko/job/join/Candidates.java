@@ -1,0 +1,65 @@
+package kiosko.job.join;
+
+import java.io.Serializable;
+import kiosko.job.duplicate.Fingerprints;
+import kiosko.tables.ledger.Columns;
+import kiosko.tables.snapshot.Snapshot;
+
+/**
+ * Where things are in a row that has been decoded and joined, but not yet checked for duplicates.
+ * It starts with the columns of {@code enriched}, so that it can be written as it is.
+ *
+ * @param enrichedColumns how many those are
+ * @param contentHashes how many hashes of the fields follow the id's
+ */
+public record Candidates(int enrichedColumns, int contentHashes) implements Serializable {
+  public static Candidates of(Snapshot snapshot) {
+    return new Candidates(Columns.enriched(snapshot).size(), Fingerprints.contentHashes(snapshot));
+  }
+
+  public int partition() {
+    return enrichedColumns - 4;
+  }
+
+  public int offset() {
+    return enrichedColumns - 3;
+  }
+
+  public int dimensionsVersion() {
+    return enrichedColumns - 2;
+  }
+
+  public int sequence() {
+    return enrichedColumns - 1;
+  }
+
+  public int key() {
+    return enrichedColumns;
+  }
+
+  public int value() {
+    return enrichedColumns + 1;
+  }
+
+  public int sentAt() {
+    return enrichedColumns + 2;
+  }
+
+  /** Null, or why the record is malformed. */
+  public int malformed() {
+    return enrichedColumns + 3;
+  }
+
+  /** Null, or why the order is unmatched. */
+  public int unmatched() {
+    return enrichedColumns + 4;
+  }
+
+  public int fingerprint() {
+    return enrichedColumns + 5;
+  }
+
+  public int width() {
+    return fingerprint() + Fingerprints.ID_COLUMNS + contentHashes;
+  }
+}

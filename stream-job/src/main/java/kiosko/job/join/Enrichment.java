@@ -1,0 +1,95 @@
+package kiosko.job.join;
+
+import static org.apache.spark.sql.functions.broadcast;
+import static org.apache.spark.sql.functions.coalesce;
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.concat;
+import static org.apache.spark.sql.functions.lit;
+import static org.apache.spark.sql.functions.when;
+
+import java.util.ArrayList;
+import java.util.List;
+import kiosko.job.decode.RecordDecoder;
+import kiosko.job.duplicate.Fingerprints;
+import kiosko.schemas.dimension.Dimension;
+import kiosko.schemas.pipeline.Pipeline;
+import kiosko.schemas.value.Field;
+import kiosko.tables.ledger.Columns;
+import kiosko.tables.snapshot.Snapshot;
+import kiosko.tables.spark.DerivedColumns;
+import kiosko.tables.spark.SparkTypes;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.DataTypes;
+
+/** From Kafka records to {@link Candidates}: decode, join each dimension by broadcast, derive. */
+public final class Enrichment {
+  private static final String ORDER = "decoded order";
+  private static final String KEY = "record key";
+  private static final String VALUE = "record value";
+  private static final String SENT_AT = "record time";
+
+  private Enrichment() {}
+
+  /**
+   * {@code records} has the columns of Spark's Kafka source. No record is dropped, and none moves.
+   */
+  public static Dataset<Row> of(Dataset<Row> records, Snapshot snapshot) {
+    Pipeline pipeline = snapshot.pipeline();
+    Dataset<Row> rows = decode(records, pipeline);
+    Column unmatched = lit(null).cast(DataTypes.StringType);
+    List<Dimension> dimensions = snapshot.loaded().dimensions();
+    for (int i = 0; i < dimensions.size(); i++) {
+      DimensionJoin join = new DimensionJoin(dimensions.get(i), i);
+      rows =
+          rows.join(broadcast(join.rows(records.sparkSession())), join.condition(), "left_outer");
+      unmatched = coalesce(unmatched, join.mismatch());
+    }
+    return candidates(
+        DerivedColumns.add(rows, pipeline.derived(), snapshot.derived()), unmatched, snapshot);
+  }
+
+  private static Dataset<Row> decode(Dataset<Row> records, Pipeline pipeline) {
+    return records
+        .select(
+            new RecordDecoder(pipeline).applyTo(col("value")).as(ORDER),
+            col("partition").as(Columns.PARTITION),
+            col("offset").as(Columns.OFFSET),
+            col("key").as(KEY),
+            col("value").as(VALUE),
+            col("timestamp").as(SENT_AT))
+        .select(
+            col("`" + ORDER + "`.*"),
+            col(Columns.PARTITION),
+            col(Columns.OFFSET),
+            col(KEY),
+            col(VALUE),
+            col(SENT_AT));
+  }
+
+  private static Dataset<Row> candidates(Dataset<Row> rows, Column unmatched, Snapshot snapshot) {
+    // An unmatched order lacks its dimension's columns, so what fails on it may yet succeed.
+    Column underivable =
+        when(
+            col(DerivedColumns.FAILED).isNotNull().and(unmatched.isNull()),
+            concat(
+                col(DerivedColumns.FAILED),
+                lit(" cannot be computed for this order: its expression fails or overflows")));
+    List<Column> columns =
+        new ArrayList<>(List.of(SparkTypes.columns(Field.names(snapshot.columns()))));
+    columns.addAll(
+        List.of(
+            col(Columns.PARTITION),
+            col(Columns.OFFSET),
+            lit(snapshot.version()),
+            lit(0L),
+            col(KEY),
+            col(VALUE),
+            col(SENT_AT),
+            coalesce(col(RecordDecoder.PROBLEM), underivable),
+            unmatched));
+    columns.addAll(Fingerprints.ofNewOrder(snapshot));
+    return rows.select(columns.toArray(Column[]::new));
+  }
+}

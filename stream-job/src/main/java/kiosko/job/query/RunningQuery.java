@@ -1,0 +1,158 @@
+package kiosko.job.query;
+
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Predicate;
+import kiosko.job.JobObserver;
+import kiosko.job.JobSettings;
+import kiosko.job.join.Enrichment;
+import kiosko.job.plan.PlanCheck;
+import kiosko.job.plan.ShuffleMeter;
+import kiosko.job.step.Steps;
+import kiosko.schemas.kafka.Cluster;
+import kiosko.schemas.kafka.Offsets;
+import kiosko.schemas.kafka.TopicState;
+import kiosko.tables.ledger.Coverage;
+import kiosko.tables.spark.PhysicalPlans;
+import kiosko.tables.spark.PlanNode;
+import kiosko.tables.storage.OutFolder;
+import org.apache.spark.api.java.function.VoidFunction2;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.streaming.StreamingQuery;
+import org.apache.spark.sql.streaming.StreamingQueryException;
+import org.apache.spark.sql.streaming.Trigger;
+
+/**
+ * One streaming query, from the ledger's offsets on a checkpoint of its own. Spark therefore never
+ * replays a batch: after any failure, the query is dropped and another starts from the ledger.
+ */
+public final class RunningQuery implements AutoCloseable {
+  private static final Duration TRIGGER = Duration.ofMillis(250);
+  private static final Duration PATIENCE_WITH_A_BATCH = Duration.ofSeconds(15);
+
+  /** What a query needs of the job around it. */
+  public record Context(
+      JobSettings settings,
+      Cluster cluster,
+      ShuffleMeter shuffle,
+      JobObserver observer,
+      Predicate<Offsets> isEnd) {}
+
+  private final Context context;
+  private final Steps steps;
+  private final Path checkpoint;
+  private final CompletableFuture<StreamingQuery> query = new CompletableFuture<>();
+  private final ReentrantLock stepInHand = new ReentrantLock(true);
+  private final Semaphore batchEnded = new Semaphore(0);
+  private volatile boolean closed;
+
+  public RunningQuery(Context context, Steps steps, SparkSession spark, TopicState topic)
+      throws IOException, TimeoutException {
+    JobSettings settings = context.settings();
+    this.context = context;
+    this.steps = steps;
+    this.checkpoint = freshCheckpoint(settings.out());
+    Dataset<Row> records =
+        KafkaSource.read(spark, settings.kafka(), topic, position(), settings.batchRecords());
+    query.complete(
+        Enrichment.of(records, steps.snapshot())
+            .writeStream()
+            .option("checkpointLocation", "file:" + checkpoint)
+            .trigger(Trigger.ProcessingTime(TRIGGER.toMillis()))
+            .foreachBatch(
+                (VoidFunction2<Dataset<Row>, Long>) (candidates, batchId) -> onBatch(candidates))
+            .start());
+  }
+
+  private void onBatch(Dataset<Row> candidates) throws IOException {
+    stepInHand.lock();
+    try {
+      if (!closed && !isDone()) {
+        commit(candidates);
+      }
+    } finally {
+      stepInHand.unlock();
+      batchEnded.release();
+    }
+  }
+
+  private void commit(Dataset<Row> candidates) throws IOException {
+    PlanNode plan = PhysicalPlans.of(query.join());
+    PlanCheck.require(plan, steps.snapshot().loaded().dimensions().size());
+    context.observer().planned(plan, context.shuffle().bytes());
+
+    Coverage coverage = steps.ledger().state().coverage();
+    PhysicalPlans.BatchOffsets offsets = PhysicalPlans.offsetsOf(query.join());
+    Offsets start = KafkaSource.parseOffsets(offsets.start(), coverage.topic());
+    Offsets end = KafkaSource.parseOffsets(offsets.end(), coverage.topic());
+    if (!start.reaches(position()) || !position().reaches(start)) {
+      throw new IllegalStateException(
+          "Spark's batch starts at " + start + ", but the tables end at " + position());
+    }
+    if (!position().reaches(end)) {
+      // Spark knows a topic by name alone. Asked after the read, this shows that the read was of
+      // ours.
+      Runnable sameTopic =
+          () ->
+              coverage.requireSameTopicId(
+                  context.cluster().idOf(coverage.topic()), context.settings().out());
+      steps.commitBatch(candidates, end, sameTopic);
+    }
+  }
+
+  public boolean isDone() {
+    return context.isEnd().test(position());
+  }
+
+  /** Returns when a batch ends or the time is up; throws what the query died of. */
+  public void awaitBatch(Duration timeout) throws StreamingQueryException, InterruptedException {
+    if (batchEnded.tryAcquire(timeout.toMillis(), TimeUnit.MILLISECONDS)) {
+      batchEnded.drainPermits();
+    }
+    if (!query.join().isActive()) {
+      query.join().awaitTermination();
+      throw new IllegalStateException("The query was stopped from outside");
+    }
+  }
+
+  /** Takes no more batches. False if one is still in hand, or if the last has failed. */
+  public boolean drain() throws InterruptedException {
+    closed = true;
+    if (!stepInHand.tryLock(PATIENCE_WITH_A_BATCH.toMillis(), TimeUnit.MILLISECONDS)) {
+      return false;
+    }
+    stepInHand.unlock();
+    return steps.isSound();
+  }
+
+  @Override
+  public void close() throws IOException, TimeoutException {
+    closed = true;
+    query.join().stop();
+    MoreFiles.deleteRecursively(checkpoint, RecursiveDeleteOption.ALLOW_INSECURE);
+  }
+
+  private Offsets position() {
+    return steps.ledger().state().coverage().end();
+  }
+
+  private static Path freshCheckpoint(OutFolder out) throws IOException {
+    if (out.localPath().isEmpty()) {
+      return Files.createTempDirectory("kiosko-checkpoint");
+    }
+    out.files().delete(out.state("checkpoint"), true);
+    return Files.createDirectories(
+        out.localPath().get().resolve(OutFolder.STATE).resolve("checkpoint"));
+  }
+}

@@ -1,0 +1,68 @@
+package kiosko.job.recovery;
+
+import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.FileVisitOption;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import kiosko.schemas.pipeline.PipelineFile;
+
+/** Notices when a pipeline's dimension files have changed and come to rest. */
+public final class DimensionWatcher {
+  private static final Duration REST = Duration.ofSeconds(1);
+
+  private final List<Path> paths;
+  private String taken;
+  private String lastSeen;
+  private long lastSeenSince;
+
+  /** Make it before the files are read, so that no change is missed. */
+  public DimensionWatcher(PipelineFile file) {
+    this.paths = file.pipeline().dimensions().stream().map(file::resolve).toList();
+    this.taken = stamp();
+    this.lastSeen = taken;
+  }
+
+  /** Loads the files if they have changed. A result is dropped if they changed again meanwhile. */
+  public <T> Optional<T> loadIfChanged(Supplier<T> load) {
+    String now = stamp();
+    if (!now.equals(lastSeen)) {
+      lastSeen = now;
+      lastSeenSince = System.nanoTime();
+    }
+    if (now.equals(taken) || System.nanoTime() - lastSeenSince < REST.toNanos()) {
+      return Optional.empty();
+    }
+    taken = now;
+    return Optional.of(load.get()).filter(loaded -> stamp().equals(now));
+  }
+
+  private String stamp() {
+    return paths.stream().map(DimensionWatcher::stamp).collect(joining("\n"));
+  }
+
+  private static String stamp(Path path) {
+    Path log = path.resolve("_delta_log");
+    try (Stream<Path> files =
+        Files.walk(Files.isDirectory(log) ? log : path, FileVisitOption.FOLLOW_LINKS)) {
+      StringBuilder stamp = new StringBuilder();
+      for (Path file : files.sorted().toList()) {
+        BasicFileAttributes attributes = Files.readAttributes(file, BasicFileAttributes.class);
+        stamp.append(
+            Arrays.asList(attributes.fileKey(), attributes.size(), attributes.lastModifiedTime()));
+      }
+      return stamp.toString();
+    } catch (IOException | UncheckedIOException e) {
+      return "unreadable";
+    }
+  }
+}

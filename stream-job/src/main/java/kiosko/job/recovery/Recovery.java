@@ -1,0 +1,107 @@
+package kiosko.job.recovery;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import kiosko.job.JobObserver;
+import kiosko.job.JobSettings;
+import kiosko.job.StartPoint;
+import kiosko.job.step.PipelineChange;
+import kiosko.job.step.Steps;
+import kiosko.schemas.failure.RefusedException;
+import kiosko.schemas.kafka.Cluster;
+import kiosko.schemas.kafka.OffsetRange;
+import kiosko.schemas.kafka.Offsets;
+import kiosko.schemas.kafka.TopicState;
+import kiosko.tables.delta.TableChange;
+import kiosko.tables.ledger.Counts;
+import kiosko.tables.ledger.Coverage;
+import kiosko.tables.ledger.DuplicateWindow;
+import kiosko.tables.ledger.JobState;
+import kiosko.tables.ledger.Ledger;
+import kiosko.tables.snapshot.Snapshot;
+import kiosko.tables.snapshot.SnapshotStore;
+import kiosko.tables.storage.OutFolder;
+import org.apache.spark.sql.SparkSession;
+
+/**
+ * Opens the tables for a topic: at the first start, at every later one, and after every failure.
+ */
+public final class Recovery {
+  private Recovery() {}
+
+  public static Steps open(
+      SparkSession spark,
+      Cluster cluster,
+      TopicState topic,
+      Snapshot wanted,
+      JobSettings settings,
+      JobObserver observer)
+      throws IOException {
+    OutFolder out = settings.out();
+    Optional<Ledger> existing = Ledger.recover(out);
+    Ledger ledger =
+        existing.isPresent() ? existing.get() : create(cluster, topic, wanted, settings);
+    JobState state = ledger.state();
+    state.coverage().requireSameTopic(topic, out);
+    StartPoint start = settings.start();
+    if (start != null && !start.label().equals(state.coverage().startedAt())) {
+      throw new RefusedException(
+          "--start is for a first run, and %s was started at %s. Leave it out to go on, or give a new --out.",
+          out, state.coverage().startedAt());
+    }
+    Snapshot stored =
+        existing.isPresent() ? new SnapshotStore(out).read(state.dimensionsVersion()) : wanted;
+    // Until an order is enriched, a pipeline can be mended in any way.
+    if (state.counts().enriched() > 0) {
+      PipelineChange.requireCompatible(stored, wanted, out);
+    }
+    passLostOffsets(ledger, topic, settings, observer);
+    Long windowOrders = settings.duplicateWindow();
+    // Resized before the index is built, so that a smaller window needs less memory at once.
+    DuplicateWindow window =
+        windowOrders == null
+            ? state.window()
+            : state.window().resized(windowOrders).after(ledger.record().sequence(), 0);
+    return new Steps(spark, out, ledger, stored, window, observer);
+  }
+
+  private static Ledger create(
+      Cluster cluster, TopicState topic, Snapshot snapshot, JobSettings settings)
+      throws IOException {
+    StartPoint start = requireNonNullElse(settings.start(), StartPoint.EARLIEST);
+    Offsets offsets = start.offsetsIn(topic, cluster);
+    Coverage coverage =
+        new Coverage(topic.name(), topic.id(), start.label(), offsets, offsets, List.of());
+    DuplicateWindow window =
+        DuplicateWindow.empty(
+            requireNonNullElse(settings.duplicateWindow(), DuplicateWindow.DEFAULT_ORDERS));
+    return Ledger.create(
+        settings.out(), snapshot, new JobState(coverage, snapshot.version(), Counts.ZERO, window));
+  }
+
+  private static void passLostOffsets(
+      Ledger ledger, TopicState topic, JobSettings settings, JobObserver observer)
+      throws IOException {
+    Coverage coverage = ledger.state().coverage();
+    List<OffsetRange> lost = coverage.end().rangesTo(topic.earliest());
+    if (lost.isEmpty()) {
+      return;
+    }
+    String ranges = lost.stream().map(OffsetRange::toString).collect(joining("; "));
+    if (!settings.skipLost()) {
+      throw new RefusedException(
+          "Retention removed records of topic %s before the job read them: %s. To go on without them, run once with --skip-lost; verify will report the gap.",
+          topic.name(), ranges);
+    }
+    ledger.commit(
+        TableChange.NONE,
+        TableChange.NONE,
+        ledger.state().with(coverage.skippingTo(topic.earliest())),
+        observer::reached);
+    observer.notice("Skipped what retention removed: " + ranges + ".");
+  }
+}

@@ -1,0 +1,60 @@
+package kiosko.job.step;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+import static kiosko.schemas.text.Text.format;
+
+import java.util.LinkedHashMap;
+import java.util.Map;
+import kiosko.schemas.dimension.Dimension;
+import kiosko.schemas.failure.RefusedException;
+import kiosko.schemas.pipeline.Pipeline;
+import kiosko.schemas.value.Field;
+import kiosko.tables.snapshot.Snapshot;
+import kiosko.tables.storage.OutFolder;
+
+/** A pipeline may gain columns. It may not change what the columns of stored rows mean. */
+public final class PipelineChange {
+  private PipelineChange() {}
+
+  public static void requireCompatible(Snapshot stored, Snapshot wanted, OutFolder out) {
+    Map<String, String> now = meanings(wanted);
+    meanings(stored)
+        .forEach(
+            (subject, was) -> {
+              String is = now.get(subject);
+              if (!was.equals(is)) {
+                throw new RefusedException(
+                    "Cannot use this pipeline on %s: %s was %s and would be %s, which changes the meaning of stored rows. Undo that, or give it a new --out.",
+                    out, subject, was, requireNonNullElse(is, "gone"));
+              }
+            });
+  }
+
+  private static Map<String, String> meanings(Snapshot snapshot) {
+    Pipeline pipeline = snapshot.pipeline();
+    Map<String, String> meanings = new LinkedHashMap<>();
+    meanings.put("id", pipeline.id().stream().sorted().toList().toString());
+    meanings.put("timezone", pipeline.timezone().normalized().getId());
+    pipeline
+        .fields()
+        .forEach(field -> meanings.put(field.name(), "a field of type " + field.type()));
+    for (Dimension dimension : snapshot.loaded().dimensions()) {
+      Field validAt = dimension.validAt();
+      String join =
+          Field.names(dimension.keys()).stream().sorted().collect(joining(", "))
+              + (validAt == null ? "" : " at " + validAt.name());
+      dimension
+          .kept()
+          .forEach(
+              column ->
+                  meanings.put(column.name(), format("a %s joined on %s", column.type(), join)));
+    }
+    pipeline
+        .derived()
+        .forEach(
+            column ->
+                meanings.put(column.name(), column.expression().replaceAll("\\s+", " ").strip()));
+    return meanings;
+  }
+}

@@ -1,0 +1,68 @@
+package kiosko.job.step;
+
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.lit;
+
+import java.util.List;
+import java.util.Set;
+import kiosko.tables.delta.DataFile;
+import kiosko.tables.delta.TableFiles;
+import kiosko.tables.ledger.Columns;
+import kiosko.tables.ledger.Reason;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Encoders;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataTypes;
+
+/**
+ * The files of {@code rejected} that hold records of some reasons, split into those and the rest.
+ */
+final class RejectedRecords {
+  private final List<DataFile> files;
+  private final Dataset<Row> rows;
+  private final Column isRetried;
+
+  RejectedRecords(SparkSession spark, TableFiles rejected, Set<Reason> reasons) {
+    this.isRetried =
+        col(Columns.REASON).isInCollection(reasons.stream().map(Reason::label).toList());
+    Set<String> names =
+        reasons.isEmpty()
+            ? Set.of()
+            : Set.copyOf(
+                rejected
+                    .read(spark, Columns.REJECTED)
+                    .where(isRetried)
+                    .select("_metadata.file_name")
+                    .coalesce(1)
+                    .distinct()
+                    .as(Encoders.STRING())
+                    .collectAsList());
+    this.files =
+        rejected.files().stream()
+            .filter(file -> names.contains(rejected.pathOf(file).getName()))
+            .toList();
+    this.rows = rejected.only(files).read(spark, Columns.REJECTED);
+  }
+
+  List<DataFile> files() {
+    return files;
+  }
+
+  /** In the shape of Spark's Kafka source. */
+  Dataset<Row> toRetry() {
+    return rows.where(isRetried)
+        .select(
+            col(Columns.KEY),
+            col(Columns.VALUE),
+            col(Columns.PARTITION).as("partition"),
+            col(Columns.OFFSET).as("offset"),
+            lit(null).cast(DataTypes.TimestampType).as("timestamp"));
+  }
+
+  Dataset<Row> toKeep() {
+    return rows.where(functions.not(isRetried));
+  }
+}

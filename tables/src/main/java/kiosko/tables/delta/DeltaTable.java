@@ -1,0 +1,230 @@
+package kiosko.tables.delta;
+
+import static kiosko.schemas.text.Text.format;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.google.common.base.Suppliers;
+import io.delta.kernel.Operation;
+import io.delta.kernel.Snapshot;
+import io.delta.kernel.TableManager;
+import io.delta.kernel.Transaction;
+import io.delta.kernel.defaults.engine.DefaultEngine;
+import io.delta.kernel.engine.Engine;
+import io.delta.kernel.exceptions.KernelException;
+import io.delta.kernel.exceptions.TableNotFoundException;
+import io.delta.kernel.transaction.UpdateTableTransactionBuilder;
+import io.delta.kernel.utils.CloseableIterable;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.Supplier;
+import kiosko.schemas.failure.Causes;
+import kiosko.schemas.failure.RefusedException;
+import kiosko.tables.storage.LocalFiles;
+import kiosko.tables.storage.OutFolder;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One version of a Delta table, read and committed through Delta Kernel. A commit follows exactly
+ * this version or fails: it is never moved past another writer's.
+ */
+public final class DeltaTable {
+  private static final String WRITER = "Kiosko";
+  private static final String DOMAIN = "kiosko";
+  private static final int CHECKPOINT_INTERVAL = 100;
+  private static final Map<String, String> PROPERTIES =
+      Map.of(
+          "delta.checkpointInterval", Integer.toString(CHECKPOINT_INTERVAL),
+          // A stream commits several times a second; Delta's defaults would keep millions of
+          // entries.
+          "delta.logRetentionDuration", "interval 6 hours",
+          "delta.deletedFileRetentionDuration", "interval 1 hour");
+  private static final ObjectMapper JSON = new ObjectMapper();
+
+  /**
+   * What a commit says of itself. It outlives the log entry, as domain metadata and a transaction
+   * id.
+   */
+  public record Note(long sequence, String text) {}
+
+  private final OutFolder out;
+  private final Path location;
+  private final Engine engine;
+  private final Snapshot snapshot;
+  private final Supplier<List<DataFile>> files;
+
+  private DeltaTable(
+      OutFolder out,
+      Path location,
+      Engine engine,
+      Snapshot snapshot,
+      @Nullable List<DataFile> known) {
+    this.out = out;
+    this.location = location;
+    this.engine = engine;
+    this.snapshot = snapshot;
+    this.files =
+        Suppliers.memoize(() -> known != null ? known : KernelActions.liveFiles(engine, snapshot));
+  }
+
+  public static Optional<DeltaTable> open(OutFolder out, Path location) {
+    Engine engine = DefaultEngine.create(out.hadoop());
+    try {
+      return Optional.of(
+          new DeltaTable(
+              out,
+              location,
+              engine,
+              TableManager.loadSnapshot(location.toString()).build(engine),
+              null));
+    } catch (TableNotFoundException e) {
+      return Optional.empty();
+    } catch (KernelException | IllegalStateException e) {
+      throw new RefusedException(
+          e, "Cannot open the Delta table %s: %s.", location, Causes.reason(e));
+    }
+  }
+
+  public static DeltaTable create(
+      OutFolder out, Path location, StructType columns, @Nullable Note note) throws IOException {
+    Engine engine = DefaultEngine.create(out.hadoop());
+    Map<String, String> properties = new HashMap<>(PROPERTIES);
+    if (note != null) {
+      properties.put("delta.feature.domainMetadata", "supported");
+    }
+    Transaction transaction =
+        TableManager.buildCreateTableTransaction(
+                location.toString(), KernelActions.schema(columns), WRITER)
+            .withTableProperties(properties)
+            .withMaxRetries(0)
+            .build(engine);
+    if (note != null) {
+      transaction.addDomainMetadata(DOMAIN, note.text());
+    }
+    Snapshot created =
+        transaction
+            .commit(engine, CloseableIterable.emptyIterable())
+            .getPostCommitSnapshot()
+            .orElseThrow();
+    LocalFiles.sync(location);
+    return new DeltaTable(out, location, engine, created, List.of());
+  }
+
+  public Path location() {
+    return location;
+  }
+
+  public long version() {
+    return snapshot.getVersion();
+  }
+
+  public List<DataFile> files() {
+    return files.get();
+  }
+
+  public Optional<String> note() {
+    return snapshot.getDomainMetadata(DOMAIN);
+  }
+
+  /** False once deletion vectors or renamed columns make the files alone misleading. */
+  public boolean isPlainParquet() {
+    return KernelActions.readerVersion(snapshot) == 1;
+  }
+
+  /** Empty if the log no longer reaches back that far. */
+  public Optional<DeltaTable> atVersion(long version) {
+    if (version == version()) {
+      return Optional.of(this);
+    }
+    try {
+      Snapshot earlier =
+          TableManager.loadSnapshot(location.toString()).atVersion(version).build(engine);
+      return Optional.of(new DeltaTable(out, location, engine, earlier, null));
+    } catch (KernelException e) {
+      return Optional.empty();
+    }
+  }
+
+  public DeltaTable commit(TableChange change, @Nullable Note note) {
+    List<DataFile> after = change.applyTo(files());
+    UpdateTableTransactionBuilder builder =
+        snapshot.buildUpdateTableTransaction(WRITER, Operation.STREAMING_UPDATE).withMaxRetries(0);
+    Transaction transaction =
+        (note == null ? builder : builder.withTransactionId(DOMAIN, note.sequence())).build(engine);
+    if (note != null) {
+      transaction.addDomainMetadata(DOMAIN, note.text());
+    }
+    Snapshot next =
+        transaction
+            .commit(engine, KernelActions.of(change, snapshot))
+            .getPostCommitSnapshot()
+            .orElseThrow();
+    DeltaTable table = new DeltaTable(out, location, engine, next, after);
+    return change.columns() == null ? table : table.reloaded();
+  }
+
+  public boolean isCheckpointDue() {
+    return version() > 0 && version() % CHECKPOINT_INTERVAL == 0;
+  }
+
+  /** Writes a checkpoint, and drops the log entries that have expired before it. */
+  public DeltaTable checkpoint() throws IOException {
+    // Kernel cleans the log only from a snapshot that was loaded as the latest.
+    Snapshot latest = TableManager.loadSnapshot(location.toString()).build(engine);
+    if (latest.getVersion() == version()) {
+      latest.writeCheckpoint(engine);
+    }
+    return reloaded();
+  }
+
+  private DeltaTable reloaded() {
+    return new DeltaTable(
+        out,
+        location,
+        engine,
+        TableManager.loadSnapshot(location.toString()).atVersion(version()).build(engine),
+        files());
+  }
+
+  /**
+   * Who changed rows after a version.
+   *
+   * @param firstForeign the first version in which that was not Kiosko
+   */
+  public record Writers(boolean kiosko, OptionalLong firstForeign) {}
+
+  public Writers writersAfter(long known) throws IOException {
+    boolean kiosko = false;
+    OptionalLong firstForeign = OptionalLong.empty();
+    for (long version = version(); version > known; version--) {
+      try (InputStream bytes =
+          out.files().open(new Path(location, format("_delta_log/%020d.json", version)))) {
+        List<JsonNode> actions =
+            JSON.readerFor(JsonNode.class).<JsonNode>readValues(bytes).readAll();
+        if (actions.stream()
+            .anyMatch(
+                action -> action.at("/commitInfo/engineInfo").asText().endsWith("/" + WRITER))) {
+          kiosko = true;
+        } else if (actions.stream()
+            .anyMatch(
+                action ->
+                    action.at("/add/dataChange").asBoolean()
+                        || action.at("/remove/dataChange").asBoolean())) {
+          firstForeign = OptionalLong.of(version);
+        }
+      } catch (FileNotFoundException expired) {
+        // What such entries did shows only in the row count.
+        break;
+      }
+    }
+    return new Writers(kiosko, firstForeign);
+  }
+}

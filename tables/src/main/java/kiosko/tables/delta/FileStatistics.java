@@ -1,0 +1,72 @@
+package kiosko.tables.delta;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.LongNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.TextNode;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.util.LongSummaryStatistics;
+import kiosko.tables.spark.SparkTypes;
+import org.apache.parquet.column.statistics.Statistics;
+import org.apache.parquet.hadoop.metadata.BlockMetaData;
+import org.apache.parquet.hadoop.metadata.ParquetMetadata;
+import org.apache.spark.sql.types.DateType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.types.TimestampType;
+
+/**
+ * The bounds that let a reader skip a file. They are kept where they are cheap: whole numbers and
+ * times.
+ */
+final class FileStatistics {
+  private FileStatistics() {}
+
+  static boolean isKeptFor(StructField column) {
+    return SparkTypes.valueType(column.dataType())
+        .filter(type -> type.isWholeNumber() || type.isTime())
+        .isPresent();
+  }
+
+  static String toJson(StructType columns, ParquetMetadata footer) {
+    ObjectNode json = JsonNodeFactory.instance.objectNode();
+    json.put("numRecords", footer.getBlocks().stream().mapToLong(BlockMetaData::getRowCount).sum());
+    for (StructField column : columns.fields()) {
+      if (!isKeptFor(column)) {
+        continue;
+      }
+      int ordinal = columns.fieldIndex(column.name());
+      LongSummaryStatistics bounds = new LongSummaryStatistics();
+      long nulls = 0;
+      for (BlockMetaData block : footer.getBlocks()) {
+        Statistics<?> chunk = block.getColumns().get(ordinal).getStatistics();
+        nulls += chunk.getNumNulls();
+        if (chunk.hasNonNullValue()) {
+          bounds.accept(((Number) chunk.genericGetMin()).longValue());
+          bounds.accept(((Number) chunk.genericGetMax()).longValue());
+        }
+      }
+      json.withObjectProperty("nullCount").put(column.name(), nulls);
+      if (bounds.getCount() > 0) {
+        json.withObjectProperty("minValues").set(column.name(), bound(column, bounds.getMin(), 0));
+        json.withObjectProperty("maxValues")
+            .set(column.name(), bound(column, bounds.getMax(), 999));
+      }
+    }
+    return json.toString();
+  }
+
+  /** Delta keeps timestamps to the millisecond, so the upper bound is rounded up. */
+  private static JsonNode bound(StructField column, long value, int roundingMicros) {
+    if (column.dataType() instanceof DateType) {
+      return TextNode.valueOf(LocalDate.ofEpochDay(value).toString());
+    }
+    if (column.dataType() instanceof TimestampType) {
+      return TextNode.valueOf(
+          Instant.ofEpochMilli(Math.floorDiv(value + roundingMicros, 1000)).toString());
+    }
+    return LongNode.valueOf(value);
+  }
+}

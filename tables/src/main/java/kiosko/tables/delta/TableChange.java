@@ -1,0 +1,53 @@
+package kiosko.tables.delta;
+
+import static java.util.stream.Collectors.toSet;
+
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one commit does to a table.
+ *
+ * @param dataChange false if the same rows only move to other files
+ * @param columns the table's columns from now on, if they change
+ */
+public record TableChange(
+    List<DataFile> added,
+    List<DataFile> removed,
+    boolean dataChange,
+    @Nullable StructType columns) {
+  public static final TableChange NONE = replace(List.of(), List.of());
+
+  public static TableChange replace(List<DataFile> removed, List<DataFile> added) {
+    return new TableChange(added, removed, true, null);
+  }
+
+  public static TableChange rearrange(List<DataFile> removed, List<DataFile> added) {
+    return new TableChange(added, removed, false, null);
+  }
+
+  /** The change that leads from one set of files to another. */
+  public static TableChange between(List<DataFile> now, List<DataFile> wanted) {
+    return replace(without(now, wanted), without(wanted, now));
+  }
+
+  public TableChange withColumns(@Nullable StructType newColumns) {
+    return new TableChange(added, removed, dataChange, newColumns);
+  }
+
+  public boolean isEmpty() {
+    return added.isEmpty() && removed.isEmpty() && columns == null;
+  }
+
+  List<DataFile> applyTo(List<DataFile> files) {
+    return Stream.concat(without(files, removed).stream(), added.stream()).toList();
+  }
+
+  private static List<DataFile> without(List<DataFile> files, List<DataFile> others) {
+    Set<String> paths = others.stream().map(DataFile::path).collect(toSet());
+    return files.stream().filter(file -> !paths.contains(file.path())).toList();
+  }
+}

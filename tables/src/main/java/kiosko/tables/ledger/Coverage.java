@@ -1,0 +1,58 @@
+package kiosko.tables.ledger;
+
+import java.io.Serializable;
+import java.util.List;
+import java.util.stream.Stream;
+import kiosko.schemas.failure.RefusedException;
+import kiosko.schemas.kafka.OffsetRange;
+import kiosko.schemas.kafka.Offsets;
+import kiosko.schemas.kafka.TopicState;
+import kiosko.tables.storage.OutFolder;
+
+/**
+ * The offsets that the tables account for: from {@code start} up to {@code end}, less those
+ * skipped.
+ *
+ * @param startedAt what the first run was told, such as {@code earliest}
+ */
+public record Coverage(
+    String topic,
+    String topicId,
+    String startedAt,
+    Offsets start,
+    Offsets end,
+    List<OffsetRange> skipped)
+    implements Serializable {
+  public Coverage reaching(Offsets newEnd) {
+    return new Coverage(topic, topicId, startedAt, start, end.max(newEnd), skipped);
+  }
+
+  public Coverage skippingTo(Offsets newEnd) {
+    List<OffsetRange> all = Stream.concat(skipped.stream(), end.rangesTo(newEnd).stream()).toList();
+    return new Coverage(topic, topicId, startedAt, start, end.max(newEnd), all);
+  }
+
+  public void requireSameTopicId(String id, OutFolder out) {
+    if (!id.equals(topicId)) {
+      throw new RefusedException(
+          "Topic %s is not the one that %s was filled from: it was deleted and recreated, or this is another cluster. Give it a new --out.",
+          topic, out);
+    }
+  }
+
+  /** Refuses a topic that is not the one that these offsets were read from. */
+  public void requireSameTopic(TopicState state, OutFolder out) {
+    if (!state.name().equals(topic)) {
+      throw new RefusedException(
+          "%s holds the orders of topic %s, not %s. Give each topic its own --out.",
+          out, topic, state.name());
+    }
+    requireSameTopicId(state.id(), out);
+    List<OffsetRange> vanished = state.end().rangesTo(end);
+    if (!vanished.isEmpty()) {
+      throw new RefusedException(
+          "Topic %s is shorter than what %s has read from it: Kafka has lost %s. Restore the topic, or give it a new --out.",
+          topic, out, vanished.get(0));
+    }
+  }
+}

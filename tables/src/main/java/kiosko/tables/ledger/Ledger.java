@@ -1,0 +1,147 @@
+package kiosko.tables.ledger;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import kiosko.schemas.failure.RefusedException;
+import kiosko.tables.delta.DataFile;
+import kiosko.tables.delta.DeltaTable;
+import kiosko.tables.delta.TableChange;
+import kiosko.tables.delta.TableFiles;
+import kiosko.tables.snapshot.Snapshot;
+import kiosko.tables.snapshot.SnapshotStore;
+import kiosko.tables.storage.OutFolder;
+import org.apache.hadoop.fs.FileStatus;
+
+/**
+ * The writing side of the two tables: each record that the job has read is in exactly one of them.
+ *
+ * <p>Delta has no transaction across tables, so {@code enriched} decides for both. A step writes
+ * its files, commits to {@code rejected} if it needs to, and then commits to {@code enriched}, even
+ * with no rows. That last commit carries the {@link CommitRecord}, which names the offsets read and
+ * the version of {@code rejected} that goes with them. Until it lands, the step has not happened.
+ *
+ * <p>So there is one way to recover, from a crash as from a failed write: read the last record, and
+ * put {@code rejected} back to the version that it names. A ledger whose commit has failed must not
+ * be used again.
+ */
+public final class Ledger {
+  private final OutFolder out;
+  private DeltaTable enriched;
+  private DeltaTable rejected;
+  private volatile CommitRecord record;
+
+  private Ledger(OutFolder out, DeltaTable enriched, DeltaTable rejected, CommitRecord record) {
+    this.out = out;
+    this.enriched = enriched;
+    this.rejected = rejected;
+    this.record = record;
+  }
+
+  /** Empty if the folder holds no tables yet. */
+  public static Optional<Ledger> recover(OutFolder out) throws IOException {
+    Optional<PinnedTables.Opened> found = PinnedTables.open(out);
+    if (found.isEmpty()) {
+      return Optional.empty();
+    }
+    PinnedTables pinned = found.get().pinned();
+    if (!pinned.tampering().isEmpty()) {
+      throw new RefusedException("%s", pinned.tampering().get(0));
+    }
+    sweep(pinned.enriched(), pinned);
+    sweep(pinned.rejected(), pinned);
+    DeltaTable rejected = found.get().rejected();
+    TableChange undo = TableChange.between(rejected.files(), pinned.rejected().files());
+    return Optional.of(
+        new Ledger(
+            out,
+            found.get().enriched(),
+            undo.isEmpty() ? rejected : rejected.commit(undo, null),
+            pinned.record()));
+  }
+
+  public static Ledger create(OutFolder out, Snapshot snapshot, JobState state) throws IOException {
+    new SnapshotStore(out).write(snapshot);
+    Optional<DeltaTable> leftByCrash = DeltaTable.open(out, out.rejected());
+    if (leftByCrash.filter(table -> !table.files().isEmpty()).isPresent()) {
+      throw new RefusedException(
+          "%s holds a Delta table named rejected that Kiosko did not write. Choose another --out.",
+          out);
+    }
+    DeltaTable rejected =
+        leftByCrash.isPresent()
+            ? leftByCrash.get()
+            : DeltaTable.create(out, out.rejected(), Columns.REJECTED, null);
+    CommitRecord record = new CommitRecord(0, 0, 0, System.currentTimeMillis(), state);
+    return new Ledger(
+        out,
+        DeltaTable.create(out, out.enriched(), Columns.enriched(snapshot), record.toNote()),
+        rejected,
+        record);
+  }
+
+  public CommitRecord record() {
+    return record;
+  }
+
+  public JobState state() {
+    return record.state();
+  }
+
+  public long nextSequence() {
+    return record.sequence() + 1;
+  }
+
+  public TableFiles enrichedFiles() {
+    return TableFiles.of(enriched);
+  }
+
+  public TableFiles rejectedFiles() {
+    return TableFiles.of(rejected);
+  }
+
+  public void commit(
+      TableChange toRejected, TableChange toEnriched, JobState state, Consumer<CommitPoint> reached)
+      throws IOException {
+    if (!toRejected.isEmpty()) {
+      rejected = rejected.commit(toRejected, null);
+    }
+    reached.accept(CommitPoint.REJECTED_COMMITTED);
+    CommitRecord next =
+        new CommitRecord(
+            nextSequence(),
+            enriched.version() + 1,
+            rejected.version(),
+            System.currentTimeMillis(),
+            state);
+    enriched = enriched.commit(toEnriched, next.toNote());
+    record = next;
+    reached.accept(CommitPoint.ENRICHED_COMMITTED);
+    HighWaterMark.write(out, next.sequence());
+    // Only now, since a checkpoint drops old log entries, and recovery may need the named version.
+    if (!toRejected.isEmpty() && rejected.isCheckpointDue()) {
+      rejected = rejected.checkpoint();
+    }
+    if (enriched.isCheckpointDue()) {
+      enriched = enriched.checkpoint();
+    }
+  }
+
+  /** Checks that the table's files exist, and frees the space that an unfinished step took. */
+  private static void sweep(TableFiles table, PinnedTables pinned) throws IOException {
+    OutFolder out = pinned.out();
+    List<DataFile> gone = table.missingFrom(out);
+    if (!gone.isEmpty()) {
+      throw new RefusedException(
+          "A file of the table is gone: %s. Restore it from a backup, or start again with an empty --out.",
+          table.pathOf(gone.get(0)));
+    }
+    // Only a local folder has a lock to show that no other job is about to commit the file.
+    for (FileStatus file : out.localPath().isPresent() ? table.list(out) : List.<FileStatus>of()) {
+      if (DataFile.sequenceIn(file.getPath().getName()).orElse(0) > pinned.record().sequence()) {
+        out.files().delete(file.getPath(), false);
+      }
+    }
+  }
+}

@@ -1,0 +1,119 @@
+package kiosko.tables.snapshot;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import kiosko.schemas.Limits;
+import kiosko.schemas.failure.Causes;
+import kiosko.schemas.failure.RefusedException;
+import kiosko.schemas.file.RowFile;
+import kiosko.schemas.text.Names;
+import kiosko.schemas.value.Field;
+import kiosko.schemas.value.ValueType;
+import kiosko.tables.delta.DeltaRows;
+import kiosko.tables.spark.SparkTypes;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.types.TimestampNTZType;
+import org.jspecify.annotations.Nullable;
+import scala.jdk.javaapi.CollectionConverters;
+
+/** A dimension in Parquet, as a file or a folder of them, or in a Delta table. */
+public final class ColumnarFile implements RowFile {
+  private final Path path;
+  private final StructType schema;
+  private final Reading reading;
+
+  private interface Reading {
+    List<@Nullable Object[]> firstRows(List<String> columns, int limit) throws IOException;
+  }
+
+  public ColumnarFile(SparkSession spark, Path path) {
+    this.path = path;
+    try {
+      if (Files.isDirectory(path.toRealPath().resolve("_delta_log"))) {
+        DeltaRows delta = new DeltaRows(path);
+        this.schema = delta.columns();
+        this.reading =
+            (columns, limit) -> {
+              List<@Nullable Object[]> rows = new ArrayList<>();
+              delta.readWhile(columns, row -> rows.add(row) && rows.size() < limit);
+              return rows;
+            };
+      } else {
+        Dataset<Row> parquet =
+            spark.read().option("__globPaths__", false).parquet("file:" + path.toRealPath());
+        this.schema = parquet.schema();
+        this.reading =
+            (columns, limit) ->
+                parquet.select(SparkTypes.columns(columns)).limit(limit).collectAsList().stream()
+                    .map(row -> CollectionConverters.asJava(row.toSeq()).toArray())
+                    .toList();
+      }
+    } catch (Exception e) {
+      throw unreadable(path, e);
+    }
+  }
+
+  @Override
+  public String name() {
+    return String.valueOf(path.getFileName());
+  }
+
+  @Override
+  public String rowNoun() {
+    return "row";
+  }
+
+  /** A column that no type can hold, such as an array, is left out. */
+  @Override
+  public List<Field> columns() {
+    return Stream.of(schema.fields())
+        .flatMap(
+            column ->
+                typeOf(column.dataType()).map(type -> Field.optional(column.name(), type)).stream())
+        .toList();
+  }
+
+  private static Optional<ValueType> typeOf(DataType type) {
+    return SparkTypes.valueType(type instanceof TimestampNTZType ? DataTypes.TimestampType : type);
+  }
+
+  @Override
+  public Stream<Line> read(List<Field> fields) {
+    List<String> selected = fields.stream().map(this::select).toList();
+    try {
+      List<@Nullable Object[]> all = reading.firstRows(selected, Limits.DIMENSION_ROWS + 1);
+      return IntStream.range(0, all.size()).mapToObj(i -> new Line(i + 1L, all.get(i)));
+    } catch (Exception e) {
+      throw unreadable(path, e);
+    }
+  }
+
+  private String select(Field field) {
+    return columns().stream()
+        .filter(column -> column.name().equals(field.flatName()))
+        .map(column -> column.from().get(0))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new RefusedException(
+                    "Cannot load %s: it has no column %s of single values. %s",
+                    name(),
+                    field.flatName(),
+                    Names.suggest(field.flatName(), Field.names(columns()))));
+  }
+
+  private static RefusedException unreadable(Path path, Exception failure) {
+    return new RefusedException(failure, "Cannot read %s: %s.", path, Causes.reason(failure));
+  }
+}

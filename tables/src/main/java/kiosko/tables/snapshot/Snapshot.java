@@ -1,0 +1,67 @@
+package kiosko.tables.snapshot;
+
+import static java.util.stream.Collectors.toMap;
+
+import java.io.Serializable;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import kiosko.schemas.dimension.Dimension;
+import kiosko.schemas.dimension.LoadedPipeline;
+import kiosko.schemas.pipeline.Pipeline;
+import kiosko.schemas.pipeline.PipelineFile;
+import kiosko.schemas.value.Field;
+import kiosko.tables.spark.DerivedColumns;
+import kiosko.tables.spark.SparkTypes;
+import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pipeline and its dimensions as they were when some rows were made. Rows name it in {@code
+ * dimensions_version}.
+ *
+ * @param derived the type of each derived column
+ * @param fieldSince the version from which each field is in the table; earlier rows lack it
+ */
+public record Snapshot(
+    int version, LoadedPipeline loaded, List<Field> derived, Map<String, Integer> fieldSince)
+    implements Serializable {
+  /**
+   * Reads and checks the pipeline's files. Spark is asked for only once the CSV files have passed.
+   */
+  public static Snapshot load(PipelineFile file, Supplier<SparkSession> spark) {
+    LoadedPipeline loaded = LoadedPipeline.load(file, path -> new ColumnarFile(spark.get(), path));
+    Map<String, Integer> since =
+        loaded.pipeline().fields().stream().collect(toMap(Field::name, field -> 1));
+    return new Snapshot(1, loaded, DerivedColumns.resolve(spark.get(), loaded), since);
+  }
+
+  public Pipeline pipeline() {
+    return loaded.pipeline();
+  }
+
+  /** This content as the version that follows {@code earlier}. */
+  public Snapshot after(Snapshot earlier) {
+    int next = earlier.version + 1;
+    Map<String, Integer> since =
+        fieldSince.keySet().stream()
+            .collect(toMap(name -> name, name -> earlier.fieldSince.getOrDefault(name, next)));
+    return new Snapshot(next, loaded, derived, since);
+  }
+
+  /** The user's columns of an enriched row: fields, then dimension columns, then derived ones. */
+  public List<Field> columns() {
+    return Stream.concat(loaded.joinedColumns().stream(), derived.stream()).toList();
+  }
+
+  public boolean hasSameContent(Snapshot other) {
+    return pipeline().source().equals(other.pipeline().source())
+        && SparkTypes.struct(columns()).equals(SparkTypes.struct(other.columns()))
+        && rows().equals(other.rows());
+  }
+
+  private List<List<List<@Nullable Object>>> rows() {
+    return loaded.dimensions().stream().map(Dimension::rows).toList();
+  }
+}

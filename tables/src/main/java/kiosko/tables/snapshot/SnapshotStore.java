@@ -1,0 +1,171 @@
+package kiosko.tables.snapshot;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.BufferedReader;
+import java.io.BufferedWriter;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.OutputStreamWriter;
+import java.io.Writer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.GZIPOutputStream;
+import kiosko.schemas.StoredJson;
+import kiosko.schemas.dimension.Dimension;
+import kiosko.schemas.dimension.LoadedPipeline;
+import kiosko.schemas.failure.Causes;
+import kiosko.schemas.failure.RefusedException;
+import kiosko.schemas.pipeline.Pipeline;
+import kiosko.schemas.pipeline.PipelineParser;
+import kiosko.schemas.value.Field;
+import kiosko.schemas.value.ValueType;
+import kiosko.tables.storage.LocalFiles;
+import kiosko.tables.storage.OutFolder;
+import org.apache.hadoop.fs.Path;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Snapshots under {@code --out}, each a gzipped file of JSON lines: a header, then every
+ * dimension's rows as they were understood. The user's files are not needed to read one.
+ */
+public final class SnapshotStore {
+  private static final int FORMAT_VERSION = 1;
+  private static final ObjectMapper JSON = new ObjectMapper();
+
+  record Header(
+      Pipeline.Source pipeline,
+      List<StoredDimension> dimensions,
+      List<StoredColumn> derived,
+      Map<String, Integer> fieldSince) {}
+
+  record StoredDimension(
+      List<StoredColumn> keys, @Nullable StoredColumn validAt, List<StoredColumn> kept, int rows) {}
+
+  record StoredColumn(String name, String type, boolean nullable) {
+    static StoredColumn of(Field field) {
+      return new StoredColumn(field.name(), field.type().toString(), field.nullable());
+    }
+
+    Field toField() {
+      return new Field(name, ValueType.parse(type).orElseThrow(), nullable, List.of(name), null);
+    }
+  }
+
+  private final OutFolder out;
+
+  public SnapshotStore(OutFolder out) {
+    this.out = out;
+  }
+
+  /** A snapshot counts only once a commit names it; until then its file may be written again. */
+  public void write(Snapshot snapshot) throws IOException {
+    List<Dimension> dimensions = snapshot.loaded().dimensions();
+    Header header =
+        new Header(
+            snapshot.pipeline().source(),
+            dimensions.stream().map(SnapshotStore::stored).toList(),
+            stored(snapshot.derived()),
+            snapshot.fieldSince());
+    Path file = file(snapshot.version());
+    try (Writer writer =
+        new BufferedWriter(
+            new OutputStreamWriter(new GZIPOutputStream(out.files().create(file)), UTF_8))) {
+      writer.append(StoredJson.write(header, FORMAT_VERSION)).append('\n');
+      for (Dimension dimension : dimensions) {
+        for (List<@Nullable Object> row : dimension.rows()) {
+          writer
+              .append(
+                  JSON.writeValueAsString(
+                      row.stream().map(value -> Objects.toString(value, null)).toList()))
+              .append('\n');
+        }
+      }
+    }
+    LocalFiles.sync(file);
+    LocalFiles.sync(file.getParent());
+  }
+
+  public Snapshot read(int version) {
+    return read(version, true);
+  }
+
+  /** For those who need only the pipeline and the columns. */
+  public Snapshot readWithoutRows(int version) {
+    return read(version, false);
+  }
+
+  private Snapshot read(int version, boolean withRows) {
+    Path file = file(version);
+    try (BufferedReader reader =
+        new BufferedReader(
+            new InputStreamReader(new GZIPInputStream(out.files().open(file)), UTF_8))) {
+      Header header =
+          StoredJson.read(reader.readLine(), Header.class, FORMAT_VERSION, file.toString());
+      Pipeline pipeline = PipelineParser.parse(header.pipeline());
+      List<Dimension> dimensions = new ArrayList<>();
+      for (StoredDimension stored : header.dimensions()) {
+        StoredColumn validAt = stored.validAt();
+        List<List<@Nullable Object>> rows = new ArrayList<>();
+        Dimension dimension =
+            new Dimension(
+                pipeline.dimensions().get(dimensions.size()),
+                fields(stored.keys()),
+                validAt == null ? null : validAt.toField(),
+                fields(stored.kept()),
+                rows);
+        List<ValueType> types = dimension.rowTypes();
+        while (withRows && rows.size() < stored.rows()) {
+          rows.add(row(JSON.readValue(reader.readLine(), String[].class), types));
+        }
+        dimensions.add(dimension);
+      }
+      return new Snapshot(
+          version,
+          new LoadedPipeline(pipeline, dimensions),
+          fields(header.derived()),
+          header.fieldSince());
+    } catch (IOException e) {
+      throw new RefusedException(
+          e,
+          "Cannot read the dimension snapshot %s: %s. Restore it from a backup, or start again with an empty --out.",
+          file,
+          Causes.reason(e));
+    }
+  }
+
+  private static List<@Nullable Object> row(@Nullable String[] texts, List<ValueType> types) {
+    @Nullable Object[] values = new Object[texts.length];
+    for (int i = 0; i < values.length; i++) {
+      String text = texts[i];
+      values[i] = text == null ? null : types.get(i).kind().fromCanonical(text);
+    }
+    return Arrays.asList(values);
+  }
+
+  private Path file(int version) {
+    return out.state("snapshots/" + version + ".jsonl.gz");
+  }
+
+  private static StoredDimension stored(Dimension dimension) {
+    Field validAt = dimension.validAt();
+    return new StoredDimension(
+        stored(dimension.keys()),
+        validAt == null ? null : StoredColumn.of(validAt),
+        stored(dimension.kept()),
+        dimension.rows().size());
+  }
+
+  private static List<StoredColumn> stored(List<Field> fields) {
+    return fields.stream().map(StoredColumn::of).toList();
+  }
+
+  private static List<Field> fields(List<StoredColumn> columns) {
+    return columns.stream().map(StoredColumn::toField).toList();
+  }
+}

@@ -1,0 +1,131 @@
+package kiosko.tables.spark;
+
+import static kiosko.schemas.text.Text.format;
+import static org.apache.spark.sql.functions.coalesce;
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.expr;
+import static org.apache.spark.sql.functions.lit;
+import static org.apache.spark.sql.functions.struct;
+import static org.apache.spark.sql.functions.when;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import kiosko.schemas.dimension.LoadedPipeline;
+import kiosko.schemas.failure.Causes;
+import kiosko.schemas.failure.RefusedException;
+import kiosko.schemas.pipeline.Pipeline.DerivedColumn;
+import kiosko.schemas.text.Names;
+import kiosko.schemas.value.Field;
+import kiosko.schemas.value.ValueType;
+import org.apache.spark.sql.AnalysisException;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+
+/** A pipeline's {@code columns}: Spark SQL expressions, evaluated in order. */
+public final class DerivedColumns {
+  /** Names the first column that failed on a row. No user's column has a space in its name. */
+  public static final String FAILED = "failed column";
+
+  private static final String ATTEMPT = "attempted column";
+
+  private DerivedColumns() {}
+
+  /** The type of each column; refuses an expression that cannot be used. */
+  public static List<Field> resolve(SparkSession spark, LoadedPipeline loaded) {
+    List<Field> known = new ArrayList<>(loaded.joinedColumns());
+    int first = known.size();
+    for (DerivedColumn column : loaded.pipeline().derived()) {
+      known.add(
+          Field.optional(
+              column.name(),
+              typeOf(column, spark.createDataFrame(List.of(), SparkTypes.struct(known)))));
+    }
+    return List.copyOf(known.subList(first, known.size()));
+  }
+
+  /** Adds the columns, of the types that {@link #resolve} gave, and {@link #FAILED}. */
+  public static Dataset<Row> add(
+      Dataset<Row> joined, List<DerivedColumn> columns, List<Field> types) {
+    Dataset<Row> rows = joined.withColumn(FAILED, lit(null).cast(DataTypes.StringType));
+    for (int i = 0; i < columns.size(); i++) {
+      String name = columns.get(i).name();
+      Column attempt = col(ATTEMPT);
+      rows =
+          rows.withColumn(ATTEMPT, attempt(columns.get(i), types.get(i)))
+              .withColumns(
+                  Map.of(
+                      name,
+                      attempt.getField("value"),
+                      FAILED,
+                      coalesce(col(FAILED), when(attempt.isNull(), name))));
+    }
+    return rows.drop(ATTEMPT);
+  }
+
+  /**
+   * A struct of one {@code value}, which tells a result of null from a failure, where it is itself
+   * null.
+   */
+  public static Column attempt(DerivedColumn column, Field type) {
+    return Catalyst.orNull(
+        struct(expr(column.expression()).cast(SparkTypes.of(type.type())).as("value")));
+  }
+
+  @SuppressWarnings("UnusedException")
+  private static ValueType typeOf(DerivedColumn column, Dataset<Row> input) {
+    Dataset<Row> selection;
+    try {
+      selection = input.select(expr(column.expression()).as(column.name()));
+    } catch (Exception e) {
+      // Scala throws Spark's checked AnalysisException without declaring it.
+      throw mistake(
+          column,
+          e instanceof AnalysisException analysis
+              ? explain(analysis, input)
+              : Causes.reason(e) + ".");
+    }
+    if (!Catalyst.dependsOnlyOnItsRow(selection, input)) {
+      throw mistake(
+          column,
+          "it must depend on its own order alone, not on other rows, the clock or chance, or verify could not compute it again.");
+    }
+    Optional<String> text = Catalyst.textUsedAsNumber(selection);
+    if (text.isPresent()) {
+      throw mistake(
+          column,
+          format(
+              "%s is text, which is not for arithmetic. Give it a type, such as %s: decimal.",
+              text.get(), text.get()));
+    }
+    DataType type = selection.schema().fields()[0].dataType();
+    return SparkTypes.valueType(type)
+        .orElseThrow(
+            () ->
+                mistake(
+                    column,
+                    format(
+                        "its type would be %s. Cast it to one of: %s.",
+                        type.simpleString(), String.join(", ", ValueType.NAMES))));
+  }
+
+  private static String explain(AnalysisException failure, Dataset<Row> input) {
+    String unknown = failure.getMessageParameters().get("objectName");
+    if (unknown != null) {
+      String name = unknown.replace("`", "");
+      return format(
+          "there is no column %s. %s", name, Names.suggest(name, List.of(input.columns())));
+    }
+    return Causes.reason(failure).replaceAll("^\\[\\S+\\] |\\.? SQLSTATE.*", "") + ".";
+  }
+
+  private static RefusedException mistake(DerivedColumn column, String problem) {
+    return new RefusedException(
+        "%s: cannot compute %s: %s", column.place(), column.name(), problem);
+  }
+}

@@ -1,0 +1,121 @@
+package kiosko.tables.spark;
+
+import static org.apache.spark.sql.functions.col;
+
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import kiosko.schemas.text.Text;
+import kiosko.schemas.value.Field;
+import kiosko.schemas.value.ValueType;
+import kiosko.schemas.value.ValueType.Kind;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.types.ByteType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DateType;
+import org.apache.spark.sql.types.Decimal;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.FloatType;
+import org.apache.spark.sql.types.ShortType;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.types.TimestampType;
+import org.apache.spark.unsafe.types.UTF8String;
+import org.jspecify.annotations.Nullable;
+
+/** A pipeline's types and values as Spark has them. */
+public final class SparkTypes {
+  private SparkTypes() {}
+
+  public static DataType of(ValueType type) {
+    return switch (type.kind()) {
+      case STRING -> DataTypes.StringType;
+      case INT -> DataTypes.IntegerType;
+      case LONG -> DataTypes.LongType;
+      case DOUBLE -> DataTypes.DoubleType;
+      case DECIMAL -> DataTypes.createDecimalType(type.precision(), type.scale());
+      case BOOLEAN -> DataTypes.BooleanType;
+      case DATE -> DataTypes.DateType;
+      case TIMESTAMP -> DataTypes.TimestampType;
+    };
+  }
+
+  public static StructType struct(List<Field> fields) {
+    return DataTypes.createStructType(
+        fields.stream()
+            .map(
+                field ->
+                    DataTypes.createStructField(field.name(), of(field.type()), field.nullable()))
+            .toList());
+  }
+
+  /** The type that holds a Spark type's values whole, if there is one. */
+  public static Optional<ValueType> valueType(DataType type) {
+    if (type instanceof DecimalType decimal) {
+      return Optional.of(ValueType.decimal(decimal.precision(), decimal.scale()));
+    }
+    if (type instanceof ByteType || type instanceof ShortType || type instanceof FloatType) {
+      return Optional.of(ValueType.of(type instanceof FloatType ? Kind.DOUBLE : Kind.INT));
+    }
+    return Stream.of(Kind.values())
+        .map(ValueType::of)
+        .filter(candidate -> of(candidate).equals(type))
+        .findFirst();
+  }
+
+  /** A converted value in the form that Spark's rows hold. */
+  public static @Nullable Object internal(ValueType type, @Nullable Object value) {
+    if (value == null) {
+      return null;
+    }
+    return switch (type.kind()) {
+      case STRING -> UTF8String.fromString((String) value);
+      case DECIMAL -> decimal((BigDecimal) value, type);
+      case DATE -> (Object) Math.toIntExact(((LocalDate) value).toEpochDay());
+      case TIMESTAMP -> (Object) micros((Instant) value);
+      case INT, LONG, DOUBLE, BOOLEAN -> value;
+    };
+  }
+
+  private static long micros(Instant instant) {
+    return instant.getEpochSecond() * 1_000_000 + instant.getNano() / 1000;
+  }
+
+  private static Decimal decimal(BigDecimal value, ValueType type) {
+    return type.precision() <= Decimal.MAX_LONG_DIGITS()
+        ? Decimal.createUnsafe(
+            value.scaleByPowerOfTen(type.scale()).longValue(), type.precision(), type.scale())
+        : Decimal.apply(value, type.precision(), type.scale());
+  }
+
+  /** A value of a row as people read it. */
+  public static String text(InternalRow row, int ordinal, DataType type) {
+    if (row.isNullAt(ordinal)) {
+      return "null";
+    }
+    if (type instanceof DateType) {
+      return LocalDate.ofEpochDay(row.getInt(ordinal)).toString();
+    }
+    if (type instanceof TimestampType) {
+      return Instant.EPOCH.plus(row.getLong(ordinal), ChronoUnit.MICROS).toString();
+    }
+    Object value = row.get(ordinal, type);
+    return value instanceof Decimal decimal
+        ? Text.plain(decimal.toJavaBigDecimal())
+        : value.toString();
+  }
+
+  /** A column by its exact name, whatever characters that holds. */
+  public static Column column(String name) {
+    return col("`" + name + "`");
+  }
+
+  public static Column[] columns(List<String> names) {
+    return names.stream().map(SparkTypes::column).toArray(Column[]::new);
+  }
+}

@@ -1,0 +1,55 @@
+package kiosko.tables.storage;
+
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.StandardOpenOption;
+import org.apache.hadoop.fs.LocalFileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.RawLocalFileSystem;
+import org.apache.hadoop.fs.permission.FsPermission;
+
+/**
+ * Hadoop's local file system without its checksum files, and without a {@code chmod} process a
+ * file.
+ */
+public final class LocalFiles extends LocalFileSystem {
+  public LocalFiles() {
+    super(new Raw());
+    setWriteChecksum(false);
+    setVerifyChecksum(false);
+  }
+
+  /** Forces a file, and its name in its folder, to disk. An object store does that on close. */
+  public static void sync(Path file) throws IOException {
+    if ("file".equals(file.toUri().getScheme())) {
+      force(toLocal(file));
+      force(toLocal(file.getParent()));
+    }
+  }
+
+  static void force(java.nio.file.Path fileOrFolder) throws IOException {
+    try (FileChannel channel = FileChannel.open(fileOrFolder, StandardOpenOption.READ)) {
+      channel.force(true);
+    }
+  }
+
+  static java.nio.file.Path toLocal(Path path) {
+    return java.nio.file.Path.of(path.toUri().getPath());
+  }
+
+  private static final class Raw extends RawLocalFileSystem {
+    @Override
+    public void setPermission(Path path, FsPermission permission) {
+      // The umask has already done this.
+    }
+
+    @Override
+    public boolean rename(Path source, Path target) throws IOException {
+      // Delta renames a checkpoint into place, and must never find a torn one.
+      if (target.getParent().getName().equals("_delta_log")) {
+        force(toLocal(source));
+      }
+      return super.rename(source, target);
+    }
+  }
+}
