@@ -6,6 +6,7 @@ import kiosko.cli.command.DemoCommand;
 import kiosko.cli.command.EnrichCommand;
 import kiosko.cli.command.ProduceCommand;
 import kiosko.cli.command.ReportCommand;
+import kiosko.cli.command.SimulateCommand;
 import kiosko.cli.command.StatusCommand;
 import kiosko.cli.command.VerifyCommand;
 import picocli.CommandLine;
@@ -26,6 +27,7 @@ import picocli.CommandLine.Command;
       VerifyCommand.class,
       StatusCommand.class,
       ReportCommand.class,
+      SimulateCommand.class,
       CompletionCommand.class
     })
 final class KioskoCommand {

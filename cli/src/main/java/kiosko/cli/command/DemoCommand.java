@@ -120,7 +120,7 @@ public final class DemoCommand extends BaseCommand {
     List<String> lines = new ArrayList<>(List.of(""));
     lines.addAll(VerdictOutput.lines(result.verdict()));
     lines.add("");
-    lines.addAll(ReportOutput.table(result.report(), "  "));
+    lines.addAll(ReportOutput.table(result.report()));
     lines.add("");
     if (result.sent().sentNow() == 0) {
       lines.add("These orders had all been sent before. --fresh starts again from nothing.");

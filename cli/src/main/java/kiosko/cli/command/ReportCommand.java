@@ -59,7 +59,7 @@ public final class ReportCommand extends BaseCommand {
     if (csv) {
       ReportOutput.writeCsv(report, out());
     } else {
-      print(json.choose(() -> ReportOutput.json(report), () -> ReportOutput.table(report, "")));
+      print(json.choose(() -> ReportOutput.json(report), () -> ReportOutput.table(report)));
     }
     return ExitCode.OK;
   }

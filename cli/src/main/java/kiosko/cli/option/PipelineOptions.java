@@ -13,8 +13,12 @@ public final class PipelineOptions {
   @Option(
       names = "--pipeline",
       paramLabel = "FILE",
-      description = "A pipeline file. Default: Kiosko's own.")
-  @Nullable Path file;
+      description = "A pipeline file. Default: KIOSKO_PIPELINE, or Kiosko's own.")
+  @Nullable Path file =
+      Optional.ofNullable(System.getenv("KIOSKO_PIPELINE"))
+          .filter(name -> !name.isEmpty())
+          .map(Path::of)
+          .orElse(null);
 
   @Option(
       names = "--topic",

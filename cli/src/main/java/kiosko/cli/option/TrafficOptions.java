@@ -5,7 +5,10 @@ import static kiosko.schemas.text.Text.format;
 
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import kiosko.producer.generate.DataSet;
 import kiosko.producer.generate.Dirt;
 import kiosko.producer.generate.GeneratedFeed;
@@ -15,6 +18,7 @@ import kiosko.producer.pace.Pace;
 import kiosko.producer.send.Feed;
 import kiosko.schemas.failure.RefusedException;
 import kiosko.schemas.pipeline.Pipeline;
+import kiosko.schemas.text.Share;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -171,6 +175,42 @@ public final class TrafficOptions {
 
   public Optional<Long> orders() {
     return Optional.ofNullable(orders);
+  }
+
+  /** The same traffic as options for {@code produce}, with its size and rate fixed. */
+  public List<String> arguments(long orderCount, long ordersPerSecond) {
+    Map<String, Object> options = new TreeMap<>();
+    options.putAll(
+        Map.of(
+            "--orders",
+            orderCount,
+            "--rate",
+            ordersPerSecond,
+            "--seed",
+            seed,
+            "--shape",
+            shape,
+            "--event-time",
+            eventTime));
+    options.putAll(Map.of("--stores", stores, "--products", products, "--skew", skew));
+    Map.of(
+            "--duplicates",
+            duplicates,
+            "--malformed",
+            malformed,
+            "--unmatched",
+            unmatched,
+            "--late",
+            late,
+            "--aborted",
+            aborted)
+        .forEach((name, share) -> options.put(name, Share.print(share)));
+    if (period != null) {
+      options.put("--period", period.toMillis() + "ms");
+    }
+    return options.entrySet().stream()
+        .map(option -> option.getKey() + "=" + option.getValue())
+        .toList();
   }
 
   /** A file's rows are what they are. */

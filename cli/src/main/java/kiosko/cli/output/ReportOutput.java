@@ -20,12 +20,20 @@ import org.jspecify.annotations.Nullable;
 
 /** A report as a table with bars, as CSV and as JSON. */
 public final class ReportOutput {
-  private static final int BAR_WIDTH = 12;
+  private static final int LINE = 79;
+  private static final int SHORTEST_BAR = 5;
+  private static final int LONGEST_BAR = 30;
   private static final int WIDEST_KEY = 40;
 
   private ReportOutput() {}
 
-  public static List<String> table(Report report, String indent) {
+  /** The bars take the room that the figures leave. */
+  public static List<String> table(Report report) {
+    int used = table(report, 0).stream().mapToInt(String::length).max().orElse(0);
+    return table(report, Math.max(SHORTEST_BAR, Math.min(LONGEST_BAR, LINE - 2 - used)));
+  }
+
+  private static List<String> table(Report report, int barWidth) {
     int keys = report.by().size();
     TextTable table = new TextTable(column -> column >= keys && column < keys + 3);
     table.add(
@@ -37,9 +45,7 @@ public final class ReportOutput {
               .map(key -> TextTable.fit(key == null ? "(none)" : text(key), WIDEST_KEY));
       table.add(
           Stream.of(
-                  labels,
-                  figures(group),
-                  Stream.of(Figures.bar(weight(group) / largest, BAR_WIDTH)))
+                  labels, figures(group), Stream.of(Figures.bar(weight(group) / largest, barWidth)))
               .flatMap(part -> part)
               .toList());
     }
@@ -52,7 +58,7 @@ public final class ReportOutput {
                 IntStream.range(0, keys).mapToObj(i -> i == 0 ? total : ""),
                 figures(report.total()))
             .toList());
-    return table.lines(indent);
+    return table.lines("");
   }
 
   public static void writeCsv(Report report, Writer out) throws IOException {

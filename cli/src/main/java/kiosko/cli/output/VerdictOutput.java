@@ -24,6 +24,10 @@ public final class VerdictOutput {
   private VerdictOutput() {}
 
   public static List<String> lines(Verdict verdict) {
+    return Stream.concat(Stream.of(headline(verdict), ""), details(verdict).stream()).toList();
+  }
+
+  static List<String> details(Verdict verdict) {
     TextTable ledger = new TextTable(column -> column % 2 == 1);
     Counts counts = verdict.counts();
     ledger.add("records", grouped(verdict.records()), "   missing", grouped(verdict.missing()));
@@ -33,8 +37,7 @@ public final class VerdictOutput {
     ledger.add("unmatched", grouped(counts.unmatched()), "   expired", grouped(verdict.expired()));
     ledger.add("malformed", grouped(counts.malformed()), "   skipped", grouped(verdict.skipped()));
 
-    List<String> lines = new ArrayList<>(List.of(headline(verdict), ""));
-    lines.addAll(ledger.lines("  "));
+    List<String> lines = new ArrayList<>(ledger.lines("  "));
     List<String> remarks =
         Stream.of(
                 seedRemarks(verdict.seed()),
@@ -82,14 +85,14 @@ public final class VerdictOutput {
     return json;
   }
 
-  private static String headline(Verdict verdict) {
+  static String headline(Verdict verdict) {
     if (verdict.ok()) {
       return verdict.beyondWindow() > 0
           ? format(
               "PASS: every record is accounted for, but %s came again beyond the duplicate window.",
               counted(verdict.beyondWindow(), "id"))
           : format(
-              "PASS: %s enriched exactly once, and every record is accounted for.",
+              "PASS: %s enriched exactly once; every record accounted for.",
               counted(verdict.counts().enriched(), "order"));
     }
     Map<String, Long> failures = new LinkedHashMap<>();

@@ -40,6 +40,8 @@ final class Transactions implements Outbox, AutoCloseable {
   Transactions(KafkaConnection connection, TopicState topic, String run) {
     Map<String, Object> tuning = new HashMap<>(TUNING);
     tuning.put("retry.backoff.ms", 20);
+    // So that partitions added during the run are soon used.
+    tuning.put("metadata.max.age.ms", 5_000);
     Map<String, Object> needs =
         Map.of(
             "transactional.id",

@@ -1,0 +1,129 @@
+package kiosko.cli.command;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import kiosko.cli.ExitCode;
+import kiosko.cli.LogFile;
+import kiosko.cli.option.JsonOption;
+import kiosko.cli.option.TableOptions;
+import kiosko.cli.option.TrafficOptions;
+import kiosko.cli.output.Figures;
+import kiosko.cli.output.OutcomeOutput;
+import kiosko.cli.output.ShellCommand;
+import kiosko.producer.generate.DataSet;
+import kiosko.producer.pace.Pace;
+import kiosko.simulator.fault.Fault;
+import kiosko.simulator.fault.Outcome;
+import kiosko.simulator.fault.PlannedFault;
+import kiosko.simulator.fault.Simulation;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "simulate",
+    header = "Crash a whole pipeline while orders flow, and say what it lost or doubled.",
+    description = {
+      "It starts a broker, a producer and a job of its own, and touches nothing else.",
+      "It sends 500k orders unless told otherwise, slowly enough for every fault to strike."
+    },
+    footer = {
+      "  kiosko simulate --faults kill-job,kill-broker --duplicates 1%%",
+      "  kiosko simulate @scenarios/everything.args --seed 7"
+    })
+public final class SimulateCommand extends BaseCommand {
+  private static final long USUAL_ORDERS = 500_000;
+
+  @Option(
+      names = "--faults",
+      paramLabel = "FAULT",
+      split = ",",
+      defaultValue = "all",
+      description =
+          "kill-job, kill-producer, kill-broker, pause-job, add-partitions, change-dimensions, lose-checkpoint, all (default) or none.")
+  List<String> faultNames;
+
+  @Option(
+      names = "--outage",
+      paramLabel = "TIME",
+      description = "How long a killed broker stays away. Default: 1 to 4 s, by the seed.")
+  @Nullable Duration outage;
+
+  @Mixin TrafficOptions traffic;
+
+  @Option(
+      names = "--dir",
+      paramLabel = "DIR",
+      description = "Each run gets a new folder in here. Default: kiosko-data.")
+  Path dir = TableOptions.dataFolder();
+
+  @Option(names = "--keep", description = "Keep the run's folder even if it passes.")
+  boolean keep;
+
+  @Mixin JsonOption json;
+
+  @Override
+  public Integer call() throws IOException {
+    LogFile.orTemporary();
+    Simulation.Settings settings = settings();
+    Path folder =
+        Files.createTempDirectory(Files.createDirectories(dir), "simulation-").toAbsolutePath();
+    Outcome outcome = Simulation.run(settings, folder, this::tell, stopOnSignal());
+    String repeat = repeatCommand();
+    print(
+        json.choose(
+            () -> OutcomeOutput.json(outcome, repeat), () -> OutcomeOutput.lines(outcome, repeat)));
+    if (outcome.ok() && !keep) {
+      MoreFiles.deleteRecursively(folder, RecursiveDeleteOption.ALLOW_INSECURE);
+    } else {
+      tell("The topic, tables and logs are in " + Figures.path(folder) + ".");
+    }
+    return ExitCode.of(outcome.ok());
+  }
+
+  private Simulation.Settings settings() {
+    List<Fault> faults =
+        faultNames.stream().flatMap(name -> Fault.parse(name.strip()).stream()).toList();
+    // A restarted producer would start its --duration again, so the run is fixed as a number of
+    // orders.
+    Duration duration = traffic.duration();
+    Pace pace = traffic.pace();
+    long orders =
+        traffic.orders().orElse(pace == null || duration == null ? USUAL_ORDERS : Long.MAX_VALUE);
+    if (pace != null && duration != null) {
+      orders = Math.max(1, Math.min(orders, (long) pace.dueBy(duration.toMillis() / 1000.0)));
+    }
+    double seconds =
+        Math.max(1, requireNonNullElse(duration, PlannedFault.timeFor(faults)).toSeconds());
+    long rate = (long) Math.ceil(pace != null ? pace.rate() : orders / seconds);
+    DataSet dataSet = traffic.dataSet();
+    return new Simulation.Settings(
+        List.of(System.getProperty("kiosko.launcher")),
+        traffic.arguments(orders, rate),
+        orders,
+        dataSet.world(),
+        PlannedFault.schedule(faults, orders, dataSet.seed()),
+        outage);
+  }
+
+  private String repeatCommand() {
+    CommandLine.ParseResult parsed = spec.commandLine().getParseResult();
+    List<String> given = spec.root().commandLine().getParseResult().originalArgs();
+    List<String> arguments =
+        new ArrayList<>(given.subList(given.indexOf(spec.name()) + 1, given.size()));
+    if (!parsed.hasMatchedOption("--seed")) {
+      arguments.addAll(List.of("--seed", Long.toString(traffic.dataSet().seed())));
+    }
+    return ShellCommand.of(spec.name(), arguments);
+  }
+}

@@ -1,0 +1,82 @@
+package kiosko.cli.output;
+
+import static kiosko.schemas.text.Text.counted;
+import static kiosko.schemas.text.Text.format;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import kiosko.simulator.fault.FaultEvent;
+import kiosko.simulator.fault.Outcome;
+import org.jspecify.annotations.Nullable;
+
+/** A simulation's outcome, for people and for programs. */
+public final class OutcomeOutput {
+  private OutcomeOutput() {}
+
+  public static List<String> lines(Outcome outcome, String repeat) {
+    List<String> lines = new ArrayList<>();
+    if (!outcome.timeline().isEmpty()) {
+      TextTable timeline =
+          new TextTable(column -> column == 0 || column == 3)
+              .add("at", "fault", "", "recovered in");
+      outcome
+          .timeline()
+          .forEach(
+              event ->
+                  timeline.add(
+                      time(event.firedAt(), ""),
+                      event.fault().label(),
+                      event.what(),
+                      time(event.recovery(), "never")));
+      lines.addAll(timeline.lines("  "));
+      lines.add("");
+    }
+    lines.addAll(VerdictOutput.details(outcome.verdict()));
+    outcome.problems().forEach(problem -> lines.add("  " + problem));
+    lines.addAll(List.of("", headline(outcome), "Repeat it with: " + repeat));
+    return lines;
+  }
+
+  public static String headline(Outcome outcome) {
+    if (outcome.ok()) {
+      return format(
+          "PASS: through %s, 0 lost, 0 doubled, 0 wrong.",
+          counted(outcome.timeline().size(), "fault"));
+    }
+    return outcome.verdict().ok()
+        ? "FAIL: " + outcome.problems().get(0)
+        : VerdictOutput.headline(outcome.verdict());
+  }
+
+  public static ObjectNode json(Outcome outcome, String repeat) {
+    ObjectNode json =
+        VerdictOutput.json(outcome.verdict())
+            .put("ok", outcome.ok())
+            .put("seconds", seconds(outcome.took()))
+            .put("repeat", repeat);
+    ArrayNode faults = json.putArray("faults");
+    for (FaultEvent event : outcome.timeline()) {
+      faults
+          .addObject()
+          .put("fault", event.fault().label())
+          .put("fired", event.firedAt() != null)
+          .put("what", event.what())
+          .put("at_seconds", seconds(event.firedAt()))
+          .put("at_order", event.ordersSent())
+          .put("recovery_seconds", seconds(event.recovery()));
+    }
+    outcome.problems().forEach(json.putArray("problems")::add);
+    return json;
+  }
+
+  public static String time(@Nullable Duration duration, String otherwise) {
+    return duration == null ? otherwise : format("%.1f s", duration.toMillis() / 1000.0);
+  }
+
+  private static @Nullable Double seconds(@Nullable Duration duration) {
+    return duration == null ? null : duration.toMillis() / 1000.0;
+  }
+}

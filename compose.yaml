@@ -1,0 +1,93 @@
+# docker compose up                  Kafka and the streaming job
+# docker compose run --rm producer   10,000,000 orders; takes produce's options
+# docker compose run --rm verify     waits for the job, then audits it
+# docker compose run --rm kiosko ... any other command
+#
+# docs/docker.md explains the KIOSKO_* variables. The memory limits add up to 6 GB.
+
+x-kiosko: &kiosko
+  image: localhost/kiosko:latest
+  build:
+    context: .
+    dockerfile: docker/Dockerfile
+  init: true
+  environment:
+    KIOSKO_BOOTSTRAP_SERVERS: kafka:19092
+    KIOSKO_PIPELINE: ${KIOSKO_PIPELINE:-}
+    KIOSKO_REGISTRY_AUTH:
+  volumes:
+    - tables:/data
+    - ${KIOSKO_FILES:-.}:/files
+  depends_on:
+    kafka:
+      condition: service_healthy
+
+services:
+  kafka:
+    image: apache/kafka:4.4.0
+    restart: unless-stopped
+    mem_limit: 1024m
+    ports:
+      - 127.0.0.1:${KIOSKO_KAFKA_PORT:-9092}:9092
+    environment:
+      CLUSTER_ID: a2lvc2tvLWNvbXBvc2UtMQ
+      KAFKA_HEAP_OPTS: -Xms256m -Xmx512m
+      KAFKA_NODE_ID: 1
+      KAFKA_PROCESS_ROLES: broker,controller
+      KAFKA_CONTROLLER_QUORUM_VOTERS: 1@localhost:9093
+      KAFKA_CONTROLLER_LISTENER_NAMES: CONTROLLER
+      KAFKA_INTER_BROKER_LISTENER_NAME: CONTAINERS
+      KAFKA_LISTENERS: HOST://:9092,CONTAINERS://:19092,CONTROLLER://localhost:9093
+      KAFKA_ADVERTISED_LISTENERS: HOST://127.0.0.1:${KIOSKO_KAFKA_PORT:-9092},CONTAINERS://kafka:19092
+      KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: HOST:PLAINTEXT,CONTAINERS:PLAINTEXT,CONTROLLER:PLAINTEXT
+      KAFKA_LOG_DIRS: /var/lib/kafka/data
+      KAFKA_NUM_PARTITIONS: 12
+      KAFKA_MESSAGE_MAX_BYTES: 9437184
+      KAFKA_LOG_CLEANER_DEDUPE_BUFFER_SIZE: 16777216
+      KAFKA_GROUP_INITIAL_REBALANCE_DELAY_MS: 0
+      # Kafka's own topics ask for three brokers, and transactions hang without them.
+      KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 1
+      KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR: 1
+      KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: 1
+      KAFKA_TRANSACTION_STATE_LOG_NUM_PARTITIONS: 4
+      KAFKA_SHARE_COORDINATOR_STATE_TOPIC_REPLICATION_FACTOR: 1
+      KAFKA_SHARE_COORDINATOR_STATE_TOPIC_MIN_ISR: 1
+    volumes:
+      - kafka:/var/lib/kafka/data
+    healthcheck:
+      test: [CMD-SHELL, "KAFKA_HEAP_OPTS=-Xmx64m /opt/kafka/bin/kafka-broker-api-versions.sh --bootstrap-server localhost:19092 >/dev/null"]
+      interval: 10s
+      timeout: 30s
+      retries: 12
+      start_period: 30s
+
+  job:
+    <<: *kiosko
+    # The default window of 100M ids needs a job of 6 GB by itself.
+    command: [enrich, "--duplicate-window=${KIOSKO_DUPLICATE_WINDOW:-20M}"]
+    restart: unless-stopped
+    stop_grace_period: 45s
+    mem_limit: ${KIOSKO_JOB_MEMORY:-2816m}
+    ports:
+      - 127.0.0.1:${KIOSKO_UI_PORT:-4040}:4040
+
+  producer:
+    <<: *kiosko
+    profiles: [tools]
+    entrypoint: [kiosko, produce]
+    mem_limit: 768m
+
+  verify:
+    <<: *kiosko
+    profiles: [tools]
+    entrypoint: [kiosko, verify, --wait=1m]
+    mem_limit: 1536m
+
+  kiosko:
+    <<: *kiosko
+    profiles: [tools]
+    mem_limit: 1536m
+
+volumes:
+  kafka:
+  tables:

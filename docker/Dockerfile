@@ -1,0 +1,15 @@
+FROM maven:3.9-eclipse-temurin-17 AS build
+WORKDIR /source
+COPY . .
+RUN mvn -B -ntp -Dquick -Dmaven.test.skip -pl cli -am package
+
+FROM eclipse-temurin:17-jre
+RUN useradd --uid 10001 --create-home kiosko \
+    && install -d -o kiosko -g kiosko /data /files \
+    && ln -s /opt/kiosko/bin/kiosko /usr/local/bin/kiosko
+COPY --from=build /source/cli/target/kiosko /opt/kiosko
+USER kiosko
+WORKDIR /files
+# Spark's UI listens on the container's addresses; compose.yaml publishes it on the host's loopback alone.
+ENV KIOSKO_DATA=/data SPARK_LOCAL_IP=0.0.0.0
+ENTRYPOINT ["kiosko"]

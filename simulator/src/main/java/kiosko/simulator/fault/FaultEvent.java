@@ -1,0 +1,27 @@
+package kiosko.simulator.fault;
+
+import static java.util.Objects.requireNonNull;
+
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What became of a planned fault.
+ *
+ * @param firedAt from the producer's start; null if it never fired
+ * @param recovery from its firing until the pipeline was at work again; null if it never was
+ */
+public record FaultEvent(
+    Fault fault,
+    String what,
+    @Nullable Duration firedAt,
+    long ordersSent,
+    @Nullable Duration recovery) {
+  static FaultEvent neverFired(Fault fault) {
+    return new FaultEvent(fault, "never fired", null, 0, null);
+  }
+
+  FaultEvent recoveredAt(Duration now) {
+    return new FaultEvent(fault, what, firedAt, ordersSent, now.minus(requireNonNull(firedAt)));
+  }
+}

@@ -1,0 +1,127 @@
+package kiosko.simulator.fault;
+
+import static java.util.Objects.requireNonNullElse;
+import static kiosko.schemas.text.Text.format;
+
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import kiosko.producer.generate.WorldFiles;
+import kiosko.schemas.StopSignal;
+import kiosko.simulator.fault.Rig.Progress;
+import kiosko.tables.storage.OutFolder;
+import org.jspecify.annotations.Nullable;
+
+/** Does the damage, and says what recovery from it looks like. */
+final class Injector {
+  /** A fault that has fired. */
+  record Injected(String what, Predicate<Progress> isRecovered) {}
+
+  private final Rig rig;
+  private final @Nullable Duration outage;
+  private final StopSignal stop;
+
+  Injector(Rig rig, @Nullable Duration outage, StopSignal stop) {
+    this.rig = rig;
+    this.outage = outage;
+    this.stop = stop;
+  }
+
+  Injected inject(PlannedFault planned, Progress before) throws IOException {
+    Duration pause = Duration.ofMillis(1000 + (long) (3000 * planned.variety()));
+    return switch (planned.fault()) {
+      case KILL_JOB -> {
+        rig.job.kill();
+        yield restartJob("kill -9");
+      }
+      case LOSE_CHECKPOINT -> {
+        rig.job.kill();
+        yield restartJob("kill -9, checkpoint " + spoilCheckpoint(planned.variety() < 0.5));
+      }
+      case PAUSE_JOB -> {
+        rig.job.pause(() -> stop.pause(pause));
+        yield new Injected(
+            format("frozen for %.1f s", pause.toMillis() / 1000.0), jobCommitsAgain());
+      }
+      case KILL_PRODUCER -> {
+        rig.producer.kill();
+        long sent = rig.progress().orElseThrow().ordersSent();
+        rig.producer.start();
+        yield new Injected("kill -9", now -> now.ordersSent() > sent || !rig.producer.isAlive());
+      }
+      case KILL_BROKER -> killBroker(requireNonNullElse(outage, pause));
+      case ADD_PARTITIONS -> {
+        int partitions =
+            rig.cluster.require(Rig.TOPIC).partitions() + 1 + (int) (4 * planned.variety());
+        rig.cluster.growTo(Rig.TOPIC, partitions);
+        yield new Injected(
+            "now " + partitions,
+            now -> now.record().state().coverage().end().partitions().size() >= partitions);
+      }
+      case CHANGE_DIMENSIONS -> {
+        changeStores(before.ordersSent());
+        int version = before.record().state().dimensionsVersion();
+        yield new Injected(
+            "a store renamed, the unknown one added",
+            now -> now.record().state().dimensionsVersion() > version);
+      }
+    };
+  }
+
+  private Injected restartJob(String what) {
+    Injected injected = new Injected(what, jobCommitsAgain());
+    rig.job.start();
+    return injected;
+  }
+
+  private Predicate<Progress> jobCommitsAgain() {
+    long sequence = rig.lastSequence();
+    return now -> now.record().sequence() > sequence;
+  }
+
+  private Injected killBroker(Duration away) {
+    rig.broker.kill();
+    stop.pause(away);
+    rig.broker.start();
+    Progress back = rig.progress().orElseThrow();
+    return new Injected(
+        format("kill -9, away for %.1f s", away.toMillis() / 1000.0),
+        now ->
+            (now.ordersSent() > back.ordersSent() || !rig.producer.isAlive())
+                && now.record().sequence() > back.record().sequence());
+  }
+
+  private String spoilCheckpoint(boolean delete) throws IOException {
+    Path checkpoint =
+        rig.out.localPath().orElseThrow().resolve(OutFolder.STATE).resolve("checkpoint");
+    // A job killed between two queries has none.
+    Files.createDirectories(checkpoint);
+    if (delete) {
+      MoreFiles.deleteRecursively(checkpoint, RecursiveDeleteOption.ALLOW_INSECURE);
+      return "deleted";
+    }
+    try (Stream<Path> files = Files.walk(checkpoint)) {
+      for (Path file : files.filter(Files::isRegularFile).toList()) {
+        Files.writeString(file, "v1\n{\"torn");
+      }
+    }
+    return "damaged";
+  }
+
+  private void changeStores(long mark) throws IOException {
+    Path file = rig.pipeline.resolveSibling(WorldFiles.STORES);
+    List<String> lines = new ArrayList<>(Files.readAllLines(file));
+    lines.set(1, lines.get(1).replaceFirst(",[^,]*,", ",Kiosko Centro " + mark + ","));
+    if (!lines.contains(WorldFiles.unknownStoreLine())) {
+      lines.add(WorldFiles.unknownStoreLine());
+    }
+    Files.write(file, lines);
+  }
+}

@@ -1,0 +1,80 @@
+package kiosko.simulator.fault;
+
+import static kiosko.schemas.text.Text.counted;
+import static kiosko.schemas.text.Text.format;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import kiosko.audit.Verdict;
+import kiosko.audit.seed.SeedCheck;
+import kiosko.tables.ledger.Counts;
+
+/**
+ * How a simulation went.
+ *
+ * @param samples the orders sent and the records committed, over time
+ * @param problems what fails the run beyond the audit's own verdict
+ */
+public record Outcome(
+    Duration took,
+    List<FaultEvent> timeline,
+    List<Sample> samples,
+    Verdict verdict,
+    List<String> problems) {
+  /** One moment of the run. */
+  public record Sample(Duration at, long ordersSent, long enriched) {}
+
+  static Outcome of(
+      Duration took,
+      List<FaultEvent> timeline,
+      List<Sample> samples,
+      Verdict verdict,
+      Optional<String> failure) {
+    List<String> problems = new ArrayList<>(failure.stream().toList());
+    for (FaultEvent event : timeline) {
+      if (event.firedAt() == null) {
+        problems.add(
+            format(
+                "The fault %s never fired: the orders ended first. Send more, or lower --rate.",
+                event.fault().label()));
+      } else if (event.recovery() == null) {
+        problems.add(format("There was no recovery from %s.", event.fault().label()));
+      }
+    }
+    if (verdict.ok()) {
+      differenceFromSeed(verdict).ifPresent(problems::add);
+    }
+    return new Outcome(took, timeline, samples, verdict, problems);
+  }
+
+  public boolean ok() {
+    return verdict.ok() && problems.isEmpty();
+  }
+
+  /**
+   * Nobody else writes to the topic, so the seed decides every count, but for orders that a new
+   * store matched.
+   */
+  private static Optional<String> differenceFromSeed(Verdict verdict) {
+    SeedCheck seed = verdict.seed();
+    if (seed == null) {
+      return Optional.of("The topic could not be checked against its seed.");
+    }
+    Counts expected = seed.expected();
+    Counts found = verdict.counts();
+    if (seed.others() > 0) {
+      return Optional.of(
+          format(
+              "The producer sent %s more than the seed gives.", counted(seed.others(), "record")));
+    }
+    boolean same =
+        found.duplicate() == expected.duplicate()
+            && found.malformed() == expected.malformed()
+            && found.enriched() >= expected.enriched();
+    return same
+        ? Optional.empty()
+        : Optional.of(format("The seed gives %s, and the tables hold %s.", expected, found));
+  }
+}

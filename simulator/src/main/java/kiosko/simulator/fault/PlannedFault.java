@@ -1,0 +1,47 @@
+package kiosko.simulator.fault;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.SplittableRandom;
+
+/**
+ * A fault's place in a run, counted in orders sent so that it repeats on any machine.
+ *
+ * @param notBefore it waits for this many orders, and for the faults before it to be recovered from
+ * @param lastCall but from this many it fires all the same, so that a slow recovery cannot starve
+ *     it
+ * @param variety from 0 to 1: picks the length of a pause, the kind of damage, and the like
+ */
+public record PlannedFault(Fault fault, long notBefore, long lastCall, double variety) {
+  private static final Duration TIME_FOR_EACH = Duration.ofSeconds(10);
+
+  /**
+   * Each fault has an equal share of the orders, and one more share is left for the last to heal.
+   */
+  public static List<PlannedFault> schedule(List<Fault> faults, long orders, long seed) {
+    // Random's first draws differ little between neighbouring seeds.
+    Random random = new Random(new SplittableRandom(seed).nextLong());
+    List<Fault> shuffled = new ArrayList<>(faults);
+    Collections.shuffle(shuffled, random);
+    double share = orders / (faults.size() + 1.0);
+    List<PlannedFault> planned = new ArrayList<>();
+    for (Fault fault : shuffled) {
+      double start = share * planned.size();
+      planned.add(
+          new PlannedFault(
+              fault,
+              1 + (long) (start + share * (0.1 + 0.4 * random.nextDouble())),
+              1 + (long) (start + share * 0.7),
+              random.nextDouble()));
+    }
+    return planned;
+  }
+
+  /** How long orders should flow for these faults. */
+  public static Duration timeFor(List<Fault> faults) {
+    return TIME_FOR_EACH.multipliedBy(faults.size() + 1L);
+  }
+}
