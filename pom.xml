@@ -284,7 +284,11 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
-            <argLine>"@${jvm.options}" -Xmx3g</argLine>
+            <argLine>"@${jvm.options}" -Xmx3g -XX:TieredStopAtLevel=1</argLine>
+            <environmentVariables>
+              <LC_ALL>C.UTF-8</LC_ALL>
+              <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>
+            </environmentVariables>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <systemPropertyVariables>
               <kiosko.project>${maven.multiModuleProjectDirectory}</kiosko.project>

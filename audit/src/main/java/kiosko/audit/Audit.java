@@ -100,9 +100,7 @@ public final class Audit {
     Snapshot snapshot = tables.snapshotWithoutRows();
     Evidence evidence =
         new Evidence(
-            settings.spark().newSession(settings.out(), snapshot.pipeline().timezone()),
-            tables,
-            notes::add);
+            settings.spark().newSession(snapshot.pipeline().timezone()), tables, notes::add);
     Coverage coverage = tables.record().state().coverage();
     Offsets earliest = cluster.require(target.name()).earliest();
     boolean compacted = cluster.isCompacted(target.name());

@@ -1,9 +1,13 @@
 package kiosko.cli;
 
 import kiosko.cli.command.BrokerCommand;
+import kiosko.cli.command.CheckCommand;
+import kiosko.cli.command.CompareCommand;
 import kiosko.cli.command.CompletionCommand;
 import kiosko.cli.command.DemoCommand;
 import kiosko.cli.command.EnrichCommand;
+import kiosko.cli.command.ExplainCommand;
+import kiosko.cli.command.InitCommand;
 import kiosko.cli.command.ProduceCommand;
 import kiosko.cli.command.ReportCommand;
 import kiosko.cli.command.SimulateCommand;
@@ -27,6 +31,10 @@ import picocli.CommandLine.Command;
       VerifyCommand.class,
       StatusCommand.class,
       ReportCommand.class,
+      InitCommand.class,
+      CheckCommand.class,
+      ExplainCommand.class,
+      CompareCommand.class,
       SimulateCommand.class,
       CompletionCommand.class
     })

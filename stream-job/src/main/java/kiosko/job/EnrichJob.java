@@ -71,10 +71,7 @@ public final class EnrichJob {
         CompletableFuture.supplyAsync(() -> cluster.find(settings.topic()));
     Supplier<SparkSession> session =
         Suppliers.memoize(
-            () ->
-                settings
-                    .spark()
-                    .newSession(settings.out(), settings.pipeline().pipeline().timezone()));
+            () -> settings.spark().newSession(settings.pipeline().pipeline().timezone()));
     this.wanted = Snapshot.load(settings.pipeline(), session);
     this.spark = session.get();
     reachable.join();

@@ -58,7 +58,7 @@ public record Report(List<String> by, List<Group> groups, long groupCount, Group
     PinnedTables tables = PinnedTables.require(out);
     Snapshot snapshot = tables.snapshotWithoutRows();
     ReportColumns columns = new ReportColumns(snapshot, request);
-    SparkSession spark = settings.newSession(out, snapshot.pipeline().timezone());
+    SparkSession spark = settings.newSession(snapshot.pipeline().timezone());
     Dataset<Row> enriched = tables.enriched().read(spark, Columns.enriched(snapshot));
     Column[] keys = columns.keys();
     Dataset<Row> grouped =

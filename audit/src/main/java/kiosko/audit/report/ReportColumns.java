@@ -20,13 +20,13 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.types.DataTypes;
 
 /** Finds the columns that a report asks for, before Spark is started. */
-final class ReportColumns {
+public final class ReportColumns {
   private final Map<String, ValueType> types = new LinkedHashMap<>();
   private final Pipeline.ReportColumns named;
   private final List<String> by;
   private final String revenue;
 
-  ReportColumns(Snapshot snapshot, Report.Request request) {
+  public ReportColumns(Snapshot snapshot, Report.Request request) {
     Stream.of(Columns.enriched(snapshot).fields())
         .forEach(
             column ->
@@ -58,6 +58,25 @@ final class ReportColumns {
     }
   }
 
+  /**
+   * By the widest place that the first dimension names, such as the city, and by day if orders have
+   * a time.
+   */
+  public static ReportColumns placeAndDay(Snapshot snapshot) {
+    List<String> usual = usualGroups(snapshot);
+    String time = snapshot.pipeline().report().time();
+    Stream<String> day =
+        snapshot.columns().stream()
+            .filter(column -> column.name().equals(time) && column.type().isTime())
+            .map(column -> Report.DAY);
+    return new ReportColumns(
+        snapshot,
+        new Report.Request(
+            Stream.concat(usual.stream().skip(Math.max(0, usual.size() - 1)), day).toList(),
+            null,
+            null));
+  }
+
   private static List<String> usualGroups(Snapshot snapshot) {
     return snapshot.loaded().dimensions().stream()
         .limit(1)
@@ -72,11 +91,11 @@ final class ReportColumns {
         .toList();
   }
 
-  List<String> by() {
+  public List<String> by() {
     return by;
   }
 
-  Column[] keys() {
+  public Column[] keys() {
     return by.stream()
         .map(
             name ->
@@ -90,7 +109,7 @@ final class ReportColumns {
     return summable(named.units());
   }
 
-  Column revenue() {
+  public Column revenue() {
     return summable(revenue);
   }
 

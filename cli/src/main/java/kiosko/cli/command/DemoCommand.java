@@ -23,7 +23,6 @@ import kiosko.cli.output.ReportOutput;
 import kiosko.cli.output.ShellCommand;
 import kiosko.cli.output.VerdictOutput;
 import kiosko.producer.generate.Shard;
-import kiosko.producer.generate.WorldFiles;
 import kiosko.producer.send.Feed;
 import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.simulator.demo.Demo;
@@ -63,11 +62,7 @@ public final class DemoCommand extends BaseCommand {
   public Integer call() {
     String topic = pipeline.topic();
     Path log = LogFile.beside(OutFolder.local(dir.resolve(topic)));
-    PipelineFile file =
-        traffic.needsOwnDimensions() && pipeline.givenFile().isEmpty()
-            ? PipelineFile.load(
-                WorldFiles.write(traffic.dataSet().world(), topic, traffic.worldFolder(dir, topic)))
-            : pipeline.load();
+    PipelineFile file = traffic.world().pipeline(pipeline, dir);
     Feed feed =
         replay
             .feed(file.pipeline(), traffic)

@@ -4,7 +4,6 @@ import static kiosko.schemas.text.Text.counted;
 import static kiosko.schemas.text.Text.format;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -22,7 +21,6 @@ import kiosko.cli.output.Figures;
 import kiosko.cli.output.Json;
 import kiosko.cli.output.ShellCommand;
 import kiosko.producer.generate.Shard;
-import kiosko.producer.generate.WorldFiles;
 import kiosko.producer.send.Feed;
 import kiosko.producer.send.SendProgress;
 import kiosko.producer.send.SendSettings;
@@ -87,16 +85,14 @@ public final class ProduceCommand extends BaseCommand {
             append,
             traffic.pace(),
             traffic.duration());
-    if (traffic.needsOwnDimensions() && pipeline.givenFile().isEmpty()) {
-      Path written =
-          WorldFiles.write(
-              traffic.dataSet().world(),
-              settings.topic(),
-              traffic.worldFolder(TableOptions.dataFolder(), settings.topic()));
-      tell(
-          "This world has its own dimensions. Enrich it with: "
-              + ShellCommand.of("enrich", List.of("--pipeline", written.toString())));
-    }
+    traffic
+        .world()
+        .writeIfNeeded(pipeline, TableOptions.dataFolder())
+        .ifPresent(
+            written ->
+                tell(
+                    "This world has its own dimensions. Enrich it with: "
+                        + ShellCommand.of("enrich", List.of("--pipeline", written.toString()))));
     StopSignal stop = stopOnSignal();
     SendProgress sent;
     try (Console console = new Console(err())) {

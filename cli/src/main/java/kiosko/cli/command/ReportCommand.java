@@ -1,13 +1,14 @@
 package kiosko.cli.command;
 
-import com.google.common.primitives.Ints;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import kiosko.audit.report.Report;
 import kiosko.cli.ExitCode;
 import kiosko.cli.LogFile;
+import kiosko.cli.html.Pages;
 import kiosko.cli.option.Converters;
+import kiosko.cli.option.HtmlOption;
 import kiosko.cli.option.JsonOption;
 import kiosko.cli.option.PipelineOptions;
 import kiosko.cli.option.TableOptions;
@@ -33,9 +34,9 @@ public final class ReportCommand extends BaseCommand {
   @Option(
       names = "--top",
       paramLabel = "N",
-      converter = Converters.Count.class,
+      converter = Converters.SmallCount.class,
       description = "Only the N groups with the most revenue.")
-  @Nullable Long top;
+  @Nullable Integer top;
 
   @Option(
       names = "--revenue",
@@ -47,20 +48,22 @@ public final class ReportCommand extends BaseCommand {
   boolean csv;
 
   @Mixin JsonOption json;
+  @Mixin HtmlOption html;
   @Mixin PipelineOptions pipeline;
   @Mixin TableOptions tables;
 
   @Override
   public Integer call() throws IOException {
     LogFile.orTemporary();
-    Report.Request request =
-        new Report.Request(by, top == null ? null : Ints.saturatedCast(top), revenue);
+    html.requireWritable();
+    Report.Request request = new Report.Request(by, top, revenue);
     Report report = Report.of(tables.out(pipeline), tables.spark(), request);
     if (csv) {
       ReportOutput.writeCsv(report, out());
     } else {
       print(json.choose(() -> ReportOutput.json(report), () -> ReportOutput.table(report)));
     }
+    html.write(() -> Pages.of(report));
     return ExitCode.OK;
   }
 }

@@ -12,6 +12,8 @@ import java.util.ArrayList;
 import java.util.List;
 import kiosko.cli.ExitCode;
 import kiosko.cli.LogFile;
+import kiosko.cli.html.Pages;
+import kiosko.cli.option.HtmlOption;
 import kiosko.cli.option.JsonOption;
 import kiosko.cli.option.TableOptions;
 import kiosko.cli.option.TrafficOptions;
@@ -70,11 +72,13 @@ public final class SimulateCommand extends BaseCommand {
   @Option(names = "--keep", description = "Keep the run's folder even if it passes.")
   boolean keep;
 
+  @Mixin HtmlOption html;
   @Mixin JsonOption json;
 
   @Override
   public Integer call() throws IOException {
     LogFile.orTemporary();
+    html.requireWritable();
     Simulation.Settings settings = settings();
     Path folder =
         Files.createTempDirectory(Files.createDirectories(dir), "simulation-").toAbsolutePath();
@@ -83,6 +87,7 @@ public final class SimulateCommand extends BaseCommand {
     print(
         json.choose(
             () -> OutcomeOutput.json(outcome, repeat), () -> OutcomeOutput.lines(outcome, repeat)));
+    html.write(() -> Pages.of(outcome, repeat));
     if (outcome.ok() && !keep) {
       MoreFiles.deleteRecursively(folder, RecursiveDeleteOption.ALLOW_INSECURE);
     } else {

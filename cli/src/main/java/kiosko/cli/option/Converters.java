@@ -6,6 +6,7 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.Locale;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -18,6 +19,7 @@ import picocli.CommandLine;
 public final class Converters {
   private static final Pattern COUNT =
       Pattern.compile("(?i)(\\d{1,3}(?:,\\d{3})+|\\d[\\d_]*(?:\\.\\d+(?=[km]))?)([km]?)");
+  private static final Pattern SIZE = Pattern.compile("(\\d+(?:\\.\\d+)?) ?([kmgt])?b?");
   private static final Pattern DURATION = Pattern.compile("(\\d{1,9})(ms|s|m|h|d)?");
 
   private Converters() {}
@@ -48,6 +50,34 @@ public final class Converters {
     }
   }
 
+  /** A count that is at most a million. */
+  public static final class SmallCount implements CommandLine.ITypeConverter<Integer> {
+    @Override
+    public Integer convert(String text) {
+      long count = new Count().convert(text);
+      if (count > 1_000_000) {
+        throw new CommandLine.TypeConversionException(text + " is more than the limit of 1M.");
+      }
+      return (int) count;
+    }
+  }
+
+  /** 140GB or 3MB, in powers of a thousand. */
+  public static final class Size implements CommandLine.ITypeConverter<Long> {
+    @Override
+    public Long convert(String text) {
+      return bytes(text, 1000);
+    }
+  }
+
+  /** As Spark reads its own settings: 10m and 10MB are both 10,485,760 bytes, and -1 is off. */
+  public static final class Threshold implements CommandLine.ITypeConverter<Long> {
+    @Override
+    public Long convert(String text) {
+      return text.equals("-1") ? -1 : bytes(text, 1024);
+    }
+  }
+
   /** 1% or 0.01. */
   public static final class Percent implements CommandLine.ITypeConverter<Double> {
     @Override
@@ -62,6 +92,16 @@ public final class Converters {
     public String convert(String text) {
       return explained(() -> Cluster.requireTopicName(text));
     }
+  }
+
+  private static long bytes(String text, int kilo) {
+    Matcher parts = SIZE.matcher(text.toLowerCase(Locale.ROOT).replace("_", ""));
+    if (!parts.matches()) {
+      throw new CommandLine.TypeConversionException(
+          text + " is not a size such as 500, 64k or 3MB.");
+    }
+    int power = parts.group(2) == null ? 0 : "kmgt".indexOf(parts.group(2)) + 1;
+    return (long) (Double.parseDouble(parts.group(1)) * Math.pow(kilo, power));
   }
 
   private static Duration duration(String text) {

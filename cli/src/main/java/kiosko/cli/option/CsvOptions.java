@@ -1,5 +1,7 @@
 package kiosko.cli.option;
 
+import java.util.List;
+import java.util.stream.Stream;
 import kiosko.schemas.failure.Causes;
 import kiosko.schemas.failure.RefusedException;
 import kiosko.schemas.file.CsvSettings;
@@ -25,6 +27,16 @@ public final class CsvOptions {
       paramLabel = "CHAR",
       description = "'.' or ','. Default: found from the values.")
   @Nullable String decimalMark;
+
+  /** The options as they were given, for a command that follows this one. */
+  public List<String> arguments() {
+    return Stream.of(
+            Stream.ofNullable(encoding).map(value -> "--encoding=" + value),
+            Stream.ofNullable(delimiter).map(value -> "--delimiter=" + value),
+            Stream.ofNullable(decimalMark).map(value -> "--decimal-mark=" + value))
+        .flatMap(given -> given)
+        .toList();
+  }
 
   public CsvSettings settings() {
     try {

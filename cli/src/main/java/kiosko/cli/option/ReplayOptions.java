@@ -1,11 +1,10 @@
 package kiosko.cli.option;
 
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 import kiosko.producer.replay.FileFeed;
+import kiosko.producer.replay.OrderFile;
 import kiosko.producer.send.Feed;
-import kiosko.schemas.failure.RefusedException;
 import kiosko.schemas.pipeline.Pipeline;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
@@ -16,21 +15,19 @@ public final class ReplayOptions {
   @Option(
       names = "--from",
       paramLabel = "FILE",
-      description = "Send this CSV or JSON Lines file, gzipped or not.")
+      description = "Take the orders from this CSV or JSON Lines file, gzipped or not.")
   @Nullable Path from;
 
   @Mixin CsvOptions csv;
 
+  public Optional<OrderFile> orders(Pipeline pipeline) {
+    return Optional.ofNullable(from).map(file -> new OrderFile(file, pipeline, csv.settings()));
+  }
+
   public Optional<Feed> feed(Pipeline pipeline, TrafficOptions traffic) {
-    if (from == null) {
-      return Optional.empty();
+    if (from != null) {
+      traffic.requireOnlyPacing();
     }
-    traffic.requireOnlyPacing();
-    if (Files.exists(from) && !Files.isRegularFile(from)) {
-      throw new RefusedException(
-          "--from needs a regular file, which is read once to check it and once to send it; %s is not one.",
-          from);
-    }
-    return Optional.of(new FileFeed(from, pipeline, csv.settings()));
+    return orders(pipeline).map(FileFeed::new);
   }
 }

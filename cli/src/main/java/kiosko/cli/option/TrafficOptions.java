@@ -1,9 +1,7 @@
 package kiosko.cli.option;
 
 import static java.util.Objects.requireNonNullElse;
-import static kiosko.schemas.text.Text.format;
 
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -13,13 +11,13 @@ import kiosko.producer.generate.DataSet;
 import kiosko.producer.generate.Dirt;
 import kiosko.producer.generate.GeneratedFeed;
 import kiosko.producer.generate.Shard;
-import kiosko.producer.generate.World;
 import kiosko.producer.pace.Pace;
 import kiosko.producer.send.Feed;
 import kiosko.schemas.failure.RefusedException;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.text.Share;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** Which orders to generate, and how fast to send them. */
@@ -77,20 +75,7 @@ public final class TrafficOptions {
       description = "week: anywhere in one fixed week (default). clock: now, at --rate.")
   EventTime eventTime = EventTime.WEEK;
 
-  @Option(
-      names = "--stores",
-      paramLabel = "N",
-      description = "A larger world; its dimension files are written out. Default: 3.")
-  int stores = World.KIOSKO.stores();
-
-  @Option(names = "--products", paramLabel = "N", description = "Default: 4.")
-  int products = World.KIOSKO.products();
-
-  @Option(
-      names = "--skew",
-      paramLabel = "S",
-      description = "Zipf's exponent for stores and products, such as 1.1.")
-  double skew;
+  @Mixin WorldOptions world = new WorldOptions();
 
   @Option(
       names = "--duplicates",
@@ -142,19 +127,11 @@ public final class TrafficOptions {
 
   public DataSet dataSet() {
     return DataSet.of(
-        seed,
-        new World(stores, products, skew),
-        new Dirt(duplicates, malformed, unmatched, late, aborted));
+        seed, world.world(), new Dirt(duplicates, malformed, unmatched, late, aborted));
   }
 
-  /** Whether the built-in dimensions lack some of this world's stores or products. */
-  public boolean needsOwnDimensions() {
-    return stores > World.KIOSKO.stores() || products > World.KIOSKO.products();
-  }
-
-  /** The folder for this world's files, named for its size so that worlds never share one. */
-  public Path worldFolder(Path dir, String topic) {
-    return dir.resolve(format("%s-world-%dx%d", topic, stores, products));
+  public WorldOptions world() {
+    return world;
   }
 
   public @Nullable Pace pace() {
@@ -192,7 +169,8 @@ public final class TrafficOptions {
             shape,
             "--event-time",
             eventTime));
-    options.putAll(Map.of("--stores", stores, "--products", products, "--skew", skew));
+    options.putAll(
+        Map.of("--stores", world.stores, "--products", world.products, "--skew", world.skew));
     Map.of(
             "--duplicates",
             duplicates,

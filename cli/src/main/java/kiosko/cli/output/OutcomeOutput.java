@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import kiosko.simulator.fault.FaultEvent;
 import kiosko.simulator.fault.Outcome;
 import org.jspecify.annotations.Nullable;
@@ -19,18 +20,8 @@ public final class OutcomeOutput {
   public static List<String> lines(Outcome outcome, String repeat) {
     List<String> lines = new ArrayList<>();
     if (!outcome.timeline().isEmpty()) {
-      TextTable timeline =
-          new TextTable(column -> column == 0 || column == 3)
-              .add("at", "fault", "", "recovered in");
-      outcome
-          .timeline()
-          .forEach(
-              event ->
-                  timeline.add(
-                      time(event.firedAt(), ""),
-                      event.fault().label(),
-                      event.what(),
-                      time(event.recovery(), "never")));
+      TextTable timeline = new TextTable(column -> column == 0 || column == 3);
+      cells(outcome).forEach(timeline::add);
       lines.addAll(timeline.lines("  "));
       lines.add("");
     }
@@ -38,6 +29,20 @@ public final class OutcomeOutput {
     outcome.problems().forEach(problem -> lines.add("  " + problem));
     lines.addAll(List.of("", headline(outcome), "Repeat it with: " + repeat));
     return lines;
+  }
+
+  /** The header, and a row for each fault. */
+  public static List<List<String>> cells(Outcome outcome) {
+    Stream<List<String>> faults =
+        outcome.timeline().stream()
+            .map(
+                event ->
+                    List.of(
+                        time(event.firedAt(), ""),
+                        event.fault().label(),
+                        event.what(),
+                        time(event.recovery(), "never")));
+    return Stream.concat(Stream.of(List.of("at", "fault", "", "recovered in")), faults).toList();
   }
 
   public static String headline(Outcome outcome) {
@@ -72,7 +77,7 @@ public final class OutcomeOutput {
     return json;
   }
 
-  public static String time(@Nullable Duration duration, String otherwise) {
+  private static String time(@Nullable Duration duration, String otherwise) {
     return duration == null ? otherwise : format("%.1f s", duration.toMillis() / 1000.0);
   }
 

@@ -10,6 +10,7 @@ import de.siegmar.fastcsv.writer.LineDelimiter;
 import java.io.IOException;
 import java.io.Writer;
 import java.math.BigDecimal;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -23,7 +24,7 @@ public final class ReportOutput {
   private static final int LINE = 79;
   private static final int SHORTEST_BAR = 5;
   private static final int LONGEST_BAR = 30;
-  private static final int WIDEST_KEY = 40;
+  private static final int WIDEST_CELL = 40;
 
   private ReportOutput() {}
 
@@ -36,29 +37,46 @@ public final class ReportOutput {
   private static List<String> table(Report report, int barWidth) {
     int keys = report.by().size();
     TextTable table = new TextTable(column -> column >= keys && column < keys + 3);
-    table.add(
-        Stream.concat(report.by().stream(), Stream.of("orders", "units", "revenue")).toList());
     double largest = report.groups().stream().mapToDouble(ReportOutput::weight).max().orElse(0);
-    for (Group group : keys == 0 ? List.<Group>of() : report.groups()) {
-      Stream<String> labels =
-          group.keys().stream()
-              .map(key -> TextTable.fit(key == null ? "(none)" : text(key), WIDEST_KEY));
+    List<List<String>> cells = cells(report);
+    for (int row = 0; row < cells.size(); row++) {
+      double share =
+          row == 0 || row == cells.size() - 1 ? 0 : weight(report.groups().get(row - 1)) / largest;
       table.add(
-          Stream.of(
-                  labels, figures(group), Stream.of(Figures.bar(weight(group) / largest, barWidth)))
-              .flatMap(part -> part)
+          Stream.concat(
+                  cells.get(row).stream().map(cell -> TextTable.fit(cell, WIDEST_CELL)),
+                  Stream.of(Figures.bar(share, barWidth)))
               .toList());
+    }
+    return table.lines("");
+  }
+
+  /** The header, a row for each group, and the total. */
+  public static List<List<String>> cells(Report report) {
+    int keys = report.by().size();
+    List<List<String>> cells = new ArrayList<>();
+    cells.add(
+        Stream.concat(report.by().stream(), Stream.of("orders", "units", "revenue")).toList());
+    if (keys > 0) {
+      report
+          .groups()
+          .forEach(
+              group -> cells.add(Stream.concat(labels(group).stream(), figures(group)).toList()));
     }
     String total =
         report.groups().size() < report.groupCount()
             ? "all " + grouped(report.groupCount())
             : "total";
-    table.add(
+    cells.add(
         Stream.concat(
                 IntStream.range(0, keys).mapToObj(i -> i == 0 ? total : ""),
                 figures(report.total()))
             .toList());
-    return table.lines("");
+    return cells;
+  }
+
+  public static List<String> labels(Group group) {
+    return group.keys().stream().map(key -> key == null ? "(none)" : text(key)).toList();
   }
 
   public static void writeCsv(Report report, Writer out) throws IOException {

@@ -17,6 +17,7 @@ import kiosko.audit.Verdict;
 import kiosko.audit.finding.Finding;
 import kiosko.audit.seed.SeedCheck;
 import kiosko.tables.ledger.Counts;
+import kiosko.tables.ledger.Reason;
 import org.jspecify.annotations.Nullable;
 
 /** An audit's verdict, for people and for programs. */
@@ -27,43 +28,53 @@ public final class VerdictOutput {
     return Stream.concat(Stream.of(headline(verdict), ""), details(verdict).stream()).toList();
   }
 
+  /** The ledger in two columns, and then the remarks. */
   static List<String> details(Verdict verdict) {
-    TextTable ledger = new TextTable(column -> column % 2 == 1);
-    Counts counts = verdict.counts();
-    ledger.add("records", grouped(verdict.records()), "   missing", grouped(verdict.missing()));
-    ledger.add("enriched", grouped(counts.enriched()), "   doubled", grouped(verdict.doubled()));
-    ledger.add("duplicate", grouped(counts.duplicate()), "   wrong", grouped(verdict.wrong()));
-    ledger.add("conflict", grouped(counts.conflict()), "   pending", grouped(verdict.pending()));
-    ledger.add("unmatched", grouped(counts.unmatched()), "   expired", grouped(verdict.expired()));
-    ledger.add("malformed", grouped(counts.malformed()), "   skipped", grouped(verdict.skipped()));
-
-    List<String> lines = new ArrayList<>(ledger.lines("  "));
-    List<String> remarks =
-        Stream.of(
-                seedRemarks(verdict.seed()),
-                verdict.examples().stream().map(Finding::toString).toList(),
-                verdict.notes())
-            .flatMap(List::stream)
-            .toList();
-    if (!remarks.isEmpty()) {
+    List<Map.Entry<String, Long>> entries = List.copyOf(ledger(verdict).entrySet());
+    TextTable table = new TextTable(column -> column % 2 == 1);
+    for (int left = 0, right = entries.size() / 2; right < entries.size(); left++, right++) {
+      table.add(
+          entries.get(left).getKey(),
+          grouped(entries.get(left).getValue()),
+          "   " + entries.get(right).getKey(),
+          grouped(entries.get(right).getValue()));
+    }
+    List<String> lines = new ArrayList<>(table.lines("  "));
+    if (!remarks(verdict).isEmpty()) {
       lines.add("");
-      remarks.forEach(remark -> lines.add("  " + remark));
+      remarks(verdict).forEach(remark -> lines.add("  " + remark));
     }
     return lines;
   }
 
+  public static Map<String, Long> ledger(Verdict verdict) {
+    Map<String, Long> ledger = new LinkedHashMap<>();
+    ledger.put("records", verdict.records());
+    ledger.put("enriched", verdict.counts().enriched());
+    Stream.of(Reason.values())
+        .forEach(reason -> ledger.put(reason.label(), verdict.counts().of(reason)));
+    ledger.put("expired", verdict.expired());
+    ledger.put("skipped", verdict.skipped());
+    ledger.put("pending", verdict.pending());
+    ledger.put("missing", verdict.missing());
+    ledger.put("doubled", verdict.doubled());
+    ledger.put("wrong", verdict.wrong());
+    return ledger;
+  }
+
+  public static List<String> remarks(Verdict verdict) {
+    return Stream.of(
+            seedRemarks(verdict.seed()),
+            verdict.examples().stream().map(Finding::toString).toList(),
+            verdict.notes())
+        .flatMap(List::stream)
+        .toList();
+  }
+
   public static ObjectNode json(Verdict verdict) {
-    ObjectNode json =
-        Json.putCounts(
-            Json.object().put("ok", verdict.ok()).put("records", verdict.records()),
-            verdict.counts());
-    json.put("expired", verdict.expired())
-        .put("skipped", verdict.skipped())
-        .put("pending", verdict.pending())
-        .put("missing", verdict.missing())
-        .put("doubled", verdict.doubled())
-        .put("wrong", verdict.wrong())
-        .put("beyond_window", verdict.beyondWindow());
+    ObjectNode json = Json.object().put("ok", verdict.ok());
+    ledger(verdict).forEach(json::put);
+    json.put("beyond_window", verdict.beyondWindow());
     SeedCheck seed = verdict.seed();
     if (seed != null) {
       ObjectNode check =

@@ -9,7 +9,6 @@ import static kiosko.schemas.text.Text.counted;
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
 import com.google.common.primitives.Bytes;
-import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.Iterator;
@@ -20,31 +19,23 @@ import kiosko.producer.send.Feed;
 import kiosko.producer.send.Outbox;
 import kiosko.producer.send.Position;
 import kiosko.schemas.failure.RefusedException;
-import kiosko.schemas.file.CsvFile;
-import kiosko.schemas.file.CsvSettings;
-import kiosko.schemas.file.JsonLinesFile;
-import kiosko.schemas.file.RowFile;
 import kiosko.schemas.file.RowFile.Line;
-import kiosko.schemas.file.TypedRows;
 import kiosko.schemas.kafka.Offsets;
 import kiosko.schemas.pipeline.Pipeline;
-import kiosko.schemas.value.BadValueException;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.wire.Framing;
 import kiosko.schemas.wire.SchemaRegistry;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rows of a CSV or JSON Lines file. The whole file is checked before a row is sent.
+ * The rows of a file of orders.
  *
  * <p>A file is known by its rows, not its name: the position holds a hash of those sent, so a file
  * that was renamed, gzipped or added to goes on where it stopped.
  */
 public final class FileFeed implements Feed {
+  private final OrderFile file;
   private final String path;
-  private final RowFile file;
-  private final TypedRows rows;
-  private final RowEncoder encoder;
   private final int[] idPositions;
   private final long size;
   private final byte[] header;
@@ -54,17 +45,13 @@ public final class FileFeed implements Feed {
   private long sent;
   private long rowsHash;
 
-  public FileFeed(Path path, Pipeline pipeline, CsvSettings settings) {
-    List<Field> fields = pipeline.fields();
-    this.path = path.toAbsolutePath().normalize().toString();
-    this.file =
-        JsonLinesFile.isNamedSo(path)
-            ? new JsonLinesFile(path)
-            : new CsvFile(path, settings, fields.stream().map(Field::flatName).toList());
-    this.rows = new TypedRows(file, fields, settings, pipeline.timezone(), Long.MAX_VALUE);
-    this.encoder = RowEncoder.of(pipeline);
-    this.idPositions = pipeline.id().stream().mapToInt(Field.names(fields)::indexOf).toArray();
-    this.size = checkEveryRow(file, rows, encoder);
+  public FileFeed(OrderFile file) {
+    Pipeline pipeline = file.pipeline();
+    this.file = file;
+    this.path = file.path().toAbsolutePath().normalize().toString();
+    this.idPositions =
+        pipeline.id().stream().mapToInt(Field.names(pipeline.fields())::indexOf).toArray();
+    this.size = file.size();
     this.header =
         SchemaRegistry.of(pipeline)
             .map(
@@ -72,24 +59,6 @@ public final class FileFeed implements Feed {
                     Framing.confluentHeader(
                         registry.register(pipeline.topic(), requireNonNull(pipeline.avroSchema()))))
             .orElse(new byte[0]);
-  }
-
-  private static long checkEveryRow(RowFile file, TypedRows rows, RowEncoder encoder) {
-    try (Stream<Line> lines = rows.stream()) {
-      long count = lines.filter(line -> encode(file, encoder, line).length > 0).count();
-      if (count == 0) {
-        throw new RefusedException("%s has no rows to send.", file.name());
-      }
-      return count;
-    }
-  }
-
-  private static byte[] encode(RowFile file, RowEncoder encoder, Line line) {
-    try {
-      return Framing.requirePayload(encoder.encode(line.values()));
-    } catch (BadValueException e) {
-      throw file.mistake(line.number(), e.detail());
-    }
   }
 
   @Override
@@ -150,7 +119,7 @@ public final class FileFeed implements Feed {
         IntStream.of(idPositions)
             .mapToObj(i -> String.valueOf(line.values()[i]))
             .collect(joining("|"));
-    outbox.send(key.getBytes(UTF_8), Bytes.concat(header, encode(file, encoder, line)));
+    outbox.send(key.getBytes(UTF_8), Bytes.concat(header, file.encode(line)));
   }
 
   @Override
@@ -160,7 +129,7 @@ public final class FileFeed implements Feed {
 
   private void rewind() {
     open.close();
-    open = rows.stream();
+    open = file.rows();
     rest = open.iterator();
     sent = 0;
     rowsHash = 0;

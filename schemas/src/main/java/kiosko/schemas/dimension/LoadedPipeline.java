@@ -36,11 +36,7 @@ public record LoadedPipeline(Pipeline pipeline, List<Dimension> dimensions)
         .forEach(field -> claim(owners, field.name(), "fields", pipeline.source().fileName()));
     List<Dimension> dimensions = new ArrayList<>();
     for (DimensionSpec spec : pipeline.dimensions()) {
-      Path path = file.resolve(spec);
-      RowFile rows =
-          isColumnar(path)
-              ? openColumnar.apply(path)
-              : new CsvFile(path, spec.csv(), DimensionReader.joinColumns(spec));
+      RowFile rows = open(file.resolve(spec), spec, openColumnar);
       Dimension dimension = new DimensionReader(spec, rows, columns, pipeline.timezone()).read();
       dimension
           .kept()
@@ -50,6 +46,12 @@ public record LoadedPipeline(Pipeline pipeline, List<Dimension> dimensions)
     }
     pipeline.derived().forEach(column -> claim(owners, column.name(), "columns", column.place()));
     return new LoadedPipeline(pipeline, List.copyOf(dimensions));
+  }
+
+  public static RowFile open(Path path, DimensionSpec spec, Function<Path, RowFile> openColumnar) {
+    return isColumnar(path)
+        ? openColumnar.apply(path)
+        : new CsvFile(path, spec.csv(), DimensionReader.joinColumns(spec));
   }
 
   public static boolean isColumnar(Path path) {

@@ -124,8 +124,11 @@ final class ColumnSpelling {
             : format("%s, as %s %d spells it", detail, file.rowNoun(), settledOn));
   }
 
+  static boolean isNullWord(String text) {
+    return text.isBlank() || NULL_WORDS.contains(text.toLowerCase(Locale.ROOT));
+  }
+
   private boolean isNull(String text) {
-    return !field.type().equals(ValueType.STRING)
-        && (text.isBlank() || NULL_WORDS.contains(text.toLowerCase(Locale.ROOT)));
+    return !field.type().equals(ValueType.STRING) && isNullWord(text);
   }
 }

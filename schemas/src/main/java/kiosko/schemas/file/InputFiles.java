@@ -2,15 +2,17 @@ package kiosko.schemas.file;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Locale;
+import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
 import kiosko.schemas.failure.Causes;
 import kiosko.schemas.failure.RefusedException;
 
 /** Opens users' files. */
-final class InputFiles {
+public final class InputFiles {
   private static final int BUFFER = 1 << 16;
 
   private InputFiles() {}
@@ -18,6 +20,19 @@ final class InputFiles {
   static InputStream open(Path file) throws IOException {
     InputStream bytes = Files.newInputStream(file);
     return isGzipped(file) ? new GZIPInputStream(bytes, BUFFER) : bytes;
+  }
+
+  /** The size of a file, or of the data files in a folder. */
+  public static long dataBytes(Path path) {
+    try (Stream<Path> files = Files.walk(path, FileVisitOption.FOLLOW_LINKS)) {
+      long bytes = 0;
+      for (Path file : files.filter(Files::isRegularFile).toList()) {
+        bytes += path.relativize(file).toString().matches("(.*/)?[_.].*") ? 0 : Files.size(file);
+      }
+      return bytes;
+    } catch (IOException e) {
+      throw unreadable(path, e);
+    }
   }
 
   private static boolean isGzipped(Path file) {

@@ -97,7 +97,8 @@ public final class SchemaRegistry implements Serializable {
 
   public boolean answers() {
     try {
-      return call(HttpRequest.newBuilder(URI.create(url + "/schemas/types"))).status() > 0;
+      Reply unused = call(HttpRequest.newBuilder(URI.create(url + "/schemas/types")));
+      return true;
     } catch (UnavailableException e) {
       return false;
     }

@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import kiosko.audit.Audit;
 import kiosko.audit.AuditSettings;
 import kiosko.audit.Verdict;
@@ -29,6 +30,7 @@ import kiosko.simulator.process.Background;
 import kiosko.tables.snapshot.Snapshot;
 import kiosko.tables.spark.SparkSettings;
 import kiosko.tables.storage.OutFolder;
+import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 
 /** Broker, producer and job together, and then the audit. */
@@ -71,16 +73,15 @@ public final class Demo {
     stage.accept("Starting Kafka and Spark.");
     // Spark starts while the broker does, and a mistake in the pipeline shows before anything is
     // sent.
-    Background<Snapshot> checked =
+    Background<SparkSession> checked =
         new Background<>(
             "pipeline-check",
-            () ->
-                Snapshot.load(
-                    settings.pipeline(),
-                    () ->
-                        settings
-                            .spark()
-                            .newSession(out, settings.pipeline().pipeline().timezone())));
+            () -> {
+              Supplier<SparkSession> spark =
+                  () -> settings.spark().newSession(settings.pipeline().pipeline().timezone());
+              Snapshot unused = Snapshot.load(settings.pipeline(), spark);
+              return spark.get();
+            });
     try (EmbeddedBroker broker = EmbeddedBroker.start(settings.dir(), 0);
         Cluster cluster = new Cluster(broker.connection())) {
       checked.rethrow();

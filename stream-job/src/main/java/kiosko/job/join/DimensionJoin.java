@@ -56,20 +56,21 @@ public final class DimensionJoin {
 
   /** Equalities, which keep it a hash join, and then the period if the dimension has history. */
   public Column condition() {
+    return IntStream.range(0, dimension.keys().size())
+        .mapToObj(i -> orderKey(i).equalTo(dimensionKey(i)))
+        .reduce(period(), Column::and);
+  }
+
+  public Column period() {
     int keys = dimension.keys().size();
-    Column condition =
-        IntStream.range(0, keys)
-            .mapToObj(i -> orderKey(i).equalTo(dimensionKey(i)))
-            .reduce(Column::and)
-            .orElseThrow();
     Field validAt = dimension.validAt();
     if (validAt == null) {
-      return condition;
+      return lit(true);
     }
     Column at = SparkTypes.column(validAt.name());
     Column from = dimensionKey(keys);
     Column to = dimensionKey(keys + 1);
-    return condition.and(from.isNull().or(from.leq(at))).and(to.isNull().or(at.lt(to)));
+    return from.isNull().or(from.leq(at)).and(to.isNull().or(at.lt(to)));
   }
 
   public Column orderKey(int index) {

@@ -50,7 +50,8 @@ public final class Enrichment {
         DerivedColumns.add(rows, pipeline.derived(), snapshot.derived()), unmatched, snapshot);
   }
 
-  private static Dataset<Row> decode(Dataset<Row> records, Pipeline pipeline) {
+  /** The pipeline's fields, all null for a malformed record, beside the record itself. */
+  public static Dataset<Row> decode(Dataset<Row> records, Pipeline pipeline) {
     return records
         .select(
             new RecordDecoder(pipeline).applyTo(col("value")).as(ORDER),

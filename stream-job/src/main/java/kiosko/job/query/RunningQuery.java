@@ -38,7 +38,7 @@ import org.apache.spark.sql.streaming.Trigger;
  * replays a batch: after any failure, the query is dropped and another starts from the ledger.
  */
 public final class RunningQuery implements AutoCloseable {
-  private static final Duration TRIGGER = Duration.ofMillis(250);
+  private static final Duration TRIGGER = Duration.ofMillis(100);
   private static final Duration PATIENCE_WITH_A_BATCH = Duration.ofSeconds(15);
 
   /** What a query needs of the job around it. */

@@ -28,13 +28,14 @@ public record Snapshot(
     int version, LoadedPipeline loaded, List<Field> derived, Map<String, Integer> fieldSince)
     implements Serializable {
   /**
-   * Reads and checks the pipeline's files. Spark is asked for only once the CSV files have passed.
+   * Reads and checks the pipeline's files. Spark is asked for only if a dimension is Parquet or
+   * Delta.
    */
   public static Snapshot load(PipelineFile file, Supplier<SparkSession> spark) {
     LoadedPipeline loaded = LoadedPipeline.load(file, path -> new ColumnarFile(spark.get(), path));
     Map<String, Integer> since =
         loaded.pipeline().fields().stream().collect(toMap(Field::name, field -> 1));
-    return new Snapshot(1, loaded, DerivedColumns.resolve(spark.get(), loaded), since);
+    return new Snapshot(1, loaded, DerivedColumns.resolve(loaded), since);
   }
 
   public Pipeline pipeline() {

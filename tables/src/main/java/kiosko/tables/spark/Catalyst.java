@@ -2,7 +2,7 @@ package kiosko.tables.spark;
 
 import java.io.Serializable;
 import java.util.List;
-import java.util.Optional;
+import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.Column;
@@ -10,29 +10,26 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.Attribute;
-import org.apache.spark.sql.catalyst.expressions.BinaryComparison;
-import org.apache.spark.sql.catalyst.expressions.Cast;
+import org.apache.spark.sql.catalyst.expressions.AttributeMap$;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.expressions.In;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.TryEval;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.catalyst.expressions.XXH64;
 import org.apache.spark.sql.catalyst.expressions.objects.Invoke;
+import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.Project;
-import org.apache.spark.sql.catalyst.trees.TreePattern;
+import org.apache.spark.sql.catalyst.plans.logical.Statistics;
+import org.apache.spark.sql.catalyst.plans.physical.UnknownPartitioning;
 import org.apache.spark.sql.classic.ExpressionUtils;
 import org.apache.spark.sql.execution.LogicalRDD;
-import org.apache.spark.sql.types.AbstractDataType;
 import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.NumericType;
-import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.unsafe.types.UTF8String;
+import scala.Option;
 import scala.collection.immutable.Seq;
 import scala.jdk.javaapi.CollectionConverters;
+import scala.math.BigInt;
 
 /** What Kiosko needs of Spark's expressions and rows beyond its public API. */
 public final class Catalyst {
@@ -51,8 +48,7 @@ public final class Catalyst {
 
   public static Dataset<Row> fromInternalRows(
       SparkSession spark, JavaRDD<InternalRow> rows, StructType columns) {
-    return ((org.apache.spark.sql.classic.SparkSession) spark)
-        .internalCreateDataFrame(rows.rdd(), columns, false);
+    return classic(spark).internalCreateDataFrame(rows.rdd(), columns, false);
   }
 
   /**
@@ -60,13 +56,17 @@ public final class Catalyst {
    */
   public static Column invoke(
       Serializable target, String method, DataType result, Column argument) {
-    Seq<Expression> arguments =
-        CollectionConverters.asScala(List.of(ExpressionUtils.expression(argument))).toSeq();
-    Seq<AbstractDataType> unchecked =
-        CollectionConverters.asScala(List.<AbstractDataType>of()).toSeq();
+    Seq<Expression> arguments = seq(List.of(ExpressionUtils.expression(argument)));
     return ExpressionUtils.column(
         new Invoke(
-            Literal.fromObject(target), method, result, arguments, unchecked, false, false, true));
+            Literal.fromObject(target),
+            method,
+            result,
+            arguments,
+            seq(List.of()),
+            false,
+            false,
+            true));
   }
 
   /** Null for a row on which the expression fails, where ANSI mode would fail the whole batch. */
@@ -82,46 +82,61 @@ public final class Catalyst {
     return XXH64.hashUTF8String(value, seed);
   }
 
-  /** Whether a selection's value depends on its own row alone: no sum, window, clock or chance. */
-  public static boolean dependsOnlyOnItsRow(Dataset<Row> selection, Dataset<Row> input) {
-    LogicalPlan plan = selection.queryExecution().analyzed();
-    return plan instanceof Project project
-        && project.child().fastEquals(input.queryExecution().analyzed())
-        && expressions(plan)
-            .allMatch(
-                part ->
-                    part.deterministic()
-                        && !part.containsPattern(TreePattern.CURRENT_LIKE())
-                        && !part.containsPattern(TreePattern.PLAN_EXPRESSION()));
+  /** The same rows, for which the planner takes this size, as it takes a file's. */
+  public static Dataset<Row> withSize(Dataset<Row> rows, long bytes) {
+    org.apache.spark.sql.classic.SparkSession spark = classic(rows.sparkSession());
+    LogicalRDD scan = (LogicalRDD) rows.localCheckpoint().queryExecution().logical();
+    Statistics size =
+        new Statistics(BigInt.apply(bytes), Option.empty(), AttributeMap$.MODULE$.empty(), false);
+    return org.apache.spark.sql.classic.Dataset$.MODULE$.ofRows(
+        spark,
+        new LogicalRDD(
+            scan.output(),
+            scan.rdd(),
+            new UnknownPartitioning(0),
+            seq(List.of()),
+            false,
+            Option.empty(),
+            spark,
+            Option.apply(size),
+            Option.empty()));
   }
 
-  /** A text column that Spark would silently turn into a number to calculate with. */
-  public static Optional<String> textUsedAsNumber(Dataset<Row> selection) {
-    return expressions(selection.queryExecution().analyzed())
-        .flatMap(Catalyst::withDescendants)
-        .filter(parent -> !(parent instanceof BinaryComparison || parent instanceof In))
-        .flatMap(Catalyst::children)
-        .filter(
-            part ->
-                part instanceof Cast cast
-                    && cast.getTagValue(Cast.USER_SPECIFIED_CAST()).isEmpty()
-                    && cast.child().dataType() instanceof StringType
-                    && cast.dataType() instanceof NumericType
-                    && !cast.foldable())
-        .map(cast -> ((Attribute) cast.references().head()).name())
-        .findFirst();
+  public static long estimatedBytes(Dataset<Row> rows) {
+    return estimate(rows.queryExecution().optimizedPlan());
   }
 
-  private static Stream<Expression> expressions(LogicalPlan plan) {
-    return CollectionConverters.asJava(plan.expressions()).stream();
+  /** The estimates that the planner goes by, in the order in which rows reach the joins. */
+  public static List<Long> smallerSideOfEachJoin(Dataset<Row> query) {
+    return joinsIn(query.queryExecution().optimizedPlan())
+        .map(join -> Math.min(estimate(join.left()), estimate(join.right())))
+        .toList();
   }
 
-  private static Stream<Expression> children(Expression expression) {
-    return CollectionConverters.asJava(expression.children()).stream();
+  /** Listeners hear of a task some time after it has ended. */
+  public static void awaitListeners(SparkSession spark) {
+    try {
+      spark.sparkContext().listenerBus().waitUntilEmpty();
+    } catch (TimeoutException e) {
+      throw new IllegalStateException("Spark's listeners have fallen behind", e);
+    }
   }
 
-  private static Stream<Expression> withDescendants(Expression expression) {
-    return Stream.concat(
-        Stream.of(expression), children(expression).flatMap(Catalyst::withDescendants));
+  static <T> Seq<T> seq(List<T> items) {
+    return CollectionConverters.asScala(items).toSeq();
+  }
+
+  private static Stream<Join> joinsIn(LogicalPlan plan) {
+    Stream<Join> below =
+        CollectionConverters.asJava(plan.children()).stream().flatMap(Catalyst::joinsIn);
+    return plan instanceof Join join ? Stream.concat(below, Stream.of(join)) : below;
+  }
+
+  private static long estimate(LogicalPlan plan) {
+    return plan.stats().sizeInBytes().min(BigInt.apply(Long.MAX_VALUE)).toLong();
+  }
+
+  private static org.apache.spark.sql.classic.SparkSession classic(SparkSession spark) {
+    return (org.apache.spark.sql.classic.SparkSession) spark;
   }
 }

@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import kiosko.schemas.dimension.LoadedPipeline;
-import kiosko.schemas.failure.Causes;
 import kiosko.schemas.failure.RefusedException;
 import kiosko.schemas.pipeline.Pipeline.DerivedColumn;
 import kiosko.schemas.text.Names;
@@ -23,7 +22,6 @@ import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 
@@ -37,14 +35,11 @@ public final class DerivedColumns {
   private DerivedColumns() {}
 
   /** The type of each column; refuses an expression that cannot be used. */
-  public static List<Field> resolve(SparkSession spark, LoadedPipeline loaded) {
+  public static List<Field> resolve(LoadedPipeline loaded) {
     List<Field> known = new ArrayList<>(loaded.joinedColumns());
     int first = known.size();
     for (DerivedColumn column : loaded.pipeline().derived()) {
-      known.add(
-          Field.optional(
-              column.name(),
-              typeOf(column, spark.createDataFrame(List.of(), SparkTypes.struct(known)))));
+      known.add(Field.optional(column.name(), typeOf(column, known)));
     }
     return List.copyOf(known.subList(first, known.size()));
   }
@@ -77,25 +72,19 @@ public final class DerivedColumns {
         struct(expr(column.expression()).cast(SparkTypes.of(type.type())).as("value")));
   }
 
-  @SuppressWarnings("UnusedException")
-  private static ValueType typeOf(DerivedColumn column, Dataset<Row> input) {
-    Dataset<Row> selection;
+  private static ValueType typeOf(DerivedColumn column, List<Field> known) {
+    RowExpression expression;
     try {
-      selection = input.select(expr(column.expression()).as(column.name()));
-    } catch (Exception e) {
-      // Scala throws Spark's checked AnalysisException without declaring it.
-      throw mistake(
-          column,
-          e instanceof AnalysisException analysis
-              ? explain(analysis, input)
-              : Causes.reason(e) + ".");
+      expression = new RowExpression(column.expression(), SparkTypes.struct(known));
+    } catch (AnalysisException e) {
+      throw mistake(column, explain(e, known));
     }
-    if (!Catalyst.dependsOnlyOnItsRow(selection, input)) {
+    if (!expression.dependsOnlyOnItsRow()) {
       throw mistake(
           column,
           "it must depend on its own order alone, not on other rows, the clock or chance, or verify could not compute it again.");
     }
-    Optional<String> text = Catalyst.textUsedAsNumber(selection);
+    Optional<String> text = expression.textUsedAsNumber();
     if (text.isPresent()) {
       throw mistake(
           column,
@@ -103,7 +92,7 @@ public final class DerivedColumns {
               "%s is text, which is not for arithmetic. Give it a type, such as %s: decimal.",
               text.get(), text.get()));
     }
-    DataType type = selection.schema().fields()[0].dataType();
+    DataType type = expression.type();
     return SparkTypes.valueType(type)
         .orElseThrow(
             () ->
@@ -114,14 +103,20 @@ public final class DerivedColumns {
                         type.simpleString(), String.join(", ", ValueType.NAMES))));
   }
 
-  private static String explain(AnalysisException failure, Dataset<Row> input) {
+  private static String explain(AnalysisException failure, List<Field> known) {
     String unknown = failure.getMessageParameters().get("objectName");
     if (unknown != null) {
       String name = unknown.replace("`", "");
-      return format(
-          "there is no column %s. %s", name, Names.suggest(name, List.of(input.columns())));
+      return format("there is no column %s. %s", name, Names.suggest(name, Field.names(known)));
     }
-    return Causes.reason(failure).replaceAll("^\\[\\S+\\] |\\.? SQLSTATE.*", "") + ".";
+    return failure
+            .getSimpleMessage()
+            .strip()
+            .lines()
+            .findFirst()
+            .orElse("")
+            .replaceAll("^\\[\\S+\\] |\\.? SQLSTATE.*", "")
+        + ".";
   }
 
   private static RefusedException mistake(DerivedColumn column, String problem) {

@@ -1,5 +1,10 @@
 package kiosko.tables.spark;
 
+import com.google.common.io.CountingOutputStream;
+import java.io.IOException;
+import java.io.ObjectOutputStream;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -50,6 +55,27 @@ public final class PhysicalPlans {
     return new BatchOffsets(scan.start().json(), scan.end().json());
   }
 
+  /**
+   * A broadcast's hash table: its keys and rows as they are sent, and Spark's own metric, in whole
+   * memory pages.
+   */
+  public record BroadcastSize(long sent, long inMemory) {}
+
+  /** Builds the broadcast on the right of a join, without running the join. */
+  public static BroadcastSize broadcastOf(Dataset<Row> join) {
+    SparkPlan plan = unwrap(join.queryExecution().executedPlan());
+    while (!(plan instanceof BroadcastExchangeLike)) {
+      plan = unwrap(plan.children().last());
+    }
+    CountingOutputStream bytes = new CountingOutputStream(OutputStream.nullOutputStream());
+    try (ObjectOutputStream objects = new ObjectOutputStream(bytes)) {
+      objects.writeObject(plan.executeBroadcast().value());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return new BroadcastSize(bytes.getCount(), describe(plan).metric("dataSize"));
+  }
+
   private static SparkPlan executedPlan(StreamingQuery query) {
     return ((StreamingQueryWrapper) query).streamingQuery().lastExecution().executedPlan();
   }
@@ -73,7 +99,12 @@ public final class PhysicalPlans {
         plan instanceof BroadcastExchangeLike
             ? Kind.BROADCAST
             : children.isEmpty() ? Kind.SCAN : Kind.OTHER;
-    return new PlanNode(name, kind, "", metrics, children);
+    return new PlanNode(
+        name,
+        kind,
+        kind == Kind.SCAN && !plan.output().isEmpty() ? plan.output().head().name() : "",
+        metrics,
+        children);
   }
 
   private static SparkPlan unwrap(SparkPlan plan) {

@@ -7,7 +7,7 @@ import java.util.stream.Stream;
 /**
  * An operator of a physical plan, without the wrappers of code generation and adaptive execution.
  *
- * @param detail a join's type and build side, or a shuffle's partitioning
+ * @param detail a join's type and build side, a shuffle's partitioning, or a scan's first column
  * @param metrics Spark's own, by their internal names
  */
 public record PlanNode(

@@ -62,7 +62,7 @@ public record SparkSettings(@Nullable String master, Map<String, String> overrid
   }
 
   /** A session of its own on this JVM's one Spark context, which the first call starts. */
-  public SparkSession newSession(OutFolder out, ZoneId zone) {
+  public SparkSession newSession(ZoneId zone) {
     FIXED.forEach(
         (key, value) -> {
           if (!overrides.getOrDefault(key, value).equalsIgnoreCase(value)) {
@@ -74,7 +74,7 @@ public record SparkSettings(@Nullable String master, Map<String, String> overrid
     overrides.entrySet().stream()
         .filter(entry -> session.conf().isModifiable(entry.getKey()))
         .forEach(entry -> session.conf().set(entry.getKey(), entry.getValue()));
-    out.hadoopSettings().forEach(session.conf()::set);
+
     session.conf().set("spark.sql.session.timeZone", zone.getId());
     return session;
   }

@@ -1,0 +1,138 @@
+package kiosko.cli.html;
+
+import static kiosko.schemas.text.Text.counted;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import kiosko.audit.report.Report;
+import kiosko.cli.html.HtmlPage.Section;
+import kiosko.cli.output.ComparisonOutput;
+import kiosko.cli.output.Json;
+import kiosko.cli.output.OutcomeOutput;
+import kiosko.cli.output.PlanTree;
+import kiosko.cli.output.ReportOutput;
+import kiosko.cli.output.VerdictOutput;
+import kiosko.schemas.text.Text;
+import kiosko.simulator.fault.Outcome;
+import kiosko.simulator.join.Comparison;
+
+/** The page of each command that has one. */
+public final class Pages {
+  private static final int MOST_BARS = 40;
+
+  private Pages() {}
+
+  public static HtmlPage of(Report report) {
+    List<Report.Group> shown = report.groups().stream().limit(MOST_BARS).toList();
+    List<String> labels =
+        shown.stream().map(group -> String.join(", ", ReportOutput.labels(group))).toList();
+    List<ObjectNode> charts = new ArrayList<>();
+    if (report.total().revenue() != null) {
+      charts.add(bars("Revenue", labels, shown.stream().map(ReportOutput::weight).toList()));
+    }
+    charts.add(
+        bars("Orders", labels, shown.stream().map(group -> (double) group.orders()).toList()));
+    String by = report.by().isEmpty() ? "In all" : "By " + String.join(", ", report.by());
+    return new HtmlPage(
+        "Report",
+        counted(report.total().orders(), "enriched order"),
+        "plain",
+        List.of(
+            Section.ofCharts(
+                shown.size() < report.groups().size() ? by + ": the first " + MOST_BARS : by,
+                charts),
+            Section.ofTable("Figures", ReportOutput.cells(report), report.by().size(), List.of())));
+  }
+
+  public static HtmlPage of(Comparison comparison, List<String> projection) {
+    List<Comparison.Run> runs = comparison.runs();
+    List<String> labels =
+        runs.stream()
+            .map(
+                run ->
+                    runs.size() > 3
+                        ? run.strategy() + " (" + run.shufflePartitions() + ")"
+                        : run.strategy())
+            .toList();
+    List<ObjectNode> costs =
+        List.of(
+            bars(
+                "Seconds",
+                labels,
+                runs.stream().map(run -> run.work().time().toMillis() / 1000.0).toList()),
+            bars(
+                "MB shuffled",
+                labels,
+                runs.stream().map(run -> run.work().shuffled() / 1e6).toList()));
+    List<ObjectNode> plans =
+        runs.stream()
+            .limit(2)
+            .map(
+                run ->
+                    chart("plan", run.strategy())
+                        .<ObjectNode>set("plan", PlanTree.of(run.plan()).json()))
+            .toList();
+    return new HtmlPage(
+        "Broadcast against shuffle",
+        ComparisonOutput.reconciliation(comparison),
+        comparison.differing() == 0 ? "pass" : "fail",
+        List.of(
+            Section.ofCharts(ComparisonOutput.title(comparison), costs),
+            Section.ofCharts("Plans: broadcasts in green, shuffles in red", plans),
+            Section.ofTable("Spark's metrics", ComparisonOutput.cells(comparison), 1, List.of()),
+            new Section(ComparisonOutput.PROJECTION, List.of(), null, projection)));
+  }
+
+  public static HtmlPage of(Outcome outcome, String repeat) {
+    ObjectNode timeline =
+        chart("timeline", "Orders sent and enriched; a band runs from a fault to its recovery");
+    ArrayNode samples = timeline.putArray("samples");
+    outcome
+        .samples()
+        .forEach(
+            sample ->
+                samples
+                    .addArray()
+                    .add(sample.at().toMillis() / 1000.0)
+                    .add(sample.ordersSent())
+                    .add(sample.enriched()));
+    timeline.set("faults", OutcomeOutput.json(outcome, repeat).get("faults"));
+    List<String> notes =
+        Stream.of(
+                VerdictOutput.remarks(outcome.verdict()),
+                outcome.problems(),
+                List.of("Repeat it with: " + repeat))
+            .flatMap(List::stream)
+            .toList();
+    Map<String, Long> ledger = VerdictOutput.ledger(outcome.verdict());
+    return new HtmlPage(
+        "Simulation",
+        OutcomeOutput.headline(outcome),
+        outcome.ok() ? "pass" : "fail",
+        List.of(
+            Section.ofCharts("Timeline", List.of(timeline)),
+            Section.ofTable("Faults", OutcomeOutput.cells(outcome), 3, List.of()),
+            Section.ofTable(
+                "Ledger",
+                List.of(
+                    List.copyOf(ledger.keySet()),
+                    ledger.values().stream().map(Text::grouped).toList()),
+                0,
+                notes)));
+  }
+
+  private static ObjectNode bars(String title, List<String> labels, List<Double> values) {
+    ObjectNode chart = chart("bars", title);
+    labels.stream().map(Text::oneLine).forEach(chart.putArray("labels")::add);
+    values.forEach(chart.putArray("values")::add);
+    return chart;
+  }
+
+  private static ObjectNode chart(String kind, String title) {
+    return Json.object().put("kind", kind).put("title", title);
+  }
+}

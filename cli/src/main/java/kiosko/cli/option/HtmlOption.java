@@ -1,0 +1,35 @@
+package kiosko.cli.option;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.function.Supplier;
+import kiosko.cli.html.HtmlPage;
+import kiosko.schemas.failure.RefusedException;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** A result as a page. */
+public final class HtmlOption {
+  @Option(
+      names = "--html",
+      paramLabel = "FILE",
+      description = "Also write the result as one self-contained page.")
+  @Nullable Path file;
+
+  /** Before the work, so that a mistyped folder does not cost a long run. */
+  public void requireWritable() {
+    if (file != null
+        && (Files.isDirectory(file)
+            || !Files.isWritable(file.toAbsolutePath().resolveSibling("")))) {
+      throw new RefusedException(
+          "Cannot write %s: --html needs a file in a folder that exists and can be written.", file);
+    }
+  }
+
+  public void write(Supplier<HtmlPage> page) throws IOException {
+    if (file != null) {
+      Files.writeString(file, page.get().render());
+    }
+  }
+}

@@ -1,0 +1,95 @@
+package kiosko.cli.output;
+
+import static kiosko.schemas.text.Text.counted;
+import static kiosko.schemas.text.Text.format;
+import static kiosko.schemas.text.Text.grouped;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import kiosko.simulator.join.Comparison;
+import kiosko.simulator.join.Comparison.Run;
+import kiosko.simulator.join.Work;
+
+/** What {@code compare} found, for people and for programs. */
+public final class ComparisonOutput {
+  public static final String PROJECTION = "Projection to a cluster: arithmetic, not a measurement";
+
+  private ComparisonOutput() {}
+
+  public static List<String> lines(Comparison comparison, List<String> projection) {
+    TextTable table = new TextTable(column -> column > 0);
+    cells(comparison).forEach(table::add);
+    List<String> lines = new ArrayList<>(List.of(title(comparison), ""));
+    lines.addAll(table.lines(""));
+    lines.addAll(List.of("", reconciliation(comparison), "", PROJECTION));
+    projection.forEach(line -> lines.add("  " + line));
+    return lines;
+  }
+
+  public static String title(Comparison comparison) {
+    return format(
+        "Revenue of %s, as a %s",
+        counted(comparison.orders(), "order"), comparison.streamed() ? "stream" : "batch");
+  }
+
+  public static String reconciliation(Comparison comparison) {
+    return format(
+        "By %s, the results have %s: %,d rows differ.",
+        String.join(" and ", comparison.by()),
+        counted(comparison.groups(), "row"),
+        comparison.differing());
+  }
+
+  /** A header, and then a row for each measure with a column for each run. */
+  public static List<List<String>> cells(Comparison comparison) {
+    Map<String, Function<Run, String>> measures = new LinkedHashMap<>();
+    measures.put("", Run::strategy);
+    measures.put("shuffle partitions", run -> grouped(run.shufflePartitions()));
+    measures.put("time", run -> Figures.time(run.work().time()));
+    measures.put("shuffled", run -> Figures.bytes(run.work().shuffled()));
+    measures.put("spilled", run -> Figures.bytes(run.work().spilled()));
+    measures.put("stages run", run -> grouped(run.work().stages()));
+    measures.put("largest task read", run -> Figures.bytes(run.work().largestTaskBytes()));
+    measures.put("longest task", run -> Figures.time(run.work().longestTask()));
+    return measures.entrySet().stream()
+        .map(
+            measure ->
+                Stream.concat(
+                        Stream.of(measure.getKey()),
+                        comparison.runs().stream().map(measure.getValue()))
+                    .toList())
+        .toList();
+  }
+
+  public static ObjectNode json(Comparison comparison, List<String> projection) {
+    ObjectNode json =
+        Json.object()
+            .put("ok", comparison.differing() == 0)
+            .put("streamed", comparison.streamed())
+            .put("orders", comparison.orders())
+            .put("rows", comparison.groups())
+            .put("rows_differing", comparison.differing());
+    ArrayNode runs = json.putArray("runs");
+    for (Run run : comparison.runs()) {
+      Work work = run.work();
+      runs.addObject()
+          .put("strategy", run.strategy())
+          .put("shuffle_partitions", run.shufflePartitions())
+          .put("seconds", work.time().toMillis() / 1000.0)
+          .put("shuffled_bytes", work.shuffled())
+          .put("spilled_bytes", work.spilled())
+          .put("stages", work.stages())
+          .put("largest_task_bytes", work.largestTaskBytes())
+          .put("longest_task_seconds", work.longestTask().toMillis() / 1000.0)
+          .set("plan", PlanTree.of(run.plan()).json());
+    }
+    projection.forEach(json.putArray("projection")::add);
+    return json;
+  }
+}

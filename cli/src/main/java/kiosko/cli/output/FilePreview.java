@@ -1,0 +1,90 @@
+package kiosko.cli.output;
+
+import static kiosko.schemas.text.Text.counted;
+import static kiosko.schemas.text.Text.format;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import kiosko.producer.replay.OrderFile;
+import kiosko.schemas.dimension.Dimension;
+import kiosko.schemas.file.InputFiles;
+import kiosko.schemas.file.RowFile;
+import kiosko.schemas.value.Field;
+import org.jspecify.annotations.Nullable;
+
+/** A file as it is understood: its size, its typed columns and its first rows. */
+public record FilePreview(
+    String name,
+    long rows,
+    long bytes,
+    List<Field> columns,
+    List<List<@Nullable Object>> firstRows) {
+  private static final int WIDEST_CELL = 30;
+
+  public static FilePreview of(Dimension dimension, Path path, long shown) {
+    List<String> names = new ArrayList<>(dimension.spec().join().values());
+    Optional.ofNullable(dimension.spec().valid())
+        .ifPresent(valid -> names.addAll(List.of(valid.from(), "before " + valid.to())));
+    names.addAll(Field.names(dimension.kept()));
+    List<Field> columns =
+        IntStream.range(0, names.size())
+            .mapToObj(i -> Field.required(names.get(i), dimension.rowTypes().get(i)))
+            .toList();
+    return new FilePreview(
+        dimension.name(),
+        dimension.rows().size(),
+        InputFiles.dataBytes(path),
+        columns,
+        dimension.rows().stream().limit(shown).toList());
+  }
+
+  public static FilePreview of(OrderFile orders, long shown) {
+    try (Stream<RowFile.Line> lines = orders.rows()) {
+      return new FilePreview(
+          orders.name(),
+          orders.size(),
+          InputFiles.dataBytes(orders.path()),
+          orders.fields(),
+          lines.limit(shown).map(line -> Arrays.asList(line.values())).toList());
+    }
+  }
+
+  List<String> lines() {
+    TextTable table = new TextTable(column -> columns.get(column).type().isNumber());
+    table
+        .add(Field.names(columns))
+        .add(columns.stream().map(column -> column.type().toString()).toList());
+    firstRows.forEach(
+        row ->
+            table.add(
+                row.stream()
+                    .map(
+                        value ->
+                            value == null
+                                ? "null"
+                                : TextTable.fit(ReportOutput.text(value), WIDEST_CELL))
+                    .toList()));
+    return Stream.concat(
+            Stream.of("", format("%s: %s, %s", name, counted(rows, "row"), Figures.bytes(bytes))),
+            table.lines("  ").stream())
+        .toList();
+  }
+
+  ObjectNode json() {
+    ObjectNode json = Json.object().put("name", name).put("rows", rows).put("bytes", bytes);
+    ArrayNode first = json.putArray("first_rows");
+    for (List<@Nullable Object> row : firstRows) {
+      ObjectNode values = first.addObject();
+      IntStream.range(0, columns.size())
+          .forEach(i -> values.set(columns.get(i).name(), Json.value(row.get(i))));
+    }
+    return json;
+  }
+}

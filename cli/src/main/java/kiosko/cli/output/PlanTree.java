@@ -1,0 +1,59 @@
+package kiosko.cli.output;
+
+import static kiosko.schemas.text.Text.counted;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.List;
+import java.util.Locale;
+import kiosko.tables.spark.PlanNode;
+import kiosko.tables.spark.PlanNode.Kind;
+
+/** A physical plan, cut down to the operators that move, join, sort or sum rows. */
+public record PlanTree(String label, Kind kind, String figures, List<PlanTree> children) {
+  public static PlanTree of(PlanNode node) {
+    if (node.kind() == Kind.OTHER
+        && node.children().size() == 1
+        && !node.operator().matches("Sort|.*Aggregate|TakeOrdered.*")) {
+      return of(node.children().get(0));
+    }
+    String label = node.kind() == Kind.SHUFFLE ? "Shuffle " + node.detail() : node.label();
+    return new PlanTree(
+        label, node.kind(), figures(node), node.children().stream().map(PlanTree::of).toList());
+  }
+
+  private static String figures(PlanNode node) {
+    long rows =
+        node.metric(node.kind() == Kind.SHUFFLE ? "shuffleRecordsWritten" : "numOutputRows");
+    if (rows == 0) {
+      return "";
+    }
+    return counted(rows, "row")
+        + (node.kind() == Kind.SHUFFLE
+            ? ", " + Figures.bytes(node.metric("shuffleBytesWritten"))
+            : "");
+  }
+
+  public List<String> lines() {
+    TextTable table = new TextTable(column -> false);
+    addTo(table, "", "");
+    return table.lines("  ");
+  }
+
+  public ObjectNode json() {
+    ObjectNode json =
+        Json.object()
+            .put("label", label)
+            .put("kind", kind.name().toLowerCase(Locale.ROOT))
+            .put("figures", figures);
+    json.putArray("children").addAll(children.stream().map(PlanTree::json).toList());
+    return json;
+  }
+
+  private void addTo(TextTable table, String branch, String indent) {
+    table.add(branch + label, figures);
+    for (int i = 0; i < children.size(); i++) {
+      boolean last = i == children.size() - 1;
+      children.get(i).addTo(table, indent + (last ? "└ " : "├ "), indent + (last ? "  " : "│ "));
+    }
+  }
+}

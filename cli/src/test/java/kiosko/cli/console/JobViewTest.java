@@ -1,0 +1,79 @@
+package kiosko.cli.console;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import kiosko.job.batch.Glimpse;
+import kiosko.job.step.StepReport;
+import kiosko.schemas.dimension.LoadedPipeline;
+import kiosko.schemas.kafka.Offsets;
+import kiosko.schemas.pipeline.PipelineFile;
+import kiosko.schemas.value.Field;
+import kiosko.schemas.value.ValueType;
+import kiosko.tables.ledger.CommitRecord;
+import kiosko.tables.ledger.Counts;
+import kiosko.tables.ledger.Coverage;
+import kiosko.tables.ledger.DuplicateWindow;
+import kiosko.tables.ledger.JobState;
+import kiosko.tables.snapshot.Snapshot;
+import kiosko.tables.storage.OutFolder;
+import org.jline.utils.AttributedString;
+import org.junit.jupiter.api.Test;
+
+class JobViewTest {
+  private static final String HOSTILE = "\033[2J\033]0;owned\007<script>";
+
+  private final StringWriter terminal = new StringWriter();
+
+  @Test
+  void theLiveViewFitsEightyByTwentyFourAndUsersTextStaysText() {
+    Console console = new Console(new PrintWriter(new StringWriter()));
+    JobView view =
+        new JobView(console, "orders", OutFolder.local(Path.of("out")), Path.of("job.log"));
+    Snapshot snapshot =
+        new Snapshot(
+            1,
+            LoadedPipeline.load(PipelineFile.builtIn(), path -> null),
+            List.of(Field.optional("revenue", ValueType.decimal(18, 6))),
+            Map.of());
+    Counts counts = new Counts(999_000_000, 10_000, 10_000, 10_000, 0);
+    Coverage coverage =
+        new Coverage("orders", "id", "earliest", Offsets.NONE, Offsets.NONE, List.of());
+    CommitRecord record =
+        new CommitRecord(1, 1, 0, 0, new JobState(coverage, 1, counts, DuplicateWindow.empty(1)));
+    Map<String, Double> revenue = new HashMap<>(Map.of(HOSTILE, 9e9, "店".repeat(60), 8e9));
+    IntStream.range(0, 50).forEach(store -> revenue.put("Store " + store, 1.0));
+    view.resumed(record, snapshot);
+    view.committed(
+        new StepReport(
+            record,
+            counts,
+            false,
+            Duration.ofSeconds(2),
+            new Glimpse(revenue, Collections.nCopies(4, List.of("id", HOSTILE, "2", "2.50")))));
+
+    new Screen(new PrintWriter(terminal), 24, 80).draw(view.lines(List.of("Now", "Sent")));
+
+    List<String> lines =
+        terminal.toString().replaceAll("\r|\033\\[(K|J|\\?7[lh])", "").lines().toList();
+    assertThat(lines)
+        .hasSizeLessThan(24)
+        .allSatisfy(
+            line -> {
+              assertThat(line).doesNotContain("\033", "\007");
+              assertThat(new AttributedString(line).columnLength()).isLessThan(80);
+            });
+    assertThat(lines)
+        .anyMatch(line -> line.contains("\\u001b[2J") && line.endsWith("9,000,000,000.00"));
+    assertThat(lines.subList(lines.size() - 4, lines.size()))
+        .allMatch(line -> line.endsWith("2.50"));
+  }
+}

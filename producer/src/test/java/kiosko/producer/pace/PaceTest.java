@@ -1,0 +1,34 @@
+package kiosko.producer.pace;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.constraints.LongRange;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class PaceTest {
+  @ParameterizedTest
+  @CsvSource({
+    "STEADY,30,3000",
+    "RAMP,30,750",
+    "RAMP,120,9000",
+    "BURST,6,3000",
+    "BURST,60,6000",
+    "DAILY,30,3000",
+    "DAILY,15,736.06"
+  })
+  void eachShapeHasSoManyOrdersDue(Pace.Shape shape, double seconds, double due) {
+    assertThat(new Pace(100, shape, 60).dueBy(seconds)).isCloseTo(due, within(0.01));
+  }
+
+  @Property(seed = "1", tries = 300)
+  void anOrdersTimeIsWhenItFallsDue(
+      @ForAll Pace.Shape shape, @ForAll @LongRange(max = 10_000_000) long orders) {
+    Pace pace = new Pace(250, shape, 45);
+
+    assertThat(pace.dueBy(pace.secondsUntil(orders))).isCloseTo(orders, within(0.5));
+  }
+}

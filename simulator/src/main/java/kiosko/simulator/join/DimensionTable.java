@@ -1,0 +1,65 @@
+package kiosko.simulator.join;
+
+import static org.apache.spark.sql.functions.lit;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.IntStream;
+import kiosko.job.join.DimensionJoin;
+import kiosko.schemas.dimension.Dimension;
+import kiosko.schemas.dimension.LoadedPipeline;
+import kiosko.schemas.file.InputFiles;
+import kiosko.tables.snapshot.ColumnarFile;
+import kiosko.tables.spark.Catalyst;
+import kiosko.tables.spark.SparkTypes;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.DataTypes;
+
+/**
+ * A dimension as Spark's planner would see its file: the rows are Kiosko's reading of it, and the
+ * estimate is the one that Spark makes of any file, its size on disk scaled to the columns used.
+ */
+record DimensionTable(
+    Dimension dimension, DimensionJoin join, long bytesOnDisk, Dataset<Row> rows) {
+  static DimensionTable of(SparkSession spark, Dimension dimension, int position, Path path) {
+    DimensionJoin join = new DimensionJoin(dimension, position);
+    long bytes = InputFiles.dataBytes(path);
+    Dataset<Row> whole = join.rows(spark);
+    int unused =
+        LoadedPipeline.open(path, dimension.spec(), columnar -> new ColumnarFile(spark, columnar))
+                .columns()
+                .size()
+            - join.columns().size();
+    for (int i = 0; i < unused; i++) {
+      whole = whole.withColumn("unused " + i, lit(null).cast(DataTypes.StringType));
+    }
+    return new DimensionTable(
+        dimension,
+        join,
+        bytes,
+        Catalyst.withSize(whole, bytes)
+            .select(SparkTypes.columns(List.of(join.columns().fieldNames()))));
+  }
+
+  String name() {
+    return dimension.name();
+  }
+
+  boolean isOptional() {
+    return dimension.spec().optional();
+  }
+
+  /** The keys compared as a range, which means the same and holds no equality. */
+  Column conditionWithoutEquality() {
+    return IntStream.range(0, dimension.keys().size())
+        .mapToObj(
+            i ->
+                join.orderKey(i)
+                    .geq(join.dimensionKey(i))
+                    .and(join.orderKey(i).leq(join.dimensionKey(i))))
+        .reduce(join.period(), Column::and);
+  }
+}

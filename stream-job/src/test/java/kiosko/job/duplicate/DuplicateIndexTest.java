@@ -1,0 +1,76 @@
+package kiosko.job.duplicate;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Random;
+import java.util.SplittableRandom;
+import java.util.stream.IntStream;
+import kiosko.tables.ledger.DuplicateWindow;
+import kiosko.tables.ledger.Reason;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.constraints.IntRange;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.junit.jupiter.api.Test;
+
+class DuplicateIndexTest {
+  @Property(seed = "1", tries = 40)
+  void itRemembersAtLeastTheWindowAndForgetsWholeCommits(
+      @ForAll long seed, @ForAll @IntRange(min = 1, max = 5000) int windowOrders) {
+    Random random = new Random(seed);
+    DuplicateWindow window = DuplicateWindow.empty(windowOrders);
+    DuplicateIndex index = new DuplicateIndex(window);
+    record Claim(int content, long sequence) {}
+    Map<Integer, Claim> model = new HashMap<>();
+    long enrichedEver = 0;
+
+    for (long sequence = 1; sequence <= 60; sequence++) {
+      Prints prints = new Prints(1);
+      List<Reason> expected = new ArrayList<>();
+      for (int i = random.nextInt(600); i > 0; i--) {
+        int id = random.nextInt(20_000);
+        int content = random.nextInt(2) - 1;
+        // Pairs of ids share their first 64 bits, so the last 32 must tell them apart.
+        prints.add(
+            new GenericInternalRow(
+                new Object[] {new SplittableRandom(id / 2).nextLong(), id, content}),
+            0);
+        Claim earlier = model.putIfAbsent(id, new Claim(content, sequence));
+        expected.add(
+            earlier == null
+                ? null
+                : earlier.content() == content ? Reason.DUPLICATE : Reason.CONFLICT);
+      }
+      Verdicts verdicts = index.judge(prints);
+      assertThat(IntStream.range(0, prints.size()).mapToObj(verdicts::of))
+          .containsExactlyElementsOf(expected);
+
+      long enriched = expected.stream().filter(Objects::isNull).count();
+      enrichedEver += enriched;
+      window = window.after(sequence, enriched);
+      index.advanceTo(window);
+      long oldest = window.generations().get(0).firstSequence();
+      model.values().removeIf(claim -> claim.sequence() < oldest);
+      assertThat(index.size())
+          .isEqualTo(model.size())
+          .isBetween(Math.min(enrichedEver, windowOrders), windowOrders * 9L / 8 + 600);
+    }
+  }
+
+  @Test
+  void anIdTakesUnderThirtyBytes() {
+    DuplicateIndex index = new DuplicateIndex(DuplicateWindow.empty(1_000_000));
+    Prints prints = new Prints(1);
+    new SplittableRandom(1)
+        .longs(500_000)
+        .forEach(id -> prints.add(new GenericInternalRow(new Object[] {id, 0, 0}), 0));
+
+    assertThat(index.judge(prints).isEmpty()).isTrue();
+    assertThat(index.bytes() / index.size()).isBetween(20L, 29L);
+  }
+}

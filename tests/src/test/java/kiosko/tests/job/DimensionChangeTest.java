@@ -1,0 +1,56 @@
+package kiosko.tests.job;
+
+import static kiosko.tests.fixture.Orders.garbage;
+import static kiosko.tests.fixture.Orders.order;
+import static kiosko.tests.fixture.Orders.orderAt;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import kiosko.schemas.failure.RefusedException;
+import kiosko.tables.ledger.Counts;
+import kiosko.tests.fixture.Shop;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+class DimensionChangeTest {
+  @AutoClose private final Shop shop = new Shop();
+
+  @Test
+  void aStoreAddedUnderARunningJobGetsItsOrdersAndStoredRowsStayAsTheyWere() {
+    shop.send(order("a"), orderAt("b", "S09"), garbage());
+    shop.startJob();
+    shop.awaitCounts(new Counts(1, 1, 1, 0, 0));
+
+    shop.edit(
+        "dim_store.csv", stores -> stores.replace("Bogota", "Cali") + "S09,Kiosko Nuevo,Quito\n");
+    shop.awaitCounts(new Counts(2, 1, 0, 0, 0));
+    shop.send(order("c"), orderAt("b", "S09"));
+
+    shop.assertBalanced(new Counts(3, 1, 0, 1, 0));
+    assertThat(shop.enrichedRows("order_id", "city", "dimensions_version"))
+        .containsExactly("a|Bogota|1", "b|Quito|2", "c|Cali|2");
+    assertThat(shop.rejectedRows("reason")).containsExactly("malformed", "duplicate");
+  }
+
+  @Test
+  void aBrokenFileLeavesTheOldSnapshotInUseAndIsRefusedAtTheNextStart() {
+    shop.send(order("a"));
+    shop.startJob();
+    shop.awaitCounts(new Counts(1, 0, 0, 0, 0));
+
+    shop.edit("dim_store.csv", stores -> stores + "S04,Half writ");
+    shop.awaitNotice("line 5: the row has 2 fields");
+    shop.write("dim_store.csv", "");
+    shop.awaitNotice("Keeping version 1 of the dimensions. dim_store.csv is empty");
+    shop.write("dim_store.csv", "store_id,store_name,city\nS01,One,Lima\nS01,Two,Lima\n");
+    shop.awaitNotice("store_id S01 is on lines 2 and 3");
+    shop.send(order("b"));
+    shop.awaitCounts(new Counts(2, 0, 0, 0, 0));
+    shop.close();
+
+    assertThat(shop.enrichedRows("city", "dimensions_version")).containsOnly("Bogota|1");
+    assertThatThrownBy(shop::enrich)
+        .isInstanceOf(RefusedException.class)
+        .hasMessage("Cannot load dim_store.csv: store_id S01 is on lines 2 and 3. Keep one.");
+  }
+}

@@ -1,0 +1,220 @@
+package kiosko.tests.job;
+
+import static kiosko.tests.fixture.Orders.garbage;
+import static kiosko.tests.fixture.Orders.order;
+import static kiosko.tests.fixture.Orders.orderAt;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import kiosko.schemas.failure.RefusedException;
+import kiosko.schemas.failure.RunFailedException;
+import kiosko.tables.ledger.CommitPoint;
+import kiosko.tables.ledger.Counts;
+import kiosko.tests.fixture.Cli;
+import kiosko.tests.fixture.DuckDb;
+import kiosko.tests.fixture.Project;
+import kiosko.tests.fixture.Shop;
+import kiosko.tests.fixture.TestKafka;
+import org.junit.jupiter.api.Assumptions;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class RecoveryTest {
+  @AutoClose private final Shop shop = new Shop();
+
+  /** What happens to the stores while the job is down. */
+  enum Meanwhile {
+    NOTHING,
+    STORE_ADDED,
+    STORE_REMOVED
+  }
+
+  static Stream<Arguments> crashes() {
+    return Stream.of(CommitPoint.values())
+        .flatMap(
+            point ->
+                Stream.of(Meanwhile.values()).map(meanwhile -> Arguments.of(point, meanwhile)));
+  }
+
+  @ParameterizedTest
+  @MethodSource("crashes")
+  void theLedgerBalancesAfterACrashInACommit(CommitPoint point, Meanwhile meanwhile) {
+    shop.send(order("a"), orderAt("b", "S02"), orderAt("c", "S09"), order("a"), garbage());
+    crashAt(point);
+    change(meanwhile, "S09");
+    shop.enrich();
+
+    boolean storeLostFirst =
+        meanwhile == Meanwhile.STORE_REMOVED && point != CommitPoint.ENRICHED_COMMITTED;
+    int unmatched = meanwhile == Meanwhile.STORE_ADDED ? 0 : storeLostFirst ? 2 : 1;
+    shop.assertBalanced(new Counts(3 - unmatched, 1, unmatched, 1, 0));
+    assertThat(DuckDb.onTable(shop.rejected, "SELECT count(*) FROM t"))
+        .as("what any reader sees")
+        .containsExactly(Integer.toString(2 + unmatched));
+  }
+
+  @ParameterizedTest
+  @MethodSource("crashes")
+  void theLedgerBalancesAfterACrashInARetryOfRejects(CommitPoint point, Meanwhile meanwhile) {
+    shop.edit("dim_store.csv", stores -> stores.replaceAll("S02.*\n", ""));
+    shop.send(order("a"), orderAt("b", "S02"), orderAt("b", "S02"), orderAt("c", "S09"), garbage());
+    shop.enrich();
+    shop.addStore("S02");
+    crashAt(point);
+    change(meanwhile, "S09");
+    shop.enrich();
+
+    boolean storeLostFirst =
+        meanwhile == Meanwhile.STORE_REMOVED && point != CommitPoint.ENRICHED_COMMITTED;
+    shop.assertBalanced(
+        storeLostFirst
+            ? new Counts(1, 1, 3, 0, 0)
+            : meanwhile == Meanwhile.STORE_ADDED
+                ? new Counts(3, 1, 0, 1, 0)
+                : new Counts(2, 1, 1, 1, 0));
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void anOrderIsNotItsOwnDuplicateWhenTheSameProcessTriesAgain(CommitPoint point) {
+    shop.send(order("a"), garbage(), order("b"));
+
+    shop.enrich(
+        run ->
+            run.atCommitPoint =
+                once(
+                    point,
+                    () -> {
+                      throw new UncheckedIOException(new IOException("Input/output error"));
+                    }));
+
+    assertThat(shop.counts()).isEqualTo(new Counts(2, 1, 0, 0, 0));
+    assertThat(shop.enrichedRows("order_id")).containsExactly("a", "b");
+    assertThat(shop.rejectedRows("reason")).containsExactly("malformed");
+  }
+
+  @Test
+  void aFailureThatKeepsComingEndsTheJobWithItsCause() {
+    shop.send(order("a"));
+
+    assertThatThrownBy(
+            () ->
+                shop.enrich(
+                    run ->
+                        run.atCommitPoint =
+                            point -> {
+                              throw new IllegalStateException("the roof fell in");
+                            }))
+        .isInstanceOf(RunFailedException.class)
+        .hasMessageContainingAll("3 times", "the roof fell in");
+  }
+
+  @Test
+  void aFullDiskIsNamedAndTheJobResumesWholeOnceThereIsRoom() {
+    Path mark = shop.folder.resolve("out/_kiosko/last-sequence");
+    shop.send(order("a"), garbage());
+    // Every write to /dev/full fails as one to a full disk does.
+    Assumptions.assumeTrue(Files.exists(Path.of("/dev/full")));
+    Runnable fill =
+        () ->
+            assertThatCode(() -> Files.createSymbolicLink(mark, Path.of("/dev/full")))
+                .doesNotThrowAnyException();
+    shop.startJob(run -> run.atCommitPoint = once(CommitPoint.ENRICHED_COMMITTED, fill));
+
+    assertThatThrownBy(() -> shop.await(() -> false))
+        .hasMessageContainingAll("is full", "make room");
+    Project.delete(mark);
+    shop.send(order("b"));
+    shop.enrich();
+    shop.assertBalanced(new Counts(2, 1, 0, 0, 0));
+  }
+
+  @Test
+  void theFilesOfAnUnfinishedStepAreRemoved() throws IOException {
+    shop.send(order("a"));
+    crashAt(CommitPoint.FILES_WRITTEN);
+    shop.enrich();
+
+    try (Stream<Path> files = Files.list(shop.enriched)) {
+      assertThat(files.filter(file -> file.toString().endsWith(".parquet"))).hasSize(1);
+    }
+  }
+
+  @Test
+  void aDamagedCheckpointCostsNothing() {
+    shop.send(order("a"));
+    shop.enrich();
+    shop.write("out/_kiosko/checkpoint/metadata", "torn");
+    shop.write("out/_kiosko/checkpoint/offsets/7", "v1\n{");
+    shop.send(order("b"), order("a"));
+    shop.enrich();
+
+    shop.assertBalanced(new Counts(2, 0, 0, 1, 0));
+  }
+
+  @Test
+  void aPartitionAddedBetweenACrashAndTheRestartIsReadFromItsStart() {
+    shop.send(order("a"), garbage());
+    crashAt(CommitPoint.REJECTED_COMMITTED);
+    TestKafka.cluster().growTo(shop.topic, 3);
+    shop.sendTo(2, order("b"), order("c"));
+    shop.enrich();
+
+    shop.assertBalanced(new Counts(3, 1, 0, 0, 0));
+  }
+
+  @Test
+  void aSecondJobOnTheSameFolderIsRefused() {
+    shop.send(order("a"));
+    shop.startJob();
+    shop.awaitCounts(new Counts(1, 0, 0, 0, 0));
+
+    assertThatThrownBy(shop::enrich)
+        .isInstanceOf(RefusedException.class)
+        .hasMessageContaining("Another job is writing");
+    assertThat(Cli.run(shop.folder, "enrich", "--once", "--out", "out").expect(2).err())
+        .contains("Another job is writing");
+  }
+
+  /** The job cleans nothing up when it fails, so this leaves on disk what a kill would. */
+  private void crashAt(CommitPoint point) {
+    shop.startJob(
+        run ->
+            run.atCommitPoint =
+                once(
+                    point,
+                    () -> {
+                      throw new RunFailedException("crash");
+                    }));
+    assertThatThrownBy(() -> shop.await(() -> false)).hasMessage("crash");
+  }
+
+  private void change(Meanwhile meanwhile, String missingStore) {
+    switch (meanwhile) {
+      case NOTHING -> {}
+      case STORE_ADDED -> shop.addStore(missingStore);
+      case STORE_REMOVED -> shop.edit("dim_store.csv", stores -> stores.replaceAll("S02.*\n", ""));
+    }
+  }
+
+  private static Consumer<CommitPoint> once(CommitPoint point, Runnable action) {
+    AtomicBoolean done = new AtomicBoolean();
+    return reached -> {
+      if (reached == point && !done.getAndSet(true)) {
+        action.run();
+      }
+    };
+  }
+}

@@ -1,0 +1,95 @@
+package kiosko.tests.process;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import kiosko.audit.Audit;
+import kiosko.audit.AuditSettings;
+import kiosko.audit.Verdict;
+import kiosko.simulator.broker.EmbeddedBroker;
+import kiosko.simulator.broker.Ports;
+import kiosko.tables.ledger.Counts;
+import kiosko.tests.fixture.Cli;
+import kiosko.tests.fixture.Project;
+import kiosko.tests.fixture.Shop;
+import kiosko.tests.fixture.TestSpark;
+import kiosko.tests.fixture.Waiting;
+import org.junit.jupiter.api.Test;
+
+class BrokerTest {
+  private final Path folder = Project.scratch("broker");
+
+  @Test
+  void theBrokerDiesWithItsParentAndKeepsOthersOffItsPortAndFolder() {
+    int port = Ports.free();
+    ProcessHandle child;
+    try (Cli broker = Cli.start(folder, "broker", "--port", port)) {
+      broker.awaitOutput("Kafka is ready at 127.0.0.1:" + port);
+      child = broker.process().children().findFirst().orElseThrow();
+
+      assertThat(Cli.run(folder, "broker", "--port", port, "--dir", "other").expect(1).err())
+          .hasLineCount(1)
+          .contains("Port " + port + " is in use");
+      assertThat(Cli.run(folder, "broker", "--port", 0).expect(2).err())
+          .hasLineCount(1)
+          .contains("Another broker is using");
+    }
+    Waiting.until(() -> !child.isAlive() || child.info().command().isEmpty());
+  }
+
+  @Test
+  void anUnreachableBrokerGetsOneSentence() {
+    String nobody = "127.0.0.1:" + Ports.free();
+    List<Cli> commands =
+        Stream.of("produce", "enrich", "verify")
+            .map(command -> Cli.start(folder, command, "--bootstrap-server", nobody))
+            .toList();
+
+    assertThat(commands)
+        .allSatisfy(
+            command ->
+                assertThat(command.finish().expect(1).err())
+                    .hasLineCount(1)
+                    .startsWith("kiosko: Cannot reach Kafka at " + nobody));
+  }
+
+  /**
+   * The outage lasts until both have noticed it, which is longer than every timeout of their
+   * clients.
+   */
+  @Test
+  void theJobAndTheProducerWaitOutAnOutageAndSaySo() {
+    try (EmbeddedBroker broker = EmbeddedBroker.start(folder, 0);
+        Shop shop = new Shop(0);
+        Cli producer =
+            Cli.start(
+                folder,
+                "produce",
+                "--topic",
+                shop.topic,
+                "--bootstrap-server",
+                broker.connection(),
+                "--orders",
+                6000,
+                "--rate",
+                200)) {
+      shop.startJob(run -> run.kafka = broker.connection());
+      shop.await(() -> shop.counts().enriched() > 0);
+
+      broker.kill();
+      shop.awaitNotice("Waiting for Kafka");
+      producer.awaitOutput("Waiting for Kafka");
+      broker.start();
+
+      assertThat(producer.finish().expect(0).err()).contains("Kafka is back");
+      Verdict verdict =
+          Audit.run(
+              AuditSettings.of(broker.connection(), shop.topic, shop.out, TestSpark.SETTINGS),
+              progress -> {});
+      assertThat(verdict.ok()).as("%s", verdict).isTrue();
+      assertThat(verdict.counts()).isEqualTo(new Counts(6000, 0, 0, 0, 0));
+    }
+  }
+}

@@ -1,0 +1,113 @@
+package kiosko.tests.process;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import kiosko.simulator.broker.Ports;
+import kiosko.tables.ledger.Counts;
+import kiosko.tests.fixture.Cli;
+import kiosko.tests.fixture.Orders;
+import kiosko.tests.fixture.Project;
+import kiosko.tests.fixture.Shop;
+import kiosko.tests.fixture.TestKafka;
+import kiosko.tests.fixture.TestSpark;
+import org.junit.jupiter.api.Test;
+
+class PackageTest {
+  @Test
+  void theArchiveRunsTheDemoFromAnywhereAndItsNextCommandsWork() throws IOException {
+    Path home = Files.createDirectory(Project.scratch("package").resolve("my tools"));
+    Path work = Files.createDirectory(home.resolveSibling("año 2026"));
+    try (DirectoryStream<Path> archives =
+        Files.newDirectoryStream(Project.ROOT.resolve("cli/target"), "kiosko-*.tar.gz")) {
+      shell(
+              home,
+              "tar -xzf \"$0\" --strip-components 1 && chmod -R a-w .",
+              archives.iterator().next())
+          .expect(0);
+    }
+    Path link =
+        Files.createSymbolicLink(work.resolve("k"), work.relativize(home.resolve("bin/kiosko")));
+    try {
+      String demo = shell(work, "./k demo --orders 4000", "").expect(0).out();
+      assertThat(demo)
+          .contains("PASS: 4,000 orders")
+          .containsPattern("S01 +Kiosko Centro +Bogota +1,600");
+
+      List<String> next = demo.lines().filter(line -> line.startsWith("  ./k ")).toList();
+      String script =
+          "set -e; trap 'kill $!; wait' EXIT\n"
+              + String.join("\n", next)
+                  .replace(" broker ", " broker --port $0 ")
+                  .replace(" verify", " verify --bootstrap-server 127.0.0.1:$0");
+      assertThat(next).hasSize(3);
+      assertThat(shell(work, script, Ports.free()).expect(0).out())
+          .contains("Santiago", "PASS: 4,000 orders");
+
+      Project.write(work.resolve("kiosko-data/orders/notes.txt"), "mine");
+      assertThat(
+              new Cli(link, work, Map.of(), "demo", "--fresh", "--orders", 400, "--json")
+                  .finish()
+                  .expect(0)
+                  .json()
+                  .get("enriched")
+                  .asInt())
+          .isEqualTo(400);
+      assertThat(work.resolve("kiosko-data/orders/notes.txt")).hasContent("mine");
+      assertThat(shell(work, "./k --version", "").out()).matches("kiosko \\d+\\.\\d+\\.\\d+\n");
+    } finally {
+      shell(home, "chmod -R u+w . && rm -r lib", "").expect(0);
+    }
+  }
+
+  @Test
+  void freshRefusesTablesThatNoDemoMade() {
+    Path dir = Project.scratch("demo");
+    Path theirs = Project.write(dir.resolve("orders/enriched/theirs.parquet"), "data");
+
+    assertThat(Cli.call("demo", "--fresh", "--dir", dir).expect(2).err())
+        .contains("deletes only what a demo made");
+    assertThat(theirs).exists();
+  }
+
+  @Test
+  void theJobSurvivesManyCommitsACheckpointAndARestart() {
+    try (Shop shop = new Shop(1)) {
+      shop.send(Orders.many(103, i -> i % 2 == 0 ? Orders.order("o" + i) : Orders.garbage()));
+      Object[] enrich = {
+        "enrich",
+        "--once",
+        "--batch-size",
+        1,
+        "--out",
+        "out",
+        "--topic",
+        shop.topic,
+        "--bootstrap-server",
+        TestKafka.connection()
+      };
+      Cli.run(shop.folder, enrich).expect(0);
+      shop.send(Orders.order("o0"));
+
+      assertThat(Cli.run(shop.folder, enrich).expect(0).err())
+          .contains("Resuming after commit 103");
+      assertThat(shop.enriched.resolve("_delta_log/00000000000000000100.checkpoint.parquet"))
+          .exists();
+      shop.assertBalanced(new Counts(52, 51, 0, 1, 0));
+      assertThat(
+              TestSpark.onDelta(shop.enriched, "SELECT count(*) FROM %s WHERE kafka_offset > 50")
+                  .get(0)
+                  .getLong(0))
+          .isEqualTo(26);
+    }
+  }
+
+  private static Cli.Result shell(Path folder, String script, Object zero) {
+    return new Cli(Path.of("bash"), folder, Map.of(), "-c", script, zero).finish();
+  }
+}
