@@ -32,6 +32,8 @@ services:
     environment:
       CLUSTER_ID: a2lvc2tvLWNvbXBvc2UtMQ
       KAFKA_HEAP_OPTS: -Xms256m -Xmx512m
+      KAFKA_LOG4J_ROOT_LOGLEVEL: WARN
+      KAFKA_LOG4J_LOGGERS: kafka=WARN,org.apache.kafka=WARN,state.change.logger=WARN,org.apache.kafka.controller=WARN
       KAFKA_NODE_ID: 1
       KAFKA_PROCESS_ROLES: broker,controller
       KAFKA_CONTROLLER_QUORUM_VOTERS: 1@localhost:9093

@@ -23,6 +23,7 @@
     <module>simulator</module>
     <module>cli</module>
     <module>tests</module>
+    <module>bench</module>
   </modules>
 
   <properties>
@@ -183,7 +184,7 @@
       <dependency>
         <groupId>de.siegmar</groupId>
         <artifactId>fastcsv</artifactId>
-        <version>4.1.0</version>
+        <version>4.4.0</version>
       </dependency>
       <dependency>
         <groupId>org.apache.commons</groupId>
@@ -292,14 +293,10 @@
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <systemPropertyVariables>
               <kiosko.project>${maven.multiModuleProjectDirectory}</kiosko.project>
+              <jqwik.database>${project.build.directory}/jqwik-database</jqwik.database>
+              <jqwik.reporting.onlyFailures>true</jqwik.reporting.onlyFailures>
               <kiosko.log>${project.build.directory}/test.log</kiosko.log>
             </systemPropertyVariables>
-            <properties>
-              <configurationParameters>
-                jqwik.database =
-                jqwik.reporting.onlyFailures = true
-              </configurationParameters>
-            </properties>
           </configuration>
         </plugin>
         <plugin>

@@ -29,6 +29,6 @@ class PaceTest {
       @ForAll Pace.Shape shape, @ForAll @LongRange(max = 10_000_000) long orders) {
     Pace pace = new Pace(250, shape, 45);
 
-    assertThat(pace.dueBy(pace.secondsUntil(orders))).isCloseTo(orders, within(0.5));
+    assertThat(pace.dueBy(pace.secondsUntil(orders))).isCloseTo((double) orders, within(0.5));
   }
 }

@@ -4,6 +4,7 @@ import static java.util.Comparator.comparingLong;
 import static kiosko.schemas.text.Text.counted;
 import static kiosko.schemas.text.Text.format;
 
+import de.siegmar.fastcsv.reader.CsvParseException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -55,7 +56,7 @@ public final class CsvFile implements RowFile {
                 .orElseThrow(
                     () ->
                         new RefusedException(
-                            "%s is empty. It needs a header and at least one row.",
+                            "%s is empty, or its first line has a broken quote. It needs a header and at least one row.",
                             file.getFileName()));
     String text = String.join("", header.row().cells());
     if (text.startsWith("PK\3\4") || text.indexOf(0) >= 0) {
@@ -68,9 +69,16 @@ public final class CsvFile implements RowFile {
 
   private static Stream<Header> candidates(
       Path file, CsvSettings settings, char delimiter, Collection<String> wanted) {
-    List<Cells> rows;
+    List<Cells> rows = new ArrayList<>();
     try (Stream<Cells> all = CsvRecords.read(file, settings.encoding(), delimiter)) {
-      rows = all.limit(ROWS_SEARCHED).toList();
+      all.limit(ROWS_SEARCHED).forEachOrdered(rows::add);
+    } catch (RefusedException e) {
+      // Quotes look broken under the wrong delimiter. If they are under the right one, reading the
+      // rows says so.
+      if (!(e.getCause() instanceof CsvParseException)
+          || (rows.isEmpty() && settings.delimiter() != null)) {
+        throw e;
+      }
     }
     List<Header> candidates = new ArrayList<>();
     for (int i = 0; i < rows.size(); i++) {
@@ -182,7 +190,7 @@ public final class CsvFile implements RowFile {
                 counted(size, "field"),
                 named,
                 size < named
-                    ? "Complete it, or close the quote that it leaves open"
+                    ? "Complete it"
                     : "Put quotes around a value that holds the delimiter, or set "
                         + settings.setting("delimiter", ";")
                         + " if that is the delimiter"));

@@ -6,14 +6,19 @@ import com.google.common.collect.Streams;
 import de.siegmar.fastcsv.reader.CsvParseException;
 import de.siegmar.fastcsv.reader.CsvReader;
 import de.siegmar.fastcsv.reader.CsvRecord;
+import de.siegmar.fastcsv.reader.FieldMismatchStrategy;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import kiosko.schemas.Limits;
+import kiosko.schemas.failure.Causes;
+import kiosko.schemas.failure.RefusedException;
 import org.jspecify.annotations.Nullable;
 
 /** The rows of a CSV file that are not empty, with their cells trimmed. */
@@ -42,8 +47,9 @@ final class CsvRecords {
               .fieldSeparator(delimiter)
               .detectBomHeader(true)
               .trimWhitespacesAroundQuotes(true)
-              .allowExtraFields(true)
-              .allowMissingFields(true)
+              .extraFieldStrategy(FieldMismatchStrategy.IGNORE)
+              .missingFieldStrategy(FieldMismatchStrategy.IGNORE)
+              .allowUnclosedQuote(false)
               .maxBufferSize(Limits.RECORD_BYTES)
               .ofCsvRecord(InputFiles.open(file), Charset.forName(encoding));
       Stream<CsvRecord> records = reader.stream();
@@ -66,7 +72,15 @@ final class CsvRecords {
       protected @Nullable CsvRecord computeNext() {
         try {
           return records.hasNext() ? records.next() : endOfData();
-        } catch (CsvParseException | UncheckedIOException e) {
+        } catch (CsvParseException e) {
+          Matcher line = Pattern.compile("line (\\d+)").matcher(String.valueOf(e.getMessage()));
+          throw new RefusedException(
+              e,
+              "%s, line %s: %s. A quoted value ends with a quote, and a quote inside it is written twice.",
+              file.getFileName(),
+              line.find() ? line.group(1) : "1",
+              Causes.reason(e));
+        } catch (UncheckedIOException e) {
           throw InputFiles.unreadable(file, e);
         }
       }

@@ -22,6 +22,10 @@ final class FieldParser {
     if (!entry.isMap()) {
       return typed(entry, entry, List.of(entry.key()), null);
     }
+    if (entry.find("type").filter(type -> type.text().matches("(?i)decimal\\(\\d+")).isPresent()) {
+      throw entry.mistake(
+          "inside braces a comma ends the type. Put it in quotes: \"decimal(10,2)\".");
+    }
     entry.allowing("type", "from", "format");
     List<String> from =
         entry
@@ -66,10 +70,6 @@ final class FieldParser {
     String name = nullable ? text.substring(0, text.length() - 1) : text;
     if (name.matches("(?i)(array|list).*") || String.join(".", from).contains("[")) {
       throw entry.mistake("%s.", AvroSchemas.arrayRefusal(entry.key()));
-    }
-    if (name.matches("(?i)decimal\\(\\d+")) {
-      throw entry.mistake(
-          "inside braces a comma ends the type. Put it in quotes: \"decimal(10,2)\".");
     }
     ValueType type =
         ValueType.parse(name)

@@ -86,9 +86,10 @@ class CsvFileTest {
           """
       a,b,1,01/02/2026                  | line 2: since is "01/02/2026", which is 2026-02-01 with format: "d/M/yyyy" and 2026-01-02 with format: "M/d/yyyy"
       a,b,"1,299",2026-01-01            | line 2: price is "1,299", which is 1299 with decimal_mark: "." and 1.299 with decimal_mark: ","
-      a,b,1,25/03/2026/c,d,1,03/25/2026 | line 2: the row has 7 fields where the header has 4
+      a,"b"c,1,2026-01-01               | line 2: Unexpected character after closing quote
       a,b,1,2026-01-01,x                | line 2: the row has 5 fields where the header has 4
       a,b,1                             | line 2: the row has 3 fields
+      a,b,1,"2026-01-01                 | line 2: Unclosed quoted field
       a,b,1.234,2026-01-01              | line 2: price is "1.234", which does not fit the type decimal(10,2)
       a,b,free,2026-01-01               | line 2: price is "free"
       a,b,1e999,2026-01-01              | line 2: price is

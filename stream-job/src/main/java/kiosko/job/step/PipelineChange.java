@@ -34,8 +34,9 @@ public final class PipelineChange {
   private static Map<String, String> meanings(Snapshot snapshot) {
     Pipeline pipeline = snapshot.pipeline();
     Map<String, String> meanings = new LinkedHashMap<>();
-    meanings.put("id", pipeline.id().stream().sorted().toList().toString());
-    meanings.put("timezone", pipeline.timezone().normalized().getId());
+    // With a space, since a column may be called id or timezone.
+    meanings.put("the id", pipeline.id().stream().sorted().toList().toString());
+    meanings.put("the timezone", pipeline.timezone().normalized().getId());
     pipeline
         .fields()
         .forEach(field -> meanings.put(field.name(), "a field of type " + field.type()));

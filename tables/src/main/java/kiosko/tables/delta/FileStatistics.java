@@ -8,7 +8,7 @@ import com.fasterxml.jackson.databind.node.TextNode;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.util.LongSummaryStatistics;
-import kiosko.tables.spark.SparkTypes;
+import kiosko.tables.parquet.RowFileWriter;
 import org.apache.parquet.column.statistics.Statistics;
 import org.apache.parquet.hadoop.metadata.BlockMetaData;
 import org.apache.parquet.hadoop.metadata.ParquetMetadata;
@@ -17,24 +17,15 @@ import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.types.TimestampType;
 
-/**
- * The bounds that let a reader skip a file. They are kept where they are cheap: whole numbers and
- * times.
- */
+/** A file's row count and bounds, as Delta's log has them. */
 final class FileStatistics {
   private FileStatistics() {}
-
-  static boolean isKeptFor(StructField column) {
-    return SparkTypes.valueType(column.dataType())
-        .filter(type -> type.isWholeNumber() || type.isTime())
-        .isPresent();
-  }
 
   static String toJson(StructType columns, ParquetMetadata footer) {
     ObjectNode json = JsonNodeFactory.instance.objectNode();
     json.put("numRecords", footer.getBlocks().stream().mapToLong(BlockMetaData::getRowCount).sum());
     for (StructField column : columns.fields()) {
-      if (!isKeptFor(column)) {
+      if (!RowFileWriter.keepsBounds(column)) {
         continue;
       }
       int ordinal = columns.fieldIndex(column.name());

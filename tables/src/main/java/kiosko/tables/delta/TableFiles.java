@@ -56,8 +56,14 @@ public record TableFiles(Path table, List<DataFile> files) {
     return spark
         .read()
         .schema(columns)
-        // Otherwise brackets and braces in the folder's name are taken for a pattern.
-        .option("__globPaths__", false)
-        .parquet(files.stream().map(file -> pathOf(file).toString()).toArray(String[]::new));
+        .parquet(
+            files.stream().map(file -> literal(pathOf(file).toString())).toArray(String[]::new));
+  }
+
+  /**
+   * Spark takes a path for a pattern; its option against that reads such files once for each path.
+   */
+  public static String literal(String path) {
+    return path.replaceAll("[\\\\\\[\\]{}*?]", "\\\\$0");
   }
 }

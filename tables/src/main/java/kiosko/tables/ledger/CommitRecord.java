@@ -15,7 +15,7 @@ public record CommitRecord(
     implements Serializable {
   private static final int FORMAT_VERSION = 1;
 
-  static CommitRecord parse(String json, OutFolder out) {
+  public static CommitRecord parse(String json, OutFolder out) {
     return StoredJson.read(json, CommitRecord.class, FORMAT_VERSION, "the commit record of " + out);
   }
 

@@ -16,6 +16,7 @@ import kiosko.schemas.text.Names;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
 import kiosko.tables.delta.DeltaRows;
+import kiosko.tables.delta.TableFiles;
 import kiosko.tables.spark.SparkTypes;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -51,7 +52,7 @@ public final class ColumnarFile implements RowFile {
             };
       } else {
         Dataset<Row> parquet =
-            spark.read().option("__globPaths__", false).parquet("file:" + path.toRealPath());
+            spark.read().parquet(TableFiles.literal("file:" + path.toRealPath()));
         this.schema = parquet.schema();
         this.reading =
             (columns, limit) ->

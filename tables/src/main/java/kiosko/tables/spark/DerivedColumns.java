@@ -78,6 +78,11 @@ public final class DerivedColumns {
       expression = new RowExpression(column.expression(), SparkTypes.struct(known));
     } catch (AnalysisException e) {
       throw mistake(column, explain(e, known));
+    } catch (UnsupportedOperationException askedForACatalog) {
+      throw mistake(
+          column,
+          column.expression()
+              + " names a function or a table that Spark SQL does not have built in.");
     }
     if (!expression.dependsOnlyOnItsRow()) {
       throw mistake(

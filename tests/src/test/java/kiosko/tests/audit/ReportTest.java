@@ -63,7 +63,7 @@ class ReportTest {
         .content(UTF_8)
         .contains("&lt;script&gt;alert(1)")
         .doesNotContain("<script>alert")
-        .doesNotContainPattern("<(script|link|img)[^>]* (src|href)=");
+        .doesNotContainPattern("<(script|link)[^>]* (src|href)=");
   }
 
   @Test

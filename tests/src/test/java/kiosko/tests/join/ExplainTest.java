@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import kiosko.tables.delta.TableFiles;
 import kiosko.tables.spark.Catalyst;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.Shop;
@@ -91,8 +92,7 @@ class ExplainTest {
         TestSpark.session()
             .read()
             .option("header", true)
-            .option("__globPaths__", false)
-            .csv("file:" + shop.folder.resolve("dim_store.csv"));
+            .csv(TableFiles.literal("file:" + shop.folder.resolve("dim_store.csv")));
 
     JsonNode result = explain("--pipeline", shop.pipeline);
 

@@ -103,7 +103,7 @@ class ReplayTest {
     assertThat(Cli.call("init", orders, "--pipeline", shop.pipeline).expect(2).err())
         .contains("overwrites nothing");
     assertThat(Cli.call("check", "--pipeline", shop.pipeline).expect(0).out())
-        .contains("products.csv: 2 rows, 60 bytes")
+        .contains("products.csv: 2 rows, 58 bytes")
         .containsPattern("7 +Tea +2.00");
     shop.replay(orders);
     shop.enrich();

@@ -1,19 +1,15 @@
-package kiosko.tables.delta;
+package kiosko.tables.parquet;
 
-import java.util.Arrays;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import kiosko.schemas.value.ValueType;
 import kiosko.tables.spark.SparkTypes;
-import org.apache.parquet.column.ColumnWriter;
-import org.apache.parquet.io.api.Binary;
 import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.PrimitiveType;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.apache.parquet.schema.Type;
 import org.apache.parquet.schema.Types;
-import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.types.BinaryType;
 import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.types.StructField;
@@ -63,28 +59,5 @@ final class ParquetColumns {
                   .as(LogicalTypeAnnotation.decimalType(type.scale(), type.precision()));
         };
     return builder.named(field.name());
-  }
-
-  /** Writes the value at {@code ordinal}, which is not null. */
-  static void write(
-      UnsafeRow row, int ordinal, PrimitiveTypeName physical, ColumnWriter column, int definition) {
-    switch (physical) {
-      case INT32 -> column.write(row.getInt(ordinal), 0, definition);
-      case INT64 -> column.write(row.getLong(ordinal), 0, definition);
-      case DOUBLE -> column.write(row.getDouble(ordinal), 0, definition);
-      case BOOLEAN -> column.write(row.getBoolean(ordinal), 0, definition);
-      case BINARY ->
-          column.write(Binary.fromConstantByteArray(row.getBinary(ordinal)), 0, definition);
-      default ->
-          column.write(
-              Binary.fromConstantByteArray(signExtended(row.getBinary(ordinal))), 0, definition);
-    }
-  }
-
-  private static byte[] signExtended(byte[] bigEndian) {
-    byte[] wide = new byte[WIDE_DECIMAL_BYTES];
-    Arrays.fill(wide, (byte) (bigEndian[0] >> 7));
-    System.arraycopy(bigEndian, 0, wide, wide.length - bigEndian.length, bigEndian.length);
-    return wide;
   }
 }

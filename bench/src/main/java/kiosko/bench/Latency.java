@@ -1,0 +1,199 @@
+package kiosko.bench;
+
+import static java.util.Objects.requireNonNull;
+import static kiosko.schemas.text.Text.format;
+import static kiosko.schemas.text.Text.grouped;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BiConsumer;
+import java.util.stream.IntStream;
+import kiosko.bench.peer.StreamsJob;
+import kiosko.cli.output.TextTable;
+import kiosko.producer.generate.OrderGenerator;
+import kiosko.producer.send.SendSettings;
+import kiosko.schemas.kafka.Offsets;
+import kiosko.schemas.kafka.RangeReader;
+import kiosko.schemas.wire.JsonTree;
+import kiosko.tables.ledger.CommitRecord;
+import kiosko.tables.ledger.JobState;
+import kiosko.tables.storage.OutFolder;
+import org.HdrHistogram.Histogram;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+
+/** The time from a record's send, by its Kafka timestamp, until a reader can see it enriched. */
+final class Latency {
+  private static final int RATE = 10_000;
+  private static final int WARM_UP_SECONDS = 10;
+  private static final Duration POLL = Duration.ofMillis(5);
+
+  private final Workbench bench;
+  private final long orders;
+
+  Latency(Workbench bench, Duration length) {
+    this.bench = bench;
+    this.orders = RATE * (WARM_UP_SECONDS + length.toSeconds());
+  }
+
+  List<String> run() throws Exception {
+    TextTable table =
+        new TextTable(column -> column > 0)
+            .add(format("at %,d orders a second", RATE), "orders", "p50", "p99", "max");
+    BiConsumer<String, Histogram> add =
+        (name, millis) ->
+            table.add(
+                name,
+                grouped(millis.getTotalCount()),
+                millis.getValueAtPercentile(50) + " ms",
+                millis.getValueAtPercentile(99) + " ms",
+                millis.getMaxValue() + " ms");
+    add.accept("kiosko enrich, to a Delta table", ofKiosko());
+    add.accept("Kafka Streams, to a topic", ofStreams());
+    return table.lines("");
+  }
+
+  private Histogram ofKiosko() throws Exception {
+    String topic =
+        bench.cluster.ensure("to-table", SendSettings.DEFAULT_PARTITIONS, Map.of()).name();
+    OutFolder out = OutFolder.local(bench.folder.resolve(topic));
+    Map<Integer, NavigableMap<Long, Long>> visibleAt = new HashMap<>();
+    Process job = bench.start(bench.kiosko("enrich", "--topic", topic));
+    try {
+      awaitVersion(topic, 0, job);
+      Process producer = startProducer(topic);
+      for (long version = 1, enriched = 0; enriched < orders; version++) {
+        JobState state = awaitVersion(topic, version, job);
+        long now = System.currentTimeMillis();
+        state
+            .coverage()
+            .end()
+            .byPartition()
+            .forEach(
+                (partition, end) ->
+                    visibleAt
+                        .computeIfAbsent(partition, unused -> new TreeMap<>())
+                        .putIfAbsent(end, now));
+        enriched = state.counts().enriched();
+      }
+      producer.waitFor();
+    } finally {
+      job.destroy();
+      job.waitFor();
+    }
+    Histogram millis = new Histogram(3);
+    OrderGenerator generator = Topics.generator();
+    try (RangeReader reader = RangeReader.committed(bench.broker.connection(), topic)) {
+      Offsets.NONE
+          .rangesTo(bench.cluster.require(topic).stable())
+          .forEach(
+              range ->
+                  reader.read(
+                      range,
+                      record ->
+                          note(
+                              millis,
+                              generator,
+                              record,
+                              requireNonNull(visibleAt.get(record.partition()))
+                                  .higherEntry(record.offset())
+                                  .getValue())));
+    }
+    Workbench.delete(out.localPath().orElseThrow());
+    return millis;
+  }
+
+  /** Reads the log entry itself, so that watching takes almost nothing from the job. */
+  private JobState awaitVersion(String topic, long version, Process job) throws IOException {
+    Path entry =
+        bench.folder.resolve(topic).resolve(format("enriched/_delta_log/%020d.json", version));
+    while (Files.notExists(entry)) {
+      if (!job.isAlive()) {
+        throw new IllegalStateException("The job ended; see " + bench.log());
+      }
+      LockSupport.parkNanos(POLL.toNanos());
+    }
+    String action =
+        Files.readAllLines(entry).stream()
+            .filter(line -> line.startsWith("{\"domainMetadata\""))
+            .findFirst()
+            .orElseThrow();
+    return CommitRecord.parse(
+            JsonTree.MAPPER.readTree(action).at("/domainMetadata/configuration").asText(),
+            OutFolder.local(entry))
+        .state();
+  }
+
+  private Histogram ofStreams() throws Exception {
+    String topic =
+        bench.cluster.ensure("to-topic", SendSettings.DEFAULT_PARTITIONS, Map.of()).name();
+    String output = "streams-latency";
+    StreamsJob.prepare(bench.cluster, output);
+    Process job =
+        bench.start(
+            bench.peer(
+                StreamsJob.class.getName(),
+                topic,
+                output,
+                true,
+                orders,
+                100,
+                bench.folder.resolve(output)));
+    Histogram millis = new Histogram(3);
+    OrderGenerator generator = Topics.generator();
+    Map<String, Object> config =
+        bench
+            .broker
+            .connection()
+            .config(
+                Map.of(),
+                Map.of("isolation.level", "read_committed", "auto.offset.reset", "earliest"));
+    try (KafkaConsumer<byte[], byte[]> consumer =
+        new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
+      consumer.assign(
+          IntStream.range(0, SendSettings.DEFAULT_PARTITIONS)
+              .mapToObj(partition -> new TopicPartition(output, partition))
+              .toList());
+      Process producer = startProducer(topic);
+      for (long seen = 0; seen < orders; ) {
+        ConsumerRecords<byte[], byte[]> records = consumer.poll(Duration.ofMinutes(1));
+        long now = System.currentTimeMillis();
+        if (records.isEmpty() && !job.isAlive() && job.exitValue() != 0) {
+          throw new IllegalStateException("Kafka Streams ended; see " + bench.log());
+        }
+        records.forEach(record -> note(millis, generator, record, now));
+        seen += records.count();
+      }
+      producer.waitFor();
+    } finally {
+      job.destroy();
+    }
+    return millis;
+  }
+
+  private Process startProducer(String topic) throws IOException {
+    return bench.start(
+        bench.kiosko("produce", "--topic", topic, "--orders", orders, "--rate", RATE));
+  }
+
+  private static void note(
+      Histogram millis,
+      OrderGenerator generator,
+      ConsumerRecord<byte[], byte[]> record,
+      long visibleAt) {
+    if (generator.numberIn(record.key()) >= RATE * WARM_UP_SECONDS) {
+      millis.recordValue(visibleAt - record.timestamp());
+    }
+  }
+}

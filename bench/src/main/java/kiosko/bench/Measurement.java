@@ -1,0 +1,48 @@
+package kiosko.bench;
+
+import com.google.common.math.Quantiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.ToDoubleFunction;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * One whole process, from its start to its exit. CPU and memory are as last seen in Linux's /proc.
+ */
+record Measurement(double seconds, double cpuSeconds, long peakBytes) {
+  private static final Pattern PEAK = Pattern.compile("VmHWM:\\s*(\\d+) kB");
+
+  static Measurement of(Workbench bench, List<String> command)
+      throws IOException, InterruptedException {
+    long started = System.nanoTime();
+    Process process = bench.start(command);
+    double cpu = 0;
+    long peak = 0;
+    while (!process.waitFor(50, TimeUnit.MILLISECONDS)) {
+      cpu = process.info().totalCpuDuration().map(total -> total.toMillis() / 1000.0).orElse(cpu);
+      peak = Math.max(peak, peakOf(process));
+    }
+    if (process.exitValue() != 0) {
+      throw new IllegalStateException(
+          "A contender exited with " + process.exitValue() + "; see " + bench.log());
+    }
+    return new Measurement((System.nanoTime() - started) / 1e9, cpu, peak);
+  }
+
+  static double median(List<Measurement> runs, ToDoubleFunction<Measurement> figure) {
+    return Quantiles.median().compute(runs.stream().mapToDouble(figure).toArray());
+  }
+
+  private static long peakOf(Process process) {
+    try {
+      Matcher peak = PEAK.matcher(Files.readString(Path.of("/proc/" + process.pid() + "/status")));
+      return peak.find() ? Long.parseLong(peak.group(1)) * 1024 : 0;
+    } catch (IOException justEnded) {
+      return 0;
+    }
+  }
+}

@@ -1,0 +1,80 @@
+package kiosko.bench;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.UUID;
+import kiosko.bench.peer.StreamsOrder;
+import kiosko.producer.generate.DataSet;
+import kiosko.producer.generate.Dirt;
+import kiosko.producer.generate.GeneratedFeed;
+import kiosko.producer.generate.Order;
+import kiosko.producer.generate.OrderGenerator;
+import kiosko.producer.generate.Shard;
+import kiosko.producer.generate.World;
+import kiosko.producer.send.Feed;
+import kiosko.producer.send.SendObserver;
+import kiosko.producer.send.SendProgress;
+import kiosko.producer.send.SendSettings;
+import kiosko.producer.send.Sender;
+import kiosko.schemas.StopSignal;
+import org.apache.avro.io.EncoderFactory;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.common.serialization.StringSerializer;
+
+/** The benchmark's inputs. */
+final class Topics {
+  private Topics() {}
+
+  static OrderGenerator generator() {
+    return new OrderGenerator(DataSet.of(42, World.KIOSKO, Dirt.NONE));
+  }
+
+  static void fill(Workbench bench, String topic, long orders, Dirt dirt) {
+    Feed feed = new GeneratedFeed(DataSet.of(42, World.KIOSKO, dirt), orders, Shard.WHOLE, null);
+    SendProgress unused =
+        Sender.send(
+            SendSettings.unpaced(bench.broker.connection(), topic),
+            feed,
+            SendObserver.NONE,
+            new StopSignal());
+  }
+
+  /** The same orders, with ids that have no order and do not compress. */
+  @SuppressWarnings("FutureReturnValueIgnored") // A lost record shows in the totals.
+  static void fillWithUuids(Workbench bench, String topic, long orders) throws IOException {
+    bench.cluster.ensure(topic, SendSettings.DEFAULT_PARTITIONS, Map.of());
+    Map<String, Object> config =
+        bench
+            .broker
+            .connection()
+            .config(
+                Map.of("compression.type", "lz4", "batch.size", 256 << 10, "linger.ms", 100),
+                Map.of());
+    OrderGenerator generator = generator();
+    SplittableRandom random = new SplittableRandom(1);
+    try (KafkaProducer<String, byte[]> producer =
+        new KafkaProducer<>(config, new StringSerializer(), new ByteArraySerializer())) {
+      for (long number = 0; number < orders; number++) {
+        Order order = generator.order(number);
+        String id = new UUID(random.nextLong(), random.nextLong()).toString();
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream(96);
+        new StreamsOrder(
+                id,
+                order.franchiseId(),
+                order.storeId(),
+                order.productId(),
+                order.quantity(),
+                order.unitPrice(),
+                order.orderTs(),
+                List.of())
+            .writeFields(EncoderFactory.get().directBinaryEncoder(bytes, null));
+        producer.send(new ProducerRecord<>(topic, id, bytes.toByteArray()));
+      }
+    }
+  }
+}

@@ -1,0 +1,63 @@
+package kiosko.bench;
+
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.LongSummaryStatistics;
+import java.util.stream.LongStream;
+import kiosko.bench.peer.StreamsOrder;
+import kiosko.producer.generate.OrderGenerator;
+import kiosko.schemas.kafka.Cluster;
+import kiosko.schemas.kafka.RangeReader;
+import kiosko.schemas.kafka.TopicState;
+import org.roaringbitmap.RoaringBitmap;
+
+/** What a contender's output must come to before its time counts. */
+record Totals(long rows, long distinctIds, long revenueMicros) {
+  static Totals ofSeed(long orders) {
+    long revenue =
+        LongStream.range(0, orders)
+            .mapToObj(Topics.generator()::order)
+            .mapToLong(order -> order.quantity() * Math.round(order.unitPrice() * 1e6))
+            .sum();
+    return new Totals(orders, orders, revenue);
+  }
+
+  /** Of a table that has only been appended to, by another engine. */
+  static Totals ofTable(Path table) throws SQLException {
+    try (Connection duckDb = DriverManager.getConnection("jdbc:duckdb:");
+        Statement statement = duckDb.createStatement();
+        ResultSet row =
+            statement.executeQuery(
+                "SELECT count(store_name || product_name), count(DISTINCT order_id), (sum(revenue) * 1000000)::BIGINT FROM '"
+                    + table
+                    + "/*.parquet'")) {
+      row.next();
+      return new Totals(row.getLong(1), row.getLong(2), row.getLong(3));
+    }
+  }
+
+  static Totals ofTopic(Cluster cluster, String topic) {
+    TopicState state = cluster.require(topic);
+    OrderGenerator generator = Topics.generator();
+    RoaringBitmap ids = new RoaringBitmap();
+    LongSummaryStatistics revenue = new LongSummaryStatistics();
+    try (RangeReader reader = RangeReader.committed(cluster.connection(), topic)) {
+      state
+          .earliest()
+          .rangesTo(state.stable())
+          .forEach(
+              range ->
+                  reader.read(
+                      range,
+                      record -> {
+                        ids.add((int) generator.numberIn(record.key()));
+                        revenue.accept(StreamsOrder.revenueMicrosIn(record.value()));
+                      }));
+    }
+    return new Totals(revenue.getCount(), ids.getLongCardinality(), revenue.getSum());
+  }
+}

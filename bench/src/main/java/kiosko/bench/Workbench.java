@@ -1,0 +1,78 @@
+package kiosko.bench;
+
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import kiosko.schemas.kafka.Cluster;
+import kiosko.simulator.broker.EmbeddedBroker;
+
+/** A broker and a folder of the benchmark's own, and the commands that start contenders on them. */
+final class Workbench implements AutoCloseable {
+  private static final Path PROJECT = Path.of(System.getProperty("kiosko.project"));
+
+  final Path folder;
+  final EmbeddedBroker broker;
+  final Cluster cluster;
+
+  Workbench() throws IOException {
+    this.folder = Files.createTempDirectory(PROJECT.resolve("bench/target"), "run");
+    this.broker = EmbeddedBroker.start(folder, 0);
+    this.cluster = new Cluster(broker.connection());
+  }
+
+  String address() {
+    return broker.connection().bootstrapServers();
+  }
+
+  /** As a user would run it: through the launcher, with no setting changed. */
+  List<String> kiosko(Object... arguments) {
+    Stream<Object> launcher = Stream.of(PROJECT.resolve("cli/target/kiosko/bin/kiosko"));
+    return Stream.concat(launcher, Stream.of(arguments)).map(Object::toString).toList();
+  }
+
+  /** A peer gets Kiosko's JVM options, and a large heap from the start. */
+  List<String> peer(String mainClass, Object... arguments) {
+    Stream<Object> java =
+        Stream.of(
+            Path.of(System.getProperty("java.home"), "bin", "java"),
+            "@" + PROJECT.resolve("cli/src/package/lib/jvm.options"),
+            "-Xms6g",
+            "-Xmx6g",
+            "-XX:MaxNewSize=2g",
+            "-Dkiosko.log=" + folder.resolve("peers.log"),
+            "-cp",
+            System.getProperty("java.class.path"),
+            mainClass);
+    return Stream.concat(java, Stream.of(arguments)).map(Object::toString).toList();
+  }
+
+  Process start(List<String> command) throws IOException {
+    ProcessBuilder builder =
+        new ProcessBuilder(command)
+            .redirectErrorStream(true)
+            .redirectOutput(ProcessBuilder.Redirect.appendTo(log().toFile()));
+    builder.environment().put("KIOSKO_BOOTSTRAP_SERVERS", address());
+    builder.environment().put("KIOSKO_DATA", folder.toString());
+    return builder.start();
+  }
+
+  Path log() {
+    return folder.resolve("contenders.log");
+  }
+
+  static void delete(Path path) throws IOException {
+    MoreFiles.deleteRecursively(path, RecursiveDeleteOption.ALLOW_INSECURE);
+  }
+
+  /** The logs stay. */
+  @Override
+  public void close() throws IOException {
+    cluster.close();
+    broker.close();
+    delete(folder.resolve(EmbeddedBroker.FOLDER));
+  }
+}

@@ -1,0 +1,136 @@
+package kiosko.tables.parquet;
+
+import java.io.IOException;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import kiosko.tables.spark.SparkTypes;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.parquet.column.ParquetProperties;
+import org.apache.parquet.compression.CompressionCodecFactory;
+import org.apache.parquet.hadoop.CodecFactory;
+import org.apache.parquet.hadoop.ColumnChunkPageWriteStore;
+import org.apache.parquet.hadoop.ParquetFileWriter;
+import org.apache.parquet.hadoop.metadata.CompressionCodecName;
+import org.apache.parquet.hadoop.metadata.ParquetMetadata;
+import org.apache.parquet.io.OutputFile;
+import org.apache.parquet.schema.MessageType;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes Spark's rows as one Parquet file, with the encoding and the statistics chosen for each
+ * column.
+ */
+public final class RowFileWriter implements AutoCloseable {
+  private static final long ROW_GROUP_BYTES = 64L << 20;
+  private static final ParquetProperties PROPERTIES = ParquetProperties.builder().build();
+
+  private final StructType columns;
+  private final Set<String> distinctColumns;
+  private final MessageType schema;
+  private final CompressionCodecFactory codecs;
+  private final ParquetFileWriter file;
+
+  private @Nullable RowGroup group;
+
+  public RowFileWriter(
+      OutputFile target, Configuration hadoop, StructType columns, Set<String> distinctColumns)
+      throws IOException {
+    this.columns = columns;
+    this.distinctColumns = distinctColumns;
+    this.schema = ParquetColumns.schema(columns);
+    this.codecs = new CodecFactory(hadoop, 1 << 16);
+    this.file =
+        new ParquetFileWriter(
+            target, schema, ParquetFileWriter.Mode.CREATE, ROW_GROUP_BYTES, 0, null, PROPERTIES);
+    file.start();
+  }
+
+  /**
+   * Bounds let a reader skip rows. They are kept where they are cheap: for whole numbers and times.
+   */
+  public static boolean keepsBounds(StructField column) {
+    return SparkTypes.valueType(column.dataType())
+        .filter(type -> type.isWholeNumber() || type.isTime())
+        .isPresent();
+  }
+
+  /** Takes the row's first values, one for each column. */
+  public void write(UnsafeRow row) throws IOException {
+    if (group == null) {
+      group = new RowGroup();
+    }
+    if (group.add(row.getBaseObject() instanceof byte[] ? row : row.copy())) {
+      flush();
+    }
+  }
+
+  public ParquetMetadata finish() throws IOException {
+    flush();
+    file.end(Map.of());
+    return file.getFooter();
+  }
+
+  @Override
+  public void close() throws IOException {
+    codecs.release();
+    file.close();
+  }
+
+  private void flush() throws IOException {
+    if (group == null) {
+      return;
+    }
+    for (ColumnEncoder encoder : group.encoders) {
+      encoder.finish();
+    }
+    file.startBlock(group.rows);
+    group.pages.flushToFileWriter(file);
+    file.endBlock();
+    group = null;
+  }
+
+  private final class RowGroup {
+    private static final int BYTES_BETWEEN_SIZE_CHECKS = 1 << 20;
+
+    final ColumnChunkPageWriteStore pages =
+        new ColumnChunkPageWriteStore(
+            codecs.getCompressor(CompressionCodecName.SNAPPY),
+            schema,
+            PROPERTIES.getAllocator(),
+            PROPERTIES.getColumnIndexTruncateLength(),
+            true);
+    final ColumnEncoder[] encoders =
+        IntStream.range(0, columns.size()).mapToObj(this::encoder).toArray(ColumnEncoder[]::new);
+    long rows;
+    long bytesSinceCheck;
+
+    private ColumnEncoder encoder(int ordinal) {
+      StructField column = columns.fields()[ordinal];
+      return new ColumnEncoder(
+          ordinal,
+          schema.getType(ordinal).asPrimitiveType(),
+          distinctColumns.contains(column.name()),
+          keepsBounds(column),
+          pages.getPageWriter(schema.getColumns().get(ordinal)));
+    }
+
+    /** Returns whether the group is full. */
+    boolean add(UnsafeRow row) throws IOException {
+      for (ColumnEncoder encoder : encoders) {
+        encoder.add(row);
+      }
+      rows++;
+      bytesSinceCheck += row.getSizeInBytes();
+      if (bytesSinceCheck < BYTES_BETWEEN_SIZE_CHECKS) {
+        return false;
+      }
+      bytesSinceCheck = 0;
+      return Stream.of(encoders).mapToLong(ColumnEncoder::bufferedBytes).sum() > ROW_GROUP_BYTES;
+    }
+  }
+}
