@@ -8,6 +8,8 @@ RUN useradd --uid 10001 --create-home kiosko \
     && install -d -o kiosko -g kiosko /data /files \
     && ln -s /opt/kiosko/bin/kiosko /usr/local/bin/kiosko
 COPY --from=build /source/cli/target/kiosko /opt/kiosko
+# Only a speed-up, so an image is built without it where it fails, as under emulation.
+RUN /opt/kiosko/lib/warm-up || true
 USER kiosko
 WORKDIR /files
 # Spark's UI listens on the container's addresses; compose.yaml publishes it on the host's loopback alone.

@@ -8,6 +8,9 @@
     <fileSet>
       <directory>${project.build.directory}/kiosko</directory>
       <outputDirectory/>
+      <excludes>
+        <exclude>lib/classes.jsa*</exclude>
+      </excludes>
     </fileSet>
   </fileSets>
 </assembly>

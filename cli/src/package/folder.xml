@@ -13,6 +13,11 @@
       <fileMode>0755</fileMode>
     </file>
     <file>
+      <source>src/package/lib/warm-up</source>
+      <outputDirectory>lib</outputDirectory>
+      <fileMode>0755</fileMode>
+    </file>
+    <file>
       <source>src/package/lib/jvm.options</source>
       <outputDirectory>lib</outputDirectory>
     </file>

@@ -2,13 +2,9 @@ package kiosko.job;
 
 import static kiosko.schemas.text.Text.format;
 
-import com.google.common.base.Suppliers;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.function.Supplier;
 import kiosko.job.plan.ShuffleMeter;
 import kiosko.job.query.RunningQuery;
 import kiosko.job.recovery.DimensionWatcher;
@@ -16,8 +12,8 @@ import kiosko.job.recovery.Patience;
 import kiosko.job.recovery.Recovery;
 import kiosko.job.step.PipelineChange;
 import kiosko.job.step.Steps;
+import kiosko.schemas.Background;
 import kiosko.schemas.StopSignal;
-import kiosko.schemas.failure.KioskoException;
 import kiosko.schemas.failure.RefusedException;
 import kiosko.schemas.kafka.Cluster;
 import kiosko.schemas.kafka.Offsets;
@@ -66,15 +62,15 @@ public final class EnrichJob {
     this.patience = new Patience(settings, cluster, observer, stop);
     this.toRetry = settings.retryRejected() ? Set.of(Reason.MALFORMED, Reason.UNMATCHED) : Set.of();
 
-    // Kafka is asked while Spark starts, so that a wrong address is reported no later for it.
-    CompletableFuture<?> reachable =
-        CompletableFuture.supplyAsync(() -> cluster.find(settings.topic()));
-    Supplier<SparkSession> session =
-        Suppliers.memoize(
+    // Each of the three takes seconds, mostly to load classes.
+    Background<?> reachable = new Background<>("kafka-check", () -> cluster.find(settings.topic()));
+    Background<SparkSession> session =
+        new Background<>(
+            "spark-start",
             () -> settings.spark().newSession(settings.pipeline().pipeline().timezone()));
-    this.wanted = Snapshot.load(settings.pipeline(), session);
+    this.wanted = Snapshot.load(settings.pipeline(), session::get);
+    reachable.rethrow();
     this.spark = session.get();
-    reachable.join();
   }
 
   /** Returns the last commit record when told to stop, or when it has drained the topic. */
@@ -84,8 +80,6 @@ public final class EnrichJob {
         FolderLock lock = lock(settings.out())) {
       new EnrichJob(settings, observer, stop, cluster).runUntilDone();
       return PinnedTables.lastRecord(settings.out());
-    } catch (CompletionException e) {
-      throw KioskoException.within(e).orElseThrow(() -> e);
     }
   }
 

@@ -19,6 +19,7 @@ import kiosko.audit.recompute.Rules;
 import kiosko.schemas.dimension.LoadedPipeline;
 import kiosko.schemas.pipeline.Pipeline.DerivedColumn;
 import kiosko.schemas.value.Field;
+import kiosko.schemas.value.ValueType;
 import kiosko.tables.ledger.Columns;
 import kiosko.tables.snapshot.Snapshot;
 import kiosko.tables.spark.Catalyst;
@@ -32,9 +33,7 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.functions;
-import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.StructField;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -93,7 +92,7 @@ final class EnrichedScan implements Serializable {
   private Tally tally(Iterator<UnsafeRow> rows) {
     Snapshot snapshot = rules.value().snapshot();
     List<Lookup> lookups = rules.value().lookups();
-    StructField[] columns = SparkTypes.struct(snapshot.loaded().joinedColumns()).fields();
+    Field[] columns = snapshot.loaded().joinedColumns().toArray(Field[]::new);
     int fields = snapshot.pipeline().fields().size();
     int width = columns.length;
     @Nullable Object[] expected = new Object[width];
@@ -106,7 +105,7 @@ final class EnrichedScan implements Serializable {
         continue;
       }
       for (int i = 0; i < fields; i++) {
-        expected[i] = row.get(i, columns[i].dataType());
+        expected[i] = SparkTypes.get(row, i, columns[i].type());
       }
       tally.countEnriched();
       tally.addRow(
@@ -133,10 +132,10 @@ final class EnrichedScan implements Serializable {
   }
 
   private static @Nullable String problemIn(
-      UnsafeRow row, @Nullable Object[] expected, StructField[] columns, int fields) {
+      UnsafeRow row, @Nullable Object[] expected, Field[] columns, int fields) {
     for (int i = fields; i < columns.length; i++) {
-      DataType type = columns[i].dataType();
-      if (!Objects.equals(expected[i], row.get(i, type))) {
+      ValueType type = columns[i].type();
+      if (!Objects.equals(expected[i], SparkTypes.get(row, i, type))) {
         return format(
             "has %s %s, not %s",
             columns[i].name(),

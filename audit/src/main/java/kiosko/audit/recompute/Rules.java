@@ -46,7 +46,7 @@ public final class Rules implements Serializable {
     List<Field> fields = snapshot.pipeline().fields();
     InternalRow row = new GenericInternalRow(order);
     return snapshot.pipeline().idFields().stream()
-        .map(field -> SparkTypes.text(row, fields.indexOf(field), SparkTypes.of(field.type())))
+        .map(field -> SparkTypes.text(row, fields.indexOf(field), field.type()))
         .collect(joining("|"));
   }
 }

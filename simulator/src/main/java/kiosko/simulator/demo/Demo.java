@@ -5,7 +5,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import kiosko.audit.Audit;
 import kiosko.audit.AuditSettings;
 import kiosko.audit.Verdict;
@@ -19,6 +18,7 @@ import kiosko.producer.send.SendObserver;
 import kiosko.producer.send.SendProgress;
 import kiosko.producer.send.SendSettings;
 import kiosko.producer.send.Sender;
+import kiosko.schemas.Background;
 import kiosko.schemas.StopSignal;
 import kiosko.schemas.failure.Causes;
 import kiosko.schemas.failure.RunFailedException;
@@ -26,7 +26,6 @@ import kiosko.schemas.kafka.Cluster;
 import kiosko.schemas.kafka.TopicState;
 import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.simulator.broker.EmbeddedBroker;
-import kiosko.simulator.process.Background;
 import kiosko.tables.snapshot.Snapshot;
 import kiosko.tables.spark.SparkSettings;
 import kiosko.tables.storage.OutFolder;
@@ -73,15 +72,12 @@ public final class Demo {
     stage.accept("Starting Kafka and Spark.");
     // Spark starts while the broker does, and a mistake in the pipeline shows before anything is
     // sent.
-    Background<SparkSession> checked =
+    Background<SparkSession> spark =
         new Background<>(
-            "pipeline-check",
-            () -> {
-              Supplier<SparkSession> spark =
-                  () -> settings.spark().newSession(settings.pipeline().pipeline().timezone());
-              Snapshot unused = Snapshot.load(settings.pipeline(), spark);
-              return spark.get();
-            });
+            "spark-start",
+            () -> settings.spark().newSession(settings.pipeline().pipeline().timezone()));
+    Background<Snapshot> checked =
+        new Background<>("pipeline-check", () -> Snapshot.load(settings.pipeline(), spark::get));
     try (EmbeddedBroker broker = EmbeddedBroker.start(settings.dir(), 0);
         Cluster cluster = new Cluster(broker.connection())) {
       checked.rethrow();

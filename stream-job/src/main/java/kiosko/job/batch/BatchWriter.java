@@ -10,6 +10,7 @@ import java.util.Map;
 import kiosko.job.batch.PageSummary.PageKey;
 import kiosko.job.duplicate.Verdicts;
 import kiosko.job.join.Candidates;
+import kiosko.schemas.value.Field;
 import kiosko.tables.delta.DataFileWriter;
 import kiosko.tables.delta.FileLayout;
 import kiosko.tables.ledger.Columns;
@@ -19,7 +20,6 @@ import kiosko.tables.spark.SparkTypes;
 import kiosko.tables.storage.OutFolder;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.catalyst.expressions.codegen.UnsafeRowWriter;
-import org.apache.spark.sql.types.StructField;
 import org.apache.spark.unsafe.types.UTF8String;
 
 /**
@@ -31,6 +31,7 @@ public final class BatchWriter implements Serializable {
   private final FileLayout enriched;
   private final FileLayout rejected;
   private final Glimpse.Shown shown;
+  private final List<Field> fields;
   private final List<Integer> id;
   private final long sequence;
 
@@ -39,6 +40,7 @@ public final class BatchWriter implements Serializable {
     this.enriched = Columns.enrichedLayout(out, snapshot);
     this.rejected = Columns.rejectedLayout(out);
     this.shown = Glimpse.Shown.of(snapshot);
+    this.fields = snapshot.pipeline().fields();
     this.id = snapshot.pipeline().id().stream().map(enriched.columns()::fieldIndex).toList();
     this.sequence = sequence;
   }
@@ -109,9 +111,8 @@ public final class BatchWriter implements Serializable {
   }
 
   private String idOf(UnsafeRow candidate) {
-    StructField[] columns = enriched.columns().fields();
     return id.stream()
-        .map(i -> columns[i].name() + " " + SparkTypes.text(candidate, i, columns[i].dataType()))
+        .map(i -> fields.get(i).name() + " " + SparkTypes.text(candidate, i, fields.get(i).type()))
         .collect(joining(", "));
   }
 }

@@ -16,11 +16,7 @@ import kiosko.schemas.value.ValueType;
 import kiosko.tables.snapshot.Snapshot;
 import kiosko.tables.spark.SparkTypes;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.Decimal;
-import org.apache.spark.sql.types.DecimalType;
-import org.apache.spark.sql.types.StructType;
 import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
@@ -52,7 +48,7 @@ public record Glimpse(Map<String, Double> revenue, List<List<String>> lastOrders
   }
 
   /** The ordinals of what is shown; -1 where the pipeline has no such column. */
-  public record Shown(StructType all, int group, int revenue, List<Integer> shown)
+  public record Shown(List<Field> all, int group, int revenue, List<Integer> shown)
       implements Serializable {
     public static Shown of(Snapshot snapshot) {
       List<Field> columns = snapshot.columns();
@@ -79,20 +75,20 @@ public record Glimpse(Map<String, Double> revenue, List<List<String>> lastOrders
       int revenue = names.indexOf(report.revenue());
       boolean summable = revenue >= 0 && columns.get(revenue).type().isNumber();
       return new Shown(
-          SparkTypes.struct(columns),
+          columns,
           summable && !labels.isEmpty() ? names.indexOf(labels.get(0)) : -1,
           revenue,
           shown);
     }
 
     public Optional<String> groupName() {
-      return group < 0 ? Optional.empty() : Optional.of(all.fields()[group].name());
+      return group < 0 ? Optional.empty() : Optional.of(all.get(group).name());
     }
   }
 
   static final class Collector {
     private final Shown columns;
-    private final DataType revenueType;
+    private final ValueType revenueType;
     private final double unit;
     private final Map<UTF8String, double[]> sums = new HashMap<>();
     private final double[] others = new double[1];
@@ -102,11 +98,12 @@ public record Glimpse(Map<String, Double> revenue, List<List<String>> lastOrders
     Collector(Shown columns, int width) {
       this.columns = columns;
       this.revenueType =
-          columns.group < 0 ? DataTypes.NullType : columns.all.fields()[columns.revenue].dataType();
+          columns.group < 0 ? ValueType.STRING : columns.all.get(columns.revenue).type();
       // A short decimal is a long in the row, and is summed as that.
       this.unit =
-          revenueType instanceof DecimalType type && type.precision() <= Decimal.MAX_LONG_DIGITS()
-              ? Math.pow(10, -type.scale())
+          revenueType.kind() == ValueType.Kind.DECIMAL
+                  && revenueType.precision() <= Decimal.MAX_LONG_DIGITS()
+              ? Math.pow(10, -revenueType.scale())
               : 0;
       Arrays.setAll(last, i -> new UnsafeRow(width));
     }
@@ -124,7 +121,7 @@ public record Glimpse(Map<String, Double> revenue, List<List<String>> lastOrders
       if (unit > 0) {
         return (double) row.getLong(columns.revenue) * unit;
       }
-      Object value = row.get(columns.revenue, revenueType);
+      Object value = requireNonNull(SparkTypes.get(row, columns.revenue, revenueType));
       return value instanceof Decimal decimal ? decimal.toDouble() : ((Number) value).doubleValue();
     }
 
@@ -154,7 +151,7 @@ public record Glimpse(Map<String, Double> revenue, List<List<String>> lastOrders
                                   SparkTypes.text(
                                       last[(int) (row % ORDERS_SHOWN)],
                                       i,
-                                      columns.all.fields()[i].dataType()))
+                                      columns.all.get(i).type()))
                           .toList())
               .toList();
       return new Glimpse(revenue, orders);

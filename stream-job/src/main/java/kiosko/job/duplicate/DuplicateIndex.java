@@ -14,6 +14,7 @@ import kiosko.tables.ledger.Reason;
  */
 public final class DuplicateIndex {
   private static final int SHARDS = 256;
+  private static final int READ_AHEAD = 64;
   private static final int TAGS = 255;
   private static final double LARGEST_SHARE_OF_HEAP = 0.65;
   private static final int BYTES_PER_ID = 26;
@@ -21,6 +22,9 @@ public final class DuplicateIndex {
   private final IndexShard[] shards =
       Stream.generate(IndexShard::new).limit(SHARDS).toArray(IndexShard[]::new);
   private DuplicateWindow window;
+
+  @SuppressWarnings("UnusedVariable") // Storing it keeps the compiler from dropping the reads.
+  private long readAhead;
 
   public DuplicateIndex(DuplicateWindow window) {
     this.window = window;
@@ -72,9 +76,20 @@ public final class DuplicateIndex {
   }
 
   private long put(Prints prints, int order, int tag) {
+    // Every lookup misses the cache. Reading some ahead lets the misses overlap.
+    if (order % READ_AHEAD == 0) {
+      long read = 0;
+      for (int ahead = order; ahead < Math.min(prints.size(), order + READ_AHEAD); ahead++) {
+        read ^= shardOf(prints.idHigh(ahead)).touch(prints.idHigh(ahead));
+      }
+      readAhead = read;
+    }
     long idHigh = prints.idHigh(order);
-    return shards[(int) (idHigh >>> (Long.SIZE - Byte.SIZE))].putIfAbsent(
-        idHigh, prints.idLow(order), prints.content(order), tag);
+    return shardOf(idHigh).putIfAbsent(idHigh, prints.idLow(order), prints.content(order), tag);
+  }
+
+  private IndexShard shardOf(long idHigh) {
+    return shards[(int) (idHigh >>> (Long.SIZE - Byte.SIZE))];
   }
 
   private static int tag(Generation generation) {

@@ -35,6 +35,11 @@ final class IndexShard {
     return ABSENT;
   }
 
+  /** Reads where the id would be, and so brings that part of the table into the cache. */
+  long touch(long idHigh) {
+    return slots[home(idHigh << Byte.SIZE, slots.length)];
+  }
+
   /** Makes room for this many ids at once, which is cheaper than growing to it. */
   void reserve(int ids) {
     if (ids > limit) {

@@ -18,13 +18,11 @@ import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.types.ByteType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.DateType;
 import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.FloatType;
 import org.apache.spark.sql.types.ShortType;
 import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.types.TimestampType;
 import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
@@ -93,21 +91,36 @@ public final class SparkTypes {
         : Decimal.apply(value, type.precision(), type.scale());
   }
 
-  /** A value of a row as people read it. */
-  public static String text(InternalRow row, int ordinal, DataType type) {
+  /**
+   * The value in the form of {@link #internal}. Spark's own getter builds a configuration for each
+   * text.
+   */
+  public static @Nullable Object get(InternalRow row, int ordinal, ValueType type) {
     if (row.isNullAt(ordinal)) {
+      return null;
+    }
+    return switch (type.kind()) {
+      case STRING -> row.getUTF8String(ordinal);
+      case INT, DATE -> (Object) row.getInt(ordinal);
+      case LONG, TIMESTAMP -> (Object) row.getLong(ordinal);
+      case DOUBLE -> (Object) row.getDouble(ordinal);
+      case BOOLEAN -> (Object) row.getBoolean(ordinal);
+      case DECIMAL -> row.getDecimal(ordinal, type.precision(), type.scale());
+    };
+  }
+
+  /** A value of a row as people read it. */
+  public static String text(InternalRow row, int ordinal, ValueType type) {
+    Object value = get(row, ordinal, type);
+    if (value == null) {
       return "null";
     }
-    if (type instanceof DateType) {
-      return LocalDate.ofEpochDay(row.getInt(ordinal)).toString();
-    }
-    if (type instanceof TimestampType) {
-      return Instant.EPOCH.plus(row.getLong(ordinal), ChronoUnit.MICROS).toString();
-    }
-    Object value = row.get(ordinal, type);
-    return value instanceof Decimal decimal
-        ? Text.plain(decimal.toJavaBigDecimal())
-        : value.toString();
+    return switch (type.kind()) {
+      case DATE -> LocalDate.ofEpochDay((int) value).toString();
+      case TIMESTAMP -> Instant.EPOCH.plus((long) value, ChronoUnit.MICROS).toString();
+      case DECIMAL -> Text.plain(((Decimal) value).toJavaBigDecimal());
+      default -> value.toString();
+    };
   }
 
   /** A column by its exact name, whatever characters that holds. */

@@ -1,4 +1,4 @@
-package kiosko.simulator.process;
+package kiosko.schemas;
 
 import static java.util.Objects.requireNonNullElse;
 
