@@ -42,7 +42,6 @@ final class Workbench implements AutoCloseable {
             "@" + PROJECT.resolve("cli/src/package/lib/jvm.options"),
             "-Xms6g",
             "-Xmx6g",
-            "-XX:MaxNewSize=2g",
             "-Dkiosko.log=" + folder.resolve("peers.log"),
             "-cp",
             System.getProperty("java.class.path"),

@@ -16,7 +16,7 @@ public final class DuplicateIndex {
   private static final int SHARDS = 256;
   private static final int READ_AHEAD = 64;
   private static final int TAGS = 255;
-  private static final double LARGEST_SHARE_OF_HEAP = 0.65;
+  private static final double LARGEST_SHARE_OF_HEAP = 0.6;
   private static final int BYTES_PER_ID = 26;
 
   private final IndexShard[] shards =
