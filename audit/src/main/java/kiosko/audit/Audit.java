@@ -23,6 +23,7 @@ import kiosko.audit.seed.SeedCheck;
 import kiosko.producer.generate.DataSet;
 import kiosko.producer.send.Position;
 import kiosko.producer.send.Positions;
+import kiosko.schemas.failure.Causes;
 import kiosko.schemas.kafka.Cluster;
 import kiosko.schemas.kafka.OffsetRange;
 import kiosko.schemas.kafka.Offsets;
@@ -34,11 +35,14 @@ import kiosko.tables.ledger.Coverage;
 import kiosko.tables.ledger.PinnedTables;
 import kiosko.tables.snapshot.Snapshot;
 import kiosko.tables.snapshot.SnapshotStore;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.IsolationLevel;
 import org.jspecify.annotations.Nullable;
 
 /** Accounts for every record of a topic, with its own decoder, joins and id check. */
 public final class Audit {
+  private static final int ATTEMPTS = 3;
+
   private final AuditSettings settings;
   private final Cluster cluster;
   private final List<String> notes = new ArrayList<>();
@@ -92,7 +96,17 @@ public final class Audit {
         format(
             "Checking %s against topic %s.",
             counted(tables.get().record().state().counts().records(), "row"), name));
-    return judge(tables.get(), target, positions);
+    for (int attempt = 1; ; attempt++) {
+      try {
+        return judge(tables.get(), target, positions);
+      } catch (Exception e) {
+        if (attempt == ATTEMPTS || Causes.find(e, OffsetOutOfRangeException.class).isEmpty()) {
+          throw e;
+        }
+        progress.accept("Retention removed records during the audit, which starts again.");
+        notes.clear();
+      }
+    }
   }
 
   private Verdict judge(PinnedTables tables, TopicState target, List<Position> positions) {
@@ -143,6 +157,11 @@ public final class Audit {
         Math.max(findings.count(Kind.MISSING), -surplus) + (seed == null ? 0 : seed.absent());
     long doubled = findings.count(Kind.DOUBLED);
     long wrong = Math.max(findings.count(Kind.WRONG), surplus - doubled);
+    if (missing + doubled + wrong == 0) {
+      // Another writer's change to an expired row can be neither found nor ruled out.
+      wrong =
+          expired > 0 && !tables.tampering().isEmpty() ? 1 : seed == null ? 0 : seed.miscounted();
+    }
     explain(coverage, counts, snapshot.pipeline());
     return new Verdict(
         ledger.records() + expired + pending,
@@ -152,7 +171,7 @@ public final class Audit {
         pending,
         missing,
         doubled,
-        missing + doubled + wrong == 0 && seed != null ? seed.miscounted() : wrong,
+        wrong,
         beyondWindow,
         snapshot.pipeline().keepFirst(),
         seed,

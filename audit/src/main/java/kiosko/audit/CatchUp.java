@@ -25,7 +25,7 @@ final class CatchUp {
 
   static void await(
       AuditSettings settings, Cluster cluster, TopicState target, Consumer<String> progress) {
-    long lastSequence = -1;
+    long nearest = Long.MAX_VALUE;
     long lastMoved = System.nanoTime();
     long lastSaid = lastMoved - STALLED.toNanos();
     while (true) {
@@ -37,14 +37,15 @@ final class CatchUp {
         return;
       }
       long now = System.nanoTime();
-      if (record.isPresent() && record.get().sequence() > lastSequence) {
-        lastSequence = record.get().sequence();
+      if (position.distanceTo(target.end()) < nearest) {
+        nearest = position.distanceTo(target.end());
         lastMoved = now;
       }
       Duration patience = settings.waitForJob();
       if (PinnedTables.isBeingWritten(settings.out())) {
         boolean blocked =
-            record.isPresent() && position.reaches(cluster.require(target.name()).stable());
+            record.isPresent()
+                && position.reaches(cluster.require(target.name()).stable().min(target.end()));
         patience =
             blocked ? BEHIND_AN_OPEN_TRANSACTION : Collections.max(List.of(STALLED, patience));
       }

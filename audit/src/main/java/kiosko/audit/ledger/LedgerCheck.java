@@ -23,6 +23,7 @@ import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.jspecify.annotations.Nullable;
 import scala.Tuple2;
 
 /**
@@ -79,7 +80,13 @@ public final class LedgerCheck {
         (rules, rows) -> tableScans.add(scanEnriched(rows, rules, blocks)));
     return byBlock(scanTopic(blocks, placed, List.of()).map(TopicScan.Result::tally))
         .cogroup(byBlock(tableScans.stream().reduce(JavaRDD::union).orElseThrow()))
-        .map(block -> compare(block._1().partition(), block._2()._1(), block._2()._2(), compacted))
+        .map(
+            block ->
+                compare(
+                    block._1().partition(),
+                    block._2()._1(),
+                    block._2()._2(),
+                    compacted ? blocks : null))
         .fold(new Findings(), Findings::addAll);
   }
 
@@ -91,8 +98,12 @@ public final class LedgerCheck {
                 .iterator());
   }
 
+  /** Within {@code compactable}, a row may have outlived its record. */
   private static Findings compare(
-      int partition, Iterable<Block> inTopic, Iterable<Block> inTables, boolean compacted) {
+      int partition,
+      Iterable<Block> inTopic,
+      Iterable<Block> inTables,
+      @Nullable Scope compactable) {
     Findings findings = new Findings();
     Map<Long, Long> records = new HashMap<>();
     inTopic.forEach(
@@ -103,6 +114,7 @@ public final class LedgerCheck {
         Long hash = records.get(row.offset());
         unseen.remove(row.offset());
         if (hash == null) {
+          boolean compacted = compactable != null && compactable.wasRead(partition, row.offset());
           findings.add(
               new Finding(
                   compacted ? Kind.COMPACTED : Kind.WRONG,

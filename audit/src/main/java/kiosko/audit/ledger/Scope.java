@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 public final class Scope implements Serializable {
   private final long[] start;
   private final long[] retained;
+  private final List<OffsetRange> read;
   private final List<OffsetRange> ranges;
   private final @Nullable Set<Block.Key> only;
 
@@ -24,13 +25,15 @@ public final class Scope implements Serializable {
     int partitions = earliest.partitions().size();
     this.start = IntStream.range(0, partitions).mapToLong(coverage.start()::at).toArray();
     this.retained = IntStream.range(0, partitions).mapToLong(earliest::at).toArray();
-    this.ranges = coverage.start().max(earliest).rangesTo(coverage.end());
+    this.read = coverage.start().max(earliest).rangesTo(coverage.end());
+    this.ranges = read;
     this.only = null;
   }
 
   private Scope(Scope whole, Set<Block.Key> only) {
     this.start = whole.start;
     this.retained = whole.retained;
+    this.read = whole.read;
     this.ranges =
         only.stream()
             .flatMap(key -> whole.ranges.stream().flatMap(range -> overlap(range, key.range())))
@@ -55,6 +58,13 @@ public final class Scope implements Serializable {
         && partition < start.length
         && offset >= start[partition]
         && offset < retained[partition];
+  }
+
+  boolean wasRead(int partition, long offset) {
+    return read.stream()
+        .anyMatch(
+            range ->
+                range.partition() == partition && range.from() <= offset && offset < range.until());
   }
 
   List<OffsetRange> ranges() {

@@ -71,6 +71,15 @@ public final class RejectionCheck {
                   snapshot,
                   concat(lit("it is "), col(OWN_VERDICT))));
 
+          if (snapshot.version() < evidence.current().version()) {
+            Column neverRetried = col(REASON).equalTo(Reason.UNMATCHED.label());
+            findings.addAll(
+                report(
+                    judged.where(neverRetried),
+                    snapshot,
+                    lit("it was not taken again when the dimensions changed")));
+          }
+
           Counts counts = evidence.record().state().counts();
           Dataset<Row> repeats = judged.where(claimsRepeat.and(col(OWN_VERDICT).equalTo(REPEAT)));
           if (!repeats.isEmpty()) {
@@ -113,7 +122,7 @@ public final class RejectionCheck {
                 part -> {
                   Decoder decoder = rules.value().newDecoder();
                   return Iterators.transform(
-                      part, row -> judge(row, decoder, rules.value().lookups(), width));
+                      part, row -> judge(row, decoder, rules.value(), width));
                 });
     Column underivable =
         col(OWN_VERDICT).equalTo(REPEAT).and(col(DerivedColumns.FAILED).isNotNull());
@@ -125,17 +134,18 @@ public final class RejectionCheck {
             OWN_VERDICT, when(underivable, Reason.MALFORMED.label()).otherwise(col(OWN_VERDICT)));
   }
 
-  private static InternalRow judge(
-      UnsafeRow row, Decoder decoder, List<Lookup> lookups, int width) {
+  private static InternalRow judge(UnsafeRow row, Decoder decoder, Rules rules, int width) {
     // The registry may have learnt the schema since; that it had not then cannot be checked.
     boolean unknownThen =
-        !row.isNullAt(4) && row.getString(4).startsWith(SchemaRegistry.UNKNOWN_ID);
+        rules.snapshot().pipeline().registry() != null
+            && !row.isNullAt(4)
+            && row.getString(4).startsWith(SchemaRegistry.UNKNOWN_ID);
     @Nullable Object[] order = unknownThen ? null : decoder.decode(row.getBinary(5));
     @Nullable Object[] values = Arrays.copyOf(order == null ? new Object[0] : order, width + 5);
     String verdict =
         order == null
             ? Reason.MALFORMED.label()
-            : Lookup.joinAll(lookups, values) ? REPEAT : Reason.UNMATCHED.label();
+            : Lookup.joinAll(rules.lookups(), values) ? REPEAT : Reason.UNMATCHED.label();
     values[width] = row.getInt(0);
     values[width + 1] = row.getLong(1);
     values[width + 2] = row.getLong(2);

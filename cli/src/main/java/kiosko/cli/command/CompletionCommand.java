@@ -7,7 +7,7 @@ import picocli.CommandLine.Command;
 @Command(
     name = "completion",
     header = "Print the completion script for bash and zsh.",
-    footer = "  source <(kiosko completion)")
+    footer = "  eval \"$(kiosko completion)\"")
 public final class CompletionCommand extends BaseCommand {
   @Override
   public Integer call() {

@@ -65,8 +65,8 @@ public final class DemoCommand extends BaseCommand {
     PipelineFile file = traffic.world().pipeline(pipeline, dir);
     Feed feed =
         replay
-            .feed(file.pipeline(), traffic)
-            .orElseGet(() -> traffic.feed(file.pipeline(), Shard.WHOLE, false));
+            .feed(file.pipeline(), topic, traffic)
+            .orElseGet(() -> traffic.feed(file.pipeline(), topic, Shard.WHOLE, false));
     Demo.Settings settings =
         new Demo.Settings(
             dir,

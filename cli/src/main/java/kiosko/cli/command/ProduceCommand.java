@@ -72,11 +72,11 @@ public final class ProduceCommand extends BaseCommand {
   public Integer call() {
     LogFile.orTemporary();
     Pipeline loaded = pipeline.load().pipeline();
-    Optional<Feed> file = replay.feed(loaded, traffic);
+    Optional<Feed> file = replay.feed(loaded, pipeline.topic(), traffic);
     if (file.isPresent() && (endless || !shard.equals(Shard.WHOLE))) {
       throw new RefusedException("--endless and --shard are for generated orders, not for --from.");
     }
-    Feed feed = file.orElseGet(() -> traffic.feed(loaded, shard, endless));
+    Feed feed = file.orElseGet(() -> traffic.feed(loaded, pipeline.topic(), shard, endless));
     SendSettings settings =
         new SendSettings(
             kafka.connection(),

@@ -1,5 +1,7 @@
 package kiosko.cli.option;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.nio.file.Path;
 import java.util.Map;
 import kiosko.schemas.kafka.KafkaConnection;
@@ -11,9 +13,9 @@ public final class KafkaOptions {
   @Option(
       names = "--bootstrap-server",
       paramLabel = "HOST:PORT",
-      defaultValue = "${env:KIOSKO_BOOTSTRAP_SERVERS:-localhost:9092}",
-      description = "Kafka's address. Default: ${DEFAULT-VALUE}.")
-  String bootstrapServer;
+      description =
+          "Kafka's address. Default: KIOSKO_BOOTSTRAP_SERVERS, the command config's, or localhost:9092.")
+  @Nullable String bootstrapServer = System.getenv("KIOSKO_BOOTSTRAP_SERVERS");
 
   @Option(
       names = "--command-config",
@@ -22,8 +24,11 @@ public final class KafkaOptions {
   @Nullable Path commandConfig;
 
   public KafkaConnection connection() {
+    Map<String, String> properties =
+        commandConfig == null ? Map.of() : KafkaConnection.readProperties(commandConfig);
     return new KafkaConnection(
-        bootstrapServer,
-        commandConfig == null ? Map.of() : KafkaConnection.readProperties(commandConfig));
+        requireNonNullElse(
+            bootstrapServer, properties.getOrDefault("bootstrap.servers", "localhost:9092")),
+        properties);
   }
 }

@@ -24,10 +24,10 @@ public final class ReplayOptions {
     return Optional.ofNullable(from).map(file -> new OrderFile(file, pipeline, csv.settings()));
   }
 
-  public Optional<Feed> feed(Pipeline pipeline, TrafficOptions traffic) {
+  public Optional<Feed> feed(Pipeline pipeline, String topic, TrafficOptions traffic) {
     if (from != null) {
       traffic.requireOnlyPacing();
     }
-    return orders(pipeline).map(FileFeed::new);
+    return orders(pipeline).map(file -> new FileFeed(file, topic));
   }
 }

@@ -112,7 +112,7 @@ public final class TrafficOptions {
       description = "Extra orders in transactions that abort.")
   double aborted;
 
-  public Feed feed(Pipeline pipeline, Shard shard, boolean endless) {
+  public Feed feed(Pipeline pipeline, String topic, Shard shard, boolean endless) {
     Pace pace = pace();
     if (eventTime == EventTime.CLOCK && (pace == null || shard.count() > 1)) {
       throw new RefusedException("--event-time clock needs --rate, and a single producer.");
@@ -122,7 +122,10 @@ public final class TrafficOptions {
     }
     long count = orders != null ? orders : endless || duration != null ? ENDLESS : DEFAULT_ORDERS;
     return new GeneratedFeed(
-        dataSet().writtenFor(pipeline), count, shard, eventTime == EventTime.CLOCK ? pace : null);
+        dataSet().writtenFor(pipeline, topic),
+        count,
+        shard,
+        eventTime == EventTime.CLOCK ? pace : null);
   }
 
   public DataSet dataSet() {

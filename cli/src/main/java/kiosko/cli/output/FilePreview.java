@@ -17,6 +17,7 @@ import kiosko.schemas.dimension.Dimension;
 import kiosko.schemas.file.InputFiles;
 import kiosko.schemas.file.RowFile;
 import kiosko.schemas.value.Field;
+import kiosko.tables.snapshot.ColumnarFile;
 import org.jspecify.annotations.Nullable;
 
 /** A file as it is understood: its size, its typed columns and its first rows. */
@@ -40,7 +41,7 @@ public record FilePreview(
     return new FilePreview(
         dimension.name(),
         dimension.rows().size(),
-        InputFiles.dataBytes(path),
+        ColumnarFile.bytesOnDisk(path),
         columns,
         dimension.rows().stream().limit(shown).toList());
   }

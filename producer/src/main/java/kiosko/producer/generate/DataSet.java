@@ -34,7 +34,7 @@ public record DataSet(
   }
 
   /** The same orders, in the format that a pipeline reads. */
-  public DataSet writtenFor(Pipeline pipeline) {
+  public DataSet writtenFor(Pipeline pipeline, String topic) {
     Schema schema = requireNonNull(PipelineFile.builtIn().pipeline().avroSchema());
     List<String> generated = Field.names(AvroSchemas.fieldsOf(schema));
     boolean readable =
@@ -49,9 +49,7 @@ public record DataSet(
           pipeline.source().fileName());
     }
     int id =
-        SchemaRegistry.of(pipeline)
-            .map(registry -> registry.register(pipeline.topic(), schema))
-            .orElse(0);
+        SchemaRegistry.of(pipeline).map(registry -> registry.register(topic, schema)).orElse(0);
     return new DataSet(seed, world, dirt, pipeline.wireFormat(), id, clock);
   }
 

@@ -45,7 +45,7 @@ public final class FileFeed implements Feed {
   private long sent;
   private long rowsHash;
 
-  public FileFeed(OrderFile file) {
+  public FileFeed(OrderFile file, String topic) {
     Pipeline pipeline = file.pipeline();
     this.file = file;
     this.path = file.path().toAbsolutePath().normalize().toString();
@@ -57,7 +57,7 @@ public final class FileFeed implements Feed {
             .map(
                 registry ->
                     Framing.confluentHeader(
-                        registry.register(pipeline.topic(), requireNonNull(pipeline.avroSchema()))))
+                        registry.register(topic, requireNonNull(pipeline.avroSchema()))))
             .orElse(new byte[0]);
   }
 
@@ -85,7 +85,7 @@ public final class FileFeed implements Feed {
     }
     if (changed != null && !append) {
       throw new RefusedException(
-          "%s differs from the file whose first %s this topic already has. Put new rows at the end of that file, or send this one whole with --append.",
+          "%s, as this pipeline reads it, differs from the %s that this topic already has from it. Put new rows at the end of the file, or send it whole again: produce --append, or demo --fresh.",
           file.name(), counted(changed.sent(), "row"));
     }
     return changed == null ? firstRow : firstRow + "-" + Long.toHexString(hashOfFirst(size));

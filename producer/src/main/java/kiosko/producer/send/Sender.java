@@ -39,6 +39,7 @@ import org.slf4j.LoggerFactory;
 public final class Sender {
   private static final Logger LOG = LoggerFactory.getLogger(Sender.class);
   private static final int ORDERS_BETWEEN_CLOCK_READS = 256;
+  private static final int ATTEMPTS = 4;
   private static final Duration TICK = Duration.ofMillis(2);
 
   private final SendSettings settings;
@@ -52,6 +53,7 @@ public final class Sender {
   private Position.@Nullable Claim claim;
   private @Nullable Schedule schedule;
   private SendProgress progress;
+  private int failuresSinceCommit;
 
   private Sender(
       SendSettings settings, Feed feed, SendObserver observer, StopSignal stop, Cluster cluster) {
@@ -87,6 +89,13 @@ public final class Sender {
         requireCurable(e);
         LOG.warn("Taking the run up again after a failure", e);
         waiting = awaitKafka();
+        if (!waiting && ++failuresSinceCommit == ATTEMPTS) {
+          throw new RunFailedException(
+              e,
+              "Kafka at %s answers, but takes no transaction: %s. With fewer than three brokers, it needs transaction.state.log.replication.factor=1 and transaction.state.log.min.isr=1.",
+              settings.kafka(),
+              Causes.reason(e));
+        }
       }
     }
     return progress;
@@ -113,10 +122,18 @@ public final class Sender {
       Position.Claim mine =
           claim != null ? claim : new Position.Claim(topicId, run, owner, admit(fenced, all));
       Position last = find(all, run).orElse(null);
-      feed.resume(last, Instant.now());
       positions.create();
+      if (last == null) {
+        feed.resume(null, Instant.now());
+      }
+      // The claim goes first: finding the place in a large file takes longer than a fenced producer
+      // waits to read it.
       transactions.begin();
-      commit(transactions, mine);
+      transactions.commit(
+          () ->
+              positions.toRecord(
+                  last == null ? feed.position(mine, fenced.stable()) : last.claimedBy(mine)));
+      feed.resume(last, Instant.now());
       long sent = last == null ? 0 : last.sent();
       progress =
           new SendProgress(
@@ -198,6 +215,7 @@ public final class Sender {
               feed.size(),
               elapsed,
               settings.pace() == null ? sent - sentBefore : due);
+      failuresSinceCommit = 0;
       observer.committed(progress);
     }
   }

@@ -143,13 +143,18 @@ public final class PipelineDraft {
 
   private void writeRevenue() {
     Optional<String> units = first(ValueType::isNumber, "quantity|qty|units|.*_(quantity|qty)");
+    // Any other price may be a total or a cost, and would give a revenue that is wrong and looks
+    // right.
     Optional<String> price =
-        first(ValueType::isNumber, "(unit_?)?price")
-            .or(() -> first(ValueType::isNumber, ".*price.*"));
+        first(ValueType::isNumber, "((unit|sale|selling|item)_?)?price|price_(each|per_unit)");
     add("", "# Derived columns, as Spark SQL.");
     if (units.isPresent() && price.isPresent() && !joinable.containsKey("revenue")) {
       add("columns:", "  revenue: " + quote(inSql(units.get()) + " * " + inSql(price.get())));
     } else {
+      if (!joinable.containsKey("revenue")) {
+        doubts.add(
+            "Found no quantity and unit price to make a revenue of. Write it under columns, or name it under report.");
+      }
       add("# columns:", "#   revenue: quantity * unit_price");
     }
     List<String> report =

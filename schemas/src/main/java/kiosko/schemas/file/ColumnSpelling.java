@@ -36,6 +36,7 @@ final class ColumnSpelling {
   private List<Reading> readings;
   private @Nullable Doubt doubt;
   private long settledOn;
+  private int currency;
 
   ColumnSpelling(RowFile file, Field field, CsvSettings settings, ZoneId zone) {
     this.file = file;
@@ -109,11 +110,25 @@ final class ColumnSpelling {
       if (!(value instanceof String text)) {
         return conversion.applyNullable(value);
       }
+      if (field.type().isNumber()) {
+        requireOneCurrency(text);
+      }
       return conversion.applyNullable(
           isNull(text) ? null : readings.get(0).read().apply(text).orElseThrow(() -> misfit(text)));
     } catch (BadValueException e) {
       throw file.mistake(line, e.detail());
     }
+  }
+
+  private void requireOneCurrency(String text) {
+    int sign = NumberSpelling.currencyOf(text);
+    if (sign != 0 && currency != 0 && sign != currency) {
+      throw new BadValueException(
+          format(
+              "%s is %s, but earlier ones are in %c, and two currencies cannot be summed",
+              field.name(), Text.quoted(text), currency));
+    }
+    currency = sign == 0 ? currency : sign;
   }
 
   private BadValueException misfit(String text) {

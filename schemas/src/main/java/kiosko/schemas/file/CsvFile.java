@@ -1,6 +1,7 @@
 package kiosko.schemas.file;
 
 import static java.util.Comparator.comparingLong;
+import static java.util.Objects.requireNonNullElse;
 import static kiosko.schemas.text.Text.counted;
 import static kiosko.schemas.text.Text.format;
 
@@ -172,17 +173,18 @@ public final class CsvFile implements RowFile {
 
   /** Rows may all end in the same empty cells. One that differs has lost or gained a delimiter. */
   private final class Width {
-    private int usual = -1;
+    private @Nullable Cells first;
 
-    Cells require(Cells row) {
+    Cells require(Cells latest) {
+      first = requireNonNullElse(first, latest);
+      Cells wider = first.cells().size() > latest.cells().size() ? first : latest;
+      boolean uneven =
+          first.cells().size() != latest.cells().size()
+              && wider.cells().size() > header.row().cells().size();
+      Cells row = uneven ? wider : latest;
       int named = header.row().filled();
       int size = row.cells().size();
-      if (usual < 0) {
-        usual = size;
-      }
-      if (size < named
-          || row.filled() > named
-          || (size != usual && size > header.row().cells().size())) {
+      if (uneven || size < named || row.filled() > named) {
         throw mistake(
             row.line(),
             format(

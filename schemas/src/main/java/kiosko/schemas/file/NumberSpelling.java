@@ -11,7 +11,10 @@ import java.util.regex.Pattern;
 /** Numbers as people write them: {@code $1,299.00}, {@code 1.299,00 €}, {@code (12.50)}. */
 final class NumberSpelling {
   private static final String SPACE = "[\\s\\u00A0\\u202F]*";
-  private static final Pattern CURRENCY = Pattern.compile(SPACE + "(?:[A-Z]{0,2}\\p{Sc})" + SPACE);
+  // Before or after the digits, never among them; and cents are not a currency.
+  private static final String SIGN = "[A-Z]{0,2}[\\p{Sc}&&[^¢]]";
+  private static final Pattern CURRENCY =
+      Pattern.compile("(?<=^|^[-(\u2212])" + SIGN + SPACE + "|" + SPACE + SIGN + "(?=[-)]?$)");
   private static final Pattern NEGATIVE = Pattern.compile("[-\u2212](.+)|(.+)-|\\((.+)\\)");
 
   private final Pattern digits;
@@ -24,6 +27,16 @@ final class NumberSpelling {
     this.digits =
         Pattern.compile(
             "\\+?(\\d*" + thousands + lakhs + ")(?:[" + decimalMark + "](\\d*))?" + exponent);
+  }
+
+  /** The currency sign in a number; zero if it has none. */
+  static int currencyOf(String text) {
+    for (int i = 0; i < text.length(); i++) {
+      if (Character.getType(text.charAt(i)) == Character.CURRENCY_SYMBOL) {
+        return text.charAt(i);
+      }
+    }
+    return 0;
   }
 
   Optional<Object> read(String text) {

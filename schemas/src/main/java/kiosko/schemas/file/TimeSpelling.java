@@ -84,7 +84,8 @@ enum TimeSpelling {
           : LocalDate.of(number(yearFirst, 1), number(yearFirst, 3), number(yearFirst, 4));
     }
     Matcher yearLast = YEAR_LAST.matcher(text);
-    if (yearLast.matches()) {
+    // 26-03-02 may as well have its year first.
+    if (yearLast.matches() && !text.matches("\\d\\d-\\d\\d-\\d\\d")) {
       int year = number(yearLast, 4) + (yearLast.group(4).length() == 2 ? 2000 : 0);
       return this == DAY_FIRST
           ? LocalDate.of(year, number(yearLast, 3), number(yearLast, 1))

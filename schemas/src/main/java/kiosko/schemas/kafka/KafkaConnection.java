@@ -2,6 +2,7 @@ package kiosko.schemas.kafka;
 
 import static java.util.stream.Collectors.toMap;
 
+import com.google.common.primitives.Ints;
 import java.io.IOException;
 import java.io.Reader;
 import java.io.Serializable;
@@ -10,6 +11,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Properties;
+import java.util.stream.Stream;
 import kiosko.schemas.failure.Causes;
 import kiosko.schemas.failure.RefusedException;
 import org.yaml.snakeyaml.reader.UnicodeReader;
@@ -36,6 +38,15 @@ public record KafkaConnection(String bootstrapServers, Map<String, String> clien
   public Map<String, Object> config(Map<String, ?> tuning, Map<String, ?> needs) {
     Map<String, Object> config = new HashMap<>(tuning);
     config.put("enable.metrics.push", false);
+    // Kafka's clients refuse to start if one request may take longer than a whole call.
+    Integer request = Ints.tryParse(clientProperties.getOrDefault("request.timeout.ms", ""));
+    if (request != null) {
+      Stream.of("default.api.timeout.ms", "delivery.timeout.ms")
+          .forEach(
+              key ->
+                  config.computeIfPresent(
+                      key, (unused, own) -> Math.max((Integer) own, request + 1000)));
+    }
     config.putAll(clientProperties);
     config.putAll(needs);
     config.put("bootstrap.servers", bootstrapServers);

@@ -68,7 +68,8 @@ final class FieldParser {
     String text = typeNode.text().strip();
     boolean nullable = text.endsWith("?");
     String name = nullable ? text.substring(0, text.length() - 1) : text;
-    if (name.matches("(?i)(array|list).*") || String.join(".", from).contains("[")) {
+    if (name.matches("(?i)(array|list).*")
+        || String.join(".", from).matches(".*\\[(\\d*|\\*)\\].*")) {
       throw entry.mistake("%s.", AvroSchemas.arrayRefusal(entry.key()));
     }
     ValueType type =

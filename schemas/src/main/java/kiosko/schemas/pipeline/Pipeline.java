@@ -1,9 +1,14 @@
 package kiosko.schemas.pipeline;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.Serializable;
 import java.net.URI;
 import java.time.ZoneId;
 import java.util.List;
+import java.util.Map;
+import kiosko.schemas.failure.RefusedException;
+import kiosko.schemas.text.Names;
 import kiosko.schemas.value.Field;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
@@ -45,8 +50,37 @@ public record Pipeline(
   public record DerivedColumn(String name, String expression, String place)
       implements Serializable {}
 
-  /** The columns that reports use. A pipeline need not have them. */
-  public record ReportColumns(String time, String units, String revenue) implements Serializable {}
+  /**
+   * The columns that reports use. A pipeline need not have the usual ones.
+   *
+   * @param places where the file names each of the three that it does name
+   */
+  public record ReportColumns(String time, String units, String revenue, Map<String, String> places)
+      implements Serializable {
+    /** Refuses a name that the file gives and that is not a column of the right kind. */
+    public void requireAmong(List<Field> columns) {
+      Map<String, String> names = Map.of("time", time, "units", units, "revenue", revenue);
+      places.forEach(
+          (key, place) -> {
+            boolean isTime = key.equals("time");
+            String name = requireNonNull(names.get(key));
+            List<String> fitting =
+                Field.names(
+                    columns.stream()
+                        .filter(
+                            column -> isTime ? column.type().isTime() : column.type().isNumber())
+                        .toList());
+            if (!fitting.contains(name)) {
+              throw new RefusedException(
+                  "%s: %s is not a column of %s. %s",
+                  place,
+                  name,
+                  isTime ? "dates or timestamps" : "numbers",
+                  Names.suggest(name, fitting));
+            }
+          });
+    }
+  }
 
   public List<Field> idFields() {
     return id.stream().map(name -> fields.get(Field.names(fields).indexOf(name))).toList();

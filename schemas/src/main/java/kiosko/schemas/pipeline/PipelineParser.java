@@ -2,6 +2,7 @@ package kiosko.schemas.pipeline;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toMap;
 
 import java.net.URI;
 import java.time.DateTimeException;
@@ -154,8 +155,9 @@ public final class PipelineParser {
           "the pipeline is stored with the tables, so it cannot hold a password. Put USER:PASSWORD in %s.",
           SchemaRegistry.CREDENTIALS_VARIABLE);
     }
-    if (!node.text().matches("https?://[^/\\s]+(/\\S*)?")) {
-      throw node.mistake("registry needs a URL such as http://localhost:8081.");
+    if (!node.text().matches("https?://[^/_\\s]+(/\\S*)?")) {
+      throw node.mistake(
+          "registry needs a URL such as http://localhost:8081, with no underscore in its host.");
     }
     return at(node, () -> URI.create(node.text().replaceAll("/+$", "")));
   }
@@ -210,7 +212,10 @@ public final class PipelineParser {
     return new ReportColumns(
         column.apply("time", "order_ts"),
         column.apply("units", "quantity"),
-        column.apply("revenue", "revenue"));
+        column.apply("revenue", "revenue"),
+        report.stream()
+            .flatMap(node -> node.entries().stream())
+            .collect(toMap(YamlNode::key, YamlNode::place)));
   }
 
   private static ZoneId timezone(YamlNode node) {

@@ -48,7 +48,8 @@ public final class TimeText {
                 .parseCaseInsensitive()
                 .appendPattern(pattern)
                 .parseDefaulting(ChronoField.ERA, 1));
-    return new TimeText(formatter);
+    // A quoted Z is only a letter to Java, and UTC to everyone who writes it.
+    return new TimeText(pattern.endsWith("'Z'") ? formatter.withZone(ZoneOffset.UTC) : formatter);
   }
 
   private static DateTimeFormatter strict(DateTimeFormatterBuilder builder) {

@@ -91,6 +91,9 @@ class CsvFileTest {
       a,b,1                             | line 2: the row has 3 fields
       a,b,1,"2026-01-01                 | line 2: Unclosed quoted field
       a,b,1.234,2026-01-01              | line 2: price is "1.234", which does not fit the type decimal(10,2)
+      a,b,12€50,2026-01-01              | line 2: price is "12€50"
+      a,b,99¢,2026-01-01                | line 2: price is "99¢"
+      a,b,1,26-03-02                    | line 2: since is "26-03-02"
       a,b,free,2026-01-01               | line 2: price is "free"
       a,b,1e999,2026-01-01              | line 2: price is
       a,b,1,2026-02-30                  | line 2: since is "2026-02-30"
@@ -110,6 +113,17 @@ class CsvFileTest {
 
     assertThatThrownBy(() -> read(mixed.getBytes(UTF_8), null, null))
         .hasMessageContainingAll("line 3", "as line 2 spells it");
+  }
+
+  @Test
+  void anUnquotedCommaInTheFirstRowOrASecondCurrencyIsRefused() {
+    String comma = "sku,since,price,item_name\na,2026-01-01,1,299.00,\nb,2026-01-01,5,\n";
+    String currencies = CLEAN.replace("1299.00", "$5").replace("0.50", "-€5");
+
+    assertThatThrownBy(() -> read(comma.getBytes(UTF_8), null, null))
+        .hasMessageContaining("line 2: the row has 5 fields");
+    assertThatThrownBy(() -> read(currencies.getBytes(UTF_8), null, null))
+        .hasMessageContainingAll("line 3", "two currencies");
   }
 
   @Test

@@ -29,6 +29,7 @@ class ConversionTest {
       timestamp, ,                 2026-01-31 23:30:00+01:00, 2026-01-31T22:30:00Z
       timestamp, ,                 2026-01-31,                2026-01-31T05:00:00Z
       timestamp, dd/MM/yyyy HH:mm, 01/02/2026 08:05,          2026-02-01T13:05:00Z
+      timestamp, yyyyMMddHH'Z',    2026020108Z,               2026-02-01T08:00:00Z
       timestamp, epoch_millis,     1500,                      1970-01-01T00:00:01.500Z
       date,      ,                 2026-02-01T04:30:00Z,      2026-01-31
       decimal,   ,                 0.1,                       0.100000

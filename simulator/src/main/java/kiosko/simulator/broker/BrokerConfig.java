@@ -36,10 +36,9 @@ final class BrokerConfig {
       log.cleaner.dedupe.buffer.size=16777216
       socket.send.buffer.bytes=-1
       socket.receive.buffer.bytes=-1
-      # With one node there is no leader to hand over to, and a killed one should be let back soon.
-      controlled.shutdown.enable=false
+      # A killed broker is let back only once its session has run out.
       broker.heartbeat.interval.ms=500
-      broker.session.timeout.ms=5000
+      broker.session.timeout.ms=6000
       """;
 
   private BrokerConfig() {}

@@ -8,7 +8,6 @@ import java.util.stream.IntStream;
 import kiosko.job.join.DimensionJoin;
 import kiosko.schemas.dimension.Dimension;
 import kiosko.schemas.dimension.LoadedPipeline;
-import kiosko.schemas.file.InputFiles;
 import kiosko.tables.snapshot.ColumnarFile;
 import kiosko.tables.spark.Catalyst;
 import kiosko.tables.spark.SparkTypes;
@@ -26,7 +25,7 @@ record DimensionTable(
     Dimension dimension, DimensionJoin join, long bytesOnDisk, Dataset<Row> rows) {
   static DimensionTable of(SparkSession spark, Dimension dimension, int position, Path path) {
     DimensionJoin join = new DimensionJoin(dimension, position);
-    long bytes = InputFiles.dataBytes(path);
+    long bytes = ColumnarFile.bytesOnDisk(path);
     Dataset<Row> whole = join.rows(spark);
     int unused =
         LoadedPipeline.open(path, dimension.spec(), columnar -> new ColumnarFile(spark, columnar))

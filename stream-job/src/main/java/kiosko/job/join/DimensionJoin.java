@@ -13,13 +13,13 @@ import java.util.stream.Stream;
 import kiosko.schemas.dimension.Dimension;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
+import kiosko.tables.spark.Catalyst;
 import kiosko.tables.spark.SparkTypes;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 
@@ -76,7 +76,7 @@ public final class DimensionJoin {
   public Column orderKey(int index) {
     Field key = dimension.keys().get(index);
     Column value = SparkTypes.column(key.name());
-    return key.type().equals(ValueType.STRING) ? functions.trim(value) : value;
+    return key.type().equals(ValueType.STRING) ? Catalyst.trimmed(value) : value;
   }
 
   public Column dimensionKey(int index) {

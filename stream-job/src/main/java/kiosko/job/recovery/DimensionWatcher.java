@@ -58,7 +58,11 @@ public final class DimensionWatcher {
       for (Path file : files.sorted().toList()) {
         BasicFileAttributes attributes = Files.readAttributes(file, BasicFileAttributes.class);
         stamp.append(
-            Arrays.asList(attributes.fileKey(), attributes.size(), attributes.lastModifiedTime()));
+            Arrays.asList(
+                attributes.fileKey(),
+                attributes.size(),
+                attributes.lastModifiedTime(),
+                Files.isReadable(file)));
       }
       return stamp.toString();
     } catch (IOException | UncheckedIOException e) {

@@ -13,18 +13,21 @@ final class RejectionGuard {
   private static final int SMALLEST_JUDGED_BATCH = 1000;
   private static final int FIRST_RECORDS = 20;
 
-  private RejectionGuard() {}
+  // A caught-up job's batches are small, so they are judged together until they make a large one.
+  private Counts unjudged = Counts.ZERO;
 
-  static void check(Pipeline pipeline, Counts before, Counts batch, Optional<String> firstProblem) {
-    Counts total = before.plus(batch);
+  void check(Pipeline pipeline, Counts before, Counts latest, Optional<String> firstProblem) {
+    Counts total = before.plus(latest);
     if (pipeline.maxRejected() < 1
-        && batch.malformed() > 0
+        && latest.malformed() > 0
         && total.malformed() == total.records()
         && total.records() >= FIRST_RECORDS) {
       throw new RunFailedException(
           "Stopped before committing: the first %,d records are all malformed. The first: %s. Mend %s, and run again.",
           total.records(), firstProblem.orElseThrow(), pipeline.source().fileName());
     }
+    Counts batch = latest.records() >= SMALLEST_JUDGED_BATCH ? latest : unjudged.plus(latest);
+    unjudged = batch.records() >= SMALLEST_JUDGED_BATCH ? Counts.ZERO : batch;
     long conflicts = pipeline.keepFirst() ? 0 : batch.conflict();
     if (batch.records() < SMALLEST_JUDGED_BATCH
         || batch.malformed() + conflicts <= pipeline.maxRejected() * (double) batch.records()) {
@@ -32,7 +35,7 @@ final class RejectionGuard {
     }
     String stopped =
         format(
-            "Stopped before committing a batch of %,d records, past max_rejected (%s)",
+            "Stopped before committing, since the last %,d records are past max_rejected (%s)",
             batch.records(), Share.print(pipeline.maxRejected()));
     if (conflicts > batch.malformed()) {
       throw new RunFailedException(
@@ -41,6 +44,9 @@ final class RejectionGuard {
     }
     throw new RunFailedException(
         "%s: %,d are malformed. The first: %s. Mend %s and run again with --retry-rejected, or raise max_rejected to let them into rejected.",
-        stopped, batch.malformed(), firstProblem.orElseThrow(), pipeline.source().fileName());
+        stopped,
+        batch.malformed(),
+        firstProblem.orElse("see rejected"),
+        pipeline.source().fileName());
   }
 }

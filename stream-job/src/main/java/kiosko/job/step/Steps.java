@@ -42,6 +42,7 @@ public final class Steps {
   private final Ledger ledger;
   private final DuplicateIndex index;
   private final JobObserver observer;
+  private final RejectionGuard guard = new RejectionGuard();
   private DuplicateWindow window;
   private volatile Snapshot snapshot;
   private volatile boolean sound = true;
@@ -84,7 +85,7 @@ public final class Steps {
     try (HeldBatch batch = new HeldBatch(candidates, Candidates.of(snapshot))) {
       beforeWriting.run();
       Counts counts = batch.judge(index);
-      RejectionGuard.check(snapshot.pipeline(), state.counts(), counts, batch.firstProblem());
+      guard.check(snapshot.pipeline(), state.counts(), counts, batch.firstProblem());
       HeldBatch.Written written = write(batch, snapshot);
       commit(
           TableChange.replace(List.of(), written.rejected()),

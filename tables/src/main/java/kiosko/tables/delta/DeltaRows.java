@@ -32,6 +32,10 @@ public final class DeltaRows {
     this.columns = (StructType) DataType.fromJson(snapshot.getSchema().toJson());
   }
 
+  public long liveBytes() {
+    return KernelActions.liveFiles(engine, snapshot).stream().mapToLong(DataFile::bytes).sum();
+  }
+
   public StructType columns() {
     return columns;
   }

@@ -42,11 +42,12 @@ public final class DeltaTable {
   private static final int CHECKPOINT_INTERVAL = 100;
   private static final Map<String, String> PROPERTIES =
       Map.of(
-          "delta.checkpointInterval", Integer.toString(CHECKPOINT_INTERVAL),
-          // A stream commits several times a second; Delta's defaults would keep millions of
+          "delta.checkpointInterval",
+          Integer.toString(CHECKPOINT_INTERVAL),
+          // A stream commits several times a second; Delta's default would keep millions of
           // entries.
-          "delta.logRetentionDuration", "interval 6 hours",
-          "delta.deletedFileRetentionDuration", "interval 1 hour");
+          "delta.logRetentionDuration",
+          "interval 6 hours");
   private static final ObjectMapper JSON = new ObjectMapper();
 
   /**

@@ -51,14 +51,13 @@ public final class Ledger {
     }
     sweep(pinned.enriched(), pinned);
     sweep(pinned.rejected(), pinned);
-    DeltaTable rejected = found.get().rejected();
-    TableChange undo = TableChange.between(rejected.files(), pinned.rejected().files());
-    return Optional.of(
-        new Ledger(
-            out,
-            found.get().enriched(),
-            undo.isEmpty() ? rejected : rejected.commit(undo, null),
-            pinned.record()));
+    Ledger ledger =
+        new Ledger(out, found.get().enriched(), found.get().rejected(), pinned.record());
+    TableChange undo = TableChange.between(ledger.rejected.files(), pinned.rejected().files());
+    if (!undo.isEmpty()) {
+      ledger.commit(undo, TableChange.NONE, ledger.state(), point -> {});
+    }
+    return Optional.of(ledger);
   }
 
   public static Ledger create(OutFolder out, Snapshot snapshot, JobState state) throws IOException {

@@ -11,6 +11,7 @@ import java.util.stream.Stream;
 import kiosko.schemas.Limits;
 import kiosko.schemas.failure.Causes;
 import kiosko.schemas.failure.RefusedException;
+import kiosko.schemas.file.InputFiles;
 import kiosko.schemas.file.RowFile;
 import kiosko.schemas.text.Names;
 import kiosko.schemas.value.Field;
@@ -63,6 +64,15 @@ public final class ColumnarFile implements RowFile {
     } catch (Exception e) {
       throw unreadable(path, e);
     }
+  }
+
+  /**
+   * The size of a dimension of any kind; of a Delta table, without the files that it has dropped.
+   */
+  public static long bytesOnDisk(Path path) {
+    return Files.isDirectory(path.resolve("_delta_log"))
+        ? new DeltaRows(path).liveBytes()
+        : InputFiles.dataBytes(path);
   }
 
   @Override

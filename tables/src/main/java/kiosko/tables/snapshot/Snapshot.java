@@ -35,7 +35,9 @@ public record Snapshot(
     LoadedPipeline loaded = LoadedPipeline.load(file, path -> new ColumnarFile(spark.get(), path));
     Map<String, Integer> since =
         loaded.pipeline().fields().stream().collect(toMap(Field::name, field -> 1));
-    return new Snapshot(1, loaded, DerivedColumns.resolve(loaded), since);
+    Snapshot snapshot = new Snapshot(1, loaded, DerivedColumns.resolve(loaded), since);
+    loaded.pipeline().report().requireAmong(snapshot.columns());
+    return snapshot;
   }
 
   public Pipeline pipeline() {

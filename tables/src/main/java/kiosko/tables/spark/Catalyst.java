@@ -24,6 +24,7 @@ import org.apache.spark.sql.catalyst.plans.physical.UnknownPartitioning;
 import org.apache.spark.sql.classic.ExpressionUtils;
 import org.apache.spark.sql.execution.LogicalRDD;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.unsafe.types.UTF8String;
 import scala.Option;
@@ -66,6 +67,22 @@ public final class Catalyst {
             seq(List.of()),
             false,
             false,
+            true));
+  }
+
+  /**
+   * Without white space of any ASCII kind at its ends. SQL's trim takes only spaces, or is slow.
+   */
+  public static Column trimmed(Column text) {
+    return ExpressionUtils.column(
+        new Invoke(
+            ExpressionUtils.expression(text),
+            "trimAll",
+            DataTypes.StringType,
+            seq(List.of()),
+            seq(List.of()),
+            true,
+            true,
             true));
   }
 

@@ -27,6 +27,7 @@ import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.DuckDb;
 import kiosko.tests.fixture.Shop;
 import kiosko.tests.fixture.TestKafka;
+import kiosko.tests.fixture.TestSpark;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -171,6 +172,37 @@ class AuditTest {
           "FROM t LIMIT 1");
 
       assertThat(old.verify().missing()).isEqualTo(1);
+    }
+  }
+
+  @Test
+  void failsWhenAnotherWriterChangedRowsThatCanNoLongerBeCompared() {
+    try (Shop old = new Shop(1)) {
+      old.send(order("a"));
+      old.enrich();
+      TestKafka.deleteRecordsBefore(old.topic, 0, 1);
+      TestSpark.onDelta(old.enriched, "UPDATE %s SET franchise_id = 8");
+
+      assertThat(old.verify().ok()).isFalse();
+    }
+  }
+
+  @Test
+  void failsOnAnUnmatchedOrderThatWasLeftBehindByAChangeOfDimensions() throws IOException {
+    try (Shop changed = new Shop(1)) {
+      changed.send(orderAt("a", "S09"));
+      changed.enrich();
+      changed.addStore("S08");
+      changed.enrich();
+      DuckDb.rewrite(
+          changed.rejected.resolve(
+              PinnedTables.require(changed.out).rejected().files().get(0).path()),
+          "SELECT * REPLACE (1 AS dimensions_version) FROM t");
+
+      assertThat(changed.verify().examples())
+          .singleElement()
+          .asString()
+          .contains("not taken again");
     }
   }
 

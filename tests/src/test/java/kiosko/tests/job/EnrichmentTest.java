@@ -193,6 +193,16 @@ class EnrichmentTest {
   }
 
   @Test
+  void garbageThatComesInSmallBatchesStopsTheJobToo() {
+    shop.send(order("a"));
+    shop.send(many(1500, i -> garbage()));
+
+    assertThatThrownBy(() -> shop.enrich(run -> run.batchRecords = 400))
+        .hasMessageContaining("the last 1,200 records are past max_rejected");
+    assertThat(shop.counts().records()).isEqualTo(800);
+  }
+
+  @Test
   void garbageStopsTheJobUntilThePipelineIsMendedAndEarlierRejectsAreTakenAgainOnce() {
     String tipped = SCHEMA.toString().replaceFirst("]}$", ",{\"name\":\"tip\",\"type\":\"int\"}]}");
     IntFunction<byte[]> withTip =

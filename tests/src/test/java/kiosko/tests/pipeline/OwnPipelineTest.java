@@ -78,7 +78,7 @@ class OwnPipelineTest {
     shop.usePipeline(SALES);
     shop.sendJson(
         sale(1, "CO", "2026-01-31T23:30:00", "\"ignored\": [1, {}]"),
-        sale(2, " PE ", "2026-02-01T05:00:00Z", "\"coupon\": \"HOLA\""),
+        sale(2, " PE\\t", "2026-02-01T05:00:00Z", "\"coupon\": \"HOLA\""),
         sale(3, "CO", "2025-12-31T23:59:59", "\"coupon\": null"),
         sale(4, "CL", "2026-02-02T00:00:00", "\"coupon\": \"NOPE\""),
         "{\"id\": 5, \"shop\": {\"country\": \"CO\", \"branch\": 1}, \"sku\": [\"A\", \"B\"]}");
@@ -201,6 +201,14 @@ class OwnPipelineTest {
 
     assertThat(Cli.call("check", "--pipeline", shop.pipeline).expect(2).err())
         .contains("pipeline.yaml, line 7: cannot compute broken", message);
+  }
+
+  @Test
+  void aReportColumnThatIsNotThereIsAMistakeToo() {
+    shop.usePipeline(SIMPLE.replace("revenue: amount", "revenue: amont"));
+
+    assertThat(Cli.call("check", "--pipeline", shop.pipeline).expect(2).err())
+        .contains("line 5: amont is not a column of numbers. Did you mean amount?");
   }
 
   @Test

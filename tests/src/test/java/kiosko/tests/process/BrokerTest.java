@@ -1,13 +1,18 @@
 package kiosko.tests.process;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import kiosko.audit.Audit;
 import kiosko.audit.AuditSettings;
 import kiosko.audit.Verdict;
+import kiosko.schemas.kafka.Cluster;
+import kiosko.schemas.kafka.TopicState;
 import kiosko.simulator.broker.EmbeddedBroker;
 import kiosko.simulator.broker.Ports;
 import kiosko.tables.ledger.Counts;
@@ -16,6 +21,9 @@ import kiosko.tests.fixture.Project;
 import kiosko.tests.fixture.Shop;
 import kiosko.tests.fixture.TestSpark;
 import kiosko.tests.fixture.Waiting;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.junit.jupiter.api.Test;
 
 class BrokerTest {
@@ -37,6 +45,41 @@ class BrokerTest {
           .contains("Another broker is using");
     }
     Waiting.until(() -> !child.isAlive() || child.info().command().isEmpty());
+  }
+
+  @Test
+  void aTransactionThatWasCommittingWhenTheBrokerWasKilledIsCompleted() {
+    try (EmbeddedBroker broker = EmbeddedBroker.start(folder, 0);
+        Cluster cluster = new Cluster(broker.connection())) {
+      // Many partitions, so that their markers are still being written.
+      TopicState topic = cluster.ensure("wide", 200, Map.of());
+      KafkaProducer<byte[], byte[]> producer =
+          new KafkaProducer<>(
+              broker.connection().config(Map.of(), Map.of("transactional.id", "t")),
+              new ByteArraySerializer(),
+              new ByteArraySerializer());
+      producer.initTransactions();
+      producer.beginTransaction();
+      topic
+          .end()
+          .partitions()
+          .forEach(
+              partition ->
+                  assertThat(
+                          producer.send(new ProducerRecord<>("wide", partition, null, new byte[1])))
+                      .isNotNull());
+      producer.commitTransaction();
+      broker.kill();
+      producer.close(Duration.ZERO);
+      broker.start();
+
+      await()
+          .atMost(Duration.ofSeconds(30))
+          .untilAsserted(
+              () ->
+                  assertThat(cluster.require("wide").stable().byPartition().values())
+                      .allMatch(end -> end >= 2));
+    }
   }
 
   @Test

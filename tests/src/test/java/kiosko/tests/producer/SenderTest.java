@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
@@ -58,6 +59,29 @@ class SenderTest {
     produce("--orders", 20, "--append").expect(0);
     produce("--orders", 30).expect(2);
     assertThat(keys()).hasSize(21);
+  }
+
+  @Test
+  void anOrdinaryClientFileGivesTheAddressAndItsOwnTimeouts() {
+    Path file =
+        shop.write(
+            "client.properties",
+            "bootstrap.servers=" + TestKafka.connection() + "\nrequest.timeout.ms=60000\n");
+
+    Cli.call("produce", "--command-config", file, "--topic", shop.topic, "--orders", 5).expect(0);
+    assertThat(
+            Cli.call(
+                    "enrich",
+                    "--once",
+                    "--command-config",
+                    file,
+                    "--topic",
+                    shop.topic,
+                    "--out",
+                    shop.out)
+                .expect(0)
+                .out())
+        .contains("5 enriched");
   }
 
   @Test
