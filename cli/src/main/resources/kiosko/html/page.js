@@ -1,5 +1,5 @@
 const COLOURS = { broadcast: "#24855b", shuffle: "#c5382c", join: "#2f6fb0", scan: "#7b8794", other: "#b8c1cb" };
-const number = (value) => value.toLocaleString("en-US", { maximumFractionDigits: 2 });
+const number = (value) => value.toLocaleString("en-US", { minimumFractionDigits: Number.isInteger(value) ? 0 : 2, maximumFractionDigits: 2 });
 const depth = (node) => 1 + Math.max(0, ...node.children.map(depth));
 
 // Each kind of chart gives its height in pixels and its ECharts option.
@@ -23,8 +23,8 @@ const KINDS = {
     return [70 + 40 * depth(chart.plan), {
       series: [{
         type: "tree", orient: "TB", data: [toNode(chart.plan)], initialTreeDepth: -1, expandAndCollapse: false,
-        left: 0, right: 130, top: 44, bottom: 24, symbol: "circle", symbolSize: 12, edgeShape: "polyline",
-        label: { position: "right", align: "left", fontSize: 11, backgroundColor: "#fff" },
+        left: -60, right: 70, top: 44, bottom: 24, symbol: "circle", symbolSize: 12, edgeShape: "polyline",
+        label: { position: "right", align: "left", fontSize: 11, lineHeight: 13 },
       }],
     }];
   },
@@ -35,7 +35,7 @@ const KINDS = {
     });
     const end = chart.samples[chart.samples.length - 1][0];
     const bands = chart.faults.filter((fault) => fault.fired).map((fault, index) => [
-      { name: fault.fault, xAxis: fault.at_seconds, label: { position: "insideTopLeft", offset: [0, 16 * (index % 3)] } },
+      { name: fault.fault, xAxis: fault.at_seconds, label: { position: "insideTopLeft", color: "#8c231a", offset: [0, 16 * (index % 3)] } },
       { xAxis: fault.recovery_seconds === null ? end : fault.at_seconds + fault.recovery_seconds },
     ]);
     return [380, {

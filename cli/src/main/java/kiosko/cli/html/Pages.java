@@ -1,12 +1,12 @@
 package kiosko.cli.html;
 
 import static kiosko.schemas.text.Text.counted;
+import static kiosko.schemas.text.Text.grouped;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 import kiosko.audit.report.Report;
 import kiosko.cli.html.HtmlPage.Section;
@@ -108,7 +108,9 @@ public final class Pages {
                 List.of("Repeat it with: " + repeat))
             .flatMap(List::stream)
             .toList();
-    Map<String, Long> ledger = VerdictOutput.ledger(outcome.verdict());
+    List<List<String>> ledger = new ArrayList<>(List.of(List.of("", "count")));
+    VerdictOutput.ledger(outcome.verdict())
+        .forEach((name, count) -> ledger.add(List.of(name, grouped(count))));
     return new HtmlPage(
         "Simulation",
         OutcomeOutput.headline(outcome),
@@ -116,13 +118,7 @@ public final class Pages {
         List.of(
             Section.ofCharts("Timeline", List.of(timeline)),
             Section.ofTable("Faults", OutcomeOutput.cells(outcome), 3, List.of()),
-            Section.ofTable(
-                "Ledger",
-                List.of(
-                    List.copyOf(ledger.keySet()),
-                    ledger.values().stream().map(Text::grouped).toList()),
-                0,
-                notes)));
+            Section.ofTable("Ledger", ledger, 1, notes)));
   }
 
   private static ObjectNode bars(String title, List<String> labels, List<Double> values) {

@@ -19,11 +19,9 @@ import kiosko.schemas.kafka.Offsets;
 import kiosko.schemas.kafka.RangeReader;
 import kiosko.schemas.kafka.TopicState;
 import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.errors.InvalidPidMappingException;
-import org.apache.kafka.common.errors.InvalidProducerEpochException;
-import org.apache.kafka.common.errors.InvalidTxnStateException;
-import org.apache.kafka.common.errors.ProducerFencedException;
-import org.apache.kafka.common.errors.TransactionAbortableException;
+import org.apache.kafka.common.errors.AuthenticationException;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -39,7 +37,7 @@ import org.slf4j.LoggerFactory;
 public final class Sender {
   private static final Logger LOG = LoggerFactory.getLogger(Sender.class);
   private static final int ORDERS_BETWEEN_CLOCK_READS = 256;
-  private static final int ATTEMPTS = 4;
+  private static final int ATTEMPTS = 5;
   private static final Duration TICK = Duration.ofMillis(2);
 
   private final SendSettings settings;
@@ -90,11 +88,7 @@ public final class Sender {
         LOG.warn("Taking the run up again after a failure", e);
         waiting = awaitKafka();
         if (!waiting && ++failuresSinceCommit == ATTEMPTS) {
-          throw new RunFailedException(
-              e,
-              "Kafka at %s answers, but takes no transaction: %s. With fewer than three brokers, it needs transaction.state.log.replication.factor=1 and transaction.state.log.min.isr=1.",
-              settings.kafka(),
-              Causes.reason(e));
+          throw notTaken(e);
         }
       }
     }
@@ -225,24 +219,31 @@ public final class Sender {
         () -> positions.toRecord(feed.position(mine, cluster.endOffsets(settings.topic()))));
   }
 
+  /**
+   * Kafka's client has many ways to lose a transaction, some with no type of their own, and few to
+   * be refused for good.
+   */
   private void requireCurable(RuntimeException failure) {
-    boolean transactionLost =
-        Stream.of(
-                ProducerFencedException.class,
-                InvalidProducerEpochException.class,
-                InvalidTxnStateException.class,
-                InvalidPidMappingException.class,
-                TransactionAbortableException.class)
-            .anyMatch(type -> Causes.find(failure, type).isPresent());
-    if (!transactionLost && !Cluster.isOutage(failure)) {
-      throw failure instanceof RunFailedException
-          ? failure
-          : new RunFailedException(
-              failure,
-              "Kafka did not take the orders for topic %s: %s.",
-              settings.topic(),
-              Causes.reason(failure));
+    if (Stream.of(
+            AuthenticationException.class,
+            AuthorizationException.class,
+            RecordTooLargeException.class)
+        .anyMatch(type -> Causes.find(failure, type).isPresent())) {
+      throw notTaken(failure);
     }
+  }
+
+  private RunFailedException notTaken(RuntimeException failure) {
+    String hint =
+        Cluster.isOutage(failure)
+            ? " With fewer than three brokers, Kafka needs transaction.state.log.replication.factor=1 and transaction.state.log.min.isr=1."
+            : "";
+    return new RunFailedException(
+        failure,
+        "Kafka did not take the orders for topic %s: %s.%s",
+        settings.topic(),
+        Causes.reason(failure),
+        hint);
   }
 
   /** Returns whether there was anything to wait for. */

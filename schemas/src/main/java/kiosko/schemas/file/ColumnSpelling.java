@@ -36,6 +36,7 @@ final class ColumnSpelling {
   private List<Reading> readings;
   private @Nullable Doubt doubt;
   private long settledOn;
+  private int chosen;
   private int currency;
 
   ColumnSpelling(RowFile file, Field field, CsvSettings settings, ZoneId zone) {
@@ -78,7 +79,8 @@ final class ColumnSpelling {
     Optional<Object> first = readings.get(0).read().apply(text);
     Optional<Object> second = readings.get(1).read().apply(text);
     if (first.isPresent() != second.isPresent()) {
-      readings = List.of(readings.get(first.isPresent() ? 0 : 1));
+      chosen = first.isPresent() ? 0 : 1;
+      readings = List.of(readings.get(chosen));
       settledOn = line;
     } else if (doubt == null && !first.equals(second) && !isPlainInThisFile(text)) {
       doubt = new Doubt(line, text, first.orElseThrow(), second.orElseThrow());
@@ -89,8 +91,16 @@ final class ColumnSpelling {
     return field.type().isNumber() && !text.contains(",") && !file.mayGroupWithPoints();
   }
 
+  /** Which of the two readings of a number the column's own values have chosen. */
+  Optional<Integer> provenDecimalMark() {
+    return field.type().isNumber() && settledOn > 0 ? Optional.of(chosen) : Optional.empty();
+  }
+
   /** Ends the survey. */
-  void settle() {
+  void settle(Optional<Integer> decimalMarkOfFile) {
+    if (isOpen() && field.type().isNumber() && decimalMarkOfFile.isPresent()) {
+      readings = List.of(readings.get(decimalMarkOfFile.get()));
+    }
     if (isOpen() && doubt != null) {
       throw file.mistake(
           doubt.line(),
@@ -114,7 +124,9 @@ final class ColumnSpelling {
         requireOneCurrency(text);
       }
       return conversion.applyNullable(
-          isNull(text) ? null : readings.get(0).read().apply(text).orElseThrow(() -> misfit(text)));
+          isNull(text)
+              ? null
+              : readings.get(0).read().apply(text).orElseThrow(() -> misfit(line, text)));
     } catch (BadValueException e) {
       throw file.mistake(line, e.detail());
     }
@@ -131,10 +143,10 @@ final class ColumnSpelling {
     currency = sign == 0 ? currency : sign;
   }
 
-  private BadValueException misfit(String text) {
+  private BadValueException misfit(long line, String text) {
     String detail = conversion.misfit(text).detail();
     return new BadValueException(
-        settledOn == 0
+        settledOn == 0 || settledOn > line
             ? detail
             : format("%s, as %s %d spells it", detail, file.rowNoun(), settledOn));
   }

@@ -1,7 +1,11 @@
 package kiosko.schemas.file;
 
+import static java.util.stream.Collectors.toSet;
+
 import java.time.ZoneId;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import kiosko.schemas.file.RowFile.Line;
 import kiosko.schemas.value.Field;
@@ -28,7 +32,12 @@ public final class TypedRows {
           .takeWhile(line -> columns.stream().anyMatch(ColumnSpelling::isOpen))
           .forEach(this::observe);
     }
-    columns.forEach(ColumnSpelling::settle);
+    // One program wrote the whole file, so numbers that leave their decimal mark open have the
+    // others'.
+    Set<Integer> marks =
+        columns.stream().flatMap(column -> column.provenDecimalMark().stream()).collect(toSet());
+    columns.forEach(
+        column -> column.settle(marks.size() == 1 ? marks.stream().findFirst() : Optional.empty()));
   }
 
   /** The stream must be closed. */

@@ -53,7 +53,7 @@ public final class JsonTree {
         reason.contains("nesting depth")
             ? "the record is nested deeper than the limit of " + Limits.NESTING
             : "this is not valid JSON: "
-                + oneLine(reason.replaceAll(" \\(start marker.*|\\R.*", "")));
+                + oneLine(reason.replaceAll(": enable `.*| \\(start marker.*|\\R.*", "")));
   }
 
   /** Each field's text, number, boolean or null, not yet converted to its type. */

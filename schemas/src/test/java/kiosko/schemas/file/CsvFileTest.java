@@ -126,6 +126,26 @@ class CsvFileTest {
         .hasMessageContainingAll("line 3", "two currencies");
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      value = {"\"1,200\",0.50", "1.200,\"0,50\""})
+  void aNumberThatLeavesItsMarkOpenFollowsTheOtherColumns(String row) throws IOException {
+    CsvSettings settings = CsvSettings.defaults(CsvSettings.Origin.PIPELINE);
+    CsvFile file =
+        new CsvFile(
+            Files.writeString(folder.resolve("items.csv"), "units,price\n" + row),
+            settings,
+            List.of());
+    List<Field> fields = List.of(Field.required("units", ValueType.of(Kind.INT)), FIELDS.get(2));
+
+    try (Stream<RowFile.Line> lines =
+        new TypedRows(file, fields, settings, ZoneOffset.UTC, 10).stream()) {
+      assertThat(lines.map(line -> Arrays.toString(line.values()))).containsExactly("[1200, 0.50]");
+    }
+  }
+
   @Test
   void theSettingSettlesWhatTheColumnCannot() throws IOException {
     byte[] thousands = "sku;item_name;price;since\na;b;1.299;2026-01-01\n".getBytes(UTF_8);

@@ -15,7 +15,9 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import kiosko.producer.generate.WorldFiles;
 import kiosko.schemas.StopSignal;
+import kiosko.schemas.kafka.Offsets;
 import kiosko.simulator.fault.Rig.Progress;
+import kiosko.tables.ledger.PinnedTables;
 import kiosko.tables.storage.OutFolder;
 import org.jspecify.annotations.Nullable;
 
@@ -47,8 +49,7 @@ final class Injector {
       }
       case PAUSE_JOB -> {
         rig.job.pause(() -> stop.pause(pause));
-        yield new Injected(
-            format("frozen for %.1f s", pause.toMillis() / 1000.0), jobCommitsAgain());
+        yield new Injected(format("frozen for %.1f s", pause.toMillis() / 1000.0), jobReadsOn());
       }
       case KILL_PRODUCER -> {
         rig.producer.kill();
@@ -76,14 +77,17 @@ final class Injector {
   }
 
   private Injected restartJob(String what) {
-    Injected injected = new Injected(what, jobCommitsAgain());
+    Injected injected = new Injected(what, jobReadsOn());
     rig.job.start();
     return injected;
   }
 
-  private Predicate<Progress> jobCommitsAgain() {
-    long sequence = rig.lastSequence();
-    return now -> now.record().sequence() > sequence;
+  /**
+   * Recovery itself may commit, to undo half a step; only new offsets show the job back at work.
+   */
+  private Predicate<Progress> jobReadsOn() {
+    Offsets end = PinnedTables.lastRecord(rig.out).orElseThrow().state().coverage().end();
+    return now -> !end.reaches(now.record().state().coverage().end());
   }
 
   private Injected killBroker(Duration away) {
@@ -91,11 +95,12 @@ final class Injector {
     stop.pause(away);
     rig.broker.start();
     Progress back = rig.progress().orElseThrow();
+    Predicate<Progress> jobReadsOn = jobReadsOn();
     return new Injected(
         format("kill -9, away for %.1f s", away.toMillis() / 1000.0),
         now ->
             (now.ordersSent() > back.ordersSent() || !rig.producer.isAlive())
-                && now.record().sequence() > back.record().sequence());
+                && jobReadsOn.test(now));
   }
 
   private String spoilCheckpoint(boolean delete) throws IOException {

@@ -19,7 +19,8 @@ public record PlannedFault(Fault fault, long notBefore, long lastCall, double va
   private static final Duration TIME_FOR_EACH = Duration.ofSeconds(10);
 
   /**
-   * Each fault has an equal share of the orders, and one more share is left for the last to heal.
+   * Each fault has an equal share of the orders. One more is split: to get going, and for the last
+   * to heal.
    */
   public static List<PlannedFault> schedule(List<Fault> faults, long orders, long seed) {
     // Random's first draws differ little between neighbouring seeds.
@@ -29,7 +30,7 @@ public record PlannedFault(Fault fault, long notBefore, long lastCall, double va
     double share = orders / (faults.size() + 1.0);
     List<PlannedFault> planned = new ArrayList<>();
     for (Fault fault : shuffled) {
-      double start = share * planned.size();
+      double start = share * (planned.size() + 0.5);
       planned.add(
           new PlannedFault(
               fault,

@@ -71,10 +71,6 @@ final class Rig implements AutoCloseable {
                     record));
   }
 
-  long lastSequence() {
-    return PinnedTables.lastRecord(out).orElseThrow().sequence();
-  }
-
   /** Why the run cannot go on, if it cannot. */
   Optional<String> failure() {
     broker.requireAlive();

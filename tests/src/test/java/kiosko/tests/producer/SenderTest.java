@@ -85,6 +85,15 @@ class SenderTest {
   }
 
   @Test
+  void aRecordThatKafkaWillNeverTakeEndsTheRunWithTheCause() {
+    TestKafka.cluster().ensure(shop.topic, 1, Map.of("max.message.bytes", "80"));
+
+    assertThat(produce("--orders", 1).expect(1).err())
+        .hasLineCount(1)
+        .contains("Kafka did not take the orders", "larger than");
+  }
+
+  @Test
   void aSeedCannotGoOnWithOtherDirt() {
     produce("--orders", 10).expect(0);
 

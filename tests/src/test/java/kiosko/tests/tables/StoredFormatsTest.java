@@ -1,0 +1,113 @@
+package kiosko.tests.tables;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static kiosko.schemas.text.Text.format;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import kiosko.producer.generate.Dirt;
+import kiosko.schemas.kafka.Offsets;
+import kiosko.tables.ledger.Counts;
+import kiosko.tables.ledger.PinnedTables;
+import kiosko.tables.snapshot.SnapshotStore;
+import kiosko.tests.fixture.Orders;
+import kiosko.tests.fixture.Project;
+import kiosko.tests.fixture.Shop;
+import kiosko.tests.fixture.TestKafka;
+import org.apache.commons.io.FileUtils;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.junit.jupiter.api.Test;
+
+/**
+ * What a release stored must open in every later one. The samples are never written again; a new
+ * format gets a new folder.
+ */
+class StoredFormatsTest {
+  private static final Path VERSION_1 = Project.ROOT.resolve("tests/src/test/resources/stored/1");
+
+  private final Shop shop = new Shop(1);
+
+  @Test
+  void theJobGoesOnFromTablesOfVersionOne() throws IOException {
+    copyTables();
+    shop.write("stores.csv", "Store ID;Name;City\nN1;Norte;Lima\nS7;Sur;Cusco\nX9;Nuevo;Piura\n");
+    shop.write(
+        "pipeline.yaml",
+        PinnedTables.require(shop.out).snapshotWithoutRows().pipeline().source().text());
+    String order =
+        "{\"sale_id\":\"%s\",\"store_id\":\"N1\",\"quantity\":2,\"unit_price\":0.1,\"sold_at\":\"2026-03-02T09:15:00Z\"}";
+    Offsets read = PinnedTables.lastRecord(shop.out).orElseThrow().state().coverage().end();
+    TestKafka.cluster().growTo(shop.topic, read.partitions().size());
+    read.byPartition()
+        .forEach(
+            (partition, end) ->
+                shop.sendTo(partition, Orders.many(end.intValue(), i -> Orders.garbage())));
+    shop.sendJson(order.replace("%s", "1001"), order.replace("%s", "new"));
+
+    assertThat(shop.enrich()).isEqualTo(new Counts(4, 0, 0, 1, 0));
+    assertThat(shop.enrichedRows("sale_id", "city", "revenue", "dimensions_version"))
+        .containsExactlyInAnyOrder(
+            "1001|Lima|0.200000|1",
+            "1002|Cusco|1299.000000|1",
+            "1003|Piura|13.500000|2",
+            "new|Lima|0.200000|2");
+    assertThat(new SnapshotStore(shop.out).read(1).loaded().dimensions().get(0).rows())
+        .containsExactly(List.of("N1", "Norte", "Lima"), List.of("S7", "Sur", "Cusco"));
+  }
+
+  @Test
+  void aFormatFromALaterReleaseIsRefused() throws IOException {
+    copyTables();
+    shop.edit(
+        "out/enriched/_delta_log/00000000000000000002.json",
+        log -> log.replace("format_version\\\":1", "format_version\\\":99"));
+
+    assertThatThrownBy(shop::enrich).hasMessageContaining("its format version is 99");
+  }
+
+  @Test
+  void theProducerGoesOnFromAPositionOfVersionOne() {
+    String positions =
+        TestKafka.cluster().ensure(shop.topic + "-kiosko-position", 1, Map.of()).name();
+    String stored =
+        Project.read(VERSION_1.resolve("position.json"))
+            .replaceFirst("(?<=\"topic_id\":\")[^\"]+", TestKafka.cluster().idOf(shop.topic));
+    try (KafkaProducer<byte[], byte[]> producer = TestKafka.producer(Map.of())) {
+      assertThat(
+              producer.send(
+                  new ProducerRecord<>(
+                      positions, "seed-42".getBytes(UTF_8), stored.getBytes(UTF_8))))
+          .succeedsWithin(Duration.ofMinutes(1));
+    }
+
+    assertThat(shop.produce(600_001, new Dirt(0, 0.01, 0, 0, 0)).sentNow()).isEqualTo(1);
+    // Topics already written are checked against their seed, so the generator is a stored format
+    // too.
+    assertThat(TestKafka.committedRecords(shop.topic))
+        .map(record -> HexFormat.of().formatHex(record.value()))
+        .containsExactly(
+            "1e4f52442d34322d3030363030303030b2ea0106533033085030303104cdccccccccccf43fdac3d1e9f466");
+  }
+
+  /** With this test's topic in place of the sample's. */
+  private void copyTables() throws IOException {
+    FileUtils.copyDirectory(VERSION_1.resolve("out").toFile(), shop.folder.resolve("out").toFile());
+    String topic =
+        format(
+            "topic\\\":\\\"%s\\\",\\\"topic_id\\\":\\\"%s",
+            shop.topic, TestKafka.cluster().idOf(shop.topic));
+    shop.edit(
+        "out/enriched/_delta_log/00000000000000000002.json",
+        log ->
+            log.replaceFirst(
+                "topic\\\\\":.*?topic_id\\\\\":\\\\\"[^\\\\]+", Matcher.quoteReplacement(topic)));
+  }
+}
