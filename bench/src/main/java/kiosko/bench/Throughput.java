@@ -117,7 +117,6 @@ final class Throughput {
             bench.folder.resolve(output)));
     require(name, Totals.ofTopic(bench.cluster, output), expected);
     bench.cluster.delete(output);
-    Workbench.delete(bench.folder.resolve(output));
   }
 
   private void send(String name, long count, Function<String, List<String>> command)
