@@ -65,7 +65,7 @@ services:
 
   job:
     <<: *kiosko
-    # The default window of 100M ids needs a job of 6 GB by itself.
+    # The default window of 100M ids needs a job of 8 GB by itself.
     command: [enrich, "--duplicate-window=${KIOSKO_DUPLICATE_WINDOW:-20M}"]
     restart: unless-stopped
     stop_grace_period: 45s

@@ -67,7 +67,7 @@ final class Latency {
   private Histogram ofKiosko() throws Exception {
     String topic =
         bench.cluster.ensure("to-table", SendSettings.DEFAULT_PARTITIONS, Map.of()).name();
-    OutFolder out = OutFolder.local(bench.folder.resolve(topic));
+
     Map<Integer, NavigableMap<Long, Long>> visibleAt = new HashMap<>();
     Process job = bench.start(bench.kiosko("enrich", "--topic", topic));
     try {
@@ -110,7 +110,7 @@ final class Latency {
                                   .higherEntry(record.offset())
                                   .getValue())));
     }
-    Workbench.delete(out.localPath().orElseThrow());
+    Workbench.delete(bench.folder.resolve(topic));
     return millis;
   }
 

@@ -18,12 +18,7 @@ public final class LogFile {
 
   /** Beside the tables, for commands that write them. */
   public static Path beside(OutFolder out) {
-    out.localPath()
-        .ifPresent(
-            folder ->
-                System.getProperties()
-                    .putIfAbsent(
-                        PROPERTY, folder.resolve(OutFolder.STATE).resolve("job.log").toString()));
+    System.getProperties().putIfAbsent(PROPERTY, out.stateFolder().resolve("job.log").toString());
     kept = true;
     Path file = orTemporary();
     // Reading the pipeline, which names the folder, has already started the logging.

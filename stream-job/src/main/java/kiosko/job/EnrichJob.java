@@ -83,17 +83,12 @@ public final class EnrichJob {
     }
   }
 
-  private static @Nullable FolderLock lock(OutFolder out) {
-    return out.localPath()
-        .map(
-            folder ->
-                FolderLock.tryAcquire(folder.resolve(OutFolder.STATE))
-                    .orElseThrow(
-                        () ->
-                            new RefusedException(
-                                "Another job is writing to %s. Stop it first, or choose another --out.",
-                                out)))
-        .orElse(null);
+  private static FolderLock lock(OutFolder out) {
+    return FolderLock.tryAcquire(out.stateFolder())
+        .orElseThrow(
+            () ->
+                new RefusedException(
+                    "Another job is writing to %s. Stop it first, or choose another --out.", out));
   }
 
   private void runUntilDone() {

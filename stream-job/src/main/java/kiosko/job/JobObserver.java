@@ -10,7 +10,6 @@ import kiosko.tables.spark.PlanNode;
 
 /** Hears from the job, on several threads. */
 public interface JobObserver {
-  JobObserver NONE = new JobObserver() {};
 
   default void sparkStarted(Optional<String> webUi) {}
 

@@ -112,10 +112,6 @@ public final class CsvFile implements RowFile {
         .toList();
   }
 
-  public char delimiter() {
-    return header.delimiter();
-  }
-
   @Override
   public boolean mayGroupWithPoints() {
     return header.delimiter() != ',';

@@ -23,6 +23,7 @@ final class DemoFiles {
   private final Cluster cluster;
   private final String topic;
   private final Path out;
+  private final Path state;
   private final Path tablesMark;
   private final Path topicMark;
 
@@ -30,13 +31,14 @@ final class DemoFiles {
     this.cluster = cluster;
     this.topic = topic;
     this.out = dir.resolve(topic);
-    this.tablesMark = out.resolve(OutFolder.STATE).resolve("made-by-demo");
+    this.state = OutFolder.local(out).stateFolder();
+    this.tablesMark = state.resolve("made-by-demo");
     this.topicMark = dir.resolve(EmbeddedBroker.FOLDER).resolve("made-by-demo").resolve(topic);
   }
 
   void createWhatIsMissing() throws IOException {
     if (!hasTables()) {
-      Files.createDirectories(out.resolve(OutFolder.STATE));
+      Files.createDirectories(state);
       Files.writeString(tablesMark, "");
     }
     if (cluster.find(topic).isEmpty()) {
@@ -59,7 +61,7 @@ final class DemoFiles {
           "--fresh deletes only what a demo made, and the tables in %s were not made by one. Choose another --dir.",
           out);
     }
-    Path state = out.resolve(OutFolder.STATE);
+
     try (FolderLock lock =
         FolderLock.tryAcquire(state)
             .orElseThrow(

@@ -18,7 +18,6 @@ import kiosko.schemas.StopSignal;
 import kiosko.schemas.kafka.Offsets;
 import kiosko.simulator.fault.Rig.Progress;
 import kiosko.tables.ledger.PinnedTables;
-import kiosko.tables.storage.OutFolder;
 import org.jspecify.annotations.Nullable;
 
 /** Does the damage, and says what recovery from it looks like. */
@@ -104,8 +103,7 @@ final class Injector {
   }
 
   private String spoilCheckpoint(boolean delete) throws IOException {
-    Path checkpoint =
-        rig.out.localPath().orElseThrow().resolve(OutFolder.STATE).resolve("checkpoint");
+    Path checkpoint = rig.out.stateFolder().resolve("checkpoint");
     // A job killed between two queries has none.
     Files.createDirectories(checkpoint);
     if (delete) {

@@ -1,10 +1,8 @@
 package kiosko.simulator.join;
 
-import static java.util.stream.Collectors.toMap;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
 
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.IntStream;
@@ -204,8 +202,7 @@ public final class Explainer {
                 nothing.as("key"),
                 col("value").cast(DataTypes.StringType).cast(DataTypes.BinaryType).as("value"),
                 lit(0).as("partition"),
-                col("value").as("offset"),
-                col("timestamp"));
+                col("value").as("offset"));
     try {
       StreamingQuery query =
           Enrichment.of(records, lab.snapshot())
@@ -223,7 +220,7 @@ public final class Explainer {
   private static List<DimensionTable> inOrder(List<DimensionTable> dimensions, List<String> names) {
     List<String> known =
         dimensions.stream().map(table -> table.name().replaceAll("\\..*", "")).toList();
-    Stream<DimensionTable> first =
+    Stream<Integer> first =
         names.stream()
             .map(name -> name.replaceAll("\\..*", ""))
             .map(
@@ -233,13 +230,11 @@ public final class Explainer {
                         "--join-order names %s, which is not a dimension. %s",
                         name, Names.suggest(name, known));
                   }
-                  return dimensions.get(known.indexOf(name));
+                  return known.indexOf(name);
                 });
-    return Stream.concat(first, dimensions.stream())
-        .collect(
-            toMap(DimensionTable::join, table -> table, (one, same) -> one, LinkedHashMap::new))
-        .values()
-        .stream()
+    return Stream.concat(first, IntStream.range(0, known.size()).boxed())
+        .distinct()
+        .map(dimensions::get)
         .toList();
   }
 }

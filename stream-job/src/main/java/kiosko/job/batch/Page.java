@@ -84,7 +84,7 @@ final class Page implements Serializable {
       }
       PageSummary.PageKey key =
           new PageSummary.PageKey(row.getInt(layout.partition()), row.getLong(layout.offset()));
-      long sentAt = row.getLong(layout.sentAt());
+
       byte[] bytes = new byte[Math.max(capacity, Long.BYTES + row.getSizeInBytes())];
       Prints prints = new Prints(layout.contentHashes());
       int used = 0;
@@ -111,9 +111,7 @@ final class Page implements Serializable {
       waiting = row;
       capacity = used > bytes.length / 2 ? Math.min(LARGEST_BYTES, capacity * 2) : capacity;
       return new Page(
-          bytes,
-          used,
-          new PageSummary(key, prints.trimmed(), malformed, unmatched, firstProblem, sentAt));
+          bytes, used, new PageSummary(key, prints.trimmed(), malformed, unmatched, firstProblem));
     }
 
     private @Nullable UnsafeRow nextRow() {

@@ -11,15 +11,9 @@ import org.jspecify.annotations.Nullable;
  * What the driver needs to know of a {@link Page}.
  *
  * @param prints of the rows that are neither malformed nor unmatched
- * @param sentAtMicros Kafka's timestamp of the page's first record
  */
 record PageSummary(
-    PageKey key,
-    Prints prints,
-    int malformed,
-    int unmatched,
-    @Nullable String firstProblem,
-    long sentAtMicros)
+    PageKey key, Prints prints, int malformed, int unmatched, @Nullable String firstProblem)
     implements Serializable {
   /** Pages in this order have their records in the order of partition and offset. */
   record PageKey(int partition, long firstOffset) implements Serializable {

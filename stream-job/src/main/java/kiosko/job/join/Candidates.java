@@ -41,22 +41,18 @@ public record Candidates(int enrichedColumns, int contentHashes) implements Seri
     return enrichedColumns + 1;
   }
 
-  public int sentAt() {
-    return enrichedColumns + 2;
-  }
-
   /** Null, or why the record is malformed. */
   public int malformed() {
-    return enrichedColumns + 3;
+    return enrichedColumns + 2;
   }
 
   /** Null, or why the order is unmatched. */
   public int unmatched() {
-    return enrichedColumns + 4;
+    return enrichedColumns + 3;
   }
 
   public int fingerprint() {
-    return enrichedColumns + 5;
+    return enrichedColumns + 4;
   }
 
   public int width() {

@@ -28,7 +28,6 @@ public final class Enrichment {
   private static final String ORDER = "decoded order";
   private static final String KEY = "record key";
   private static final String VALUE = "record value";
-  private static final String SENT_AT = "record time";
 
   private Enrichment() {}
 
@@ -58,15 +57,13 @@ public final class Enrichment {
             col("partition").as(Columns.PARTITION),
             col("offset").as(Columns.OFFSET),
             col("key").as(KEY),
-            col("value").as(VALUE),
-            col("timestamp").as(SENT_AT))
+            col("value").as(VALUE))
         .select(
             col("`" + ORDER + "`.*"),
             col(Columns.PARTITION),
             col(Columns.OFFSET),
             col(KEY),
-            col(VALUE),
-            col(SENT_AT));
+            col(VALUE));
   }
 
   private static Dataset<Row> candidates(Dataset<Row> rows, Column unmatched, Snapshot snapshot) {
@@ -87,7 +84,6 @@ public final class Enrichment {
             lit(0L),
             col(KEY),
             col(VALUE),
-            col(SENT_AT),
             coalesce(col(RecordDecoder.PROBLEM), underivable),
             unmatched));
     columns.addAll(Fingerprints.ofNewOrder(snapshot));

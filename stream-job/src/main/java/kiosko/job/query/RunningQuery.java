@@ -24,7 +24,6 @@ import kiosko.schemas.kafka.TopicState;
 import kiosko.tables.ledger.Coverage;
 import kiosko.tables.spark.PhysicalPlans;
 import kiosko.tables.spark.PlanNode;
-import kiosko.tables.storage.OutFolder;
 import org.apache.spark.api.java.function.VoidFunction2;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -62,7 +61,8 @@ public final class RunningQuery implements AutoCloseable {
     JobSettings settings = context.settings();
     this.context = context;
     this.steps = steps;
-    this.checkpoint = freshCheckpoint(settings.out());
+    this.checkpoint = settings.out().stateFolder().resolve("checkpoint");
+    deleteCheckpoint();
     Dataset<Row> records =
         KafkaSource.read(spark, settings.kafka(), topic, position(), settings.batchRecords());
     query.complete(
@@ -140,19 +140,16 @@ public final class RunningQuery implements AutoCloseable {
   public void close() throws IOException, TimeoutException {
     closed = true;
     query.join().stop();
-    MoreFiles.deleteRecursively(checkpoint, RecursiveDeleteOption.ALLOW_INSECURE);
+    deleteCheckpoint();
   }
 
   private Offsets position() {
     return steps.ledger().state().coverage().end();
   }
 
-  private static Path freshCheckpoint(OutFolder out) throws IOException {
-    if (out.localPath().isEmpty()) {
-      return Files.createTempDirectory("kiosko-checkpoint");
+  private void deleteCheckpoint() throws IOException {
+    if (Files.exists(checkpoint)) {
+      MoreFiles.deleteRecursively(checkpoint, RecursiveDeleteOption.ALLOW_INSECURE);
     }
-    out.files().delete(out.state("checkpoint"), true);
-    return Files.createDirectories(
-        out.localPath().get().resolve(OutFolder.STATE).resolve("checkpoint"));
   }
 }

@@ -1,7 +1,6 @@
 package kiosko.job.step;
 
 import static org.apache.spark.sql.functions.col;
-import static org.apache.spark.sql.functions.lit;
 
 import java.util.List;
 import java.util.Set;
@@ -15,7 +14,6 @@ import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.functions;
-import org.apache.spark.sql.types.DataTypes;
 
 /**
  * The files of {@code rejected} that hold records of some reasons, split into those and the rest.
@@ -58,8 +56,7 @@ final class RejectedRecords {
             col(Columns.KEY),
             col(Columns.VALUE),
             col(Columns.PARTITION).as("partition"),
-            col(Columns.OFFSET).as("offset"),
-            lit(null).cast(DataTypes.TimestampType).as("timestamp"));
+            col(Columns.OFFSET).as("offset"));
   }
 
   Dataset<Row> toKeep() {

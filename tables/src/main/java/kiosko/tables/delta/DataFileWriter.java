@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.util.Optional;
 import kiosko.tables.parquet.RowFileWriter;
 import kiosko.tables.storage.LocalFiles;
+import kiosko.tables.storage.OutFolder;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.parquet.hadoop.util.HadoopOutputFile;
@@ -27,7 +28,7 @@ public final class DataFileWriter implements AutoCloseable {
   /** Takes the row's first values, one for each of the layout's columns. */
   public void write(UnsafeRow row) throws IOException {
     if (parquet == null) {
-      Configuration hadoop = layout.out().hadoop();
+      Configuration hadoop = OutFolder.hadoop();
       parquet =
           new RowFileWriter(
               HadoopOutputFile.fromPath(path, hadoop),

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * Reads someone else's Delta table row by row, with its partitions, deletion vectors and renames.
  */
 public final class DeltaRows {
-  private final Engine engine = DefaultEngine.create(OutFolder.local(Path.of("")).hadoop());
+  private final Engine engine = DefaultEngine.create(OutFolder.hadoop());
   private final Snapshot snapshot;
   private final StructType columns;
 

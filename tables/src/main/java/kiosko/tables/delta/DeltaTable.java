@@ -77,7 +77,7 @@ public final class DeltaTable {
   }
 
   public static Optional<DeltaTable> open(OutFolder out, Path location) {
-    Engine engine = DefaultEngine.create(out.hadoop());
+    Engine engine = DefaultEngine.create(OutFolder.hadoop());
     try {
       return Optional.of(
           new DeltaTable(
@@ -96,7 +96,7 @@ public final class DeltaTable {
 
   public static DeltaTable create(
       OutFolder out, Path location, StructType columns, @Nullable Note note) throws IOException {
-    Engine engine = DefaultEngine.create(out.hadoop());
+    Engine engine = DefaultEngine.create(OutFolder.hadoop());
     Map<String, String> properties = new HashMap<>(PROPERTIES);
     if (note != null) {
       properties.put("delta.feature.domainMetadata", "supported");

@@ -94,22 +94,19 @@ final class KernelActions {
     for (DataFile file : change.removed()) {
       Map<String, Object> more = Map.of("deletionTimestamp", now, "extendedFileMetadata", true);
       actions.add(
-          SingleAction.createRemoveFileSingleAction(
-              row(RemoveFile.FULL_SCHEMA, file, change, more)));
+          SingleAction.createRemoveFileSingleAction(row(RemoveFile.FULL_SCHEMA, file, more)));
     }
     for (DataFile file : change.added()) {
       Map<String, Object> more = new HashMap<>(Map.of("modificationTime", now));
       if (file.statistics() != null) {
         more.put("stats", file.statistics());
       }
-      actions.add(
-          SingleAction.createAddFileSingleAction(row(AddFile.FULL_SCHEMA, file, change, more)));
+      actions.add(SingleAction.createAddFileSingleAction(row(AddFile.FULL_SCHEMA, file, more)));
     }
     return CloseableIterable.inMemoryIterable(Utils.toCloseableIterator(actions.iterator()));
   }
 
-  private static Row row(
-      StructType schema, DataFile file, TableChange change, Map<String, Object> more) {
+  private static Row row(StructType schema, DataFile file, Map<String, Object> more) {
     Map<String, Object> values = new HashMap<>(more);
     values.putAll(
         Map.of(
@@ -118,7 +115,7 @@ final class KernelActions {
             "size",
             file.bytes(),
             "dataChange",
-            change.dataChange(),
+            true,
             "partitionValues",
             VectorUtils.stringStringMapValue(Map.of())));
     return new GenericRow(

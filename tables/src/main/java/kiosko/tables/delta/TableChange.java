@@ -11,22 +11,15 @@ import org.jspecify.annotations.Nullable;
 /**
  * What one commit does to a table.
  *
- * @param dataChange false if the same rows only move to other files
  * @param columns the table's columns from now on, if they change
  */
 public record TableChange(
-    List<DataFile> added,
-    List<DataFile> removed,
-    boolean dataChange,
-    @Nullable StructType columns) {
+    List<DataFile> added, List<DataFile> removed, @Nullable StructType columns) {
+
   public static final TableChange NONE = replace(List.of(), List.of());
 
   public static TableChange replace(List<DataFile> removed, List<DataFile> added) {
-    return new TableChange(added, removed, true, null);
-  }
-
-  public static TableChange rearrange(List<DataFile> removed, List<DataFile> added) {
-    return new TableChange(added, removed, false, null);
+    return new TableChange(added, removed, null);
   }
 
   /** The change that leads from one set of files to another. */
@@ -35,7 +28,7 @@ public record TableChange(
   }
 
   public TableChange withColumns(@Nullable StructType newColumns) {
-    return new TableChange(added, removed, dataChange, newColumns);
+    return new TableChange(added, removed, newColumns);
   }
 
   public boolean isEmpty() {

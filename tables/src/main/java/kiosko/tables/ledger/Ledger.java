@@ -136,8 +136,8 @@ public final class Ledger {
           "A file of the table is gone: %s. Restore it from a backup, or start again with an empty --out.",
           table.pathOf(gone.get(0)));
     }
-    // Only a local folder has a lock to show that no other job is about to commit the file.
-    for (FileStatus file : out.localPath().isPresent() ? table.list(out) : List.<FileStatus>of()) {
+    // The folder's lock shows that no other job is about to commit one of these.
+    for (FileStatus file : table.list(out)) {
       if (DataFile.sequenceIn(file.getPath().getName()).orElse(0) > pinned.record().sequence()) {
         out.files().delete(file.getPath(), false);
       }

@@ -59,9 +59,7 @@ public record PinnedTables(
   }
 
   public static boolean isBeingWritten(OutFolder out) {
-    return out.localPath()
-        .map(folder -> FolderLock.isHeld(folder.resolve(OutFolder.STATE)))
-        .orElse(false);
+    return FolderLock.isHeld(out.stateFolder());
   }
 
   public Snapshot snapshotWithoutRows() {

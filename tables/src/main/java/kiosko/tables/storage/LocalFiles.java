@@ -19,12 +19,10 @@ public final class LocalFiles extends LocalFileSystem {
     setVerifyChecksum(false);
   }
 
-  /** Forces a file, and its name in its folder, to disk. An object store does that on close. */
+  /** Forces a file, and its name in its folder, to disk. */
   public static void sync(Path file) throws IOException {
-    if ("file".equals(file.toUri().getScheme())) {
-      force(toLocal(file));
-      force(toLocal(file.getParent()));
-    }
+    force(toLocal(file));
+    force(toLocal(file.getParent()));
   }
 
   static void force(java.nio.file.Path fileOrFolder) throws IOException {

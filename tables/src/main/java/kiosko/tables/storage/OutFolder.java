@@ -1,23 +1,17 @@
 package kiosko.tables.storage;
 
+import com.google.common.base.Suppliers;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.Map;
-import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 
-/**
- * The folder given as {@code --out}, and what lies where in it.
- *
- * @param location an absolute local path, or a URL
- * @param hadoopSettings may hold secrets: never print them
- */
-public record OutFolder(String location, Map<String, String> hadoopSettings)
-    implements Serializable {
-  public static final String STATE = "_kiosko";
+/** The folder given as {@code --out}, by its absolute path, and what lies where in it. */
+public record OutFolder(String location) implements Serializable {
+  private static final String STATE = "_kiosko";
 
   /** What Hadoop and Delta need to be told to use a local folder quickly and safely. */
   public static final Map<String, String> LOCAL_SETTINGS =
@@ -27,11 +21,16 @@ public record OutFolder(String location, Map<String, String> hadoopSettings)
           "io.delta.kernel.logStore.file.impl",
           SyncedLogStore.class.getName());
 
-  private static final Map<Map<String, String>, Configuration> CONFIGURATIONS =
-      new ConcurrentHashMap<>();
+  private static final Supplier<Configuration> HADOOP =
+      Suppliers.memoize(
+          () -> {
+            Configuration configuration = new Configuration();
+            LOCAL_SETTINGS.forEach(configuration::set);
+            return configuration;
+          });
 
   public static OutFolder local(java.nio.file.Path folder) {
-    return new OutFolder(folder.toAbsolutePath().normalize().toString(), LOCAL_SETTINGS);
+    return new OutFolder(folder.toAbsolutePath().normalize().toString());
   }
 
   public Path enriched() {
@@ -47,21 +46,13 @@ public record OutFolder(String location, Map<String, String> hadoopSettings)
     return new Path(new Path(root(), STATE), name);
   }
 
-  /** Empty on object storage. */
-  public Optional<java.nio.file.Path> localPath() {
-    return location.startsWith("/")
-        ? Optional.of(java.nio.file.Path.of(location))
-        : Optional.empty();
+  /** The folder of the job's own files, which its lock guards. */
+  public java.nio.file.Path stateFolder() {
+    return java.nio.file.Path.of(location, STATE);
   }
 
-  public Configuration hadoop() {
-    return CONFIGURATIONS.computeIfAbsent(
-        hadoopSettings,
-        settings -> {
-          Configuration configuration = new Configuration();
-          settings.forEach(configuration::set);
-          return configuration;
-        });
+  public static Configuration hadoop() {
+    return HADOOP.get();
   }
 
   public FileSystem files() throws IOException {
@@ -69,7 +60,7 @@ public record OutFolder(String location, Map<String, String> hadoopSettings)
   }
 
   private Path root() {
-    return localPath().isPresent() ? new Path("file", null, location) : new Path(location);
+    return new Path("file", null, location);
   }
 
   @Override

@@ -36,7 +36,8 @@ class DurabilityTest {
             .filter(path -> path != null && path.startsWith(out))
             .map(
                 path ->
-                    path.substring(out.length()).replaceAll("[-.][0-9a-f-]{36}|0{9,19}(?=\\d)", ""))
+                    path.substring(out.length())
+                        .replaceAll("[-.]\\w{8}(-\\w{4}){3}-\\w{12}|0{9,19}(?=\\d)", ""))
             .toList();
 
     assertThat(forced)
