@@ -1,16 +1,23 @@
 package kiosko.producer.send;
 
 import java.time.Duration;
+import java.util.function.LongSupplier;
 import kiosko.producer.pace.Pace;
 import org.jspecify.annotations.Nullable;
 
 /** The clock of one producer process: how many of its orders are due, and whether time is up. */
 final class Schedule {
+  private static final double MADE_UP_SECONDS = 3;
+
   private final @Nullable Pace pace;
   private final double limitSeconds;
-  private final long startNanos = System.nanoTime();
+  private final LongSupplier nanoTime;
+  private final long startNanos;
+  private long forgone;
 
-  Schedule(SendSettings settings) {
+  Schedule(SendSettings settings, LongSupplier nanoTime) {
+    this.nanoTime = nanoTime;
+    this.startNanos = nanoTime.getAsLong();
     Duration duration = settings.duration();
     this.pace = settings.pace();
     this.limitSeconds = duration == null ? Double.POSITIVE_INFINITY : duration.toNanos() / 1e9;
@@ -22,7 +29,7 @@ final class Schedule {
   }
 
   Duration elapsed() {
-    return Duration.ofNanos(System.nanoTime() - startNanos);
+    return Duration.ofNanos(nanoTime.getAsLong() - startNanos);
   }
 
   boolean isOver() {
@@ -36,7 +43,20 @@ final class Schedule {
         : (long) Math.ceil(pace.dueBy(Math.min(seconds(), limitSeconds)));
   }
 
+  /**
+   * How many more may be sent now. A short stall is made up for; an outage is not followed by a
+   * flood.
+   */
+  long allowance(long sent) {
+    if (pace == null) {
+      return Long.MAX_VALUE;
+    }
+    double now = Math.min(seconds(), limitSeconds);
+    forgone = Math.max(forgone, (long) pace.dueBy(Math.max(0, now - MADE_UP_SECONDS)) - sent);
+    return due() - forgone - sent;
+  }
+
   private double seconds() {
-    return (System.nanoTime() - startNanos) / 1e9;
+    return (nanoTime.getAsLong() - startNanos) / 1e9;
   }
 }

@@ -175,7 +175,7 @@ public final class Sender {
 
   private void sendRest(Transactions transactions, Position.Claim mine) {
     if (schedule == null) {
-      schedule = new Schedule(settings);
+      schedule = new Schedule(settings, System::nanoTime);
     }
     Schedule clock = schedule;
     long sentBefore = progress.sentBefore();
@@ -189,7 +189,7 @@ public final class Sender {
       do {
         over = clock.isOver();
         due = clock.due();
-        long batch = Math.min(feed.size() - sent, due - (sent - sentBefore));
+        long batch = Math.min(feed.size() - sent, clock.allowance(sent - sentBefore));
         for (long i = Math.min(batch, ORDERS_BETWEEN_CLOCK_READS); i > 0; i--, sent++) {
           feed.emitNext(transactions);
         }
