@@ -38,6 +38,7 @@ public final class Sender {
   private static final Logger LOG = LoggerFactory.getLogger(Sender.class);
   private static final int ORDERS_BETWEEN_CLOCK_READS = 256;
   private static final int ATTEMPTS = 5;
+  private static final Duration TIME_TO_CLAIM = Duration.ofSeconds(3);
   private static final Duration TICK = Duration.ofMillis(2);
 
   private final SendSettings settings;
@@ -86,6 +87,8 @@ public final class Sender {
       } catch (KafkaException | IllegalStateException | RunFailedException e) {
         requireCurable(e);
         LOG.warn("Taking the run up again after a failure", e);
+        // A producer that has just fenced this one needs a moment to commit its claim.
+        stop.pause(TIME_TO_CLAIM);
         waiting = awaitKafka();
         if (!waiting && ++failuresSinceCommit == ATTEMPTS) {
           throw notTaken(e);
