@@ -56,6 +56,51 @@
           </archive>
         </configuration>
       </plugin>
+      <!-- The job jar: Kiosko, and what it needs that a Spark distribution lacks. -->
+      <plugin>
+        <artifactId>maven-shade-plugin</artifactId>
+        <version>3.6.2</version>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals>
+              <goal>shade</goal>
+            </goals>
+            <configuration>
+              <outputFile>${project.build.directory}/kiosko-job.jar</outputFile>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
+              <artifactSet>
+                <includes>
+                  <include>kiosko:*</include>
+                  <include>info.picocli:*</include>
+                  <include>org.jline:*</include>
+                  <include>de.siegmar:*</include>
+                  <include>org.yaml:*</include>
+                  <include>com.google.guava:*</include>
+                  <include>org.hdrhistogram:*</include>
+                  <include>com.github.spullara.mustache.java:*</include>
+                  <include>io.delta:*</include>
+                  <include>org.apache.kafka:kafka-clients</include>
+                  <include>org.apache.spark:*kafka*</include>
+                  <include>org.apache.commons:commons-pool2</include>
+                  <include>org.apache.hadoop:hadoop-aws</include>
+                  <include>software.amazon.*:*</include>
+                  <include>org.reactivestreams:*</include>
+                  <include>org.apache.httpcomponents:*</include>
+                </includes>
+              </artifactSet>
+              <transformers>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
+                  <manifestEntries>
+                    <Class-Path>.</Class-Path>
+                  </manifestEntries>
+                </transformer>
+              </transformers>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-assembly-plugin</artifactId>
         <configuration>

@@ -27,6 +27,9 @@
       <destName>kiosko.jar</destName>
     </file>
     <file>
+      <source>${project.build.directory}/kiosko-job.jar</source>
+    </file>
+    <file>
       <source>../LICENSE</source>
     </file>
   </files>

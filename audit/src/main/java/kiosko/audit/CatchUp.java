@@ -14,6 +14,7 @@ import kiosko.schemas.kafka.Offsets;
 import kiosko.schemas.kafka.TopicState;
 import kiosko.tables.ledger.CommitRecord;
 import kiosko.tables.ledger.PinnedTables;
+import kiosko.tables.storage.WriterLock;
 
 /** Waits while a running job advances to the offsets that the audit has fixed. */
 final class CatchUp {
@@ -42,7 +43,7 @@ final class CatchUp {
         lastMoved = now;
       }
       Duration patience = settings.waitForJob();
-      if (PinnedTables.isBeingWritten(settings.out())) {
+      if (WriterLock.isHeld(settings.out())) {
         boolean blocked =
             record.isPresent()
                 && position.reaches(cluster.require(target.name()).stable().min(target.end()));

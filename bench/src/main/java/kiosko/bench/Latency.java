@@ -20,6 +20,7 @@ import kiosko.bench.peer.StreamsJob;
 import kiosko.cli.output.TextTable;
 import kiosko.producer.generate.OrderGenerator;
 import kiosko.producer.send.SendSettings;
+import kiosko.schemas.Folders;
 import kiosko.schemas.kafka.Offsets;
 import kiosko.schemas.kafka.RangeReader;
 import kiosko.schemas.wire.JsonTree;
@@ -110,7 +111,7 @@ final class Latency {
                                   .higherEntry(record.offset())
                                   .getValue())));
     }
-    Workbench.delete(bench.folder.resolve(topic));
+    Folders.delete(bench.folder.resolve(topic));
     return millis;
   }
 

@@ -20,6 +20,7 @@ import kiosko.cli.output.Figures;
 import kiosko.cli.output.TextTable;
 import kiosko.producer.generate.Dirt;
 import kiosko.producer.send.SendSettings;
+import kiosko.schemas.Folders;
 
 /**
  * Runs each contender as a whole cold process, in turn, for some rounds, and checks what it wrote.
@@ -62,7 +63,7 @@ final class Throughput {
       Path stock = bench.folder.resolve("stock");
       measure(STOCK, bench.peer(StockSparkJob.class.getName(), "orders", stock));
       require(STOCK, Totals.ofTable(stock.resolve("enriched")), expected);
-      Workbench.delete(stock);
+      Folders.delete(stock);
       measure(
           "bare read_committed consumer",
           bench.peer(BareConsumer.class.getName(), "orders", orders));
@@ -99,7 +100,7 @@ final class Throughput {
     if (name.equals(ENRICH)) {
       measure(VERIFY, bench.kiosko("verify", "--topic", topic));
     }
-    Workbench.delete(bench.folder.resolve(topic));
+    Folders.delete(bench.folder.resolve(topic));
   }
 
   private void streams(String name, boolean checkIds, int round) throws Exception {

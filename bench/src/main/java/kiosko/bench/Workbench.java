@@ -1,12 +1,11 @@
 package kiosko.bench;
 
-import com.google.common.io.MoreFiles;
-import com.google.common.io.RecursiveDeleteOption;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
+import kiosko.schemas.Folders;
 import kiosko.schemas.kafka.Cluster;
 import kiosko.simulator.broker.EmbeddedBroker;
 
@@ -63,15 +62,11 @@ final class Workbench implements AutoCloseable {
     return folder.resolve("contenders.log");
   }
 
-  static void delete(Path path) throws IOException {
-    MoreFiles.deleteRecursively(path, RecursiveDeleteOption.ALLOW_INSECURE);
-  }
-
   /** The logs stay. */
   @Override
   public void close() throws IOException {
     cluster.close();
     broker.close();
-    delete(folder.resolve(EmbeddedBroker.FOLDER));
+    Folders.delete(folder.resolve(EmbeddedBroker.FOLDER));
   }
 }

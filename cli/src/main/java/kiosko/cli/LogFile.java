@@ -16,9 +16,11 @@ public final class LogFile {
 
   private LogFile() {}
 
-  /** Beside the tables, for commands that write them. */
+  /** Beside the tables, for commands that write them; in a temporary file if they are not local. */
   public static Path beside(OutFolder out) {
-    System.getProperties().putIfAbsent(PROPERTY, out.stateFolder().resolve("job.log").toString());
+    if (out.isLocal()) {
+      System.getProperties().putIfAbsent(PROPERTY, out.stateFolder().resolve("job.log").toString());
+    }
     kept = true;
     Path file = orTemporary();
     // Reading the pipeline, which names the folder, has already started the logging.

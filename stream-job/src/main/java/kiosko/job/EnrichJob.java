@@ -22,8 +22,7 @@ import kiosko.tables.ledger.CommitRecord;
 import kiosko.tables.ledger.PinnedTables;
 import kiosko.tables.ledger.Reason;
 import kiosko.tables.snapshot.Snapshot;
-import kiosko.tables.storage.FolderLock;
-import kiosko.tables.storage.OutFolder;
+import kiosko.tables.storage.WriterLock;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.streaming.StreamingQueryException;
 import org.jspecify.annotations.Nullable;
@@ -45,6 +44,7 @@ public final class EnrichJob {
   private final JobObserver observer;
   private final StopSignal stop;
   private final Cluster cluster;
+  private final WriterLock lock;
   private final SparkSession spark;
   private final DimensionWatcher watcher;
   private final Patience patience;
@@ -53,11 +53,18 @@ public final class EnrichJob {
   private Set<Reason> toRetry;
   private volatile @Nullable Offsets stopAt;
 
-  private EnrichJob(JobSettings settings, JobObserver observer, StopSignal stop, Cluster cluster) {
+  private EnrichJob(
+      JobSettings settings,
+      JobObserver observer,
+      StopSignal stop,
+      Cluster cluster,
+      WriterLock lock) {
+
     this.settings = settings;
     this.observer = observer;
     this.stop = stop;
     this.cluster = cluster;
+    this.lock = lock;
     this.watcher = new DimensionWatcher(settings.pipeline());
     this.patience = new Patience(settings, cluster, observer, stop);
     this.toRetry = settings.retryRejected() ? Set.of(Reason.MALFORMED, Reason.UNMATCHED) : Set.of();
@@ -77,18 +84,10 @@ public final class EnrichJob {
   public static Optional<CommitRecord> run(
       JobSettings settings, JobObserver observer, StopSignal stop) {
     try (Cluster cluster = new Cluster(settings.kafka());
-        FolderLock lock = lock(settings.out())) {
-      new EnrichJob(settings, observer, stop, cluster).runUntilDone();
+        WriterLock lock = WriterLock.acquire(settings.out())) {
+      new EnrichJob(settings, observer, stop, cluster, lock).runUntilDone();
       return PinnedTables.lastRecord(settings.out());
     }
-  }
-
-  private static FolderLock lock(OutFolder out) {
-    return FolderLock.tryAcquire(out.stateFolder())
-        .orElseThrow(
-            () ->
-                new RefusedException(
-                    "Another job is writing to %s. Stop it first, or choose another --out.", out));
   }
 
   private void runUntilDone() {
@@ -112,7 +111,19 @@ public final class EnrichJob {
       return true;
     }
     fixEndIfDraining();
-    Steps steps = Recovery.open(spark, cluster, topic.get(), wanted, settings, observer);
+    observer.entered(JobPhase.RECOVERING);
+    try (Steps steps =
+        Recovery.open(spark, cluster, lock, topic.get(), wanted, settings, observer)) {
+      boolean finished = stream(steps, shuffle);
+      if (finished && steps.isSound()) {
+        steps.finishUpkeep(stop);
+      }
+      return finished;
+    }
+  }
+
+  /** Runs one query for each version of the dimensions. False if the job must recover again. */
+  private boolean stream(Steps steps, ShuffleMeter shuffle) throws Exception {
     RunningQuery.Context context =
         new RunningQuery.Context(
             settings,
@@ -139,12 +150,14 @@ public final class EnrichJob {
   private boolean watch(RunningQuery query, Steps steps)
       throws StreamingQueryException, InterruptedException {
     while (!stop.isRaised() && !query.isDone()) {
+      lock.requireHeld();
       patience
           .look()
           .ifPresent(
               topic -> {
                 steps.ledger().state().coverage().requireSameTopicId(topic.id(), settings.out());
                 observer.topicSeen(topic);
+                observer.entered(JobPhase.RUNNING);
               });
       fixEndIfDraining();
       if (takeNewDimensions(steps)) {

@@ -5,6 +5,7 @@ import kiosko.job.step.StepReport;
 import kiosko.schemas.kafka.TopicState;
 import kiosko.tables.ledger.CommitPoint;
 import kiosko.tables.ledger.CommitRecord;
+import kiosko.tables.ledger.Table;
 import kiosko.tables.snapshot.Snapshot;
 import kiosko.tables.spark.PlanNode;
 
@@ -12,6 +13,8 @@ import kiosko.tables.spark.PlanNode;
 public interface JobObserver {
 
   default void sparkStarted(Optional<String> webUi) {}
+
+  default void entered(JobPhase phase) {}
 
   /** The job has recovered, and is about to read from this record on. */
   default void resumed(CommitRecord record, Snapshot snapshot) {}
@@ -22,6 +25,9 @@ public interface JobObserver {
   default void reached(CommitPoint point) {}
 
   default void committed(StepReport step) {}
+
+  /** So many small files have become one. */
+  default void merged(Table table, int files) {}
 
   default void topicSeen(TopicState topic) {}
 

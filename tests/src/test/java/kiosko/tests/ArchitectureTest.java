@@ -84,7 +84,8 @@ class ArchitectureTest {
   void plansExpressionsAndKernelInternalsStayInTheirAdapters() {
     noClasses()
         .that()
-        .haveNameNotMatching(".*\\.(Catalyst|RowExpression|PhysicalPlans|KernelActions)(\\$.*)?")
+        .haveNameNotMatching(
+            ".*\\.(BroadcastOnce|Catalyst|RowExpression|PhysicalPlans|KernelActions)(\\$.*)?")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage(

@@ -15,7 +15,6 @@ import kiosko.tables.ledger.CommitRecord;
 import kiosko.tables.ledger.PinnedTables;
 import kiosko.tables.snapshot.Snapshot;
 import kiosko.tables.snapshot.SnapshotStore;
-import kiosko.tables.storage.OutFolder;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.Column;
@@ -41,9 +40,8 @@ public final class Evidence {
     this.record = tables.record();
     this.store = new SnapshotStore(tables.out());
     this.current = tables.snapshotWithoutRows();
-    this.enriched =
-        present(tables.enriched(), tables.out(), notes).read(spark, Columns.enriched(current));
-    this.rejected = present(tables.rejected(), tables.out(), notes).read(spark, Columns.REJECTED);
+    this.enriched = present(tables.enriched(), notes).read(spark, Columns.enriched(current));
+    this.rejected = present(tables.rejected(), notes).read(spark, Columns.REJECTED);
     this.enrichedVersions = versionsIn(tables.enriched(), enriched, current.version());
     this.rejectedVersions = versionsIn(tables.rejected(), rejected, current.version());
   }
@@ -115,8 +113,8 @@ public final class Evidence {
     return when(named.between(1, current), named).otherwise(current);
   }
 
-  private static TableFiles present(TableFiles table, OutFolder out, Consumer<String> notes) {
-    List<DataFile> gone = table.missingFrom(out);
+  private static TableFiles present(TableFiles table, Consumer<String> notes) {
+    List<DataFile> gone = table.missing();
     gone.forEach(file -> notes.accept("A file of the table is gone: " + table.pathOf(file) + "."));
     return table.only(table.files().stream().filter(file -> !gone.contains(file)).toList());
   }

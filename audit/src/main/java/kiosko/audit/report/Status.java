@@ -9,6 +9,7 @@ import kiosko.tables.ledger.CommitRecord;
 import kiosko.tables.ledger.Coverage;
 import kiosko.tables.ledger.PinnedTables;
 import kiosko.tables.storage.OutFolder;
+import kiosko.tables.storage.WriterLock;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,8 +23,7 @@ public record Status(CommitRecord record, boolean running, @Nullable Long lag) {
   public static Status of(OutFolder out, KafkaConnection kafka) {
     CommitRecord record =
         PinnedTables.lastRecord(out).orElseThrow(() -> PinnedTables.noTables(out));
-    return new Status(
-        record, PinnedTables.isBeingWritten(out), lag(record.state().coverage(), out, kafka));
+    return new Status(record, WriterLock.isHeld(out), lag(record.state().coverage(), out, kafka));
   }
 
   private static @Nullable Long lag(Coverage coverage, OutFolder out, KafkaConnection kafka) {

@@ -4,7 +4,9 @@ import static kiosko.schemas.text.Text.format;
 
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 import kiosko.cli.ExitCode;
 import kiosko.cli.LogFile;
 import kiosko.cli.console.Console;
@@ -14,11 +16,16 @@ import kiosko.cli.option.JsonOption;
 import kiosko.cli.option.KafkaOptions;
 import kiosko.cli.option.PipelineOptions;
 import kiosko.cli.option.TableOptions;
+import kiosko.cli.option.WatchOptions;
 import kiosko.cli.output.Figures;
 import kiosko.cli.output.Json;
 import kiosko.job.EnrichJob;
 import kiosko.job.JobSettings;
 import kiosko.job.StartPoint;
+import kiosko.job.watch.GroupPosition;
+import kiosko.job.watch.JobMetrics;
+import kiosko.job.watch.MetricsServer;
+import kiosko.job.watch.Observers;
 import kiosko.schemas.StopSignal;
 import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.tables.ledger.CommitRecord;
@@ -69,6 +76,7 @@ public final class EnrichCommand extends BaseCommand {
       description = "The most records in one batch. Default: 1M.")
   long batchSize = JobSettings.DEFAULT_BATCH_RECORDS;
 
+  @Mixin WatchOptions watch;
   @Mixin PipelineOptions pipeline;
   @Mixin KafkaOptions kafka;
   @Mixin TableOptions tables;
@@ -93,12 +101,7 @@ public final class EnrichCommand extends BaseCommand {
             skipLost,
             batchSize);
     StopSignal stop = stopOnSignal();
-    Optional<CommitRecord> last;
-    try (Console console = new Console(err())) {
-      JobView view = new JobView(console, settings.topic(), out, log);
-      console.show(() -> view.lines(List.of()));
-      last = EnrichJob.run(settings, view, stop);
-    }
+    Optional<CommitRecord> last = run(settings, log, stop);
     Counts counts = last.map(record -> record.state().counts()).orElse(Counts.ZERO);
     print(
         json.choose(
@@ -115,5 +118,28 @@ public final class EnrichCommand extends BaseCommand {
                         counts.enriched(),
                         counts.rejected()))));
     return ExitCode.of(!(once && stop.isRaised()));
+  }
+
+  private Optional<CommitRecord> run(JobSettings settings, Path log, StopSignal stop) {
+    JobMetrics metrics = new JobMetrics(System::currentTimeMillis);
+    Optional<String> group = watch.group(settings.topic(), settings.out());
+    try (Console console = new Console(err());
+        MetricsServer server = watch.serve(metrics);
+        GroupPosition position =
+            group
+                .map(name -> new GroupPosition(settings.kafka(), name, console::notice))
+                .orElse(null)) {
+      JobView view = new JobView(console, settings.topic(), settings.out(), log);
+      List<String> watching =
+          List.of(
+              "Metrics   " + (server == null ? "off" : server.url()),
+              "Group     " + group.orElse("off"));
+      watching.forEach(console::plain);
+      console.show(() -> view.lines(watching));
+      return EnrichJob.run(
+          settings,
+          new Observers(Stream.of(view, metrics, position).filter(Objects::nonNull).toList()),
+          stop);
+    }
   }
 }

@@ -2,8 +2,6 @@ package kiosko.cli.command;
 
 import static java.util.Objects.requireNonNullElse;
 
-import com.google.common.io.MoreFiles;
-import com.google.common.io.RecursiveDeleteOption;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,6 +20,7 @@ import kiosko.cli.output.OutcomeOutput;
 import kiosko.cli.output.ShellCommand;
 import kiosko.producer.generate.DataSet;
 import kiosko.producer.pace.Pace;
+import kiosko.schemas.Folders;
 import kiosko.simulator.fault.Fault;
 import kiosko.simulator.fault.Outcome;
 import kiosko.simulator.fault.PlannedFault;
@@ -89,7 +88,7 @@ public final class SimulateCommand extends BaseCommand {
             () -> OutcomeOutput.json(outcome, repeat), () -> OutcomeOutput.lines(outcome, repeat)));
     html.write(() -> Pages.of(outcome, repeat));
     if (outcome.ok() && !keep) {
-      MoreFiles.deleteRecursively(folder, RecursiveDeleteOption.ALLOW_INSECURE);
+      Folders.delete(folder);
     } else {
       tell("The topic, tables and logs are in " + Figures.path(folder) + ".");
     }

@@ -22,6 +22,7 @@ import kiosko.job.step.StepReport;
 import kiosko.schemas.kafka.TopicState;
 import kiosko.tables.ledger.CommitRecord;
 import kiosko.tables.ledger.Counts;
+import kiosko.tables.ledger.Table;
 import kiosko.tables.snapshot.Snapshot;
 import kiosko.tables.spark.PlanNode;
 import kiosko.tables.storage.OutFolder;
@@ -129,6 +130,11 @@ public final class JobView implements JobObserver {
       console.notice(
           "Conflict: an id came again with other fields, so totals may be wrong and verify will fail. See rejected, and on_conflict.");
     }
+  }
+
+  @Override
+  public void merged(Table table, int files) {
+    console.plain(format("Merged %,d small files of %s.", files, table.label()));
   }
 
   @Override

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import kiosko.schemas.failure.RefusedException;
 import kiosko.tables.spark.SparkSettings;
+import kiosko.tables.storage.ObjectStore;
 import kiosko.tables.storage.OutFolder;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -16,13 +16,14 @@ public final class TableOptions {
   @Option(
       names = "--out",
       paramLabel = "DIR",
-      description = "The tables' folder. Default: kiosko-data/TOPIC.")
+      description = "The tables' folder, local or s3a://BUCKET/FOLDER. Default: kiosko-data/TOPIC.")
   @Nullable String out;
 
   @Option(
       names = "--master",
       paramLabel = "URL",
-      description = "Spark's master. Default: all of this machine's cores.")
+      description =
+          "Spark's master, such as spark://HOST:7077. Default: all of this machine's cores.")
   @Nullable String master;
 
   @Option(names = "--conf", paramLabel = "K=V", description = "A Spark setting; may be repeated.")
@@ -35,7 +36,7 @@ public final class TableOptions {
 
   public OutFolder out(PipelineOptions pipeline) {
     if (out != null && out.matches("\\w+://.*")) {
-      throw new RefusedException("--out must be a local folder, not %s.", out);
+      return ObjectStore.folder(out, spark().given(), System.getenv());
     }
     return OutFolder.local(out != null ? Path.of(out) : dataFolder().resolve(pipeline.topic()));
   }

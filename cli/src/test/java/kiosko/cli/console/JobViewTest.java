@@ -58,7 +58,9 @@ class JobViewTest {
             counts,
             false,
             Duration.ofSeconds(2),
-            new Glimpse(revenue, Collections.nCopies(4, List.of("id", HOSTILE, "2", "2.50")))));
+            new Glimpse(revenue, Collections.nCopies(4, List.of("id", HOSTILE, "2", "2.50"))),
+            List.of(),
+            new StepReport.Footprint(0, 0, 0)));
 
     new Screen(new PrintWriter(terminal), 24, 80).draw(view.lines(List.of("Now", "Sent")));
 

@@ -24,6 +24,7 @@ import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
@@ -177,6 +178,20 @@ public final class Cluster implements AutoCloseable {
         attempt++) {
       LockSupport.parkNanos(Duration.ofMillis(attempt).toNanos());
     }
+  }
+
+  /** Sets the offsets of a consumer group that has no members. */
+  public void commitGroup(String group, String topic, Offsets offsets) {
+    get(
+        admin
+            .alterConsumerGroupOffsets(
+                group,
+                offsets.partitions().stream()
+                    .collect(
+                        toMap(
+                            partition -> new TopicPartition(topic, partition),
+                            partition -> new OffsetAndMetadata(offsets.at(partition)))))
+            .all());
   }
 
   public void growTo(String topic, int partitions) {

@@ -1,7 +1,5 @@
 package kiosko.simulator.demo;
 
-import com.google.common.io.MoreFiles;
-import com.google.common.io.RecursiveDeleteOption;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -9,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import kiosko.producer.send.SendSettings;
+import kiosko.schemas.Folders;
 import kiosko.schemas.failure.RefusedException;
 import kiosko.schemas.kafka.Cluster;
 import kiosko.schemas.kafka.TopicState;
@@ -72,9 +71,7 @@ final class DemoFiles {
               out.resolve("rejected"),
               state.resolve("snapshots"),
               state.resolve("last-sequence"))) {
-        if (Files.exists(made)) {
-          MoreFiles.deleteRecursively(made, RecursiveDeleteOption.ALLOW_INSECURE);
-        }
+        Folders.delete(made);
       }
     }
     if (existing.isPresent()) {

@@ -3,8 +3,6 @@ package kiosko.simulator.fault;
 import static java.util.Objects.requireNonNullElse;
 import static kiosko.schemas.text.Text.format;
 
-import com.google.common.io.MoreFiles;
-import com.google.common.io.RecursiveDeleteOption;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,6 +12,7 @@ import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import kiosko.producer.generate.WorldFiles;
+import kiosko.schemas.Folders;
 import kiosko.schemas.StopSignal;
 import kiosko.schemas.kafka.Offsets;
 import kiosko.simulator.fault.Rig.Progress;
@@ -107,7 +106,7 @@ final class Injector {
     // A job killed between two queries has none.
     Files.createDirectories(checkpoint);
     if (delete) {
-      MoreFiles.deleteRecursively(checkpoint, RecursiveDeleteOption.ALLOW_INSECURE);
+      Folders.delete(checkpoint);
       return "deleted";
     }
     try (Stream<Path> files = Files.walk(checkpoint)) {

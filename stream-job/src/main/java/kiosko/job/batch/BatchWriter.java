@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -48,10 +49,12 @@ public final class BatchWriter implements Serializable {
   HeldBatch.Written write(Iterator<Page> pages, Map<PageKey, Verdicts> verdicts)
       throws IOException {
     Glimpse.Collector glimpse = new Glimpse.Collector(shown, layout.width());
+    List<Page> done = new ArrayList<>();
     try (DataFileWriter toEnriched = enriched.newFile(sequence);
         DataFileWriter toRejected = rejected.newFile(sequence)) {
       while (pages.hasNext()) {
         Page page = pages.next();
+        done.add(page);
         Verdicts repeats = verdicts.getOrDefault(page.summary().key(), new Verdicts());
         Page.Cursor cursor = page.rows(layout);
         for (int order = 0; cursor.advance(); ) {
@@ -69,10 +72,13 @@ public final class BatchWriter implements Serializable {
           }
         }
       }
-      return new HeldBatch.Written(
-          toEnriched.finish().stream().toList(),
-          toRejected.finish().stream().toList(),
-          glimpse.finish());
+      HeldBatch.Written written =
+          new HeldBatch.Written(
+              toEnriched.finish().stream().toList(),
+              toRejected.finish().stream().toList(),
+              glimpse.finish());
+      done.forEach(Page::release);
+      return written;
     }
   }
 

@@ -79,6 +79,10 @@ public final class HeldBatch implements AutoCloseable {
     return counts;
   }
 
+  public List<SendTimes> sendTimes() {
+    return summaries.stream().map(PageSummary::sent).toList();
+  }
+
   public Optional<String> firstProblem() {
     return summaries.stream().map(PageSummary::firstProblem).filter(Objects::nonNull).findFirst();
   }

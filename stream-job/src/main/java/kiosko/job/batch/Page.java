@@ -1,8 +1,11 @@
 package kiosko.job.batch;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.AbstractIterator;
 import java.io.Serializable;
 import java.util.Iterator;
+import java.util.Optional;
 import kiosko.job.duplicate.Prints;
 import kiosko.job.join.Candidates;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
@@ -15,10 +18,10 @@ import org.jspecify.annotations.Nullable;
  * nothing.
  */
 final class Page implements Serializable {
-  private static final int LARGEST_BYTES = 1 << 20;
+
   private static final int SMALLEST_BYTES = 1 << 16;
 
-  private final byte[] bytes;
+  private byte @Nullable [] bytes;
   private final int used;
   private final PageSummary summary;
 
@@ -37,16 +40,25 @@ final class Page implements Serializable {
     return summary;
   }
 
-  Cursor rows(Candidates layout) {
-    return new Cursor(new UnsafeRow(layout.width()));
+  synchronized Cursor rows(Candidates layout) {
+    return new Cursor(
+        requireNonNull(bytes, "The page has already been written"), new UnsafeRow(layout.width()));
+  }
+
+  /** A task that comes to it after this fails, and the job recovers as from any lost page. */
+  synchronized void release() {
+    Optional.ofNullable(bytes).ifPresent(PagePool::give);
+    bytes = null;
   }
 
   /** Moves one row over the page's bytes. */
   final class Cursor {
+    private final byte[] bytes;
     private final UnsafeRow row;
     private int position;
 
-    private Cursor(UnsafeRow row) {
+    private Cursor(byte[] bytes, UnsafeRow row) {
+      this.bytes = bytes;
       this.row = row;
     }
 
@@ -85,7 +97,8 @@ final class Page implements Serializable {
       PageSummary.PageKey key =
           new PageSummary.PageKey(row.getInt(layout.partition()), row.getLong(layout.offset()));
 
-      byte[] bytes = new byte[Math.max(capacity, Long.BYTES + row.getSizeInBytes())];
+      byte[] bytes = PagePool.take(Math.max(capacity, Long.BYTES + row.getSizeInBytes()));
+      SendTimes sent = new SendTimes();
       Prints prints = new Prints(layout.contentHashes());
       int used = 0;
       int malformed = 0;
@@ -100,6 +113,9 @@ final class Page implements Serializable {
         Platform.putInt(bytes, address, row.getSizeInBytes());
         row.writeToMemory(bytes, address + Long.BYTES);
         used += Long.BYTES + row.getSizeInBytes();
+        if (!row.isNullAt(layout.sentAt()) && row.getLong(layout.sentAt()) > 0) {
+          sent.add(row.getLong(layout.sentAt()) / 1000);
+        }
         if (!row.isNullAt(layout.malformed())) {
           firstProblem = malformed++ == 0 ? row.getString(layout.malformed()) : firstProblem;
         } else if (!row.isNullAt(layout.unmatched())) {
@@ -109,9 +125,11 @@ final class Page implements Serializable {
         }
       }
       waiting = row;
-      capacity = used > bytes.length / 2 ? Math.min(LARGEST_BYTES, capacity * 2) : capacity;
+      capacity = used > bytes.length / 2 ? Math.min(PagePool.BYTES, capacity * 2) : capacity;
       return new Page(
-          bytes, used, new PageSummary(key, prints.trimmed(), malformed, unmatched, firstProblem));
+          bytes,
+          used,
+          new PageSummary(key, prints.trimmed(), malformed, unmatched, firstProblem, sent));
     }
 
     private @Nullable UnsafeRow nextRow() {

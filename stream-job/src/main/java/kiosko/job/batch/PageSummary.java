@@ -13,7 +13,12 @@ import org.jspecify.annotations.Nullable;
  * @param prints of the rows that are neither malformed nor unmatched
  */
 record PageSummary(
-    PageKey key, Prints prints, int malformed, int unmatched, @Nullable String firstProblem)
+    PageKey key,
+    Prints prints,
+    int malformed,
+    int unmatched,
+    @Nullable String firstProblem,
+    SendTimes sent)
     implements Serializable {
   /** Pages in this order have their records in the order of partition and offset. */
   record PageKey(int partition, long firstOffset) implements Serializable {

@@ -1,5 +1,6 @@
 package kiosko.job.duplicate;
 
+import com.google.common.primitives.Longs;
 import java.util.stream.Stream;
 import kiosko.schemas.failure.RefusedException;
 import kiosko.tables.ledger.DuplicateWindow;
@@ -26,12 +27,18 @@ public final class DuplicateIndex {
   @SuppressWarnings("UnusedVariable") // Storing it keeps the compiler from dropping the reads.
   private long readAhead;
 
-  public DuplicateIndex(DuplicateWindow window) {
+  /** It makes room at once for the orders that are waiting, which is far cheaper than growing. */
+  public DuplicateIndex(DuplicateWindow window, long backlog) {
     this.window = window;
     requireRoom(window.remembered());
+    long expected = Longs.min(window.remembered() + backlog, window.orders(), mostIds());
     for (IndexShard shard : shards) {
-      shard.reserve((int) (window.remembered() / SHARDS));
+      shard.reserve((int) (Math.max(window.remembered(), expected) / SHARDS));
     }
+  }
+
+  public DuplicateWindow window() {
+    return window;
   }
 
   /** Lets each order claim its id, in order, and returns those that could not. */
@@ -96,9 +103,13 @@ public final class DuplicateIndex {
     return 1 + (int) (generation.number() % TAGS);
   }
 
+  private static long mostIds() {
+    return (long) (Runtime.getRuntime().maxMemory() * LARGEST_SHARE_OF_HEAP / BYTES_PER_ID);
+  }
+
   private static void requireRoom(long ids) {
     long heap = Runtime.getRuntime().maxMemory();
-    if (ids * BYTES_PER_ID > heap * LARGEST_SHARE_OF_HEAP) {
+    if (ids > mostIds()) {
       throw new RefusedException(
           "Remembering %,d ids needs more than this heap of %,d MB. Give the job more memory, as with KIOSKO_JAVA_OPTS=-Xmx%dg, or set a smaller --duplicate-window.",
           ids, heap >> 20, 2 * (heap >> 30) + 2);

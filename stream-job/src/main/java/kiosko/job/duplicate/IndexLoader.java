@@ -26,8 +26,12 @@ public final class IndexLoader {
   private IndexLoader() {}
 
   public static DuplicateIndex load(
-      SparkSession spark, TableFiles enriched, Snapshot snapshot, DuplicateWindow window) {
-    DuplicateIndex index = new DuplicateIndex(window);
+      SparkSession spark,
+      TableFiles enriched,
+      Snapshot snapshot,
+      DuplicateWindow window,
+      long backlog) {
+    DuplicateIndex index = new DuplicateIndex(window, backlog);
     if (window.remembered() == 0) {
       return index;
     }

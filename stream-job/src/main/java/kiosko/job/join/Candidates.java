@@ -51,8 +51,16 @@ public record Candidates(int enrichedColumns, int contentHashes) implements Seri
     return enrichedColumns + 3;
   }
 
-  public int fingerprint() {
+  /**
+   * The record's Kafka timestamp in microseconds; null where it is taken again from {@code
+   * rejected}.
+   */
+  public int sentAt() {
     return enrichedColumns + 4;
+  }
+
+  public int fingerprint() {
+    return enrichedColumns + 5;
   }
 
   public int width() {

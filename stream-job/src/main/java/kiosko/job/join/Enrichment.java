@@ -28,6 +28,7 @@ public final class Enrichment {
   private static final String ORDER = "decoded order";
   private static final String KEY = "record key";
   private static final String VALUE = "record value";
+  private static final String SENT_AT = "record timestamp";
 
   private Enrichment() {}
 
@@ -51,19 +52,25 @@ public final class Enrichment {
 
   /** The pipeline's fields, all null for a malformed record, beside the record itself. */
   public static Dataset<Row> decode(Dataset<Row> records, Pipeline pipeline) {
+    Column sentAt =
+        List.of(records.columns()).contains("timestamp")
+            ? col("timestamp")
+            : lit(null).cast(DataTypes.TimestampType);
     return records
         .select(
             new RecordDecoder(pipeline).applyTo(col("value")).as(ORDER),
             col("partition").as(Columns.PARTITION),
             col("offset").as(Columns.OFFSET),
             col("key").as(KEY),
-            col("value").as(VALUE))
+            col("value").as(VALUE),
+            sentAt.as(SENT_AT))
         .select(
             col("`" + ORDER + "`.*"),
             col(Columns.PARTITION),
             col(Columns.OFFSET),
             col(KEY),
-            col(VALUE));
+            col(VALUE),
+            col(SENT_AT));
   }
 
   private static Dataset<Row> candidates(Dataset<Row> rows, Column unmatched, Snapshot snapshot) {
@@ -85,7 +92,8 @@ public final class Enrichment {
             col(KEY),
             col(VALUE),
             coalesce(col(RecordDecoder.PROBLEM), underivable),
-            unmatched));
+            unmatched,
+            col(SENT_AT)));
     columns.addAll(Fingerprints.ofNewOrder(snapshot));
     return rows.select(columns.toArray(Column[]::new));
   }

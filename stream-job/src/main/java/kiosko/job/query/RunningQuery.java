@@ -1,7 +1,5 @@
 package kiosko.job.query;
 
-import com.google.common.io.MoreFiles;
-import com.google.common.io.RecursiveDeleteOption;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,10 +16,12 @@ import kiosko.job.join.Enrichment;
 import kiosko.job.plan.PlanCheck;
 import kiosko.job.plan.ShuffleMeter;
 import kiosko.job.step.Steps;
+import kiosko.schemas.Folders;
 import kiosko.schemas.kafka.Cluster;
 import kiosko.schemas.kafka.Offsets;
 import kiosko.schemas.kafka.TopicState;
 import kiosko.tables.ledger.Coverage;
+import kiosko.tables.spark.BroadcastOnce;
 import kiosko.tables.spark.PhysicalPlans;
 import kiosko.tables.spark.PlanNode;
 import org.apache.spark.api.java.function.VoidFunction2;
@@ -61,10 +61,14 @@ public final class RunningQuery implements AutoCloseable {
     JobSettings settings = context.settings();
     this.context = context;
     this.steps = steps;
-    this.checkpoint = settings.out().stateFolder().resolve("checkpoint");
-    deleteCheckpoint();
+    this.checkpoint =
+        settings.out().isLocal()
+            ? settings.out().stateFolder().resolve("checkpoint")
+            : Files.createTempDirectory("kiosko-checkpoint-");
+    Folders.delete(checkpoint);
     Dataset<Row> records =
-        KafkaSource.read(spark, settings.kafka(), topic, position(), settings.batchRecords());
+        KafkaSource.read(
+            BroadcastOnce.in(spark), settings.kafka(), topic, position(), settings.batchRecords());
     query.complete(
         Enrichment.of(records, steps.snapshot())
             .writeStream()
@@ -140,16 +144,10 @@ public final class RunningQuery implements AutoCloseable {
   public void close() throws IOException, TimeoutException {
     closed = true;
     query.join().stop();
-    deleteCheckpoint();
+    Folders.delete(checkpoint);
   }
 
   private Offsets position() {
     return steps.ledger().state().coverage().end();
-  }
-
-  private void deleteCheckpoint() throws IOException {
-    if (Files.exists(checkpoint)) {
-      MoreFiles.deleteRecursively(checkpoint, RecursiveDeleteOption.ALLOW_INSECURE);
-    }
   }
 }

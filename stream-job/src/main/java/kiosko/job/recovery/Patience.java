@@ -6,6 +6,7 @@ import static kiosko.schemas.text.Text.format;
 import java.time.Duration;
 import java.util.Optional;
 import kiosko.job.JobObserver;
+import kiosko.job.JobPhase;
 import kiosko.job.JobSettings;
 import kiosko.schemas.StopSignal;
 import kiosko.schemas.failure.Causes;
@@ -47,6 +48,7 @@ public final class Patience {
       if (topic.isPresent()) {
         return topic;
       }
+      observer.entered(kafkaIsAway ? JobPhase.WAITING_FOR_KAFKA : JobPhase.WAITING_FOR_TOPIC);
       if (!said && !kafkaIsAway) {
         observer.notice(
             format("Waiting for topic %s, which does not exist yet.", settings.topic()));
@@ -75,6 +77,7 @@ public final class Patience {
             format("Waiting for Kafka at %s, which does not answer.", settings.kafka()));
       }
       kafkaIsAway = true;
+      observer.entered(JobPhase.WAITING_FOR_KAFKA);
       return Optional.empty();
     }
   }
@@ -89,6 +92,7 @@ public final class Patience {
   /** Returns when it is worth recovering from the failure; throws if it never will be. */
   public void outlast(Exception failure) {
     LOG.warn("The job was interrupted by a failure", failure);
+    observer.entered(JobPhase.RECOVERING);
     if (failure instanceof InterruptedException) {
       stop.raise();
     }
@@ -124,6 +128,7 @@ public final class Patience {
 
   private void awaitRegistry(SchemaRegistry.UnavailableException outage) {
     SchemaRegistry registry = SchemaRegistry.of(settings.pipeline().pipeline()).orElseThrow();
+    observer.entered(JobPhase.WAITING_FOR_REGISTRY);
     observer.notice(format("Waiting: %s.", requireNonNull(outage.getMessage())));
     do {
       stop.pause(Duration.ofSeconds(1));

@@ -9,6 +9,8 @@ import java.util.Optional;
 import kiosko.job.JobObserver;
 import kiosko.job.JobSettings;
 import kiosko.job.StartPoint;
+import kiosko.job.duplicate.DuplicateIndex;
+import kiosko.job.duplicate.IndexLoader;
 import kiosko.job.step.PipelineChange;
 import kiosko.job.step.Steps;
 import kiosko.schemas.failure.RefusedException;
@@ -22,9 +24,11 @@ import kiosko.tables.ledger.Coverage;
 import kiosko.tables.ledger.DuplicateWindow;
 import kiosko.tables.ledger.JobState;
 import kiosko.tables.ledger.Ledger;
+import kiosko.tables.ledger.Table;
 import kiosko.tables.snapshot.Snapshot;
 import kiosko.tables.snapshot.SnapshotStore;
 import kiosko.tables.storage.OutFolder;
+import kiosko.tables.storage.WriterLock;
 import org.apache.spark.sql.SparkSession;
 
 /**
@@ -36,15 +40,21 @@ public final class Recovery {
   public static Steps open(
       SparkSession spark,
       Cluster cluster,
+      WriterLock lock,
       TopicState topic,
       Snapshot wanted,
       JobSettings settings,
       JobObserver observer)
       throws IOException {
     OutFolder out = settings.out();
-    Optional<Ledger> existing = Ledger.recover(out);
+    Optional<Ledger> existing = Ledger.recover(out, lock);
+    SnapshotStore snapshots = new SnapshotStore(out);
+    Snapshot stored =
+        existing.isPresent()
+            ? snapshots.read(existing.get().state().dimensionsVersion())
+            : snapshots.write(wanted);
     Ledger ledger =
-        existing.isPresent() ? existing.get() : create(cluster, topic, wanted, settings);
+        existing.isPresent() ? existing.get() : create(cluster, lock, topic, stored, settings);
     JobState state = ledger.state();
     state.coverage().requireSameTopic(topic, out);
     StartPoint start = settings.start();
@@ -53,8 +63,7 @@ public final class Recovery {
           "--start is for a first run, and %s was started at %s. Leave it out to go on, or give a new --out.",
           out, state.coverage().startedAt());
     }
-    Snapshot stored =
-        existing.isPresent() ? new SnapshotStore(out).read(state.dimensionsVersion()) : wanted;
+
     // Until an order is enriched, a pipeline can be mended in any way.
     if (state.counts().enriched() > 0) {
       PipelineChange.requireCompatible(stored, wanted, out);
@@ -66,11 +75,14 @@ public final class Recovery {
         windowOrders == null
             ? state.window()
             : state.window().resized(windowOrders).after(ledger.record().sequence(), 0);
-    return new Steps(spark, out, ledger, stored, window, observer);
+    long backlog = ledger.state().coverage().end().distanceTo(topic.stable());
+    DuplicateIndex index =
+        IndexLoader.load(spark, ledger.files(Table.ENRICHED), stored, window, backlog);
+    return new Steps(spark, out, ledger, stored, index, observer);
   }
 
   private static Ledger create(
-      Cluster cluster, TopicState topic, Snapshot snapshot, JobSettings settings)
+      Cluster cluster, WriterLock lock, TopicState topic, Snapshot snapshot, JobSettings settings)
       throws IOException {
     StartPoint start = requireNonNullElse(settings.start(), StartPoint.EARLIEST);
     Offsets offsets = start.offsetsIn(topic, cluster);
@@ -80,7 +92,10 @@ public final class Recovery {
         DuplicateWindow.empty(
             requireNonNullElse(settings.duplicateWindow(), DuplicateWindow.DEFAULT_ORDERS));
     return Ledger.create(
-        settings.out(), snapshot, new JobState(coverage, snapshot.version(), Counts.ZERO, window));
+        settings.out(),
+        lock,
+        snapshot,
+        new JobState(coverage, snapshot.version(), Counts.ZERO, window));
   }
 
   private static void passLostOffsets(

@@ -3,27 +3,34 @@ package kiosko.job.step;
 import static java.util.stream.Collectors.toSet;
 
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 import kiosko.job.JobObserver;
 import kiosko.job.batch.BatchWriter;
+import kiosko.job.batch.Glimpse;
 import kiosko.job.batch.HeldBatch;
+import kiosko.job.batch.SendTimes;
 import kiosko.job.duplicate.DuplicateIndex;
-import kiosko.job.duplicate.IndexLoader;
 import kiosko.job.join.Candidates;
 import kiosko.job.join.Enrichment;
+import kiosko.job.upkeep.Upkeep;
+import kiosko.schemas.StopSignal;
+import kiosko.schemas.failure.RefusedException;
 import kiosko.schemas.kafka.Offsets;
 import kiosko.tables.delta.DataFile;
 import kiosko.tables.delta.TableChange;
+import kiosko.tables.delta.TableFiles;
 import kiosko.tables.ledger.Columns;
 import kiosko.tables.ledger.CommitPoint;
 import kiosko.tables.ledger.Counts;
-import kiosko.tables.ledger.DuplicateWindow;
 import kiosko.tables.ledger.JobState;
 import kiosko.tables.ledger.Ledger;
 import kiosko.tables.ledger.Reason;
+import kiosko.tables.ledger.Table;
 import kiosko.tables.snapshot.Snapshot;
 import kiosko.tables.snapshot.SnapshotStore;
 import kiosko.tables.storage.OutFolder;
@@ -36,14 +43,14 @@ import org.apache.spark.sql.types.StructType;
  * The steps that change the tables, one at a time. Each ends in one {@link Ledger#commit}. After a
  * failure this object is thrown away, with its ledger and its index.
  */
-public final class Steps {
+public final class Steps implements AutoCloseable {
   private final SparkSession spark;
   private final OutFolder out;
   private final Ledger ledger;
   private final DuplicateIndex index;
   private final JobObserver observer;
   private final RejectionGuard guard = new RejectionGuard();
-  private DuplicateWindow window;
+  private final Upkeep upkeep;
   private volatile Snapshot snapshot;
   private volatile boolean sound = true;
 
@@ -52,15 +59,15 @@ public final class Steps {
       OutFolder out,
       Ledger ledger,
       Snapshot snapshot,
-      DuplicateWindow window,
+      DuplicateIndex index,
       JobObserver observer) {
     this.spark = spark;
     this.out = out;
     this.ledger = ledger;
     this.snapshot = snapshot;
-    this.window = window;
+    this.index = index;
     this.observer = observer;
-    this.index = IndexLoader.load(spark, ledger.enrichedFiles(), snapshot, window);
+    this.upkeep = new Upkeep(spark, ledger, observer);
   }
 
   public Ledger ledger() {
@@ -86,7 +93,7 @@ public final class Steps {
       beforeWriting.run();
       Counts counts = batch.judge(index);
       guard.check(snapshot.pipeline(), state.counts(), counts, batch.firstProblem());
-      HeldBatch.Written written = write(batch, snapshot);
+      HeldBatch.Written written = write(batch, counts, snapshot);
       commit(
           TableChange.replace(List.of(), written.rejected()),
           TableChange.replace(List.of(), written.enriched()),
@@ -94,15 +101,21 @@ public final class Steps {
               state.coverage().reaching(end),
               snapshot.version(),
               state.counts().plus(counts),
-              window.after(ledger.nextSequence(), counts.enriched())));
-      observer.committed(
-          new StepReport(
-              ledger.record(),
-              counts,
-              false,
-              Duration.ofNanos(System.nanoTime() - started),
-              written.glimpse()));
+              index.window().after(ledger.nextSequence(), counts.enriched())));
+      report(counts, false, started, written.glimpse(), batch.sendTimes());
     }
+    upkeep.turn(snapshot);
+    sound = true;
+  }
+
+  /** Only while no query runs. */
+  public void finishUpkeep(StopSignal stop) throws IOException {
+    upkeep.finish(snapshot, stop);
+  }
+
+  @Override
+  public void close() {
+    upkeep.close();
   }
 
   /**
@@ -120,12 +133,9 @@ public final class Steps {
       return;
     }
     long started = System.nanoTime();
-    Snapshot next = changed ? wanted.after(snapshot) : snapshot;
-    if (changed) {
-      new SnapshotStore(out).write(next);
-    }
+    Snapshot next = changed ? new SnapshotStore(out).write(wanted.after(snapshot)) : snapshot;
     StructType columns = Columns.enriched(next).asNullable();
-    RejectedRecords rejects = new RejectedRecords(spark, ledger.rejectedFiles(), reasons);
+    RejectedRecords rejects = new RejectedRecords(spark, ledger.files(Table.REJECTED), reasons);
     Dataset<Row> candidates =
         Enrichment.of(rejects.toRetry(), next)
             .coalesce(1)
@@ -134,7 +144,7 @@ public final class Steps {
       Counts counts = batch.judge(index);
       List<DataFile> carried =
           Columns.rejectedLayout(out).write(rejects.toKeep(), ledger.nextSequence());
-      HeldBatch.Written written = write(batch, next);
+      HeldBatch.Written written = write(batch, counts, next);
       commit(
           TableChange.replace(
               rejects.files(),
@@ -146,30 +156,58 @@ public final class Steps {
               state.coverage(),
               next.version(),
               state.counts().without(reasons).plus(counts),
-              window.after(ledger.nextSequence(), counts.enriched())));
+              index.window().after(ledger.nextSequence(), counts.enriched())));
       snapshot = next;
-      observer.committed(
-          new StepReport(
-              ledger.record(),
-              counts,
-              true,
-              Duration.ofNanos(System.nanoTime() - started),
-              written.glimpse()));
+      report(counts, true, started, written.glimpse(), List.of());
     }
   }
 
-  private HeldBatch.Written write(HeldBatch batch, Snapshot with) {
+  private void report(
+      Counts counts, boolean retry, long startedNanos, Glimpse glimpse, List<SendTimes> sent) {
+    StepReport.Footprint footprint =
+        new StepReport.Footprint(
+            index.size(),
+            ledger.files(Table.ENRICHED).files().size(),
+            ledger.files(Table.REJECTED).files().size());
+    observer.committed(
+        new StepReport(
+            ledger.record(),
+            counts,
+            retry,
+            Duration.ofNanos(System.nanoTime() - startedNanos),
+            glimpse,
+            sent,
+            footprint));
+  }
+
+  private HeldBatch.Written write(HeldBatch batch, Counts judged, Snapshot with) {
     observer.reached(CommitPoint.JUDGED);
     HeldBatch.Written written = batch.write(new BatchWriter(out, with, ledger.nextSequence()));
+    if (DataFile.rowsIn(written.enriched()) != judged.enriched()
+        || DataFile.rowsIn(written.rejected()) != judged.rejected()) {
+      throw new IllegalStateException("The rows that were written are not those that were judged");
+    }
+    requireVisible(Table.ENRICHED, written.enriched());
+    requireVisible(Table.REJECTED, written.rejected());
     observer.reached(CommitPoint.FILES_WRITTEN);
     return written;
+  }
+
+  /** On a cluster, executors may have written to disks of their own. */
+  private void requireVisible(Table table, List<DataFile> written) {
+    TableFiles files = ledger.files(table);
+    for (DataFile file : out.isLocal() ? written : List.<DataFile>of()) {
+      if (Files.notExists(Path.of(files.pathOf(file).toUri().getPath()))) {
+        throw new RefusedException(
+            "The driver cannot see a file that a task wrote to %s. On a cluster, --out must be s3a://, or a folder that every machine shares. The batch was not committed.",
+            out);
+      }
+    }
   }
 
   private void commit(TableChange toRejected, TableChange toEnriched, JobState state)
       throws IOException {
     ledger.commit(toRejected, toEnriched, state, observer::reached);
-    window = state.window();
-    index.advanceTo(window);
-    sound = true;
+    index.advanceTo(state.window());
   }
 }

@@ -24,7 +24,7 @@ class DuplicateIndexTest {
       @ForAll long seed, @ForAll @IntRange(min = 1, max = 5000) int windowOrders) {
     Random random = new Random(seed);
     DuplicateWindow window = DuplicateWindow.empty(windowOrders);
-    DuplicateIndex index = new DuplicateIndex(window);
+    DuplicateIndex index = new DuplicateIndex(window, 0);
     record Claim(int content, long sequence) {}
     Map<Integer, Claim> model = new HashMap<>();
     long enrichedEver = 0;
@@ -64,7 +64,7 @@ class DuplicateIndexTest {
 
   @Test
   void anIdTakesUnderThirtyBytes() {
-    DuplicateIndex index = new DuplicateIndex(DuplicateWindow.empty(1_000_000));
+    DuplicateIndex index = new DuplicateIndex(DuplicateWindow.empty(1_000_000), 0);
     Prints prints = new Prints(1);
     new SplittableRandom(1)
         .longs(500_000)

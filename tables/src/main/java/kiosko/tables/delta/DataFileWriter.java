@@ -3,8 +3,6 @@ package kiosko.tables.delta;
 import java.io.IOException;
 import java.util.Optional;
 import kiosko.tables.parquet.RowFileWriter;
-import kiosko.tables.storage.LocalFiles;
-import kiosko.tables.storage.OutFolder;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.parquet.hadoop.util.HadoopOutputFile;
@@ -19,6 +17,7 @@ public final class DataFileWriter implements AutoCloseable {
   private final Path path;
   private @Nullable RowFileWriter parquet;
   private long rows;
+  private boolean finished;
 
   DataFileWriter(FileLayout layout, long sequence) {
     this.layout = layout;
@@ -28,7 +27,7 @@ public final class DataFileWriter implements AutoCloseable {
   /** Takes the row's first values, one for each of the layout's columns. */
   public void write(UnsafeRow row) throws IOException {
     if (parquet == null) {
-      Configuration hadoop = OutFolder.hadoop();
+      Configuration hadoop = layout.out().hadoop();
       parquet =
           new RowFileWriter(
               HadoopOutputFile.fromPath(path, hadoop),
@@ -46,16 +45,24 @@ public final class DataFileWriter implements AutoCloseable {
       return Optional.empty();
     }
     String statistics = FileStatistics.toJson(layout.columns(), parquet.finish());
-    LocalFiles.sync(path);
+    layout.out().sync(path);
+    finished = true;
     return Optional.of(
         new DataFile(
             path.getName(), layout.out().files().getFileStatus(path).getLen(), rows, statistics));
   }
 
+  /** A file that was not finished is deleted. */
   @Override
   public void close() throws IOException {
     if (parquet != null) {
-      parquet.close();
+      try {
+        parquet.close();
+      } finally {
+        if (!finished) {
+          layout.out().files().delete(path, false);
+        }
+      }
     }
   }
 }

@@ -21,12 +21,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * Reads someone else's Delta table row by row, with its partitions, deletion vectors and renames.
  */
-public final class DeltaRows {
-  private final Engine engine = DefaultEngine.create(OutFolder.hadoop());
+public final class DeltaRows implements ForeignRows {
+  private final Engine engine;
   private final Snapshot snapshot;
   private final StructType columns;
 
   public DeltaRows(Path table) {
+    this.engine = DefaultEngine.create(OutFolder.local(table).hadoop());
     this.snapshot =
         TableManager.loadSnapshot("file:" + table.toAbsolutePath().normalize()).build(engine);
     this.columns = (StructType) DataType.fromJson(snapshot.getSchema().toJson());
@@ -36,11 +37,23 @@ public final class DeltaRows {
     return KernelActions.liveFiles(engine, snapshot).stream().mapToLong(DataFile::bytes).sum();
   }
 
+  public long version() {
+    return snapshot.getVersion();
+  }
+
+  /** The rows of its live files; one for a file that does not say. */
+  public long rows() {
+    return KernelActions.liveFiles(engine, snapshot).stream()
+        .mapToLong(file -> file.statistics() == null ? 1 : file.rows())
+        .sum();
+  }
+
+  @Override
   public StructType columns() {
     return columns;
   }
 
-  /** Hands over the named columns of each row, as Java values, until {@code more} returns false. */
+  @Override
   public void readWhile(List<String> names, Predicate<@Nullable Object[]> more) throws IOException {
     List<String> distinct = names.stream().distinct().toList();
     Scan scan =

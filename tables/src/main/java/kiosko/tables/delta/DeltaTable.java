@@ -1,5 +1,6 @@
 package kiosko.tables.delta;
 
+import static java.util.stream.Collectors.toSet;
 import static kiosko.schemas.text.Text.format;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -18,16 +19,20 @@ import io.delta.kernel.utils.CloseableIterable;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.function.Supplier;
 import kiosko.schemas.failure.Causes;
 import kiosko.schemas.failure.RefusedException;
-import kiosko.tables.storage.LocalFiles;
+import kiosko.schemas.failure.RunFailedException;
 import kiosko.tables.storage.OutFolder;
+import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
@@ -39,15 +44,13 @@ import org.jspecify.annotations.Nullable;
 public final class DeltaTable {
   private static final String WRITER = "Kiosko";
   private static final String DOMAIN = "kiosko";
-  private static final int CHECKPOINT_INTERVAL = 100;
+  // A stream commits several times a second; Delta's days of history would be millions of files.
+  private static final String HISTORY = "interval 6 hours";
   private static final Map<String, String> PROPERTIES =
       Map.of(
-          "delta.checkpointInterval",
-          Integer.toString(CHECKPOINT_INTERVAL),
-          // A stream commits several times a second; Delta's default would keep millions of
-          // entries.
-          "delta.logRetentionDuration",
-          "interval 6 hours");
+          "delta.checkpointInterval", "100",
+          "delta.logRetentionDuration", HISTORY,
+          "delta.deletedFileRetentionDuration", HISTORY);
   private static final ObjectMapper JSON = new ObjectMapper();
 
   /**
@@ -77,7 +80,7 @@ public final class DeltaTable {
   }
 
   public static Optional<DeltaTable> open(OutFolder out, Path location) {
-    Engine engine = DefaultEngine.create(OutFolder.hadoop());
+    Engine engine = DefaultEngine.create(out.hadoop());
     try {
       return Optional.of(
           new DeltaTable(
@@ -88,6 +91,8 @@ public final class DeltaTable {
               null));
     } catch (TableNotFoundException e) {
       return Optional.empty();
+    } catch (io.delta.kernel.exceptions.KernelEngineException | UncheckedIOException e) {
+      throw new RunFailedException(e, "Cannot read %s: %s.", location, Causes.reason(e));
     } catch (KernelException | IllegalStateException e) {
       throw new RefusedException(
           e, "Cannot open the Delta table %s: %s.", location, Causes.reason(e));
@@ -96,7 +101,7 @@ public final class DeltaTable {
 
   public static DeltaTable create(
       OutFolder out, Path location, StructType columns, @Nullable Note note) throws IOException {
-    Engine engine = DefaultEngine.create(OutFolder.hadoop());
+    Engine engine = DefaultEngine.create(out.hadoop());
     Map<String, String> properties = new HashMap<>(PROPERTIES);
     if (note != null) {
       properties.put("delta.feature.domainMetadata", "supported");
@@ -115,8 +120,12 @@ public final class DeltaTable {
             .commit(engine, CloseableIterable.emptyIterable())
             .getPostCommitSnapshot()
             .orElseThrow();
-    LocalFiles.sync(location);
+    out.sync(location);
     return new DeltaTable(out, location, engine, created, List.of());
+  }
+
+  public OutFolder out() {
+    return out;
   }
 
   public Path location() {
@@ -163,30 +172,51 @@ public final class DeltaTable {
     if (note != null) {
       transaction.addDomainMetadata(DOMAIN, note.text());
     }
+    // A table that was made without one of these gets it now. One that the user has set stays.
+    Map<String, String> lacking =
+        com.google.common.collect.Maps.filterKeys(
+            PROPERTIES, key -> !snapshot.getTableProperties().containsKey(key));
     Snapshot next =
         transaction
-            .commit(engine, KernelActions.of(change, snapshot))
+            .commit(engine, KernelActions.of(change, lacking, snapshot))
             .getPostCommitSnapshot()
             .orElseThrow();
     DeltaTable table = new DeltaTable(out, location, engine, next, after);
-    return change.columns() == null ? table : table.reloaded();
+    return change.columns() == null && lacking.isEmpty() ? table : table.reloaded();
   }
 
   public boolean isCheckpointDue() {
-    return version() > 0 && version() % CHECKPOINT_INTERVAL == 0;
+    return KernelActions.isCheckpointDue(snapshot);
   }
 
-  /** Writes a checkpoint, and drops the log entries that have expired before it. */
-  public DeltaTable checkpoint() throws IOException {
-    // Kernel cleans the log only from a snapshot that was loaded as the latest.
-    Snapshot latest = TableManager.loadSnapshot(location.toString()).build(engine);
-    if (latest.getVersion() == version()) {
-      latest.writeCheckpoint(engine);
-    }
-    return reloaded();
+  /**
+   * If this version was opened as the latest, Kernel also drops the log entries that have expired.
+   */
+  public void writeCheckpoint() throws IOException {
+    snapshot.writeCheckpoint(engine);
   }
 
-  private DeltaTable reloaded() {
+  /** How long a removed file is kept for readers of earlier versions. */
+  public Duration retention() {
+    return KernelActions.deletedFileRetention(snapshot);
+  }
+
+  /** The data files, live or lately removed, that the checkpoint of this very version names. */
+  Set<String> namesInCheckpoint() throws IOException {
+    FileStatus checkpoint =
+        out.files()
+            .getFileStatus(
+                new Path(location, format("_delta_log/%020d.checkpoint.parquet", version())));
+    return KernelActions.pathsIn(engine, checkpoint).stream()
+        .map(path -> path.substring(path.lastIndexOf('/') + 1))
+        .collect(toSet());
+  }
+
+  /**
+   * The same version, read from the log again: from its latest checkpoint, and with its latest
+   * metadata.
+   */
+  public DeltaTable reloaded() {
     return new DeltaTable(
         out,
         location,

@@ -1,13 +1,18 @@
 package kiosko.tables.delta;
 
+import static kiosko.schemas.text.Text.format;
+
+import java.io.IOException;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import kiosko.tables.spark.Catalyst;
 import kiosko.tables.storage.OutFolder;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
 
 /**
@@ -23,7 +28,7 @@ public record FileLayout(OutFolder out, Path table, StructType columns, Set<Stri
 
   /** Writes rows of these columns as they are: a file for each partition that has any. */
   public List<DataFile> write(Dataset<Row> rows, long sequence) {
-    FileLayout lenient = new FileLayout(out, table, columns.asNullable(), distinctColumns);
+    FileLayout lenient = lenient();
     return Catalyst.internalRows(rows)
         .mapPartitions(
             partition -> {
@@ -35,5 +40,31 @@ public record FileLayout(OutFolder out, Path table, StructType columns, Set<Stri
               }
             })
         .collect();
+  }
+
+  /** Writes the rows of some files into one, in this process. */
+  public List<DataFile> merge(
+      SparkSession spark, TableFiles small, long sequence, BooleanSupplier abandoned)
+      throws IOException {
+    try (DataFileWriter writer = lenient().newFile(sequence)) {
+      long[] rows = {0};
+      Catalyst.readHere(
+          small.read(spark, columns),
+          row -> {
+            writer.write(row);
+            rows[0]++;
+            return !abandoned.getAsBoolean();
+          });
+      if (rows[0] != small.rows()) {
+        throw new IOException(
+            format("%,d rows were read where the log counts %,d", rows[0], small.rows()));
+      }
+      return writer.finish().stream().toList();
+    }
+  }
+
+  /** Rows from earlier files lack the columns that were added since. */
+  private FileLayout lenient() {
+    return new FileLayout(out, table, columns.asNullable(), distinctColumns);
   }
 }

@@ -10,7 +10,9 @@ import io.delta.kernel.engine.Engine;
 import io.delta.kernel.engine.FileReadResult;
 import io.delta.kernel.internal.InternalScanFileUtils;
 import io.delta.kernel.internal.ScanImpl;
+import io.delta.kernel.internal.TableConfig;
 import io.delta.kernel.internal.actions.AddFile;
+import io.delta.kernel.internal.actions.Metadata;
 import io.delta.kernel.internal.actions.RemoveFile;
 import io.delta.kernel.internal.actions.SingleAction;
 import io.delta.kernel.internal.data.GenericRow;
@@ -23,6 +25,7 @@ import io.delta.kernel.utils.CloseableIterable;
 import io.delta.kernel.utils.CloseableIterator;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -30,8 +33,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Delta Kernel's internal classes, for what its public API lacks: removing files and adding
- * columns.
+ * Delta Kernel's internal classes, for what its public API lacks: removing files, adding columns,
+ * and reading checkpoints.
  */
 final class KernelActions {
   private KernelActions() {}
@@ -82,22 +85,69 @@ final class KernelActions {
             });
   }
 
-  static CloseableIterable<Row> of(TableChange change, Snapshot base) {
+  static boolean isCheckpointDue(Snapshot snapshot) {
+    long last = snapshot.getLogSegment().getCheckpointVersionOpt().orElse(0L);
+    return snapshot.getVersion() - last
+        >= TableConfig.CHECKPOINT_INTERVAL.fromMetadata(snapshot.getMetadata());
+  }
+
+  static Duration deletedFileRetention(Snapshot snapshot) {
+    return Duration.ofMillis(TableConfig.TOMBSTONE_RETENTION.fromMetadata(snapshot.getMetadata()));
+  }
+
+  /** Those of a checkpoint's add and remove actions. */
+  static List<String> pathsIn(Engine engine, org.apache.hadoop.fs.FileStatus checkpoint)
+      throws IOException {
+    StructType action = new StructType().add("path", io.delta.kernel.types.StringType.STRING);
+    CloseableIterator<FileReadResult> batches =
+        engine
+            .getParquetHandler()
+            .readParquetFiles(
+                Utils.singletonCloseableIterator(
+                    io.delta.kernel.utils.FileStatus.of(
+                        checkpoint.getPath().toString(), checkpoint.getLen(), 0)),
+                new StructType().add("add", action).add("remove", action),
+                Optional.empty());
+    return Utils.intoRows(
+            batches.map(
+                batch ->
+                    new io.delta.kernel.data.FilteredColumnarBatch(
+                        batch.getData(), Optional.empty())))
+        .filter(row -> !row.isNullAt(0) || !row.isNullAt(1))
+        .map(row -> row.getStruct(row.isNullAt(0) ? 1 : 0).getString(0))
+        .toInMemoryList();
+  }
+
+  static CloseableIterable<Row> of(
+      TableChange change, Map<String, String> newProperties, Snapshot base) {
     long now = System.currentTimeMillis();
     List<Row> actions = new ArrayList<>();
-    if (change.columns() != null) {
-      // Kernel's own way needs column mapping, which would shut out readers of version 1.
+    if (change.columns() != null || !newProperties.isEmpty()) {
+      // Kernel's own way to add columns needs column mapping, which would shut out readers of
+      // version 1.
+      Metadata metadata = base.getMetadata().withMergedConfiguration(newProperties);
       actions.add(
           SingleAction.createMetadataSingleAction(
-              base.getMetadata().withNewSchema(schema(change.columns())).toRow()));
+              (change.columns() == null
+                      ? metadata
+                      : metadata.withNewSchema(schema(change.columns())))
+                  .toRow()));
     }
     for (DataFile file : change.removed()) {
-      Map<String, Object> more = Map.of("deletionTimestamp", now, "extendedFileMetadata", true);
+      Map<String, Object> more =
+          Map.of(
+              "deletionTimestamp",
+              now,
+              "extendedFileMetadata",
+              true,
+              "dataChange",
+              change.changesRows());
       actions.add(
           SingleAction.createRemoveFileSingleAction(row(RemoveFile.FULL_SCHEMA, file, more)));
     }
     for (DataFile file : change.added()) {
-      Map<String, Object> more = new HashMap<>(Map.of("modificationTime", now));
+      Map<String, Object> more =
+          new HashMap<>(Map.of("modificationTime", now, "dataChange", change.changesRows()));
       if (file.statistics() != null) {
         more.put("stats", file.statistics());
       }
@@ -114,8 +164,6 @@ final class KernelActions {
             file.path(),
             "size",
             file.bytes(),
-            "dataChange",
-            true,
             "partitionValues",
             VectorUtils.stringStringMapValue(Map.of())));
     return new GenericRow(

@@ -12,14 +12,23 @@ import org.jspecify.annotations.Nullable;
  * What one commit does to a table.
  *
  * @param columns the table's columns from now on, if they change
+ * @param changesRows false tells a streaming reader to pass over it
  */
 public record TableChange(
-    List<DataFile> added, List<DataFile> removed, @Nullable StructType columns) {
+    List<DataFile> added,
+    List<DataFile> removed,
+    @Nullable StructType columns,
+    boolean changesRows) {
 
   public static final TableChange NONE = replace(List.of(), List.of());
 
   public static TableChange replace(List<DataFile> removed, List<DataFile> added) {
-    return new TableChange(added, removed, null);
+    return new TableChange(added, removed, null, true);
+  }
+
+  /** The same rows in other files. */
+  public static TableChange rewrite(List<DataFile> removed, List<DataFile> added) {
+    return new TableChange(added, removed, null, false);
   }
 
   /** The change that leads from one set of files to another. */
@@ -28,7 +37,7 @@ public record TableChange(
   }
 
   public TableChange withColumns(@Nullable StructType newColumns) {
-    return new TableChange(added, removed, newColumns);
+    return new TableChange(added, removed, newColumns, changesRows);
   }
 
   public boolean isEmpty() {

@@ -16,13 +16,13 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
 
 /** Some of a table's files, fixed whatever is committed later. */
-public record TableFiles(Path table, List<DataFile> files) {
+public record TableFiles(OutFolder out, Path table, List<DataFile> files) {
   public static TableFiles of(DeltaTable table) {
-    return new TableFiles(table.location(), table.files());
+    return new TableFiles(table.out(), table.location(), table.files());
   }
 
   public TableFiles only(List<DataFile> some) {
-    return new TableFiles(table, some);
+    return new TableFiles(out, table, some);
   }
 
   public long rows() {
@@ -34,13 +34,13 @@ public record TableFiles(Path table, List<DataFile> files) {
   }
 
   /** The files that the log names and the folder lacks. */
-  public List<DataFile> missingFrom(OutFolder out) {
-    Set<Path> present = list(out).stream().map(FileStatus::getPath).collect(toSet());
+  public List<DataFile> missing() {
+    Set<Path> present = list().stream().map(FileStatus::getPath).collect(toSet());
     return files.stream().filter(file -> !present.contains(pathOf(file))).toList();
   }
 
   /** All that lies in the table's folder, named by its log or not. */
-  public List<FileStatus> list(OutFolder out) {
+  public List<FileStatus> list() {
     try {
       return List.of(out.files().listStatus(table));
     } catch (IOException e) {
@@ -55,6 +55,7 @@ public record TableFiles(Path table, List<DataFile> files) {
     }
     return spark
         .read()
+        .options(out.settings())
         .schema(columns)
         .parquet(
             files.stream().map(file -> literal(pathOf(file).toString())).toArray(String[]::new));

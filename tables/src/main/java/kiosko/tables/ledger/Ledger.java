@@ -10,8 +10,8 @@ import kiosko.tables.delta.DeltaTable;
 import kiosko.tables.delta.TableChange;
 import kiosko.tables.delta.TableFiles;
 import kiosko.tables.snapshot.Snapshot;
-import kiosko.tables.snapshot.SnapshotStore;
 import kiosko.tables.storage.OutFolder;
+import kiosko.tables.storage.WriterLock;
 import org.apache.hadoop.fs.FileStatus;
 
 /**
@@ -28,19 +28,27 @@ import org.apache.hadoop.fs.FileStatus;
  */
 public final class Ledger {
   private final OutFolder out;
+  private final WriterLock lock;
   private DeltaTable enriched;
   private DeltaTable rejected;
   private volatile CommitRecord record;
 
-  private Ledger(OutFolder out, DeltaTable enriched, DeltaTable rejected, CommitRecord record) {
+  private Ledger(
+      OutFolder out,
+      WriterLock lock,
+      DeltaTable enriched,
+      DeltaTable rejected,
+      CommitRecord record) {
     this.out = out;
+    this.lock = lock;
     this.enriched = enriched;
     this.rejected = rejected;
     this.record = record;
   }
 
   /** Empty if the folder holds no tables yet. */
-  public static Optional<Ledger> recover(OutFolder out) throws IOException {
+  public static Optional<Ledger> recover(OutFolder out, WriterLock lock) throws IOException {
+    lock.requireHeld();
     Optional<PinnedTables.Opened> found = PinnedTables.open(out);
     if (found.isEmpty()) {
       return Optional.empty();
@@ -52,7 +60,7 @@ public final class Ledger {
     sweep(pinned.enriched(), pinned);
     sweep(pinned.rejected(), pinned);
     Ledger ledger =
-        new Ledger(out, found.get().enriched(), found.get().rejected(), pinned.record());
+        new Ledger(out, lock, found.get().enriched(), found.get().rejected(), pinned.record());
     TableChange undo = TableChange.between(ledger.rejected.files(), pinned.rejected().files());
     if (!undo.isEmpty()) {
       ledger.commit(undo, TableChange.NONE, ledger.state(), point -> {});
@@ -60,8 +68,9 @@ public final class Ledger {
     return Optional.of(ledger);
   }
 
-  public static Ledger create(OutFolder out, Snapshot snapshot, JobState state) throws IOException {
-    new SnapshotStore(out).write(snapshot);
+  /** The snapshot must have been stored. */
+  public static Ledger create(OutFolder out, WriterLock lock, Snapshot snapshot, JobState state)
+      throws IOException {
     Optional<DeltaTable> leftByCrash = DeltaTable.open(out, out.rejected());
     if (leftByCrash.filter(table -> !table.files().isEmpty()).isPresent()) {
       throw new RefusedException(
@@ -75,6 +84,7 @@ public final class Ledger {
     CommitRecord record = new CommitRecord(0, 0, 0, System.currentTimeMillis(), state);
     return new Ledger(
         out,
+        lock,
         DeltaTable.create(out, out.enriched(), Columns.enriched(snapshot), record.toNote()),
         rejected,
         record);
@@ -92,17 +102,24 @@ public final class Ledger {
     return record.sequence() + 1;
   }
 
-  public TableFiles enrichedFiles() {
-    return TableFiles.of(enriched);
+  public TableFiles files(Table table) {
+    return TableFiles.of(delta(table));
   }
 
-  public TableFiles rejectedFiles() {
-    return TableFiles.of(rejected);
+  /** A step that changes one table, and nothing of the job's state. */
+  public void commit(Table table, TableChange change, Consumer<CommitPoint> reached)
+      throws IOException {
+    commit(
+        table == Table.REJECTED ? change : TableChange.NONE,
+        table == Table.ENRICHED ? change : TableChange.NONE,
+        state(),
+        reached);
   }
 
   public void commit(
       TableChange toRejected, TableChange toEnriched, JobState state, Consumer<CommitPoint> reached)
       throws IOException {
+    lock.requireHeld();
     if (!toRejected.isEmpty()) {
       rejected = rejected.commit(toRejected, null);
     }
@@ -118,26 +135,53 @@ public final class Ledger {
     record = next;
     reached.accept(CommitPoint.ENRICHED_COMMITTED);
     HighWaterMark.write(out, next.sequence());
-    // Only now, since a checkpoint drops old log entries, and recovery may need the named version.
-    if (!toRejected.isEmpty() && rejected.isCheckpointDue()) {
-      rejected = rejected.checkpoint();
+  }
+
+  public boolean isCheckpointDue(Table table) {
+    return delta(table).isCheckpointDue();
+  }
+
+  /**
+   * Writes a checkpoint of the table's latest version, and returns that. Any thread may call it.
+   * Empty if no commit record names that version yet: a checkpoint drops old log entries, and
+   * recovery needs the version that is named.
+   */
+  public Optional<DeltaTable> checkpoint(Table table) throws IOException {
+    DeltaTable latest =
+        DeltaTable.open(out, table == Table.ENRICHED ? out.enriched() : out.rejected())
+            .orElseThrow();
+    if (table == Table.REJECTED && latest.version() > record.rejectedVersion()) {
+      return Optional.empty();
     }
-    if (enriched.isCheckpointDue()) {
-      enriched = enriched.checkpoint();
+    latest.writeCheckpoint();
+    return Optional.of(latest);
+  }
+
+  /** Lets go of the log entries that a checkpoint has replaced. */
+  public void reload(Table table) {
+    if (table == Table.ENRICHED) {
+      enriched = enriched.reloaded();
+    } else {
+      rejected = rejected.reloaded();
     }
+  }
+
+  private DeltaTable delta(Table table) {
+    return table == Table.ENRICHED ? enriched : rejected;
   }
 
   /** Checks that the table's files exist, and frees the space that an unfinished step took. */
   private static void sweep(TableFiles table, PinnedTables pinned) throws IOException {
     OutFolder out = pinned.out();
-    List<DataFile> gone = table.missingFrom(out);
+    List<DataFile> gone = table.missing();
     if (!gone.isEmpty()) {
       throw new RefusedException(
           "A file of the table is gone: %s. Restore it from a backup, or start again with an empty --out.",
           table.pathOf(gone.get(0)));
     }
-    // The folder's lock shows that no other job is about to commit one of these.
-    for (FileStatus file : table.list(out)) {
+    // A folder's lock shows that no other job is about to commit one of these. A lease does not, so
+    // an object store keeps them until a vacuum.
+    for (FileStatus file : out.isLocal() ? table.list() : List.<FileStatus>of()) {
       if (DataFile.sequenceIn(file.getPath().getName()).orElse(0) > pinned.record().sequence()) {
         out.files().delete(file.getPath(), false);
       }

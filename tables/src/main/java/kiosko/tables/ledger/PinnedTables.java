@@ -16,7 +16,6 @@ import kiosko.tables.delta.TableChange;
 import kiosko.tables.delta.TableFiles;
 import kiosko.tables.snapshot.Snapshot;
 import kiosko.tables.snapshot.SnapshotStore;
-import kiosko.tables.storage.FolderLock;
 import kiosko.tables.storage.OutFolder;
 
 /**
@@ -58,10 +57,6 @@ public record PinnedTables(
     return DeltaTable.open(out, out.enriched()).map(table -> recordOf(table, out));
   }
 
-  public static boolean isBeingWritten(OutFolder out) {
-    return FolderLock.isHeld(out.stateFolder());
-  }
-
   public Snapshot snapshotWithoutRows() {
     return new SnapshotStore(out).readWithoutRows(record.state().dimensionsVersion());
   }
@@ -80,7 +75,10 @@ public record PinnedTables(
     if (record.sequence() < highWater) {
       throw new RefusedException(
           "The table enriched in %s was rolled back from commit %d to commit %d. Restore it, or delete %s to have the job go on from there.",
-          out, highWater, record.sequence(), HighWaterMark.file(out).toUri().getPath());
+          out,
+          highWater,
+          record.sequence(),
+          HighWaterMark.file(out).toString().replaceFirst("^file:", ""));
     }
     Counts counts = record.state().counts();
     List<String> tampering = new ArrayList<>();

@@ -1,6 +1,5 @@
 package kiosko.tables.snapshot;
 
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -13,54 +12,32 @@ import kiosko.schemas.failure.Causes;
 import kiosko.schemas.failure.RefusedException;
 import kiosko.schemas.file.InputFiles;
 import kiosko.schemas.file.RowFile;
+import kiosko.schemas.file.RowFile.Line;
 import kiosko.schemas.text.Names;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
 import kiosko.tables.delta.DeltaRows;
-import kiosko.tables.delta.TableFiles;
+import kiosko.tables.delta.ForeignRows;
 import kiosko.tables.spark.SparkTypes;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.types.TimestampNTZType;
 import org.jspecify.annotations.Nullable;
-import scala.jdk.javaapi.CollectionConverters;
 
 /** A dimension in Parquet, as a file or a folder of them, or in a Delta table. */
 public final class ColumnarFile implements RowFile {
   private final Path path;
-  private final StructType schema;
-  private final Reading reading;
-
-  private interface Reading {
-    List<@Nullable Object[]> firstRows(List<String> columns, int limit) throws IOException;
-  }
+  private final ForeignRows rows;
 
   public ColumnarFile(SparkSession spark, Path path) {
     this.path = path;
     try {
-      if (Files.isDirectory(path.toRealPath().resolve("_delta_log"))) {
-        DeltaRows delta = new DeltaRows(path);
-        this.schema = delta.columns();
-        this.reading =
-            (columns, limit) -> {
-              List<@Nullable Object[]> rows = new ArrayList<>();
-              delta.readWhile(columns, row -> rows.add(row) && rows.size() < limit);
-              return rows;
-            };
-      } else {
-        Dataset<Row> parquet =
-            spark.read().parquet(TableFiles.literal("file:" + path.toRealPath()));
-        this.schema = parquet.schema();
-        this.reading =
-            (columns, limit) ->
-                parquet.select(SparkTypes.columns(columns)).limit(limit).collectAsList().stream()
-                    .map(row -> CollectionConverters.asJava(row.toSeq()).toArray())
-                    .toList();
-      }
+      Path real = path.toRealPath();
+      this.rows =
+          Files.isDirectory(real.resolve("_delta_log"))
+              ? new DeltaRows(path)
+              : new ParquetRows(spark, real, List.of(real));
     } catch (Exception e) {
       throw unreadable(path, e);
     }
@@ -88,7 +65,7 @@ public final class ColumnarFile implements RowFile {
   /** A column that no type can hold, such as an array, is left out. */
   @Override
   public List<Field> columns() {
-    return Stream.of(schema.fields())
+    return Stream.of(rows.columns().fields())
         .flatMap(
             column ->
                 typeOf(column.dataType()).map(type -> Field.optional(column.name(), type)).stream())
@@ -103,7 +80,8 @@ public final class ColumnarFile implements RowFile {
   public Stream<Line> read(List<Field> fields) {
     List<String> selected = fields.stream().map(this::select).toList();
     try {
-      List<@Nullable Object[]> all = reading.firstRows(selected, Limits.DIMENSION_ROWS + 1);
+      List<@Nullable Object[]> all = new ArrayList<>();
+      rows.readWhile(selected, row -> all.add(row) && all.size() <= Limits.DIMENSION_ROWS);
       return IntStream.range(0, all.size()).mapToObj(i -> new Line(i + 1L, all.get(i)));
     } catch (Exception e) {
       throw unreadable(path, e);

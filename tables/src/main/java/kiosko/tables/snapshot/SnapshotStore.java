@@ -5,10 +5,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.BufferedReader;
 import java.io.BufferedWriter;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.io.OutputStream;
 import java.io.OutputStreamWriter;
 import java.io.Writer;
+import java.nio.file.FileAlreadyExistsException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -25,7 +28,7 @@ import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.PipelineParser;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
-import kiosko.tables.storage.LocalFiles;
+import kiosko.tables.storage.ObjectStore;
 import kiosko.tables.storage.OutFolder;
 import org.apache.hadoop.fs.Path;
 import org.jspecify.annotations.Nullable;
@@ -63,8 +66,33 @@ public final class SnapshotStore {
     this.out = out;
   }
 
-  /** A snapshot counts only once a commit names it; until then its file may be written again. */
-  public void write(Snapshot snapshot) throws IOException {
+  /**
+   * A snapshot counts only once a commit names it. One that a crash left in a local folder is
+   * written again; in an object store it may be another writer's, so this one takes the next free
+   * version.
+   */
+  public Snapshot write(Snapshot snapshot) throws IOException {
+    Path file = file(snapshot.version());
+    byte[] content = encode(snapshot);
+    if (out.isLocal()) {
+      try (OutputStream bytes = out.files().create(file)) {
+        bytes.write(content);
+      }
+      out.sync(file);
+      out.sync(file.getParent());
+      return snapshot;
+    }
+    for (int version = snapshot.version(); ; version++) {
+      try {
+        ObjectStore.createNew(file(version), content, out.hadoop());
+        return new Snapshot(version, snapshot.loaded(), snapshot.derived(), snapshot.fieldSince());
+      } catch (FileAlreadyExistsException taken) {
+        // On to the next.
+      }
+    }
+  }
+
+  private static byte[] encode(Snapshot snapshot) throws IOException {
     List<Dimension> dimensions = snapshot.loaded().dimensions();
     Header header =
         new Header(
@@ -72,10 +100,9 @@ public final class SnapshotStore {
             dimensions.stream().map(SnapshotStore::stored).toList(),
             stored(snapshot.derived()),
             snapshot.fieldSince());
-    Path file = file(snapshot.version());
+    ByteArrayOutputStream content = new ByteArrayOutputStream();
     try (Writer writer =
-        new BufferedWriter(
-            new OutputStreamWriter(new GZIPOutputStream(out.files().create(file)), UTF_8))) {
+        new BufferedWriter(new OutputStreamWriter(new GZIPOutputStream(content), UTF_8))) {
       writer.append(StoredJson.write(header, FORMAT_VERSION)).append('\n');
       for (Dimension dimension : dimensions) {
         for (List<@Nullable Object> row : dimension.rows()) {
@@ -87,8 +114,7 @@ public final class SnapshotStore {
         }
       }
     }
-    LocalFiles.sync(file);
-    LocalFiles.sync(file.getParent());
+    return content.toByteArray();
   }
 
   public Snapshot read(int version) {

@@ -1,8 +1,11 @@
 package kiosko.tables.spark;
 
+import java.io.IOException;
 import java.io.Serializable;
+import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.Column;
@@ -45,6 +48,46 @@ public final class Catalyst {
                 : rows.queryExecution().toRdd())
             .toJavaRDD();
     return internal.map(row -> (UnsafeRow) row);
+  }
+
+  /** Takes rows, each overwritten by the next, for as long as it returns true. */
+  public interface RowSink {
+    boolean take(UnsafeRow row) throws IOException;
+  }
+
+  /** Runs a scan's tasks one after another on this thread, and not on an executor. */
+  public static void readHere(Dataset<Row> scan, RowSink sink) throws IOException {
+    JavaRDD<UnsafeRow> rows = internalRows(scan);
+    for (org.apache.spark.Partition partition : rows.partitions()) {
+      org.apache.spark.TaskContextImpl task = org.apache.spark.TaskContext$.MODULE$.empty();
+      try {
+        for (Iterator<UnsafeRow> rest = rows.iterator(partition, task); rest.hasNext(); ) {
+          if (!sink.take(rest.next())) {
+            return;
+          }
+        }
+      } finally {
+        task.markTaskCompleted(Option.empty());
+      }
+    }
+  }
+
+  /** Turns this dataset's rows into those of Spark's public API. */
+  public static Function<UnsafeRow, Row> toExternal(Dataset<Row> rows) {
+    scala.Function1<Object, Object> convert =
+        rows.sparkSession()
+            .withActive(
+                () ->
+                    org.apache.spark.sql.catalyst.CatalystTypeConverters.createToScalaConverter(
+                        rows.schema()));
+    return row -> (Row) convert.apply(row);
+  }
+
+  public static StructType columnsOf(
+      SparkSession spark, org.apache.parquet.schema.MessageType parquet) {
+    return new org.apache.spark.sql.execution.datasources.parquet.ParquetToSparkSchemaConverter(
+            classic(spark).sessionState().conf())
+        .convert(parquet);
   }
 
   public static Dataset<Row> fromInternalRows(

@@ -1,11 +1,12 @@
 package kiosko.tables.spark;
 
 import java.time.ZoneId;
+import java.util.HashMap;
 import java.util.Map;
 import kiosko.schemas.failure.Causes;
 import kiosko.schemas.failure.RefusedException;
 import kiosko.schemas.failure.RunFailedException;
-import kiosko.tables.storage.OutFolder;
+import kiosko.tables.storage.LocalFiles;
 import org.apache.spark.SparkConf;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
@@ -57,6 +58,14 @@ public record SparkSettings(@Nullable String master, Map<String, String> overrid
           // It would lift what two derived columns share out of the guard that catches its failure.
           "spark.sql.subexpressionElimination.enabled", "false");
 
+  /** What the user has set, through {@code spark-submit} or {@code --conf}. */
+  public Map<String, String> given() {
+    Map<String, String> given =
+        new HashMap<>(com.google.common.collect.Maps.fromProperties(System.getProperties()));
+    given.putAll(overrides);
+    return given;
+  }
+
   public SparkSettings withWebUi() {
     return new SparkSettings(master, overrides, true);
   }
@@ -86,15 +95,18 @@ public record SparkSettings(@Nullable String master, Map<String, String> overrid
       }
       SparkConf conf = new SparkConf();
       TUNING.forEach(conf::setIfMissing);
-      OutFolder.LOCAL_SETTINGS.forEach((key, value) -> conf.set("spark.hadoop." + key, value));
+
       // Spark takes the UI's address from this variable alone, and without it listens on all.
-      conf.set(
+      conf.setIfMissing(
           "spark.ui.enabled", Boolean.toString(webUi && System.getenv("SPARK_LOCAL_IP") != null));
       conf.setMaster(master != null ? master : conf.get("spark.master", "local[*]"));
-      if (conf.get("spark.master").startsWith("local")) {
-        conf.set("spark.driver.host", "127.0.0.1");
-      }
       overrides.forEach(conf::set);
+      if (conf.get("spark.master").matches("local(\\[.*)?")) {
+        conf.setIfMissing("spark.driver.host", "127.0.0.1");
+        conf.set("spark.hadoop.fs.file.impl", LocalFiles.class.getName());
+      } else {
+        ClusterSettings.addTo(conf);
+      }
       FIXED.forEach(conf::set);
       try {
         return SparkSession.builder().config(conf).getOrCreate();

@@ -16,7 +16,7 @@ import kiosko.schemas.failure.Causes;
 import kiosko.schemas.failure.RunFailedException;
 
 /** Keeps other processes out of a folder. The system lets go of it when its holder dies. */
-public final class FolderLock implements AutoCloseable {
+public final class FolderLock implements WriterLock {
   private static final int ATTEMPTS = 10;
   // Closing any channel to a file drops this process's lock on it, so a held file is never
   // reopened.
@@ -68,6 +68,11 @@ public final class FolderLock implements AutoCloseable {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  @Override
+  public void requireHeld() {
+    // It is held for as long as this process lives.
   }
 
   @Override

@@ -3,6 +3,7 @@ package kiosko.tables.storage;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.StandardOpenOption;
+import java.util.Map;
 import org.apache.hadoop.fs.LocalFileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.RawLocalFileSystem;
@@ -13,16 +14,18 @@ import org.apache.hadoop.fs.permission.FsPermission;
  * file.
  */
 public final class LocalFiles extends LocalFileSystem {
+  /** What Hadoop and Delta need to be told to use a local folder quickly and safely. */
+  public static final Map<String, String> SETTINGS =
+      Map.of(
+          "fs.file.impl", LocalFiles.class.getName(),
+          // spark-submit has already put Hadoop's own in the cache.
+          "fs.file.impl.disable.cache", "true",
+          "io.delta.kernel.logStore.file.impl", SyncedLogStore.class.getName());
+
   public LocalFiles() {
     super(new Raw());
     setWriteChecksum(false);
     setVerifyChecksum(false);
-  }
-
-  /** Forces a file, and its name in its folder, to disk. */
-  public static void sync(Path file) throws IOException {
-    force(toLocal(file));
-    force(toLocal(file.getParent()));
   }
 
   static void force(java.nio.file.Path fileOrFolder) throws IOException {

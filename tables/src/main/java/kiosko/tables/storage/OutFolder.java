@@ -1,36 +1,29 @@
 package kiosko.tables.storage;
 
-import com.google.common.base.Suppliers;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.Map;
-import java.util.function.Supplier;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 
-/** The folder given as {@code --out}, by its absolute path, and what lies where in it. */
-public record OutFolder(String location) implements Serializable {
+/**
+ * The folder given as {@code --out}, and what lies where in it.
+ *
+ * @param location an absolute path, or an {@code s3a://} URL
+ * @param settings what Hadoop needs to reach it. They may hold keys: never print them
+ */
+public record OutFolder(String location, Map<String, String> settings) implements Serializable {
   private static final String STATE = "_kiosko";
-
-  /** What Hadoop and Delta need to be told to use a local folder quickly and safely. */
-  public static final Map<String, String> LOCAL_SETTINGS =
-      Map.of(
-          "fs.file.impl",
-          LocalFiles.class.getName(),
-          "io.delta.kernel.logStore.file.impl",
-          SyncedLogStore.class.getName());
-
-  private static final Supplier<Configuration> HADOOP =
-      Suppliers.memoize(
-          () -> {
-            Configuration configuration = new Configuration();
-            LOCAL_SETTINGS.forEach(configuration::set);
-            return configuration;
-          });
+  private static final Map<Map<String, String>, Configuration> HADOOP = new ConcurrentHashMap<>();
 
   public static OutFolder local(java.nio.file.Path folder) {
-    return new OutFolder(folder.toAbsolutePath().normalize().toString());
+    return new OutFolder(folder.toAbsolutePath().normalize().toString(), LocalFiles.SETTINGS);
+  }
+
+  public boolean isLocal() {
+    return !location.startsWith(ObjectStore.SCHEME);
   }
 
   public Path enriched() {
@@ -46,21 +39,38 @@ public record OutFolder(String location) implements Serializable {
     return new Path(new Path(root(), STATE), name);
   }
 
-  /** The folder of the job's own files, which its lock guards. */
+  /**
+   * The folder of the job's own files, which its lock guards. Only a local {@code --out} has one.
+   */
   public java.nio.file.Path stateFolder() {
+    com.google.common.base.Preconditions.checkState(isLocal(), "%s is not local", location);
     return java.nio.file.Path.of(location, STATE);
   }
 
-  public static Configuration hadoop() {
-    return HADOOP.get();
+  public Configuration hadoop() {
+    return HADOOP.computeIfAbsent(
+        settings,
+        given -> {
+          Configuration configuration = new Configuration();
+          given.forEach(configuration::set);
+          return configuration;
+        });
   }
 
   public FileSystem files() throws IOException {
     return root().getFileSystem(hadoop());
   }
 
+  /** Forces a file, and its name in its folder, to disk. An object is safe once it is closed. */
+  public void sync(Path file) throws IOException {
+    if (isLocal()) {
+      LocalFiles.force(LocalFiles.toLocal(file));
+      LocalFiles.force(LocalFiles.toLocal(file.getParent()));
+    }
+  }
+
   private Path root() {
-    return new Path("file", null, location);
+    return isLocal() ? new Path("file", null, location) : new Path(location);
   }
 
   @Override

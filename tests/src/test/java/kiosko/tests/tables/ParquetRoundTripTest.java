@@ -73,7 +73,9 @@ class ParquetRoundTripTest {
             .write(rows, 1);
 
     assertThat(
-            digest(new TableFiles(out.enriched(), files).read(TestSpark.session(), rows.schema())))
+            digest(
+                new TableFiles(out, out.enriched(), files)
+                    .read(TestSpark.session(), rows.schema())))
         .isEqualTo(digest(rows));
     DuckDb.run("COPY (FROM '" + folder + "/enriched/*.parquet') TO '" + folder + "/copy.parquet'");
     assertThat(digest(TestSpark.session().read().parquet(folder + "/copy.parquet")))

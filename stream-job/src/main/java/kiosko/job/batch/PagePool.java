@@ -1,0 +1,35 @@
+package kiosko.job.batch;
+
+import java.lang.ref.SoftReference;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+
+/**
+ * The full-sized arrays of pages that have been written, for the next batch. A held batch outlives
+ * a young collection, so new arrays would be copied and then fill the old generation every few
+ * batches.
+ */
+final class PagePool {
+  static final int BYTES = 1 << 20;
+
+  private static final Queue<SoftReference<byte[]>> FREE = new ConcurrentLinkedQueue<>();
+
+  private PagePool() {}
+
+  /** It may hold the bytes of an earlier page. */
+  static byte[] take(int size) {
+    for (SoftReference<byte[]> free; size == BYTES && (free = FREE.poll()) != null; ) {
+      byte[] bytes = free.get();
+      if (bytes != null) {
+        return bytes;
+      }
+    }
+    return new byte[size];
+  }
+
+  static void give(byte[] bytes) {
+    if (bytes.length == BYTES) {
+      FREE.add(new SoftReference<>(bytes));
+    }
+  }
+}

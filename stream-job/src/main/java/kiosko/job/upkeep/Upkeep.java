@@ -1,0 +1,179 @@
+package kiosko.job.upkeep;
+
+import static kiosko.schemas.text.Text.format;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import kiosko.job.JobObserver;
+import kiosko.schemas.Background;
+import kiosko.schemas.StopSignal;
+import kiosko.schemas.failure.Causes;
+import kiosko.tables.delta.DeltaTable;
+import kiosko.tables.delta.FileLayout;
+import kiosko.tables.delta.TableChange;
+import kiosko.tables.delta.TableFiles;
+import kiosko.tables.delta.Vacuum;
+import kiosko.tables.ledger.Columns;
+import kiosko.tables.ledger.Ledger;
+import kiosko.tables.ledger.Table;
+import kiosko.tables.snapshot.Snapshot;
+import kiosko.tables.storage.OutFolder;
+import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps the tables small while the stream runs: merges small files, writes Delta checkpoints, and
+ * deletes what has expired.
+ *
+ * <p>One chore at a time works on a thread of the driver, where it takes no task slot from the
+ * stream. What it changes in the ledger waits for the next {@link #turn}, between two batches. So
+ * an idle job writes nothing, and no vacuum can meet a merged file that is still waiting for its
+ * commit.
+ */
+public final class Upkeep implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Upkeep.class);
+  private static final Duration BETWEEN_VACUUMS = Duration.ofMinutes(10);
+  private static final Duration AFTER_A_FAILURE = Duration.ofMinutes(1);
+  private static final Duration AFTER_A_NEAR_MISS = Duration.ofSeconds(1);
+
+  private interface Work {
+    Ending run() throws IOException;
+  }
+
+  /** What is left of a chore for the job's own thread. */
+  private interface Ending {
+    void apply() throws IOException;
+  }
+
+  private record Chore(String name, Work work) {}
+
+  private final SparkSession spark;
+  private final Ledger ledger;
+  private final JobObserver observer;
+  private final Map<String, Instant> notBefore = new ConcurrentHashMap<>();
+  private @Nullable Background<Ending> inHand;
+  private volatile boolean closed;
+
+  public Upkeep(SparkSession spark, Ledger ledger, JobObserver observer) {
+    this.spark = spark;
+    this.ledger = ledger;
+    this.observer = observer;
+  }
+
+  /**
+   * Ends the chore in hand if its work is done, and then starts the next that is due. Never waits.
+   */
+  public void turn(Snapshot snapshot) throws IOException {
+    if (inHand != null) {
+      if (!inHand.isDone()) {
+        return;
+      }
+      Ending ending = inHand.get();
+      inHand = null;
+      ending.apply();
+    }
+    inHand =
+        due(snapshot).map(chore -> new Background<>("upkeep", () -> attempt(chore))).orElse(null);
+  }
+
+  /** For a job that is about to end, and may never run long enough for a chore otherwise. */
+  public void finish(Snapshot snapshot, StopSignal stop) throws IOException {
+    while (inHand != null && !stop.isRaised()) {
+      stop.pause(Duration.ofMillis(10));
+      turn(snapshot);
+    }
+  }
+
+  /** A merged file that was not committed is left for recovery or a vacuum to delete. */
+  @Override
+  public void close() {
+    closed = true;
+    Optional.ofNullable(inHand).ifPresent(Background::await);
+  }
+
+  private Optional<Chore> due(Snapshot snapshot) {
+    OutFolder out = ledger.files(Table.ENRICHED).out();
+    return Stream.of(
+            checkpoint(Table.ENRICHED),
+            checkpoint(Table.REJECTED),
+            merge(Table.ENRICHED, Columns.enrichedLayout(out, snapshot)),
+            merge(Table.REJECTED, Columns.rejectedLayout(out)))
+        .flatMap(Optional::stream)
+        .filter(chore -> isTimeFor(chore.name()))
+        .findFirst();
+  }
+
+  private Ending attempt(Chore chore) {
+    try {
+      return chore.work().run();
+    } catch (Exception e) {
+      if (!closed) {
+        LOG.warn("Upkeep failed", e);
+        observer.notice(
+            format("Could not %s (%s). The stream goes on.", chore.name(), Causes.reason(e)));
+      }
+      postpone(chore.name(), AFTER_A_FAILURE);
+      return () -> {};
+    }
+  }
+
+  private Optional<Chore> merge(Table table, FileLayout layout) {
+    TableFiles all = ledger.files(table);
+    TableFiles small = all.only(SmallFiles.toMerge(all.files()));
+    long sequence = ledger.nextSequence();
+    Work work =
+        () -> {
+          TableChange change =
+              TableChange.rewrite(
+                  small.files(), layout.merge(spark, small, sequence, () -> closed));
+          return () -> {
+            // A retry of rejects may have replaced some of them meanwhile.
+            if (Set.copyOf(ledger.files(table).files()).containsAll(small.files())) {
+              ledger.commit(table, change, observer::reached);
+              observer.merged(table, small.files().size());
+            }
+          };
+        };
+    return small.files().isEmpty()
+        ? Optional.empty()
+        : Optional.of(new Chore("merge the small files of " + table.label(), work));
+  }
+
+  private Optional<Chore> checkpoint(Table table) {
+    String name = "checkpoint and vacuum " + table.label();
+    long sequence = ledger.nextSequence();
+    Work work =
+        () -> {
+          Optional<DeltaTable> done = ledger.checkpoint(table);
+          if (done.isEmpty()) {
+            postpone(name, AFTER_A_NEAR_MISS);
+            return () -> {};
+          }
+          String vacuum = "vacuum " + table.label();
+          if (isTimeFor(vacuum)) {
+            postpone(vacuum, Collections.min(List.of(BETWEEN_VACUUMS, done.get().retention())));
+            Vacuum.run(done.get(), sequence);
+          }
+          return () -> ledger.reload(table);
+        };
+    return ledger.isCheckpointDue(table) ? Optional.of(new Chore(name, work)) : Optional.empty();
+  }
+
+  private boolean isTimeFor(String name) {
+    return !Instant.now().isBefore(notBefore.getOrDefault(name, Instant.MIN));
+  }
+
+  private void postpone(String name, Duration by) {
+    notBefore.put(name, Instant.now().plus(by));
+  }
+}

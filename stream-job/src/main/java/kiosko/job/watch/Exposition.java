@@ -1,0 +1,40 @@
+package kiosko.job.watch;
+
+import static kiosko.schemas.text.Text.format;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+
+/** Prometheus's text format. Names and labels are Kiosko's own, so nothing needs escaping. */
+final class Exposition {
+  private final StringBuilder text = new StringBuilder();
+  private String family = "";
+
+  @CanIgnoreReturnValue
+  Exposition family(String name, String type, String help) {
+    family = "kiosko_" + name;
+    text.append(format("# HELP %s %s\n# TYPE %s %s\n", family, help, family, type));
+    return this;
+  }
+
+  /** {@code suffix} follows the family's name: labels, or a part such as {@code _sum}. */
+  @CanIgnoreReturnValue
+  Exposition sample(String suffix, Number value) {
+    text.append(family).append(suffix).append(' ').append(value).append('\n');
+    return this;
+  }
+
+  @CanIgnoreReturnValue
+  Exposition gauge(String name, String help, Number value) {
+    return family(name, "gauge", help).sample("", value);
+  }
+
+  @CanIgnoreReturnValue
+  Exposition counter(String name, String help, Number value) {
+    return family(name, "counter", help).sample("", value);
+  }
+
+  @Override
+  public String toString() {
+    return text.toString();
+  }
+}

@@ -1,0 +1,26 @@
+package kiosko.tables.storage;
+
+import java.util.Optional;
+import kiosko.schemas.failure.RefusedException;
+
+/** The right to write to an {@code --out}, which one job has at a time. */
+public interface WriterLock extends AutoCloseable {
+  /** Refuses if another job has taken it since. */
+  void requireHeld();
+
+  @Override
+  void close();
+
+  static WriterLock acquire(OutFolder out) {
+    Optional<? extends WriterLock> lock =
+        out.isLocal() ? FolderLock.tryAcquire(out.stateFolder()) : Lease.tryAcquire(out);
+    return lock.orElseThrow(
+        () ->
+            new RefusedException(
+                "Another job is writing to %s. Stop it first, or choose another --out.", out));
+  }
+
+  static boolean isHeld(OutFolder out) {
+    return out.isLocal() ? FolderLock.isHeld(out.stateFolder()) : Lease.isHeld(out);
+  }
+}
