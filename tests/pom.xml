@@ -66,6 +66,10 @@
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- Much of the time goes to waiting for processes. -->
+          <forkCount>2</forkCount>
+        </configuration>
         <executions>
           <!-- These tests run the packaged command, so they wait until it has been built. -->
           <execution>

@@ -36,4 +36,21 @@ public record Verdict(
   public boolean ok() {
     return pending + missing + doubled + wrong == 0 && (conflictsAllowed || counts.conflict() == 0);
   }
+
+  public Verdict withExamples(List<Finding> others) {
+    return new Verdict(
+        records,
+        counts,
+        expired,
+        skipped,
+        pending,
+        missing,
+        doubled,
+        wrong,
+        beyondWindow,
+        conflictsAllowed,
+        seed,
+        others,
+        notes);
+  }
 }

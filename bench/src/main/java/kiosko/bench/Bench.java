@@ -15,21 +15,27 @@ public final class Bench {
     String kind =
         words.isEmpty() || words.getFirst().matches("\\d+") ? "throughput" : words.remove();
     LongUnaryOperator nextOr = usual -> words.isEmpty() ? usual : Long.parseLong(words.remove());
-    List<String> result;
-    try (Workbench bench = new Workbench()) {
-      result =
-          switch (kind) {
-            case "throughput" ->
-                new Throughput(bench, nextOr.applyAsLong(10_000_000))
-                    .run((int) nextOr.applyAsLong(3));
-            case "latency" -> new Latency(bench, Duration.ofSeconds(nextOr.applyAsLong(300))).run();
-            case "commit" -> CommitCost.run(bench);
-            default ->
-                throw new IllegalArgumentException(
-                    "Choose throughput, latency or commit, not " + kind);
-          };
-    }
+    List<String> result =
+        kind.equals("verdicts")
+            ? Verdicts.run((int) nextOr.applyAsLong(5), (int) nextOr.applyAsLong(4))
+            : measure(kind, nextOr);
     result.forEach(System.out::println);
     System.exit(0);
+  }
+
+  private static List<String> measure(String kind, LongUnaryOperator nextOr) throws Exception {
+    try (Workbench bench = new Workbench()) {
+      return switch (kind) {
+        case "throughput" ->
+            new Throughput(bench, nextOr.applyAsLong(10_000_000)).run((int) nextOr.applyAsLong(3));
+        case "latency" -> new Latency(bench, Duration.ofSeconds(nextOr.applyAsLong(300))).run();
+        case "scale" -> Scale.run(bench, nextOr.applyAsLong(100_000_000));
+        case "long" -> LongRun.run(bench, nextOr.applyAsLong(2000));
+        case "commit" -> CommitCost.run(bench);
+        default ->
+            throw new IllegalArgumentException(
+                "Choose throughput, latency, scale, long, commit or verdicts, not " + kind);
+      };
+    }
   }
 }

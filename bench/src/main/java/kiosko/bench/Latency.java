@@ -70,7 +70,7 @@ final class Latency {
         bench.cluster.ensure("to-table", SendSettings.DEFAULT_PARTITIONS, Map.of()).name();
 
     Map<Integer, NavigableMap<Long, Long>> visibleAt = new HashMap<>();
-    Process job = bench.start(bench.kiosko("enrich", "--topic", topic));
+    Process job = bench.start(Workbench.kiosko("enrich", "--topic", topic));
     try {
       awaitVersion(topic, 0, job);
       Process producer = startProducer(topic);
@@ -150,7 +150,8 @@ final class Latency {
                 true,
                 orders,
                 100,
-                bench.folder.resolve(output)));
+                bench.folder.resolve(output),
+                "exactly_once_v2"));
     Histogram millis = new Histogram(3);
     OrderGenerator generator = Topics.generator();
     Map<String, Object> config =
@@ -185,7 +186,7 @@ final class Latency {
 
   private Process startProducer(String topic) throws IOException {
     return bench.start(
-        bench.kiosko("produce", "--topic", topic, "--orders", orders, "--rate", RATE));
+        Workbench.kiosko("produce", "--topic", topic, "--orders", orders, "--rate", RATE));
   }
 
   private static void note(

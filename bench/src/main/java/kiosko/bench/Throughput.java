@@ -67,7 +67,10 @@ final class Throughput {
       measure(
           "bare read_committed consumer",
           bench.peer(BareConsumer.class.getName(), "orders", orders));
-      send(PRODUCE, orders, topic -> bench.kiosko("produce", "--topic", topic, "--orders", orders));
+      send(
+          PRODUCE,
+          orders,
+          topic -> Workbench.kiosko("produce", "--topic", topic, "--orders", orders));
       send(
           PERFORMANCE,
           orders,
@@ -88,17 +91,17 @@ final class Throughput {
                   "batch.size=262144",
                   "linger.ms=100",
                   "send.buffer.bytes=-1"));
-      send(FIRST_RECORD, 1, topic -> bench.kiosko("produce", "--topic", topic, "--orders", 1));
-      measure(HELP, bench.kiosko("--help"));
+      send(FIRST_RECORD, 1, topic -> Workbench.kiosko("produce", "--topic", topic, "--orders", 1));
+      measure(HELP, Workbench.kiosko("--help"));
     }
     return Stream.of(figures(), List.of(""), targets()).flatMap(List::stream).toList();
   }
 
   private void enrich(String name, String topic) throws Exception {
-    measure(name, bench.kiosko("enrich", "--once", "--topic", topic));
+    measure(name, Workbench.kiosko("enrich", "--once", "--topic", topic));
     require(name, Totals.ofTable(bench.folder.resolve(topic).resolve("enriched")), expected);
     if (name.equals(ENRICH)) {
-      measure(VERIFY, bench.kiosko("verify", "--topic", topic));
+      measure(VERIFY, Workbench.kiosko("verify", "--topic", topic));
     }
     Folders.delete(bench.folder.resolve(topic));
   }
@@ -115,7 +118,8 @@ final class Throughput {
             checkIds,
             orders,
             2000,
-            bench.folder.resolve(output)));
+            bench.folder.resolve(output),
+            "exactly_once_v2"));
     require(name, Totals.ofTopic(bench.cluster, output), expected);
     bench.cluster.delete(output);
   }

@@ -1,5 +1,7 @@
 package kiosko.bench;
 
+import static java.util.stream.Collectors.joining;
+
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -13,6 +15,8 @@ import kiosko.producer.generate.OrderGenerator;
 import kiosko.schemas.kafka.Cluster;
 import kiosko.schemas.kafka.RangeReader;
 import kiosko.schemas.kafka.TopicState;
+import kiosko.tables.delta.DeltaTable;
+import kiosko.tables.storage.OutFolder;
 import org.roaringbitmap.RoaringBitmap;
 
 /** What a contender's output must come to before its time counts. */
@@ -26,15 +30,20 @@ record Totals(long rows, long distinctIds, long revenueMicros) {
     return new Totals(orders, orders, revenue);
   }
 
-  /** Of a table that has only been appended to, by another engine. */
+  /** Of a table's live files, read by another engine. */
   static Totals ofTable(Path table) throws SQLException {
+    OutFolder out = OutFolder.local(table.resolveSibling(""));
+    String files =
+        DeltaTable.open(out, out.enriched()).orElseThrow().files().stream()
+            .map(file -> "'" + table.resolve(file.path()) + "'")
+            .collect(joining(", "));
     try (Connection duckDb = DriverManager.getConnection("jdbc:duckdb:");
         Statement statement = duckDb.createStatement();
         ResultSet row =
             statement.executeQuery(
-                "SELECT count(store_name || product_name), count(DISTINCT order_id), (sum(revenue) * 1000000)::BIGINT FROM '"
-                    + table
-                    + "/*.parquet'")) {
+                "SELECT count(store_name || product_name), count(DISTINCT order_id), (sum(revenue) * 1000000)::BIGINT FROM read_parquet(["
+                    + files
+                    + "])")) {
       row.next();
       return new Totals(row.getLong(1), row.getLong(2), row.getLong(3));
     }

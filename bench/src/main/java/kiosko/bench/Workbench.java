@@ -11,16 +11,20 @@ import kiosko.simulator.broker.EmbeddedBroker;
 
 /** A broker and a folder of the benchmark's own, and the commands that start contenders on them. */
 final class Workbench implements AutoCloseable {
-  private static final Path PROJECT = Path.of(System.getProperty("kiosko.project"));
+  static final Path PROJECT = Path.of(System.getProperty("kiosko.project"));
 
   final Path folder;
   final EmbeddedBroker broker;
   final Cluster cluster;
 
   Workbench() throws IOException {
-    this.folder = Files.createTempDirectory(PROJECT.resolve("bench/target"), "run");
+    this.folder = newFolder();
     this.broker = EmbeddedBroker.start(folder, 0);
     this.cluster = new Cluster(broker.connection());
+  }
+
+  static Path newFolder() throws IOException {
+    return Files.createTempDirectory(PROJECT.resolve("bench/target"), "run");
   }
 
   String address() {
@@ -28,7 +32,7 @@ final class Workbench implements AutoCloseable {
   }
 
   /** As a user would run it: through the launcher, with no setting changed. */
-  List<String> kiosko(Object... arguments) {
+  static List<String> kiosko(Object... arguments) {
     Stream<Object> launcher = Stream.of(PROJECT.resolve("cli/target/kiosko/bin/kiosko"));
     return Stream.concat(launcher, Stream.of(arguments)).map(Object::toString).toList();
   }

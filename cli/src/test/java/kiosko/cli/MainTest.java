@@ -42,7 +42,12 @@ class MainTest {
       produce --shard 5/4            | not a shard
       produce --from x.csv --seed 1  | no option for generated orders
       simulate --faults kill-jbo     | Did you mean kill-job?
-      report --out nowhere           | There are no tables
+      simulate --job x               | give both --job COMMAND and --job-output
+          verify --job-output enriched   | takes topic:NAME
+          verify --job-output delta:nope | There is no Delta table in
+          verify --settle 5s             | need --job-output
+          status --out gs://bucket       | a local folder or s3a://
+          report --out nowhere           | There are no tables
       """)
   void wrongUsageIsRefusedWithItsCause(String commandLine, String message) {
     assertThat(run(commandLine.split(" ", -1))).isEqualTo(2);

@@ -24,6 +24,11 @@ public record Finding(Kind kind, int partition, long offset, @Nullable String or
     COMPACTED
   }
 
+  /** A row of someone else's output that has no place in the topic. */
+  public static Finding inOutput(@Nullable String order, String problem) {
+    return new Finding(Kind.WRONG, -1, -1, order, problem);
+  }
+
   public Finding about(@Nullable String id) {
     return new Finding(kind, partition, offset, id, problem);
   }
@@ -31,11 +36,10 @@ public record Finding(Kind kind, int partition, long offset, @Nullable String or
   @Override
   public String toString() {
     return format(
-        "%s: %s(partition %d, offset %d) %s",
+        "%s: %s%s%s",
         kind.name().toLowerCase(Locale.ROOT).replace('_', ' '),
         order == null ? "" : order + " ",
-        partition,
-        offset,
+        partition < 0 ? "" : format("(partition %d, offset %d) ", partition, offset),
         problem);
   }
 }

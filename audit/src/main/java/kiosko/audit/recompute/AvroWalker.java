@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * Reads Avro with the library's decoder, straight from the schema: slower than the job, and
  * simpler.
  */
-final class AvroWalker {
+public final class AvroWalker {
   /** The fields that are wanted at or below one place in a record. */
   private final class Place {
     final int depth;
@@ -58,7 +58,7 @@ final class AvroWalker {
   private final IdentityHashMap<Schema, Optional<AvroTime>> times = new IdentityHashMap<>();
   private BinaryDecoder decoder = DecoderFactory.get().binaryDecoder(new byte[0], null);
 
-  AvroWalker(Schema writer, Schema reader, List<Field> fields) {
+  public AvroWalker(Schema writer, Schema reader, List<Field> fields) {
     this.writer = writer;
     this.names = fields.stream().map(field -> AvroResolution.namesAlong(reader, field)).toList();
     this.defaults =
@@ -70,11 +70,20 @@ final class AvroWalker {
 
   /** Each field's value as the record holds it. */
   @Nullable Object[] values(byte[] record, int start) {
+    return read(record, start, false);
+  }
+
+  /** As {@link #values}, of a record that may go on after the schema's last field. */
+  public @Nullable Object[] leadingValues(byte[] record, int start) {
+    return read(record, start, true);
+  }
+
+  private @Nullable Object[] read(byte[] record, int start, boolean mayGoOn) {
     @Nullable Object[] values = defaults.clone();
     decoder = DecoderFactory.get().binaryDecoder(record, start, record.length - start, decoder);
     try {
       walk(writer, root, 0, values);
-      require(decoder.isEnd());
+      require(mayGoOn || decoder.isEnd());
     } catch (IOException
         | IndexOutOfBoundsException
         | ArithmeticException

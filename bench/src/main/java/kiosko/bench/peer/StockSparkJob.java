@@ -5,6 +5,7 @@ import static org.apache.spark.sql.functions.broadcast;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.expr;
 
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
@@ -32,38 +33,11 @@ public final class StockSparkJob {
   public static void main(String[] arguments) throws Exception {
     Path folder =
         WorldFiles.write(World.KIOSKO, arguments[0], Path.of(arguments[1])).resolveSibling("");
-    SparkSession.Builder builder =
-        SparkSession.builder()
-            .master("local[*]")
-            .config("spark.driver.host", "127.0.0.1")
-            .config("spark.sql.shuffle.partitions", Runtime.getRuntime().availableProcessors())
-            .config(
-                "spark.sql.streaming.stateStore.providerClass",
-                "org.apache.spark.sql.execution.streaming.state.RocksDBStateStoreProvider")
-            .config("spark.sql.streaming.stateStore.rocksdb.changelogCheckpointing.enabled", true)
-            .config("spark.sql.streaming.stateStore.rocksdb.trackTotalNumberOfRows", false);
-    DELTA.forEach(builder::config);
-    SparkSession spark = builder.getOrCreate();
+    SparkSession spark = session();
     Function<String, Dataset<Row>> dimension =
         name -> broadcast(spark.read().option("header", true).csv(folder.resolve(name).toString()));
 
-    spark
-        .readStream()
-        .format("kafka")
-        .option("kafka.bootstrap.servers", System.getenv("KIOSKO_BOOTSTRAP_SERVERS"))
-        .option("kafka.isolation.level", "read_committed")
-        .option("kafka.max.poll.records", 1_000_000)
-        .option("kafka.fetch.max.wait.ms", 1)
-        .option("kafka.receive.buffer.bytes", -1)
-        .option("subscribe", arguments[0])
-        .option("startingOffsets", "earliest")
-        .option("maxOffsetsPerTrigger", 5_100_000)
-        .load()
-        .select(
-            from_avro(col("value"), Files.readString(folder.resolve("order.avsc"))).as("order"),
-            col("partition"),
-            col("offset"))
-        .select("order.*", "partition", "offset")
+    orders(spark, arguments[0], folder.resolve("order.avsc"))
         .dropDuplicates("order_id")
         .join(dimension.apply("dim_store.csv"), "store_id")
         .join(dimension.apply("dim_product.csv"), "product_id")
@@ -76,5 +50,40 @@ public final class StockSparkJob {
         .start(folder.resolve("enriched").toString())
         .awaitTermination();
     System.exit(0);
+  }
+
+  static SparkSession session() {
+    SparkSession.Builder builder =
+        SparkSession.builder()
+            .master("local[*]")
+            .config("spark.driver.host", "127.0.0.1")
+            .config("spark.sql.shuffle.partitions", Runtime.getRuntime().availableProcessors())
+            .config(
+                "spark.sql.streaming.stateStore.providerClass",
+                "org.apache.spark.sql.execution.streaming.state.RocksDBStateStoreProvider")
+            .config("spark.sql.streaming.stateStore.rocksdb.changelogCheckpointing.enabled", true)
+            .config("spark.sql.streaming.stateStore.rocksdb.trackTotalNumberOfRows", false);
+    DELTA.forEach(builder::config);
+    return builder.getOrCreate();
+  }
+
+  static Dataset<Row> orders(SparkSession spark, String topic, Path schema) throws IOException {
+    return spark
+        .readStream()
+        .format("kafka")
+        .option("kafka.bootstrap.servers", System.getenv("KIOSKO_BOOTSTRAP_SERVERS"))
+        .option("kafka.isolation.level", "read_committed")
+        .option("kafka.max.poll.records", 1_000_000)
+        .option("kafka.fetch.max.wait.ms", 1)
+        .option("kafka.receive.buffer.bytes", -1)
+        .option("subscribe", topic)
+        .option("startingOffsets", "earliest")
+        .option("maxOffsetsPerTrigger", 5_100_000)
+        .load()
+        .select(
+            from_avro(col("value"), Files.readString(schema)).as("order"),
+            col("partition"),
+            col("offset"))
+        .select("order.*", "partition", "offset");
   }
 }

@@ -32,8 +32,7 @@ import org.apache.kafka.streams.state.Stores;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The same job in Kafka Streams: exactly once, with global tables and, if asked, the ids in an
- * in-memory store.
+ * The same job in Kafka Streams, with global tables and, if asked, the ids in an in-memory store.
  */
 public final class StreamsJob {
   private static final String IDS = "ids";
@@ -73,7 +72,7 @@ public final class StreamsJob {
 
   /**
    * Takes the input and output topics, whether to check ids, the orders to stop after, the commit
-   * interval and a state folder.
+   * interval, a state folder and the guarantee.
    */
   public static void main(String[] arguments) throws InterruptedException {
     CountDownLatch remaining = new CountDownLatch(Integer.parseInt(arguments[3]));
@@ -100,7 +99,8 @@ public final class StreamsJob {
 
     try (KafkaStreams streams =
         new KafkaStreams(
-            builder.build(), settings(arguments[1], Long.parseLong(arguments[4]), arguments[5]))) {
+            builder.build(),
+            settings(arguments[1], Long.parseLong(arguments[4]), arguments[5], arguments[6]))) {
       streams.setStateListener(
           (now, before) -> {
             if (now == KafkaStreams.State.ERROR) {
@@ -121,7 +121,8 @@ public final class StreamsJob {
             .withCachingDisabled());
   }
 
-  private static Properties settings(String application, long commitMillis, String stateFolder) {
+  private static Properties settings(
+      String application, long commitMillis, String stateFolder, String guarantee) {
     Properties settings = new Properties();
     settings.putAll(
         Map.of(
@@ -130,7 +131,7 @@ public final class StreamsJob {
             "bootstrap.servers",
             requireNonNull(System.getenv("KIOSKO_BOOTSTRAP_SERVERS")),
             "processing.guarantee",
-            "exactly_once_v2",
+            guarantee,
             "commit.interval.ms",
             commitMillis,
             "num.stream.threads",

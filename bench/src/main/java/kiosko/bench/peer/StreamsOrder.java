@@ -42,7 +42,7 @@ public record StreamsOrder(
   }
 
   public static long revenueMicrosIn(byte[] enriched) {
-    return ByteBuffer.wrap(enriched).getLong();
+    return ByteBuffer.wrap(enriched).getLong(enriched.length - Long.BYTES);
   }
 
   StreamsOrder with(String dimensionRow) {
@@ -57,16 +57,17 @@ public record StreamsOrder(
         joined.isEmpty() ? List.of(dimensionRow) : List.of(joined.get(0), dimensionRow));
   }
 
-  /** The revenue, then the fields, then the dimensions' rows. */
+  /** The fields, then the dimensions' rows, then the revenue. */
   byte[] encodeEnriched() {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream(128);
     BinaryEncoder out = EncoderFactory.get().directBinaryEncoder(bytes, null);
     try {
-      out.writeFixed(Longs.toByteArray(quantity * Math.round(price * 1e6)));
+
       writeFields(out);
       for (String row : joined) {
         out.writeString(row);
       }
+      out.writeFixed(Longs.toByteArray(quantity * Math.round(price * 1e6)));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -78,7 +78,7 @@ public final class DemoCommand extends BaseCommand {
             SparkSettings.LOCAL.withWebUi());
     Optional<Demo.Result> result;
     try (Console console = new Console(err())) {
-      JobView job = new JobView(console, topic, settings.out(), log);
+      JobView job = new JobView(console, topic, settings.out(), log, List.of());
       SendView producer = new SendView(console);
       AtomicReference<String> stage = new AtomicReference<>("");
       console.show(

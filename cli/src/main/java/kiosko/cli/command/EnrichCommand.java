@@ -129,13 +129,14 @@ public final class EnrichCommand extends BaseCommand {
             group
                 .map(name -> new GroupPosition(settings.kafka(), name, console::notice))
                 .orElse(null)) {
-      JobView view = new JobView(console, settings.topic(), settings.out(), log);
+
       List<String> watching =
           List.of(
               "Metrics   " + (server == null ? "off" : server.url()),
               "Group     " + group.orElse("off"));
-      watching.forEach(console::plain);
-      console.show(() -> view.lines(watching));
+
+      JobView view = new JobView(console, settings.topic(), settings.out(), log, watching);
+      console.show(() -> view.lines(List.of()));
       return EnrichJob.run(
           settings,
           new Observers(Stream.of(view, metrics, position).filter(Objects::nonNull).toList()),

@@ -12,19 +12,27 @@ import kiosko.cli.ExitCode;
 import kiosko.cli.LogFile;
 import kiosko.cli.html.Pages;
 import kiosko.cli.option.HtmlOption;
+import kiosko.cli.option.JUnitOption;
+import kiosko.cli.option.JobOptions;
 import kiosko.cli.option.JsonOption;
 import kiosko.cli.option.TableOptions;
 import kiosko.cli.option.TrafficOptions;
 import kiosko.cli.output.Figures;
+import kiosko.cli.output.GuaranteeOutput;
+import kiosko.cli.output.Judgement;
 import kiosko.cli.output.OutcomeOutput;
 import kiosko.cli.output.ShellCommand;
 import kiosko.producer.generate.DataSet;
 import kiosko.producer.pace.Pace;
 import kiosko.schemas.Folders;
+import kiosko.simulator.broker.EmbeddedBroker;
 import kiosko.simulator.fault.Fault;
 import kiosko.simulator.fault.Outcome;
 import kiosko.simulator.fault.PlannedFault;
 import kiosko.simulator.fault.Simulation;
+import kiosko.simulator.trial.Trial;
+import kiosko.simulator.trial.TrialOutcome;
+import kiosko.simulator.trial.TrialSettings;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -36,23 +44,25 @@ import picocli.CommandLine.Option;
     header = "Crash a whole pipeline while orders flow, and say what it lost or doubled.",
     description = {
       "It starts a broker, a producer and a job of its own, and touches nothing else.",
-      "It sends 500k orders unless told otherwise, slowly enough for every fault to strike."
+      "It sends 500k orders unless told otherwise, slowly enough for every fault to strike.",
+      "With --job it tests your own job instead, with 100k orders."
     },
     footer = {
       "  kiosko simulate --faults kill-job,kill-broker --duplicates 1%%",
-      "  kiosko simulate @scenarios/everything.args --seed 7"
+      "  kiosko simulate @scenarios/everything.args --seed 7",
+      "  kiosko simulate --job ./run-my-job.sh --job-output topic:enriched"
     })
 public final class SimulateCommand extends BaseCommand {
   private static final long USUAL_ORDERS = 500_000;
+  private static final long USUAL_ORDERS_FOR_ANOTHER_JOB = 100_000;
 
   @Option(
       names = "--faults",
       paramLabel = "FAULT",
       split = ",",
-      defaultValue = "all",
       description =
-          "kill-job, kill-producer, kill-broker, pause-job, add-partitions, change-dimensions, lose-checkpoint, all (default) or none.")
-  List<String> faultNames;
+          "kill-job, kill-producer, kill-broker, pause-job, add-partitions, change-dimensions, lose-checkpoint, all or none. Default: all; with --job, the first four.")
+  List<String> faultNames = new ArrayList<>();
 
   @Option(
       names = "--outage",
@@ -71,39 +81,66 @@ public final class SimulateCommand extends BaseCommand {
   @Option(names = "--keep", description = "Keep the run's folder even if it passes.")
   boolean keep;
 
+  @Mixin JobOptions job;
   @Mixin HtmlOption html;
+  @Mixin JUnitOption junit;
   @Mixin JsonOption json;
 
   @Override
   public Integer call() throws IOException {
     LogFile.orTemporary();
     html.requireWritable();
-    Simulation.Settings settings = settings();
-    Path folder =
-        Files.createTempDirectory(Files.createDirectories(dir), "simulation-").toAbsolutePath();
-    Outcome outcome = Simulation.run(settings, folder, this::tell, stopOnSignal());
-    String repeat = repeatCommand();
-    print(
-        json.choose(
-            () -> OutcomeOutput.json(outcome, repeat), () -> OutcomeOutput.lines(outcome, repeat)));
-    html.write(() -> Pages.of(outcome, repeat));
-    if (outcome.ok() && !keep) {
-      Folders.delete(folder);
-    } else {
-      tell("The topic, tables and logs are in " + Figures.path(folder) + ".");
-    }
-    return ExitCode.of(outcome.ok());
+    junit.prepare();
+    return job.isGiven() ? testAnotherJob() : testOwnJob();
   }
 
-  private Simulation.Settings settings() {
-    List<Fault> faults =
-        faultNames.stream().flatMap(name -> Fault.parse(name.strip()).stream()).toList();
+  private int testOwnJob() throws IOException {
+    List<Fault> all = List.of(Fault.values());
+    Simulation.Settings settings =
+        settings(faultNames.isEmpty() ? all : Fault.parse(faultNames, all), USUAL_ORDERS);
+    Path folder = newFolder();
+    Outcome outcome = Simulation.run(settings, folder, this::tell, stopOnSignal());
+    return conclude(outcome, OutcomeOutput.of(outcome, repeatCommand()), folder, folder);
+  }
+
+  private int testAnotherJob() throws IOException {
+    TrialSettings settings =
+        job.settings(settings(job.faults(faultNames), USUAL_ORDERS_FOR_ANOTHER_JOB));
+    Path folder = newFolder();
+    TrialOutcome outcome =
+        Trial.run(settings, traffic.dataSet().seed(), folder, this::tell, stopOnSignal());
+    // The verdict points to the job's log, so that stays.
+    return conclude(
+        outcome.run(),
+        GuaranteeOutput.of(outcome, repeatCommand()),
+        folder,
+        folder.resolve(EmbeddedBroker.FOLDER));
+  }
+
+  private int conclude(Outcome outcome, Judgement judgement, Path folder, Path deletedAfterAPass)
+      throws IOException {
+    print(json.choose(judgement::json, judgement::lines));
+    html.write(() -> Pages.of(outcome, judgement));
+    junit.write(spec.name(), judgement);
+    if (judgement.ok() && !keep) {
+      Folders.delete(deletedAfterAPass);
+    } else {
+      tell("The run's data and logs are in " + Figures.path(folder) + ".");
+    }
+    return ExitCode.of(judgement.ok());
+  }
+
+  private Path newFolder() throws IOException {
+    return Files.createTempDirectory(Files.createDirectories(dir), "simulation-").toAbsolutePath();
+  }
+
+  private Simulation.Settings settings(List<Fault> faults, long usualOrders) {
     // A restarted producer would start its --duration again, so the run is fixed as a number of
     // orders.
     Duration duration = traffic.duration();
     Pace pace = traffic.pace();
     long orders =
-        traffic.orders().orElse(pace == null || duration == null ? USUAL_ORDERS : Long.MAX_VALUE);
+        traffic.orders().orElse(pace == null || duration == null ? usualOrders : Long.MAX_VALUE);
     if (pace != null && duration != null) {
       orders = Math.max(1, Math.min(orders, (long) pace.dueBy(duration.toMillis() / 1000.0)));
     }

@@ -1,16 +1,27 @@
 package kiosko.cli.command;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import kiosko.audit.Audit;
 import kiosko.audit.AuditSettings;
-import kiosko.audit.Verdict;
+import kiosko.audit.foreign.OutputAudit;
+import kiosko.audit.foreign.OutputSpec;
 import kiosko.cli.ExitCode;
 import kiosko.cli.LogFile;
+import kiosko.cli.option.JUnitOption;
+import kiosko.cli.option.JobOutputOptions;
 import kiosko.cli.option.JsonOption;
 import kiosko.cli.option.KafkaOptions;
 import kiosko.cli.option.PipelineOptions;
 import kiosko.cli.option.TableOptions;
+import kiosko.cli.output.GuaranteeOutput;
+import kiosko.cli.output.Judgement;
 import kiosko.cli.output.VerdictOutput;
+import kiosko.schemas.StopSignal;
+import kiosko.schemas.failure.RefusedException;
+import kiosko.schemas.kafka.Cluster;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -18,9 +29,14 @@ import picocli.CommandLine.Option;
 @Command(
     name = "verify",
     header = "Audit the tables against the topic, record by record.",
-    description =
-        "It waits for a running job to catch up, and exits with 1 unless every record is accounted for.",
-    footer = "  kiosko verify --json")
+    description = {
+      "It waits for a running job to catch up, and exits with 1 unless every record is accounted for.",
+      "With --job-output it audits your own job's output instead, by the orders' ids."
+    },
+    footer = {
+      "  kiosko verify --json",
+      "  kiosko verify --job-output topic:enriched --job-output-format json"
+    })
 public final class VerifyCommand extends BaseCommand {
   @Option(
       names = "--wait",
@@ -31,11 +47,43 @@ public final class VerifyCommand extends BaseCommand {
   @Mixin PipelineOptions pipeline;
   @Mixin KafkaOptions kafka;
   @Mixin TableOptions tables;
+  @Mixin JobOutputOptions jobOutput;
+  @Mixin JUnitOption junit;
   @Mixin JsonOption json;
 
   @Override
-  public Integer call() {
+  public Integer call() throws IOException {
     LogFile.orTemporary();
+    junit.prepare();
+    Judgement judgement =
+        jobOutput.spec().map(this::auditAnotherJob).orElseGet(this::auditOwnTables);
+    print(json.choose(judgement::json, judgement::lines));
+    junit.write(spec.name(), judgement);
+    return ExitCode.of(judgement.ok());
+  }
+
+  private Judgement auditAnotherJob(OutputSpec output) {
+    if (output.kind() != OutputSpec.Kind.TOPIC
+        && !Files.isDirectory(
+            Path.of(output.target(), output.kind() == OutputSpec.Kind.DELTA ? "_delta_log" : ""))) {
+      throw new RefusedException(
+          "There is no %s %s. Check --job-output.",
+          output.kind() == OutputSpec.Kind.DELTA ? "Delta table in" : "folder", output.target());
+    }
+    try (Cluster cluster = new Cluster(kafka.connection());
+        OutputAudit audit =
+            new OutputAudit(
+                cluster,
+                pipeline.topic(),
+                pipeline.load(),
+                output,
+                jobOutput.patience(Duration.ZERO),
+                new StopSignal())) {
+      return GuaranteeOutput.of(audit.ofOrdersSoFar(this::tell));
+    }
+  }
+
+  private Judgement auditOwnTables() {
     AuditSettings settings =
         new AuditSettings(
             kafka.connection(),
@@ -44,8 +92,6 @@ public final class VerifyCommand extends BaseCommand {
             tables.out(pipeline),
             tables.spark(),
             waitForJob);
-    Verdict verdict = Audit.run(settings, this::tell);
-    print(json.choose(() -> VerdictOutput.json(verdict), () -> VerdictOutput.lines(verdict)));
-    return ExitCode.of(verdict.ok());
+    return VerdictOutput.of(Audit.run(settings, this::tell));
   }
 }

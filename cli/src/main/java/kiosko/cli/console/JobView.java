@@ -37,6 +37,7 @@ public final class JobView implements JobObserver {
   private final Console console;
   private final String title;
   private final String logFile;
+  private final List<String> watching;
   private final Deque<Double> rates = new ArrayDeque<>();
 
   private String webUi = "starting";
@@ -50,7 +51,10 @@ public final class JobView implements JobObserver {
   private Glimpse glimpse = Glimpse.NOTHING;
   private long lastCommitNanos = System.nanoTime();
 
-  public JobView(Console console, String topic, OutFolder out, Path logFile) {
+  /** {@code watching} says where else the job shows itself. */
+  public JobView(
+      Console console, String topic, OutFolder out, Path logFile, List<String> watching) {
+    this.watching = watching;
     this.console = console;
     this.title = "Kiosko    " + topic + " → " + Figures.path(out);
     this.logFile = Figures.path(logFile);
@@ -60,6 +64,7 @@ public final class JobView implements JobObserver {
   public synchronized void sparkStarted(Optional<String> address) {
     webUi = address.orElse("off");
     console.plain("Spark UI " + webUi + ", log " + logFile);
+    watching.forEach(console::plain);
   }
 
   @Override
@@ -150,7 +155,9 @@ public final class JobView implements JobObserver {
             || System.nanoTime() - lastCommitNanos
                 > IDLE.plus(requireNonNull(lastStep).took()).toNanos();
     List<String> lines =
-        new ArrayList<>(List.of(title, "Spark UI  " + webUi, "Log       " + logFile, ""));
+        new ArrayList<>(List.of(title, "Spark UI  " + webUi, "Log       " + logFile));
+    lines.addAll(watching);
+    lines.add("");
     lines.addAll(above);
     lines.add(
         format(

@@ -12,6 +12,7 @@ import kiosko.audit.report.Report;
 import kiosko.cli.html.HtmlPage.Section;
 import kiosko.cli.output.ComparisonOutput;
 import kiosko.cli.output.Json;
+import kiosko.cli.output.Judgement;
 import kiosko.cli.output.OutcomeOutput;
 import kiosko.cli.output.PlanTree;
 import kiosko.cli.output.ReportOutput;
@@ -87,7 +88,7 @@ public final class Pages {
             new Section(ComparisonOutput.PROJECTION, List.of(), null, projection)));
   }
 
-  public static HtmlPage of(Outcome outcome, String repeat) {
+  public static HtmlPage of(Outcome outcome, Judgement judgement) {
     ObjectNode timeline =
         chart("timeline", "Orders sent and enriched; a band runs from a fault to its recovery");
     ArrayNode samples = timeline.putArray("samples");
@@ -100,12 +101,18 @@ public final class Pages {
                     .add(sample.at().toMillis() / 1000.0)
                     .add(sample.ordersSent())
                     .add(sample.enriched()));
-    timeline.set("faults", OutcomeOutput.json(outcome, repeat).get("faults"));
+    timeline.set("faults", judgement.json().get("faults"));
     List<String> notes =
         Stream.of(
                 VerdictOutput.remarks(outcome.verdict()),
                 outcome.problems(),
-                List.of("Repeat it with: " + repeat))
+                judgement
+                    .json()
+                    .path("not_checked")
+                    .valueStream()
+                    .map(what -> "Not checked: " + what.asText() + ".")
+                    .toList(),
+                List.of("Repeat it with: " + judgement.json().path("repeat").asText()))
             .flatMap(List::stream)
             .toList();
     List<List<String>> ledger = new ArrayList<>(List.of(List.of("", "count")));
@@ -113,8 +120,8 @@ public final class Pages {
         .forEach((name, count) -> ledger.add(List.of(name, grouped(count))));
     return new HtmlPage(
         "Simulation",
-        OutcomeOutput.headline(outcome),
-        outcome.ok() ? "pass" : "fail",
+        judgement.headline(),
+        judgement.ok() ? "pass" : "fail",
         List.of(
             Section.ofCharts("Timeline", List.of(timeline)),
             Section.ofTable("Faults", OutcomeOutput.cells(outcome), 3, List.of()),

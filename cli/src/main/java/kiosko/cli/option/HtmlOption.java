@@ -19,11 +19,16 @@ public final class HtmlOption {
 
   /** Before the work, so that a mistyped folder does not cost a long run. */
   public void requireWritable() {
-    if (file != null
-        && (Files.isDirectory(file)
-            || !Files.isWritable(file.toAbsolutePath().resolveSibling("")))) {
+    if (file != null) {
+      requireWritable(file, "--html");
+    }
+  }
+
+  static void requireWritable(Path file, String option) {
+    if (Files.isDirectory(file) || !Files.isWritable(file.toAbsolutePath().resolveSibling(""))) {
       throw new RefusedException(
-          "Cannot write %s: --html needs a file in a folder that exists and can be written.", file);
+          "Cannot write %s: %s needs a file in a folder that exists and can be written.",
+          file, option);
     }
   }
 

@@ -17,18 +17,20 @@ import org.jspecify.annotations.Nullable;
 public final class OutcomeOutput {
   private OutcomeOutput() {}
 
-  public static List<String> lines(Outcome outcome, String repeat) {
-    List<String> lines = new ArrayList<>();
-    if (!outcome.timeline().isEmpty()) {
-      TextTable timeline = new TextTable(column -> column == 0 || column == 3);
-      cells(outcome).forEach(timeline::add);
-      lines.addAll(timeline.lines("  "));
-      lines.add("");
-    }
+  public static Judgement of(Outcome outcome, String repeat) {
+    List<String> lines = new ArrayList<>(timeline(outcome));
     lines.addAll(VerdictOutput.details(outcome.verdict()));
     outcome.problems().forEach(problem -> lines.add("  " + problem));
     lines.addAll(List.of("", headline(outcome), "Repeat it with: " + repeat));
-    return lines;
+    return new Judgement(headline(outcome), lines, json(outcome, repeat));
+  }
+
+  static List<String> timeline(Outcome outcome) {
+    TextTable timeline = new TextTable(column -> column == 0 || column == 3);
+    cells(outcome).forEach(timeline::add);
+    return outcome.timeline().isEmpty()
+        ? List.of()
+        : Stream.concat(timeline.lines("  ").stream(), Stream.of("")).toList();
   }
 
   /** The header, and a row for each fault. */
@@ -45,7 +47,7 @@ public final class OutcomeOutput {
     return Stream.concat(Stream.of(List.of("at", "fault", "", "recovered in")), faults).toList();
   }
 
-  public static String headline(Outcome outcome) {
+  private static String headline(Outcome outcome) {
     if (outcome.ok()) {
       return format(
           "PASS: through %s, 0 lost, 0 doubled, 0 wrong.",
@@ -56,7 +58,7 @@ public final class OutcomeOutput {
         : VerdictOutput.headline(outcome.verdict());
   }
 
-  public static ObjectNode json(Outcome outcome, String repeat) {
+  static ObjectNode json(Outcome outcome, String repeat) {
     ObjectNode json =
         VerdictOutput.json(outcome.verdict())
             .put("ok", outcome.ok())

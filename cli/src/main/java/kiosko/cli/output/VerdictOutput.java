@@ -24,6 +24,10 @@ import org.jspecify.annotations.Nullable;
 public final class VerdictOutput {
   private VerdictOutput() {}
 
+  public static Judgement of(Verdict verdict) {
+    return new Judgement(headline(verdict), lines(verdict), json(verdict));
+  }
+
   public static List<String> lines(Verdict verdict) {
     return Stream.concat(Stream.of(headline(verdict), ""), details(verdict).stream()).toList();
   }
@@ -88,8 +92,8 @@ public final class VerdictOutput {
           .addObject()
           .put("kind", finding.kind().name().toLowerCase(Locale.ROOT))
           .put("order", finding.order())
-          .put("partition", finding.partition())
-          .put("offset", finding.offset())
+          .put("partition", finding.partition() < 0 ? null : finding.partition())
+          .put("offset", finding.partition() < 0 ? null : finding.offset())
           .put("problem", finding.problem());
     }
     verdict.notes().forEach(json.putArray("notes")::add);

@@ -37,7 +37,8 @@ class JobViewTest {
   void theLiveViewFitsEightyByTwentyFourAndUsersTextStaysText() {
     Console console = new Console(new PrintWriter(new StringWriter()));
     JobView view =
-        new JobView(console, "orders", OutFolder.local(Path.of("out")), Path.of("job.log"));
+        new JobView(
+            console, "orders", OutFolder.local(Path.of("out")), Path.of("job.log"), List.of());
     Snapshot snapshot =
         new Snapshot(
             1,

@@ -21,6 +21,13 @@ public final class RangeReader implements AutoCloseable {
   private final String topic;
 
   public RangeReader(KafkaConnection connection, String topic, IsolationLevel isolation) {
+    this.consumer = newConsumer(connection, isolation);
+    this.topic = topic;
+  }
+
+  /** One that is in no group, and reads only from where it is told to. */
+  public static KafkaConsumer<byte[], byte[]> newConsumer(
+      KafkaConnection connection, IsolationLevel isolation) {
     Map<String, Object> config =
         connection.config(
             Map.of(
@@ -42,9 +49,7 @@ public final class RangeReader implements AutoCloseable {
                 "allow.auto.create.topics",
                 false));
     config.remove("group.id");
-    this.consumer =
-        new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer());
-    this.topic = topic;
+    return new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer());
   }
 
   public static RangeReader committed(KafkaConnection connection, String topic) {

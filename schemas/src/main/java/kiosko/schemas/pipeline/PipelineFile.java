@@ -51,7 +51,8 @@ public record PipelineFile(Path file, Pipeline pipeline) {
     return file.resolveSibling(dimension.path());
   }
 
-  private static String read(Path file) {
+  /** The text of a pipeline file or a schema file. */
+  public static String read(Path file) {
     try (Reader reader = new UnicodeReader(Files.newInputStream(file))) {
       return CharStreams.toString(reader);
     } catch (CharacterCodingException e) {

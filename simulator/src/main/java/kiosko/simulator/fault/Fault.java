@@ -20,16 +20,24 @@ public enum Fault {
     return name().toLowerCase(Locale.ROOT).replace('_', '-');
   }
 
-  /** One label, or {@code all} or {@code none}. */
-  public static List<Fault> parse(String label) {
-    if (label.equals("all") || label.equals("none")) {
-      return label.equals("all") ? List.of(values()) : List.of();
-    }
+  /** Each is a fault's label, {@code none}, or {@code all} for those in {@code all}. */
+  public static List<Fault> parse(List<String> labels, List<Fault> all) {
+    return labels.stream()
+        .map(String::strip)
+        .flatMap(
+            label ->
+                label.equals("all")
+                    ? all.stream()
+                    : label.equals("none") ? Stream.of() : Stream.of(named(label)))
+        .toList();
+  }
+
+  private static Fault named(String label) {
     List<String> labels = Stream.of(values()).map(Fault::label).toList();
     if (!labels.contains(label)) {
       throw new RefusedException(
           "There is no fault named %s. %s", label, Names.suggest(label, labels));
     }
-    return List.of(values()[labels.indexOf(label)]);
+    return values()[labels.indexOf(label)];
   }
 }

@@ -1,6 +1,7 @@
 package kiosko.simulator.fault;
 
 import static java.util.Objects.requireNonNull;
+import static kiosko.schemas.text.Text.format;
 
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -17,11 +18,18 @@ public record FaultEvent(
     @Nullable Duration firedAt,
     long ordersSent,
     @Nullable Duration recovery) {
-  static FaultEvent neverFired(Fault fault) {
+  public static FaultEvent neverFired(Fault fault) {
     return new FaultEvent(fault, "never fired", null, 0, null);
   }
 
-  FaultEvent recoveredAt(Duration now) {
+  /** A line of progress. */
+  public String announcement() {
+    return format(
+        "%5.1f s  %s, at order %,d",
+        requireNonNull(firedAt).toMillis() / 1000.0, fault.label(), ordersSent);
+  }
+
+  public FaultEvent recoveredAt(Duration now) {
     return new FaultEvent(fault, what, firedAt, ordersSent, now.minus(requireNonNull(firedAt)));
   }
 }

@@ -1,6 +1,5 @@
 package kiosko.simulator.fault;
 
-import static java.util.Objects.requireNonNullElse;
 import static kiosko.schemas.text.Text.format;
 
 import java.io.IOException;
@@ -17,7 +16,6 @@ import kiosko.schemas.StopSignal;
 import kiosko.schemas.kafka.Offsets;
 import kiosko.simulator.fault.Rig.Progress;
 import kiosko.tables.ledger.PinnedTables;
-import org.jspecify.annotations.Nullable;
 
 /** Does the damage, and says what recovery from it looks like. */
 final class Injector {
@@ -25,17 +23,17 @@ final class Injector {
   record Injected(String what, Predicate<Progress> isRecovered) {}
 
   private final Rig rig;
-  private final @Nullable Duration outage;
+
   private final StopSignal stop;
 
-  Injector(Rig rig, @Nullable Duration outage, StopSignal stop) {
+  Injector(Rig rig, StopSignal stop) {
     this.rig = rig;
-    this.outage = outage;
+
     this.stop = stop;
   }
 
   Injected inject(PlannedFault planned, Progress before) throws IOException {
-    Duration pause = Duration.ofMillis(1000 + (long) (3000 * planned.variety()));
+    Duration pause = planned.pause();
     return switch (planned.fault()) {
       case KILL_JOB -> {
         rig.job.kill();
@@ -50,16 +48,12 @@ final class Injector {
         yield new Injected(format("frozen for %.1f s", pause.toMillis() / 1000.0), jobReadsOn());
       }
       case KILL_PRODUCER -> {
-        rig.producer.kill();
-        long sent = rig.progress().orElseThrow().ordersSent();
-        rig.producer.start();
-        yield new Injected("kill -9", now -> now.ordersSent() > sent || !rig.producer.isAlive());
+        long sent = rig.upstream.killAndRestartProducer();
+        yield new Injected("kill -9", now -> now.ordersSent() > sent || !rig.upstream.isSending());
       }
-      case KILL_BROKER -> killBroker(requireNonNullElse(outage, pause));
+      case KILL_BROKER -> killBroker(planned);
       case ADD_PARTITIONS -> {
-        int partitions =
-            rig.cluster.require(Rig.TOPIC).partitions() + 1 + (int) (4 * planned.variety());
-        rig.cluster.growTo(Rig.TOPIC, partitions);
+        int partitions = rig.upstream.addPartitions(planned);
         yield new Injected(
             "now " + partitions,
             now -> now.record().state().coverage().end().partitions().size() >= partitions);
@@ -88,16 +82,14 @@ final class Injector {
     return now -> !end.reaches(now.record().state().coverage().end());
   }
 
-  private Injected killBroker(Duration away) {
-    rig.broker.kill();
-    stop.pause(away);
-    rig.broker.start();
+  private Injected killBroker(PlannedFault planned) {
+    String what = rig.upstream.killAndRestartBroker(planned, stop);
     Progress back = rig.progress().orElseThrow();
     Predicate<Progress> jobReadsOn = jobReadsOn();
     return new Injected(
-        format("kill -9, away for %.1f s", away.toMillis() / 1000.0),
+        what,
         now ->
-            (now.ordersSent() > back.ordersSent() || !rig.producer.isAlive())
+            (now.ordersSent() > back.ordersSent() || !rig.upstream.isSending())
                 && jobReadsOn.test(now));
   }
 
@@ -118,7 +110,7 @@ final class Injector {
   }
 
   private void changeStores(long mark) throws IOException {
-    Path file = rig.pipeline.resolveSibling(WorldFiles.STORES);
+    Path file = rig.upstream.pipeline().resolveSibling(WorldFiles.STORES);
     List<String> lines = new ArrayList<>(Files.readAllLines(file));
     lines.set(1, lines.get(1).replaceFirst(",[^,]*,", ",Kiosko Centro " + mark + ","));
     if (!lines.contains(WorldFiles.unknownStoreLine())) {

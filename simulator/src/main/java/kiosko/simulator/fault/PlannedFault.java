@@ -41,6 +41,11 @@ public record PlannedFault(Fault fault, long notBefore, long lastCall, double va
     return planned;
   }
 
+  /** How long a process stays frozen or away. */
+  public Duration pause() {
+    return Duration.ofMillis(1000 + (long) (3000 * variety));
+  }
+
   /** How long orders should flow for these faults. */
   public static Duration timeFor(List<Fault> faults) {
     return TIME_FOR_EACH.multipliedBy(faults.size() + 1L);

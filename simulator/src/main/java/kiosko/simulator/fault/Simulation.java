@@ -75,16 +75,16 @@ public final class Simulation {
               });
       pause();
     }
-    rig.producer.start();
-    Timeline timeline =
-        new Timeline(settings.faults(), new Injector(rig, settings.outage(), stop), progress);
+    rig.upstream.startProducer();
+    Timeline timeline = new Timeline(settings.faults(), new Injector(rig, stop), progress);
     Optional<String> failure = play(timeline);
     Duration took = timeline.elapsed();
-    rig.producer.close();
+    rig.upstream.stopProducer();
     rig.job.close();
     Verdict verdict =
         Audit.run(
-            AuditSettings.of(rig.broker.connection(), Rig.TOPIC, rig.out, SparkSettings.LOCAL),
+            AuditSettings.of(
+                rig.upstream.cluster().connection(), Upstream.TOPIC, rig.out, SparkSettings.LOCAL),
             progress);
     return Outcome.of(took, timeline.events(), samples, verdict, failure);
   }
@@ -94,7 +94,7 @@ public final class Simulation {
     Rig.Progress last = rig.progress().orElseThrow();
     Duration lastMoved = Duration.ZERO;
     while (rig.failure().isEmpty()) {
-      boolean flowing = rig.producer.isAlive();
+      boolean flowing = rig.upstream.isSending();
       Rig.Progress now = rig.progress().orElseThrow();
       samples.add(
           new Outcome.Sample(
@@ -102,7 +102,11 @@ public final class Simulation {
       timeline.advance(now, flowing && now.ordersSent() < settings.orders());
       if (!flowing
           && !timeline.isHealing()
-          && now.record().state().coverage().end().reaches(rig.cluster.endOffsets(Rig.TOPIC))) {
+          && now.record()
+              .state()
+              .coverage()
+              .end()
+              .reaches(rig.upstream.cluster().endOffsets(Upstream.TOPIC))) {
         break;
       }
       if (!now.equals(last)) {

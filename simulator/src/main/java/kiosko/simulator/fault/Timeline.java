@@ -1,6 +1,5 @@
 package kiosko.simulator.fault;
 
-import static kiosko.schemas.text.Text.format;
 
 import java.io.IOException;
 import java.time.Duration;
@@ -39,14 +38,12 @@ final class Timeline {
         && ordersAreFlowing
         && now.ordersSent() >= (ready ? next.notBefore() : next.lastCall())) {
       planned.remove();
-      Duration firedAt = elapsed();
-      progress.accept(
-          format(
-              "%5.1f s  %s, at order %,d",
-              firedAt.toMillis() / 1000.0, next.fault().label(), now.ordersSent()));
+      FaultEvent fired = new FaultEvent(next.fault(), "", elapsed(), now.ordersSent(), null);
+      progress.accept(fired.announcement());
       Injector.Injected injected = injector.inject(next, now);
       healing.put(events.size(), injected.isRecovered());
-      events.add(new FaultEvent(next.fault(), injected.what(), firedAt, now.ordersSent(), null));
+      events.add(
+          new FaultEvent(next.fault(), injected.what(), fired.firedAt(), now.ordersSent(), null));
     }
   }
 

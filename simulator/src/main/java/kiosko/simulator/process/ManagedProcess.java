@@ -1,17 +1,18 @@
 package kiosko.simulator.process;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static kiosko.schemas.text.Text.format;
 
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.io.UncheckedIOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 import kiosko.schemas.failure.Causes;
 import kiosko.schemas.failure.RunFailedException;
 import org.jspecify.annotations.Nullable;
@@ -70,12 +71,19 @@ public final class ManagedProcess implements AutoCloseable {
     if (isAlive() || (mayFinish && running().exitValue() == 0)) {
       return Optional.empty();
     }
-    try (Stream<String> lines = Files.lines(log, StandardCharsets.ISO_8859_1)) {
-      String last = lines.reduce("", (earlier, later) -> later);
-      return Optional.of(
-          format(
-              "The %s exited by itself with code %d. Its last words, in %s: %s",
-              name, running().exitValue(), log, last));
+    return Optional.of(exitedByItself(name, running().exitValue(), log));
+  }
+
+  static String exitedByItself(String name, int code, Path log) {
+    try (BufferedReader text =
+        new BufferedReader(new InputStreamReader(Files.newInputStream(log), UTF_8))) {
+      String last =
+          text.lines().filter(line -> !line.isBlank()).reduce("", (earlier, later) -> later);
+      return format(
+          "The %s exited by itself with code %d. %s",
+          name,
+          code,
+          last.isEmpty() ? "It printed nothing." : format("Its last words, in %s: %s", log, last));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

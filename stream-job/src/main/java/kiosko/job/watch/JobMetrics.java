@@ -1,7 +1,11 @@
 package kiosko.job.watch;
 
+import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryPoolMXBean;
+import java.lang.management.MemoryUsage;
 import java.time.Duration;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import kiosko.job.JobObserver;
@@ -110,9 +114,9 @@ public final class JobMetrics implements JobObserver {
             .counter(
                 "shuffle_bytes_total", "Bytes that Spark has shuffled for this job.", shuffledBytes)
             .gauge(
-                "heap_bytes",
-                "The driver's heap in use, garbage included.",
-                Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory())
+                "heap_live_bytes",
+                "The driver's heap in use after its last collection of each part.",
+                liveHeap())
             .family(
                 "commit_latency_seconds",
                 "summary",
@@ -149,5 +153,13 @@ public final class JobMetrics implements JobObserver {
   /** -1 until both ends are known. */
   private long lag() {
     return state == null || topic == null ? -1 : state.coverage().end().distanceTo(topic.stable());
+  }
+
+  private static long liveHeap() {
+    return ManagementFactory.getMemoryPoolMXBeans().stream()
+        .map(MemoryPoolMXBean::getCollectionUsage)
+        .filter(Objects::nonNull)
+        .mapToLong(MemoryUsage::getUsed)
+        .sum();
   }
 }

@@ -41,13 +41,6 @@ public final class DeltaRows implements ForeignRows {
     return snapshot.getVersion();
   }
 
-  /** The rows of its live files; one for a file that does not say. */
-  public long rows() {
-    return KernelActions.liveFiles(engine, snapshot).stream()
-        .mapToLong(file -> file.statistics() == null ? 1 : file.rows())
-        .sum();
-  }
-
   @Override
   public StructType columns() {
     return columns;

@@ -8,13 +8,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import kiosko.simulator.broker.Ports;
 import kiosko.tables.ledger.Counts;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.Orders;
 import kiosko.tests.fixture.Project;
 import kiosko.tests.fixture.Shop;
-import kiosko.tests.fixture.TestKafka;
 import kiosko.tests.fixture.TestSpark;
 import org.junit.jupiter.api.Test;
 
@@ -76,34 +76,39 @@ class PackageTest {
   }
 
   @Test
-  void theJobSurvivesManyCommitsACheckpointAndARestart() {
+  void theJobMergesCheckpointsAndVacuumsByItselfAndRestartsFromThat() throws IOException {
     try (Shop shop = new Shop(1)) {
-      shop.send(Orders.many(103, i -> i % 2 == 0 ? Orders.order("o" + i) : Orders.garbage()));
-      Object[] enrich = {
-        "enrich",
-        "--once",
-        "--batch-size",
-        1,
-        "--out",
-        "out",
-        "--topic",
-        shop.topic,
-        "--bootstrap-server",
-        TestKafka.connection()
-      };
-      Cli.run(shop.folder, enrich).expect(0);
-      shop.send(Orders.order("o0"));
+      shop.send(Orders.order("first"));
+      shop.enrich();
+      for (Path table : List.of(shop.enriched, shop.rejected)) {
+        TestSpark.onDelta(
+            table,
+            "ALTER TABLE %s SET TBLPROPERTIES (delta.checkpointInterval = 3, delta.deletedFileRetentionDuration = 'interval 0 seconds')");
+      }
+      shop.send(Orders.many(100, i -> i % 2 == 0 ? Orders.order("o" + i) : Orders.garbage()));
 
-      assertThat(Cli.run(shop.folder, enrich).expect(0).err())
-          .contains("Resuming after commit 103");
-      assertThat(shop.enriched.resolve("_delta_log/00000000000000000100.checkpoint.parquet"))
-          .exists();
-      shop.assertBalanced(new Counts(52, 51, 0, 1, 0));
+      Cli.Result result =
+          Cli.run(
+                  shop.folder,
+                  shop.command("enrich", List.of("--out", "out"), "--once", "--batch-size", 2))
+              .expect(0);
+      shop.send(Orders.order("o0"));
+      shop.enrich();
+
+      assertThat(result.err())
+          .contains("small files of enriched", "small files of rejected")
+          .doesNotContain("Could not");
+      shop.assertBalanced(new Counts(51, 50, 0, 1, 0));
+      for (Path table : List.of(shop.enriched, shop.rejected)) {
+        try (Stream<Path> files = Files.list(table)) {
+          assertThat(files).hasSizeLessThan(32);
+        }
+      }
       assertThat(
               TestSpark.onDelta(shop.enriched, "SELECT count(*) FROM %s WHERE kafka_offset > 50")
                   .get(0)
                   .getLong(0))
-          .isEqualTo(26);
+          .isEqualTo(25);
     }
   }
 

@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import kiosko.producer.generate.Dirt;
 import kiosko.schemas.kafka.Offsets;
+import kiosko.tables.delta.DeltaTable;
 import kiosko.tables.ledger.Counts;
 import kiosko.tables.ledger.PinnedTables;
 import kiosko.tables.snapshot.SnapshotStore;
@@ -59,6 +60,8 @@ class StoredFormatsTest {
             "1002|Cusco|1299.000000|1",
             "1003|Piura|13.500000|2",
             "new|Lima|0.200000|2");
+    assertThat(DeltaTable.open(shop.out, shop.out.enriched()).orElseThrow().retention())
+        .hasHours(6);
     assertThat(new SnapshotStore(shop.out).read(1).loaded().dimensions().get(0).rows())
         .containsExactly(List.of("N1", "Norte", "Lima"), List.of("S7", "Sur", "Cusco"));
   }

@@ -1,0 +1,137 @@
+package kiosko.audit.foreign;
+
+import static kiosko.schemas.text.Text.format;
+
+import com.google.common.base.Suppliers;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import kiosko.audit.recompute.Rules;
+import kiosko.schemas.StopSignal;
+import kiosko.schemas.failure.RefusedException;
+import kiosko.schemas.failure.RunFailedException;
+import kiosko.schemas.kafka.Cluster;
+import kiosko.schemas.kafka.Offsets;
+import kiosko.schemas.pipeline.PipelineFile;
+import kiosko.tables.snapshot.Snapshot;
+import kiosko.tables.spark.SparkSettings;
+import org.apache.spark.sql.SparkSession;
+
+/** Audits the output of someone else's job against its input topic, by the orders' ids. */
+public final class OutputAudit implements AutoCloseable {
+  private static final Duration POLL = Duration.ofMillis(100);
+  private static final Duration BETWEEN_COMPARISONS = Duration.ofSeconds(5);
+
+  /**
+   * How long to wait.
+   *
+   * @param quiet an output that has not grown for this long has settled
+   * @param longest one that grows for longer than this gives no verdict
+   */
+  public record Patience(Duration quiet, Duration longest) {}
+
+  private final Cluster cluster;
+  private final String topic;
+  private final Rules rules;
+  private final JobOutput output;
+  private final Patience patience;
+  private final StopSignal stop;
+
+  public OutputAudit(
+      Cluster cluster,
+      String topic,
+      PipelineFile pipeline,
+      OutputSpec spec,
+      Patience patience,
+      StopSignal stop) {
+    if (spec.kind() == OutputSpec.Kind.TOPIC && spec.target().equals(topic)) {
+      throw new RefusedException("%s is the job's input. Give its output as --job-output.", topic);
+    }
+    Supplier<SparkSession> spark =
+        Suppliers.memoize(() -> SparkSettings.LOCAL.newSession(pipeline.pipeline().timezone()));
+    this.cluster = cluster;
+    this.topic = topic;
+    this.rules = new Rules(Snapshot.load(pipeline, spark));
+    this.output = JobOutput.open(spec, pipeline.pipeline(), cluster, spark);
+    this.patience = patience;
+    this.stop = stop;
+  }
+
+  public JobOutput output() {
+    return output;
+  }
+
+  /** Why the rows so far cannot be matched with the input, if they cannot. */
+  public Optional<String> misreading() {
+    return compare(Offsets.NONE).misreading();
+  }
+
+  /**
+   * For a job that may never stop: judges the orders sent so far, as soon as all of them are in the
+   * output.
+   */
+  public OutputVerdict ofOrdersSoFar(Consumer<String> progress) {
+    Offsets due = cluster.require(topic).stable();
+    Settling settling = new Settling(output, patience);
+    boolean said = false;
+    while (true) {
+      boolean isLastLook = settling.isOver();
+      long rows = output.rowsSeen();
+      long started = System.nanoTime();
+      IdComparison comparison = compare(due);
+      if (comparison.isComplete() || comparison.misreading().isPresent()) {
+        return comparison.verdict(Optional.empty());
+      }
+      if (isLastLook && settling.isOver()) {
+        return comparison.verdict(settling.doubt());
+      }
+      if (!said) {
+        progress.accept(
+            format(
+                "Some orders are not in the output. Waiting for them, or for %d s without a new row.",
+                patience.quiet().toSeconds()));
+        said = true;
+      }
+      long next =
+          System.nanoTime() + Math.max(System.nanoTime() - started, BETWEEN_COMPARISONS.toNanos());
+      while (!settling.isOver() && (output.rowsSeen() == rows || System.nanoTime() - next < 0)) {
+        pause();
+      }
+    }
+  }
+
+  /**
+   * For an input that has ended: waits for the output to settle, since a complete one may yet be
+   * doubled. {@code failure} says why the job will never finish, and ends the wait.
+   */
+  public OutputVerdict onceSettled(Supplier<Optional<String>> failure) {
+    Settling settling = new Settling(output, patience);
+    while (true) {
+      while (failure.get().isEmpty() && !settling.isOver()) {
+        pause();
+      }
+      IdComparison comparison = compare(cluster.require(topic).stable());
+      Optional<String> failed = failure.get();
+      if (failed.isPresent() || settling.isOver()) {
+        return comparison.verdict(failed.or(settling::doubt));
+      }
+    }
+  }
+
+  @Override
+  public void close() {
+    output.close();
+  }
+
+  private IdComparison compare(Offsets due) {
+    return new IdComparison(cluster, topic, due, rules, output);
+  }
+
+  private void pause() {
+    stop.pause(POLL);
+    if (stop.isRaised()) {
+      throw new RunFailedException("Stopped before the verdict.");
+    }
+  }
+}

@@ -1,0 +1,26 @@
+package kiosko.audit.foreign;
+
+import java.util.List;
+import kiosko.audit.Verdict;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Someone else's output against its input.
+ *
+ * @param ledger as for Kiosko's own tables. {@code enriched} counts the orders that are in the
+ *     output, {@code duplicate} the input's repeated ids, and {@code doubled} only the job's own
+ *     copies
+ * @param passedOn copies in the output that the input has too, and that are not the job's fault
+ * @param doubt why there is no verdict; an absent order is then pending, not missing
+ * @param unchecked what a pass does not show
+ */
+public record OutputVerdict(
+    Verdict ledger, long passedOn, @Nullable String doubt, List<String> unchecked) {
+  public Guarantee guarantee() {
+    return doubt != null ? Guarantee.INCONCLUSIVE : Guarantee.of(ledger);
+  }
+
+  public boolean ok() {
+    return guarantee() == Guarantee.EXACTLY_ONCE;
+  }
+}

@@ -1,0 +1,77 @@
+package kiosko.cli.output;
+
+import static kiosko.schemas.text.Text.counted;
+import static kiosko.schemas.text.Text.format;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import kiosko.audit.Verdict;
+import kiosko.audit.foreign.Guarantee;
+import kiosko.audit.foreign.OutputVerdict;
+import kiosko.simulator.trial.TrialOutcome;
+
+/** The verdict on someone else's job, for people and for programs. */
+public final class GuaranteeOutput {
+  private GuaranteeOutput() {}
+
+  public static Judgement of(OutputVerdict verdict) {
+    List<String> lines = new ArrayList<>(List.of(headline(verdict), ""));
+    lines.addAll(details(verdict));
+    return new Judgement(
+        headline(verdict), lines, addTo(VerdictOutput.json(verdict.ledger()), verdict));
+  }
+
+  public static Judgement of(TrialOutcome outcome, String repeat) {
+    OutputVerdict verdict = outcome.verdict();
+    List<String> lines = new ArrayList<>(OutcomeOutput.timeline(outcome.run()));
+    lines.addAll(details(verdict));
+    lines.addAll(
+        List.of(
+            "",
+            headline(verdict),
+            "The job's own output is in " + Figures.path(outcome.log()) + ".",
+            "Repeat it with: " + repeat));
+    return new Judgement(
+        headline(verdict),
+        lines,
+        addTo(OutcomeOutput.json(outcome.run(), repeat), verdict)
+            .put("job_log", outcome.log().toString()));
+  }
+
+  private static String headline(OutputVerdict verdict) {
+    Verdict ledger = verdict.ledger();
+    if (verdict.doubt() != null) {
+      return "INCONCLUSIVE: " + verdict.doubt();
+    }
+    return format(
+        "%s: %s. Of %s, %,d lost and %,d doubled%s.",
+        verdict.ok() ? "PASS" : "FAIL",
+        verdict.guarantee() == Guarantee.NEITHER
+            ? "neither at least once nor at most once"
+            : verdict.guarantee().label(),
+        counted(ledger.counts().enriched() + ledger.missing(), "order"),
+        ledger.missing(),
+        ledger.doubled(),
+        ledger.wrong() == 0
+            ? ""
+            : "; " + counted(ledger.wrong(), "row") + " with no committed order behind");
+  }
+
+  private static List<String> details(OutputVerdict verdict) {
+    List<String> lines = new ArrayList<>(VerdictOutput.details(verdict.ledger()));
+    lines.add("");
+    verdict.unchecked().forEach(what -> lines.add("  Not checked: " + what + "."));
+    return lines;
+  }
+
+  private static ObjectNode addTo(ObjectNode json, OutputVerdict verdict) {
+    json.put("ok", verdict.ok())
+        .put("verdict", verdict.guarantee().name().toLowerCase(Locale.ROOT))
+        .put("doubt", verdict.doubt())
+        .put("passed_on", verdict.passedOn());
+    verdict.unchecked().forEach(json.putArray("not_checked")::add);
+    return json;
+  }
+}

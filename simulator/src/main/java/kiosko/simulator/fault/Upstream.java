@@ -1,0 +1,135 @@
+package kiosko.simulator.fault;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static kiosko.schemas.text.Text.format;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import kiosko.producer.generate.WorldFiles;
+import kiosko.producer.send.Position;
+import kiosko.producer.send.Positions;
+import kiosko.producer.send.SendSettings;
+import kiosko.schemas.StopSignal;
+import kiosko.schemas.kafka.Cluster;
+import kiosko.schemas.kafka.TopicState;
+import kiosko.simulator.broker.EmbeddedBroker;
+import kiosko.simulator.process.ManagedProcess;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The broker and the producer of one simulation, in a folder of its own, and the faults that strike
+ * them.
+ */
+public final class Upstream implements AutoCloseable {
+  public static final String TOPIC = "orders";
+
+  private final Simulation.Settings settings;
+  private final Path folder;
+  private final Path pipeline;
+  private final EmbeddedBroker broker;
+  private final Cluster cluster;
+  private final TopicState topic;
+  private @Nullable ManagedProcess producer;
+
+  public Upstream(Simulation.Settings settings, Path folder) {
+    this.settings = settings;
+    this.folder = folder;
+    this.pipeline = WorldFiles.write(settings.world(), TOPIC, folder.resolve("pipeline"));
+    this.broker = EmbeddedBroker.start(folder, 0);
+    this.cluster = new Cluster(broker.connection());
+    this.topic = cluster.ensure(TOPIC, SendSettings.DEFAULT_PARTITIONS, Map.of());
+  }
+
+  public Cluster cluster() {
+    return cluster;
+  }
+
+  public Path pipeline() {
+    return pipeline;
+  }
+
+  /** A command of Kiosko's on this broker and pipeline, not yet started. */
+  ManagedProcess kiosko(String name, String command, List<String> arguments) {
+    List<String> shared =
+        List.of(
+            command,
+            "--bootstrap-server",
+            broker.connection().bootstrapServers(),
+            "--pipeline",
+            pipeline.toString());
+    return new ManagedProcess(
+        name,
+        Stream.of(settings.kiosko(), shared, arguments).flatMap(List::stream).toList(),
+        folder.resolve(name + ".log"));
+  }
+
+  /** Goes on with the run. {@code changes} go over its options. */
+  public void startProducer(String... changes) {
+    stopProducer();
+    producer =
+        kiosko(
+            "producer",
+            "produce",
+            Stream.concat(settings.produceArguments().stream(), Stream.of(changes)).toList());
+    producer.start();
+  }
+
+  /** Lets it commit what it has sent. */
+  public void stopProducer() {
+    Optional.ofNullable(producer).ifPresent(ManagedProcess::close);
+    producer = null;
+  }
+
+  public boolean isSending() {
+    return producer != null && producer.isAlive();
+  }
+
+  public long ordersSent() {
+    return new Positions(cluster, TOPIC).read(topic).stream().mapToLong(Position::sent).sum();
+  }
+
+  /** Returns the orders that it had committed. */
+  @CanIgnoreReturnValue
+  public long killAndRestartProducer() {
+    requireNonNull(producer).kill();
+    long sent = ordersSent();
+    producer.start();
+    return sent;
+  }
+
+  /** Returns what happened, once the broker is back. */
+  public String killAndRestartBroker(PlannedFault planned, StopSignal stop) {
+    Duration away = requireNonNullElse(settings.outage(), planned.pause());
+    broker.kill();
+    stop.pause(away);
+    broker.start();
+    return format("kill -9, away for %.1f s", away.toMillis() / 1000.0);
+  }
+
+  /** Returns how many there are now. */
+  public int addPartitions(PlannedFault planned) {
+    int partitions = cluster.require(TOPIC).partitions() + 1 + (int) (4 * planned.variety());
+    cluster.growTo(TOPIC, partitions);
+    return partitions;
+  }
+
+  /** Why no more orders can flow, if none can. */
+  public Optional<String> failure() {
+    broker.requireAlive();
+    return Optional.ofNullable(producer).flatMap(process -> process.failure(true));
+  }
+
+  @Override
+  public void close() {
+    try (broker;
+        cluster) {
+      stopProducer();
+    }
+  }
+}

@@ -1,0 +1,302 @@
+package kiosko.simulator.trial;
+
+import static java.util.Objects.requireNonNull;
+import static kiosko.schemas.text.Text.format;
+
+import com.google.common.base.Stopwatch;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import kiosko.audit.foreign.OutputAudit;
+import kiosko.audit.foreign.OutputSpec;
+import kiosko.audit.foreign.OutputVerdict;
+import kiosko.producer.send.SendSettings;
+import kiosko.schemas.Background;
+import kiosko.schemas.Folders;
+import kiosko.schemas.StopSignal;
+import kiosko.schemas.failure.RunFailedException;
+import kiosko.schemas.kafka.Cluster;
+import kiosko.schemas.pipeline.PipelineFile;
+import kiosko.simulator.fault.Fault;
+import kiosko.simulator.fault.FaultEvent;
+import kiosko.simulator.fault.Outcome;
+import kiosko.simulator.fault.PlannedFault;
+import kiosko.simulator.fault.Upstream;
+import kiosko.simulator.process.ForeignJob;
+
+/**
+ * Feeds someone else's job, crashes it, and audits its output.
+ *
+ * <p>Such a job may take a minute to start or to recover, so the orders wait for it. Until it
+ * writes, they trickle. Then one share of them flows at the full rate, and one fault strikes among
+ * them.
+ */
+public final class Trial {
+  private static final Duration POLL = Duration.ofMillis(30);
+  private static final Duration CHECK = Duration.ofMillis(300);
+  private static final Duration IN_FLIGHT = Duration.ofMillis(500);
+  private static final int TRICKLE_RATE = 20;
+
+  /** The run cannot go on, which is the job's result and no error. */
+  private static final class Halt extends Exception {
+    Halt(String reason) {
+      super(reason);
+    }
+  }
+
+  private final TrialSettings settings;
+  private final Upstream upstream;
+  private final ForeignJob job;
+  private final OutputAudit audit;
+  private final Writes writes;
+  private final Path state;
+  private final Consumer<String> progress;
+  private final StopSignal stop;
+  private final Stopwatch clock = Stopwatch.createStarted();
+  private final Stopwatch sinceCheck = Stopwatch.createStarted();
+  private final List<FaultEvent> events = new ArrayList<>();
+  private final List<Outcome.Sample> samples = new ArrayList<>();
+  private boolean atWork;
+  private int kills;
+
+  private Trial(
+      TrialSettings settings,
+      Upstream upstream,
+      ForeignJob job,
+      OutputAudit audit,
+      Path state,
+      Consumer<String> progress,
+      StopSignal stop) {
+    this.settings = settings;
+    this.upstream = upstream;
+    this.job = job;
+    this.audit = audit;
+    this.writes = new Writes(audit.output(), stop);
+    this.state = state;
+    this.progress = progress;
+    this.stop = stop;
+  }
+
+  /** {@code folder} must be empty. */
+  public static TrialOutcome run(
+      TrialSettings settings, long seed, Path folder, Consumer<String> progress, StopSignal stop)
+      throws IOException {
+    Path log = Files.createFile(folder.resolve("job.log"));
+    Path state = Files.createDirectory(folder.resolve("state"));
+    progress.accept("Starting the broker and the job, whose output goes to " + log + ".");
+    try (Upstream upstream = new Upstream(settings.run(), folder)) {
+      Cluster cluster = upstream.cluster();
+      if (settings.output().kind() == OutputSpec.Kind.TOPIC) {
+        cluster.ensure(settings.output().target(), SendSettings.DEFAULT_PARTITIONS, Map.of());
+      }
+      Map<String, String> environment =
+          Map.of(
+              "KIOSKO_BOOTSTRAP_SERVERS", cluster.connection().bootstrapServers(),
+              "KIOSKO_TOPIC", Upstream.TOPIC,
+              "KIOSKO_SCHEMA", upstream.pipeline().resolveSibling("order.avsc").toString(),
+              "KIOSKO_DIMENSIONS", upstream.pipeline().resolveSibling("").toString(),
+              "KIOSKO_STATE_DIR", state.toString(),
+              "KIOSKO_OUTPUT", settings.output().target());
+      try (OutputAudit audit =
+              new OutputAudit(
+                  cluster,
+                  Upstream.TOPIC,
+                  PipelineFile.load(upstream.pipeline()),
+                  settings.output(),
+                  settings.patience(),
+                  stop);
+          ForeignJob job =
+              new ForeignJob(settings.command(), settings.killCommand(), environment, log)) {
+        Trial trial = new Trial(settings, upstream, job, audit, state, progress, stop);
+        OutputVerdict verdict = trial.play();
+        return TrialOutcome.of(
+            trial.clock.elapsed(), trial.timeline(), trial.samples, verdict, seed, log);
+      }
+    }
+  }
+
+  private OutputVerdict play() throws IOException {
+    job.start();
+    try {
+      long orders = settings.run().orders();
+      List<PlannedFault> faults = settings.run().faults();
+      double share = orders / (faults.size() + 1.0);
+      for (PlannedFault fault : faults) {
+        long sent = trickleUntilAtWork((long) (share * (events.size() + 0.8)));
+        upstream.startProducer("--orders=" + (long) (share * (events.size() + 1.5)));
+        long due = Math.max(fault.notBefore(), sent + (long) (share / 10));
+        follow(() -> lastSent() >= due);
+        strike(fault);
+        follow(() -> !upstream.isSending());
+      }
+      trickleUntilAtWork(orders);
+      upstream.startProducer();
+      follow(() -> !upstream.isSending());
+    } catch (Halt halt) {
+      upstream.stopProducer();
+      return audit.onceSettled(() -> Optional.of(requireNonNull(halt.getMessage())));
+    }
+    progress.accept(
+        format(
+            "All orders are sent. Waiting for %d s without a new row.",
+            settings.patience().quiet().toSeconds()));
+    OutputVerdict verdict = audit.onceSettled(() -> upstream.failure().or(job::failure));
+    writes.look();
+    sample();
+    return verdict;
+  }
+
+  /** Returns the orders sent by then. */
+  @CanIgnoreReturnValue
+  private long trickleUntilAtWork(long mostOrders) throws Halt {
+    if (!atWork) {
+      upstream.startProducer("--orders=" + mostOrders, "--rate=" + TRICKLE_RATE, "--shape=steady");
+      Stopwatch silence = Stopwatch.createStarted();
+      follow(() -> atWork || silence.elapsed().compareTo(settings.timeout()) > 0);
+      upstream.stopProducer();
+    }
+    if (!atWork) {
+      throw silent();
+    }
+    Optional<String> misreading = events.isEmpty() ? audit.misreading() : Optional.empty();
+    if (misreading.isPresent()) {
+      throw new Halt(misreading.get());
+    }
+    return upstream.ordersSent();
+  }
+
+  private void strike(PlannedFault planned) throws Halt, IOException {
+    Fault fault = planned.fault();
+    boolean betweenWrites = fault == Fault.KILL_JOB && kills++ % 2 == 1;
+    if (fault == Fault.KILL_JOB || fault == Fault.LOSE_CHECKPOINT || fault == Fault.PAUSE_JOB) {
+      awaitNextWrite();
+    }
+    if (betweenWrites) {
+      writes.awaitLateInAGap(planned.variety());
+    }
+    Duration firedAt = clock.elapsed();
+    // Asked on the side, since the kill must not wait for the answer.
+    Background<Long> sent = new Background<>("position", upstream::ordersSent);
+    String what =
+        switch (fault) {
+          case KILL_JOB, LOSE_CHECKPOINT ->
+              killAndRestart(fault == Fault.LOSE_CHECKPOINT, betweenWrites);
+          case PAUSE_JOB -> {
+            job.pause(() -> writes.letLand(planned.pause()));
+            yield format("frozen for %.1f s", planned.pause().toMillis() / 1000.0);
+          }
+          case KILL_PRODUCER -> {
+            upstream.killAndRestartProducer();
+            yield "kill -9";
+          }
+          case KILL_BROKER -> {
+            sent.await();
+            yield upstream.killAndRestartBroker(planned, stop);
+          }
+          case ADD_PARTITIONS -> "now " + upstream.addPartitions(planned);
+          case CHANGE_DIMENSIONS ->
+              throw new IllegalArgumentException("The settings refuse " + fault);
+        };
+    writes.look();
+    atWork = false;
+    events.add(new FaultEvent(fault, what, firedAt, sent.get(), null));
+    progress.accept(events.get(events.size() - 1).announcement());
+  }
+
+  private String killAndRestart(boolean withoutState, boolean betweenWrites) throws IOException {
+    job.kill();
+    writes.letLand(IN_FLIGHT);
+    if (withoutState) {
+      Folders.delete(state);
+      Files.createDirectory(state);
+    }
+    job.start();
+    return (settings.killCommand() == null ? "kill -9" : "--job-kill")
+        + (withoutState
+            ? ", state deleted"
+            : betweenWrites ? ", between two writes" : ", just after a write");
+  }
+
+  /** Does nothing slow meanwhile, so that it returns within milliseconds of the write. */
+  private void awaitNextWrite() throws Halt {
+    writes.look();
+    for (Stopwatch silence = Stopwatch.createStarted(); !writes.look(); stop.pause(Writes.TICK)) {
+      if (silence.elapsed().compareTo(settings.timeout()) > 0) {
+        throw silent();
+      }
+      if (sinceCheck.elapsed().compareTo(CHECK) > 0) {
+        check();
+      }
+    }
+  }
+
+  /** Watches the output and the processes until the condition holds. */
+  private void follow(BooleanSupplier condition) throws Halt {
+    while (true) {
+      if (writes.look() && !atWork) {
+        atWork = true;
+        if (!events.isEmpty()) {
+          events.add(events.remove(events.size() - 1).recoveredAt(clock.elapsed()));
+        }
+      }
+      boolean holds = condition.getAsBoolean();
+      if (holds || sinceCheck.elapsed().compareTo(CHECK) > 0) {
+        check();
+        sample();
+      }
+      if (holds) {
+        return;
+      }
+      stop.pause(POLL);
+    }
+  }
+
+  private void check() throws Halt {
+    if (stop.isRaised()) {
+      throw new RunFailedException("Stopped before the verdict.");
+    }
+    Optional<String> failure = job.failure().or(upstream::failure);
+    if (failure.isPresent()) {
+      throw new Halt(failure.get());
+    }
+    sinceCheck.reset().start();
+  }
+
+  private void sample() {
+    samples.add(new Outcome.Sample(clock.elapsed(), upstream.ordersSent(), writes.rows()));
+  }
+
+  private long lastSent() {
+    return samples.isEmpty() ? 0 : samples.get(samples.size() - 1).ordersSent();
+  }
+
+  private Halt silent() {
+    long seconds = settings.timeout().toSeconds();
+    return new Halt(
+        writes.rows() == 0
+            ? format(
+                "The job never wrote to %s in %d s. Check where it writes, or raise --job-timeout.",
+                settings.output(), seconds)
+            : format(
+                "The job stopped writing: nothing for %d s%s. Raise --job-timeout if it needs longer.",
+                seconds, atWork ? "" : " after " + events.get(events.size() - 1).fault().label()));
+  }
+
+  private List<FaultEvent> timeline() {
+    return Stream.concat(
+            events.stream(),
+            settings.run().faults().stream()
+                .skip(events.size())
+                .map(planned -> FaultEvent.neverFired(planned.fault())))
+        .toList();
+  }
+}

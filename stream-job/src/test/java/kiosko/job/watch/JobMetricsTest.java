@@ -1,0 +1,89 @@
+package kiosko.job.watch;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import kiosko.job.JobPhase;
+import kiosko.job.batch.Glimpse;
+import kiosko.job.batch.SendTimes;
+import kiosko.job.step.StepReport;
+import kiosko.schemas.kafka.Offsets;
+import kiosko.schemas.kafka.TopicState;
+import kiosko.tables.ledger.CommitRecord;
+import kiosko.tables.ledger.Counts;
+import kiosko.tables.ledger.Coverage;
+import kiosko.tables.ledger.DuplicateWindow;
+import kiosko.tables.ledger.JobState;
+import org.junit.jupiter.api.Test;
+
+class JobMetricsTest {
+  private long now = 1_000_000;
+  private final JobMetrics metrics = new JobMetrics(() -> now);
+
+  @Test
+  void quantilesAndTheRateAreOfRecordsInTheLastMinute() {
+    SendTimes sent = new SendTimes();
+    now += 10_000;
+    IntStream.range(0, 100).forEach(i -> sent.add(i < 2 ? now - 200 : now - 50));
+    commit(100, sent);
+
+    assertThat(metrics.exposition().lines())
+        .contains(
+            "kiosko_commit_latency_seconds{quantile=\"0.5\"} 0.05",
+            "kiosko_commit_latency_seconds{quantile=\"0.99\"} 0.2",
+            "kiosko_records_per_second 10.0");
+
+    now += 60_000;
+    assertThat(metrics.exposition().lines())
+        .contains(
+            "kiosko_commit_latency_seconds{quantile=\"0.99\"} NaN",
+            "kiosko_commit_latency_seconds_count 100",
+            "kiosko_records_per_second 0.0");
+  }
+
+  @Test
+  void anIdleJobIsHealthyAndOneThatLagsWithoutCommittingIsNot() {
+    assertThat(metrics.health()).isEqualTo(new JobMetrics.Health(false, "starting"));
+    metrics.entered(JobPhase.RUNNING);
+    commit(10, new SendTimes());
+
+    seeAfter(Duration.ofHours(1), 10);
+    assertThat(metrics.health().healthy()).isTrue();
+    seeAfter(Duration.ofMinutes(4), 17);
+    assertThat(metrics.health().healthy()).isTrue();
+    seeAfter(Duration.ofMinutes(2), 17);
+    assertThat(metrics.health()).isEqualTo(new JobMetrics.Health(false, "stalled"));
+    assertThat(metrics.exposition().lines()).contains("kiosko_lag_offsets 7", "kiosko_healthy 0");
+  }
+
+  private void seeAfter(Duration time, long end) {
+    now += time.toMillis();
+    metrics.topicSeen(new TopicState("t", "id", Offsets.NONE, at(end), at(end)));
+  }
+
+  private void commit(long records, SendTimes sent) {
+    Counts counts = new Counts(records, 0, 0, 0, 0);
+    JobState state =
+        new JobState(
+            new Coverage("t", "id", "earliest", Offsets.NONE, at(records), List.of()),
+            1,
+            counts,
+            DuplicateWindow.empty(10));
+    metrics.committed(
+        new StepReport(
+            new CommitRecord(1, 1, 0, now, state),
+            counts,
+            false,
+            Duration.ZERO,
+            Glimpse.NOTHING,
+            List.of(sent),
+            new StepReport.Footprint(records, 1, 0)));
+  }
+
+  private static Offsets at(long offset) {
+    return Offsets.of(Map.of(0, offset));
+  }
+}

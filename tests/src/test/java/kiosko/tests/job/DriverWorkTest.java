@@ -1,0 +1,80 @@
+package kiosko.tests.job;
+
+import static kiosko.tests.fixture.Orders.order;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import java.time.LocalDate;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import kiosko.schemas.value.Field;
+import kiosko.schemas.value.ValueType;
+import kiosko.tables.snapshot.ColumnarFile;
+import kiosko.tables.spark.Catalyst;
+import kiosko.tests.fixture.DuckDb;
+import kiosko.tests.fixture.Project;
+import kiosko.tests.fixture.Shop;
+import kiosko.tests.fixture.TestSpark;
+import org.apache.spark.scheduler.SparkListener;
+import org.apache.spark.scheduler.SparkListenerJobStart;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** What must be done once, or on the driver, shows in the jobs that Spark starts. */
+class DriverWorkTest {
+  @AutoClose private final Shop shop = new Shop(1);
+  private final List<String> jobs = new CopyOnWriteArrayList<>();
+  private final SparkListener listener =
+      new SparkListener() {
+        @Override
+        public void onJobStart(SparkListenerJobStart job) {
+          jobs.add(job.properties().getProperty("spark.job.tags", ""));
+        }
+      };
+
+  @BeforeEach
+  void listen() {
+    Catalyst.awaitListeners(TestSpark.session());
+    TestSpark.session().sparkContext().addSparkListener(listener);
+  }
+
+  @AfterEach
+  void stopListening() {
+    TestSpark.session().sparkContext().removeSparkListener(listener);
+  }
+
+  @Test
+  void eachDimensionIsBroadcastOnceHoweverManyBatchesThereAre() {
+    shop.send(order("a"), order("b"), order("c"));
+
+    assertThat(shop.enrich(run -> run.batchRecords = 1).enriched()).isEqualTo(3);
+
+    Catalyst.awaitListeners(TestSpark.session());
+    assertThat(jobs).filteredOn(tags -> tags.contains("broadcast exchange")).hasSize(2);
+  }
+
+  @Test
+  void aPartitionedParquetDimensionIsReadWithoutAnExecutor() {
+    Path stores = Project.scratch("stores");
+    DuckDb.run(
+        "COPY (FROM (VALUES ('S01', DATE '2020-02-29', 'Lima'), ('S02', DATE '2021-01-01', 'Quito')) t(store_id, opened, city)) TO '"
+            + stores
+            + "' (FORMAT parquet, PARTITION_BY city)");
+
+    assertThat(
+            new ColumnarFile(TestSpark.session(), stores)
+                .read(
+                    List.of(
+                        Field.optional("city", ValueType.STRING),
+                        Field.optional("opened", ValueType.of(ValueType.Kind.DATE))))
+                .map(line -> Arrays.asList(line.values())))
+        .containsExactlyInAnyOrder(
+            List.of("Lima", LocalDate.of(2020, 2, 29)), List.of("Quito", LocalDate.of(2021, 1, 1)));
+
+    Catalyst.awaitListeners(TestSpark.session());
+    assertThat(jobs).isEmpty();
+  }
+}

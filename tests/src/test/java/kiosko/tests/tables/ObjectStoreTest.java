@@ -1,0 +1,110 @@
+package kiosko.tests.tables;
+
+import static kiosko.tests.fixture.Orders.order;
+import static kiosko.tests.fixture.Orders.orderAt;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.util.Map;
+import java.util.stream.Stream;
+import kiosko.schemas.pipeline.PipelineFile;
+import kiosko.tables.ledger.PinnedTables;
+import kiosko.tables.snapshot.Snapshot;
+import kiosko.tables.snapshot.SnapshotStore;
+import kiosko.tables.storage.ObjectStore;
+import kiosko.tables.storage.WriterLock;
+import kiosko.tests.fixture.Cli;
+import kiosko.tests.fixture.Shop;
+import kiosko.tests.fixture.TestS3;
+import kiosko.tests.fixture.TestSpark;
+import kiosko.tests.fixture.Waiting;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+class ObjectStoreTest {
+  @AutoClose private final TestS3 s3 = new TestS3();
+  @AutoClose private final Shop shop = new Shop(1);
+
+  @Test
+  void aWriterThatStallsInItsCommitCannotOverwriteItsSuccessors() {
+    shop.send(order("a"), orderAt("b", "S09"));
+    // From its first commit on, nothing of the first job gets through, as if it were frozen.
+    s3.stalls =
+        request -> s3.stalled.get() > 0 || request.matches("PUT .*enriched/_delta_log/0+1\\.json");
+    try (Cli first = Cli.start(shop.folder, shop.command("enrich", s3.throughGate()))) {
+      first.awaitOutput("Spark UI");
+      Waiting.until(() -> s3.stalled.get() > 0 || !first.process().isAlive());
+      shop.send(order("c"), order("a"));
+      shop.addStore("S09");
+
+      Cli.call(shop.command("enrich", s3.direct(), "--once")).expect(0);
+      s3.release();
+
+      assertThat(first.finish().expect(2).err())
+          .contains("Another job has taken")
+          .doesNotContain("test-secret");
+    }
+    assertThat(s3.refusedAsTaken)
+        .anyMatch(request -> request.endsWith("enriched/_delta_log/00000000000000000001.json"));
+    JsonNode verdict = Cli.call(shop.command("verify", s3.direct(), "--json")).expect(0).json();
+    assertThat(Stream.of("enriched", "duplicate", "unmatched").map(key -> verdict.get(key).asInt()))
+        .containsExactly(3, 1, 0);
+  }
+
+  @Test
+  void aSecondJobIsRefusedWhileTheFirstRenewsItsLease() {
+    shop.send(order("a"));
+    Cli.call(shop.command("enrich", s3.direct(), "--once")).expect(0);
+    assertThat(status().get("running").asBoolean()).isFalse();
+
+    try (WriterLock first = WriterLock.acquire(s3.folder())) {
+      assertThat(Cli.call(shop.command("enrich", s3.direct(), "--once")).expect(2).err())
+          .contains("Another job is writing");
+      assertThat(status().get("running").asBoolean()).isTrue();
+      first.requireHeld();
+    }
+  }
+
+  @Test
+  void aSnapshotThatAnotherWriterMayNameIsNeverOverwritten() throws IOException {
+    SnapshotStore store = new SnapshotStore(s3.folder());
+    store.write(Snapshot.load(PipelineFile.load(shop.pipeline), TestSpark::session));
+    shop.addStore("S09");
+
+    assertThat(
+            store
+                .write(Snapshot.load(PipelineFile.load(shop.pipeline), TestSpark::session))
+                .version())
+        .isEqualTo(2);
+    assertThat(store.read(1).loaded().dimensions().get(0).rows()).hasSize(3);
+  }
+
+  @Test
+  void aStoreThatIgnoresConditionalWritesIsRefusedBeforeAnyTableIsMade() {
+    s3.ignoresConditions = true;
+
+    assertThat(Cli.call(shop.command("enrich", s3.throughGate(), "--once")).expect(2).err())
+        .contains("ignores conditional writes");
+    assertThat(PinnedTables.lastRecord(s3.folder())).isEmpty();
+  }
+
+  @Test
+  void withoutKeysNoProviderIsAskedAndKeysInTheUrlAreNotRepeated() {
+    assertThatThrownBy(() -> ObjectStore.folder("s3a://bucket/x", Map.of(), Map.of()))
+        .hasMessageContaining("There are no keys");
+    assertThatThrownBy(() -> ObjectStore.folder("s3a://key:hunter2@bucket/x", Map.of(), Map.of()))
+        .hasMessageContaining("no keys in it")
+        .hasMessageNotContaining("hunter2");
+    assertThat(
+            ObjectStore.folder("s3a://bucket/x", Map.of(), Map.of("AWS_ACCESS_KEY_ID", "key"))
+                .hadoop()
+                .get("fs.s3a.aws.credentials.provider"))
+        .doesNotContain("IAMInstance");
+  }
+
+  private JsonNode status() {
+    return Cli.call(shop.command("status", s3.direct(), "--json")).expect(0).json();
+  }
+}
