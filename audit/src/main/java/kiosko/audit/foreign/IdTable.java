@@ -14,7 +14,8 @@ final class IdTable {
   static final int UNKNOWN = -1;
 
   private static final double LOAD = 0.75;
-  private static final int BYTES_PER_SLOT = 24;
+  // With the four that a second look at the input may need.
+  private static final int BYTES_PER_SLOT = 28;
   private static final double LARGEST_SHARE_OF_HEAP = 0.6;
   private static final long MOST_RECORDS = 1_000_000_000;
 
@@ -60,6 +61,14 @@ final class IdTable {
     return isNew;
   }
 
+  void sentAtLeast(int slot, int copies) {
+    sent[slot] = Math.max(sent[slot], copies);
+  }
+
+  int slots() {
+    return sent.length;
+  }
+
   int find(List<String> id) {
     int slot = probe(hash(id));
     return sent[slot] == 0 ? UNKNOWN : slot;
@@ -73,7 +82,7 @@ final class IdTable {
     return IntStream.range(0, sent.length).mapToLong(ofSlot::applyAsInt).sum();
   }
 
-  int missing(int slot) {
+  int absent(int slot) {
     return required.get(slot) && written[slot] == 0 ? 1 : 0;
   }
 

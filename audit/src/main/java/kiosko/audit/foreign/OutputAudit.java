@@ -21,7 +21,7 @@ import org.apache.spark.sql.SparkSession;
 /** Audits the output of someone else's job against its input topic, by the orders' ids. */
 public final class OutputAudit implements AutoCloseable {
   private static final Duration POLL = Duration.ofMillis(100);
-  private static final Duration BETWEEN_COMPARISONS = Duration.ofSeconds(5);
+  private static final Duration BETWEEN_COUNTS = Duration.ofSeconds(5);
 
   /**
    * How long to wait.
@@ -64,7 +64,7 @@ public final class OutputAudit implements AutoCloseable {
 
   /** Why the rows so far cannot be matched with the input, if they cannot. */
   public Optional<String> misreading() {
-    return compare(Offsets.NONE).misreading();
+    return count(Expectation.NOTHING).misreading();
   }
 
   /**
@@ -72,19 +72,19 @@ public final class OutputAudit implements AutoCloseable {
    * output.
    */
   public OutputVerdict ofOrdersSoFar(Consumer<String> progress) {
-    Offsets due = cluster.require(topic).stable();
+    Expectation expected = new Expectation(Offsets.NONE, cluster.require(topic).stable(), false);
     Settling settling = new Settling(output, patience);
     boolean said = false;
     while (true) {
       boolean isLastLook = settling.isOver();
       long rows = output.rowsSeen();
       long started = System.nanoTime();
-      IdComparison comparison = compare(due);
-      if (comparison.isComplete() || comparison.misreading().isPresent()) {
-        return comparison.verdict(Optional.empty());
+      IdCount count = count(expected);
+      if (count.isComplete() || count.misreading().isPresent()) {
+        return Judge.verdict(count, Optional.empty());
       }
       if (isLastLook && settling.isOver()) {
-        return comparison.verdict(settling.doubt());
+        return Judge.verdict(count, settling.doubt());
       }
       if (!said) {
         progress.accept(
@@ -94,7 +94,7 @@ public final class OutputAudit implements AutoCloseable {
         said = true;
       }
       long next =
-          System.nanoTime() + Math.max(System.nanoTime() - started, BETWEEN_COMPARISONS.toNanos());
+          System.nanoTime() + Math.max(System.nanoTime() - started, BETWEEN_COUNTS.toNanos());
       while (!settling.isOver() && (output.rowsSeen() == rows || System.nanoTime() - next < 0)) {
         pause();
       }
@@ -103,18 +103,19 @@ public final class OutputAudit implements AutoCloseable {
 
   /**
    * For an input that has ended: waits for the output to settle, since a complete one may yet be
-   * doubled. {@code failure} says why the job will never finish, and ends the wait.
+   * doubled. {@code failure} says why the job will never finish, and ends the wait. Absent orders
+   * before {@code from} count as skipped.
    */
-  public OutputVerdict onceSettled(Supplier<Optional<String>> failure) {
+  public OutputVerdict onceSettled(Offsets from, Supplier<Optional<String>> failure) {
     Settling settling = new Settling(output, patience);
     while (true) {
       while (failure.get().isEmpty() && !settling.isOver()) {
         pause();
       }
-      IdComparison comparison = compare(cluster.require(topic).stable());
+      IdCount count = count(new Expectation(from, cluster.require(topic).stable(), true));
       Optional<String> failed = failure.get();
       if (failed.isPresent() || settling.isOver()) {
-        return comparison.verdict(failed.or(settling::doubt));
+        return Judge.verdict(count, failed.or(settling::doubt));
       }
     }
   }
@@ -124,8 +125,8 @@ public final class OutputAudit implements AutoCloseable {
     output.close();
   }
 
-  private IdComparison compare(Offsets due) {
-    return new IdComparison(cluster, topic, due, rules, output);
+  private IdCount count(Expectation expected) {
+    return new IdCount(cluster, topic, expected, rules, output);
   }
 
   private void pause() {

@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import kiosko.schemas.failure.Causes;
 import kiosko.schemas.failure.RefusedException;
 import kiosko.schemas.failure.RunFailedException;
@@ -35,7 +36,7 @@ import org.apache.spark.sql.SparkSession;
 final class ParquetOutput implements JobOutput {
   /** What Spark, Hadoop, Flink and others name a file or folder that is not for readers. */
   private static final Pattern IN_PROGRESS =
-      Pattern.compile("\\..*|_[^=]*|.*\\.(inprogress.*|in-progress|pending|tmp|_COPYING_)");
+      Pattern.compile("\\..*|_[^=]*|\\+tmp|.*\\.(inprogress.*|in-progress|pending|tmp|_COPYING_)");
 
   private static final long UNFINISHED = -1;
 
@@ -64,6 +65,12 @@ final class ParquetOutput implements JobOutput {
     if (Files.exists(folder.resolve("_delta_log"))) {
       throw new RefusedException(
           "%s is a Delta table, whose folder may hold files that it does not count. Give it as delta:DIR.",
+          folder);
+    }
+    if (Files.exists(folder.resolve(".hoodie"))
+        || Stream.of(folder, folder.resolveSibling("")).anyMatch(ParquetOutput::isIceberg)) {
+      throw new RefusedException(
+          "%s belongs to an Iceberg or Hudi table, which may not count all of its files. Kiosko cannot read those.",
           folder);
     }
     List<Seen> visible = visible();
@@ -155,6 +162,12 @@ final class ParquetOutput implements JobOutput {
             return UNFINISHED;
           }
         });
+  }
+
+  private static boolean isIceberg(Path table) {
+    String[] names =
+        table.resolve("metadata").toFile().list((unused, name) -> name.endsWith(".metadata.json"));
+    return names != null && names.length > 0;
   }
 
   private static boolean isForReaders(Path path) {

@@ -46,7 +46,7 @@ final class Settling {
         ? Optional.empty()
         : Optional.of(
             format(
-                "After %d s, the output is still growing. Raise --max-wait if the job only needs more time.",
+                "After %d s, the output is still growing. Raise --max-wait if the job needs more time, or pause its input.",
                 waited.elapsed().toSeconds()));
   }
 

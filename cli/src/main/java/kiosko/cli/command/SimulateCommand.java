@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import kiosko.audit.foreign.OutputSpec;
 import kiosko.cli.ExitCode;
 import kiosko.cli.LogFile;
 import kiosko.cli.html.Pages;
@@ -90,7 +91,7 @@ public final class SimulateCommand extends BaseCommand {
   public Integer call() throws IOException {
     LogFile.orTemporary();
     html.requireWritable();
-    junit.prepare();
+    junit.prepare(spec.name());
     return job.isGiven() ? testAnotherJob() : testOwnJob();
   }
 
@@ -109,6 +110,9 @@ public final class SimulateCommand extends BaseCommand {
     Path folder = newFolder();
     TrialOutcome outcome =
         Trial.run(settings, traffic.dataSet().seed(), folder, this::tell, stopOnSignal());
+    if (settings.output().kind() != OutputSpec.Kind.TOPIC) {
+      tell("Delete " + Figures.path(settings.output().target()) + " before you run this again.");
+    }
     // The verdict points to the job's log, so that stays.
     return conclude(
         outcome.run(),

@@ -54,7 +54,7 @@ public final class VerifyCommand extends BaseCommand {
   @Override
   public Integer call() throws IOException {
     LogFile.orTemporary();
-    junit.prepare();
+    junit.prepare(spec.name());
     Judgement judgement =
         jobOutput.spec().map(this::auditAnotherJob).orElseGet(this::auditOwnTables);
     print(json.choose(judgement::json, judgement::lines));

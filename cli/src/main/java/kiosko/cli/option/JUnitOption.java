@@ -3,7 +3,9 @@ package kiosko.cli.option;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import kiosko.cli.output.JUnitReport;
+import kiosko.cli.output.Json;
 import kiosko.cli.output.Judgement;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -16,11 +18,12 @@ public final class JUnitOption {
       description = "Also write the verdict as JUnit XML, for CI.")
   @Nullable Path file;
 
-  /** An earlier run's report must not stand for a run that ends without one. */
-  public void prepare() throws IOException {
+  /** A run that ends without a verdict leaves a report that says so. */
+  public void prepare(String command) throws IOException {
     if (file != null) {
       HtmlOption.requireWritable(file, "--junit");
-      Files.writeString(file, "");
+      String problem = "The run ended without a verdict; see its standard error.";
+      write(command, new Judgement(problem, List.of(problem), Json.object().put("doubt", problem)));
     }
   }
 

@@ -30,7 +30,8 @@ public final class JobOptions {
   @Option(
       names = "--job-kill",
       paramLabel = "COMMAND",
-      description = "Kills a job that --job starts elsewhere, such as in a container.")
+      description =
+          "Kills a job that --job starts elsewhere, such as in a container on the host's network.")
   @Nullable String killCommand;
 
   @Option(

@@ -43,10 +43,12 @@ public final class GuaranteeOutput {
   private static String headline(OutputVerdict verdict) {
     Verdict ledger = verdict.ledger();
     if (verdict.doubt() != null) {
-      return "INCONCLUSIVE: " + verdict.doubt();
+      return "INCONCLUSIVE: "
+          + verdict.doubt()
+          + (ledger.doubled() == 0 ? "" : format(" It has already doubled %,d.", ledger.doubled()));
     }
     return format(
-        "%s: %s. Of %s, %,d lost and %,d doubled%s.",
+        "%s: %s. Of %s, %,d lost and %,d doubled%s%s.",
         verdict.ok() ? "PASS" : "FAIL",
         verdict.guarantee() == Guarantee.NEITHER
             ? "neither at least once nor at most once"
@@ -56,7 +58,10 @@ public final class GuaranteeOutput {
         ledger.doubled(),
         ledger.wrong() == 0
             ? ""
-            : "; " + counted(ledger.wrong(), "row") + " with no committed order behind");
+            : "; " + counted(ledger.wrong(), "row") + " with no committed order behind",
+        verdict.passedOn() == 0
+            ? ""
+            : format("; %,d that the producer resent are passed on", verdict.passedOn()));
   }
 
   private static List<String> details(OutputVerdict verdict) {

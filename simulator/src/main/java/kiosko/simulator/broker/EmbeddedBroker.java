@@ -49,7 +49,11 @@ public final class EmbeddedBroker implements AutoCloseable {
 
   /** Returns once it serves. A port of zero takes any that is free. */
   public static EmbeddedBroker start(Path dir, int port) {
-    EmbeddedBroker broker = prepare(dir, port, Uuid.randomUuid().toString(), Map.of());
+    return start(dir, port, Map.of());
+  }
+
+  public static EmbeddedBroker start(Path dir, int port, Map<String, String> overrides) {
+    EmbeddedBroker broker = prepare(dir, port, Uuid.randomUuid().toString(), overrides);
     try {
       broker.start();
       return broker;

@@ -41,7 +41,8 @@ public final class Upstream implements AutoCloseable {
     this.settings = settings;
     this.folder = folder;
     this.pipeline = WorldFiles.write(settings.world(), TOPIC, folder.resolve("pipeline"));
-    this.broker = EmbeddedBroker.start(folder, 0);
+    // A job may stamp its records with the orders' own times, which retention would take for old.
+    this.broker = EmbeddedBroker.start(folder, 0, Map.of("log.retention.ms", "-1"));
     this.cluster = new Cluster(broker.connection());
     this.topic = cluster.ensure(TOPIC, SendSettings.DEFAULT_PARTITIONS, Map.of());
   }

@@ -25,6 +25,7 @@ import kiosko.schemas.Folders;
 import kiosko.schemas.StopSignal;
 import kiosko.schemas.failure.RunFailedException;
 import kiosko.schemas.kafka.Cluster;
+import kiosko.schemas.kafka.Offsets;
 import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.simulator.fault.Fault;
 import kiosko.simulator.fault.FaultEvent;
@@ -43,7 +44,7 @@ import kiosko.simulator.process.ForeignJob;
 public final class Trial {
   private static final Duration POLL = Duration.ofMillis(30);
   private static final Duration CHECK = Duration.ofMillis(300);
-  private static final Duration IN_FLIGHT = Duration.ofMillis(500);
+  private static final Duration SILENCE_OF_THE_DEAD = Duration.ofSeconds(3);
   private static final int TRICKLE_RATE = 20;
 
   /** The run cannot go on, which is the job's result and no error. */
@@ -65,6 +66,9 @@ public final class Trial {
   private final Stopwatch sinceCheck = Stopwatch.createStarted();
   private final List<FaultEvent> events = new ArrayList<>();
   private final List<Outcome.Sample> samples = new ArrayList<>();
+  private final double share;
+  private Offsets firstWrite = Offsets.NONE;
+  private boolean trickling;
   private boolean atWork;
   private int kills;
 
@@ -82,6 +86,7 @@ public final class Trial {
     this.audit = audit;
     this.writes = new Writes(audit.output(), stop);
     this.state = state;
+    this.share = settings.run().orders() / (settings.run().faults().size() + 1.0);
     this.progress = progress;
     this.stop = stop;
   }
@@ -127,46 +132,65 @@ public final class Trial {
   private OutputVerdict play() throws IOException {
     job.start();
     try {
-      long orders = settings.run().orders();
-      List<PlannedFault> faults = settings.run().faults();
-      double share = orders / (faults.size() + 1.0);
-      for (PlannedFault fault : faults) {
-        long sent = trickleUntilAtWork((long) (share * (events.size() + 0.8)));
-        upstream.startProducer("--orders=" + (long) (share * (events.size() + 1.5)));
+      for (PlannedFault fault : settings.run().faults()) {
+        long sent = trickleUntilAtWork(shares(0.8));
+        upstream.startProducer("--orders=" + shares(1.5));
         long due = Math.max(fault.notBefore(), sent + (long) (share / 10));
         follow(() -> lastSent() >= due);
         strike(fault);
-        follow(() -> !upstream.isSending());
+        follow(() -> trickling || !upstream.isSending());
       }
-      trickleUntilAtWork(orders);
+      trickleUntilAtWork(shares(0.8));
       upstream.startProducer();
       follow(() -> !upstream.isSending());
     } catch (Halt halt) {
       upstream.stopProducer();
-      return audit.onceSettled(() -> Optional.of(requireNonNull(halt.getMessage())));
+      return audit.onceSettled(firstWrite, () -> Optional.of(requireNonNull(halt.getMessage())));
     }
     progress.accept(
         format(
             "All orders are sent. Waiting for %d s without a new row.",
             settings.patience().quiet().toSeconds()));
-    OutputVerdict verdict = audit.onceSettled(() -> upstream.failure().or(job::failure));
+    OutputVerdict verdict =
+        audit.onceSettled(firstWrite, () -> upstream.failure().or(job::failure));
     writes.look();
     sample();
     return verdict;
+  }
+
+  /** The orders of the faults so far, and of so many shares more. */
+  private long shares(double more) {
+    return (long) (share * (events.size() + more));
+  }
+
+  private void trickle(long mostOrders) {
+    upstream.startProducer("--orders=" + mostOrders, "--rate=" + TRICKLE_RATE, "--shape=steady");
+    trickling = true;
+  }
+
+  /** A fault that waits for the job to write must not find it idle. */
+  private void keepOrdersComing() {
+    if (!trickling && !upstream.isSending()) {
+      trickle(shares(1.65));
+    }
   }
 
   /** Returns the orders sent by then. */
   @CanIgnoreReturnValue
   private long trickleUntilAtWork(long mostOrders) throws Halt {
     if (!atWork) {
-      upstream.startProducer("--orders=" + mostOrders, "--rate=" + TRICKLE_RATE, "--shape=steady");
+      trickle(mostOrders);
       Stopwatch silence = Stopwatch.createStarted();
       follow(() -> atWork || silence.elapsed().compareTo(settings.timeout()) > 0);
-      upstream.stopProducer();
     }
     if (!atWork) {
       throw silent();
     }
+    if (events.isEmpty()) {
+      firstWrite = upstream.cluster().endOffsets(Upstream.TOPIC);
+    }
+    upstream.stopProducer();
+    trickling = false;
     Optional<String> misreading = events.isEmpty() ? audit.misreading() : Optional.empty();
     if (misreading.isPresent()) {
       throw new Halt(misreading.get());
@@ -181,7 +205,7 @@ public final class Trial {
       awaitNextWrite();
     }
     if (betweenWrites) {
-      writes.awaitLateInAGap(planned.variety());
+      writes.awaitLateInAGap(planned.variety(), this::keepOrdersComing);
     }
     Duration firedAt = clock.elapsed();
     // Asked on the side, since the kill must not wait for the answer.
@@ -191,7 +215,7 @@ public final class Trial {
           case KILL_JOB, LOSE_CHECKPOINT ->
               killAndRestart(fault == Fault.LOSE_CHECKPOINT, betweenWrites);
           case PAUSE_JOB -> {
-            job.pause(() -> writes.letLand(planned.pause()));
+            job.pause(() -> writes.awaitSilence(planned.pause()));
             yield format("frozen for %.1f s", planned.pause().toMillis() / 1000.0);
           }
           case KILL_PRODUCER -> {
@@ -212,9 +236,13 @@ public final class Trial {
     progress.accept(events.get(events.size() - 1).announcement());
   }
 
-  private String killAndRestart(boolean withoutState, boolean betweenWrites) throws IOException {
+  private String killAndRestart(boolean withoutState, boolean betweenWrites)
+      throws Halt, IOException {
     job.kill();
-    writes.letLand(IN_FLIGHT);
+    if (!writes.awaitSilence(SILENCE_OF_THE_DEAD)) {
+      throw new Halt(
+          "The job went on writing after the kill. If it runs elsewhere, stop it, and give a --job-kill that reaches it.");
+    }
     if (withoutState) {
       Folders.delete(state);
       Files.createDirectory(state);
@@ -230,6 +258,7 @@ public final class Trial {
   private void awaitNextWrite() throws Halt {
     writes.look();
     for (Stopwatch silence = Stopwatch.createStarted(); !writes.look(); stop.pause(Writes.TICK)) {
+      keepOrdersComing();
       if (silence.elapsed().compareTo(settings.timeout()) > 0) {
         throw silent();
       }

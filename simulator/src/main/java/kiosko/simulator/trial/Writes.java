@@ -3,6 +3,8 @@ package kiosko.simulator.trial;
 import com.google.common.base.Stopwatch;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import kiosko.audit.foreign.JobOutput;
 import kiosko.schemas.StopSignal;
 
@@ -10,11 +12,13 @@ import kiosko.schemas.StopSignal;
 final class Writes {
   static final Duration TICK = Duration.ofMillis(3);
 
-  private static final Duration LONGEST_GAP = Duration.ofSeconds(2);
+  private static final Duration USUAL_GAP = Duration.ofSeconds(2);
   private static final Duration SAME_WRITE = Duration.ofMillis(50);
 
   private final JobOutput output;
   private final StopSignal stop;
+  private final Stopwatch silence = Stopwatch.createStarted();
+  private Duration lastGap = Duration.ZERO;
   private long rows;
 
   Writes(JobOutput output, StopSignal stop) {
@@ -27,6 +31,10 @@ final class Writes {
   boolean look() {
     long before = rows;
     rows = output.rowsSeen();
+    if (rows > before) {
+      lastGap = silence.elapsed().compareTo(SAME_WRITE) > 0 ? silence.elapsed() : lastGap;
+      silence.reset().start();
+    }
     return rows > before;
   }
 
@@ -34,13 +42,18 @@ final class Writes {
     return rows;
   }
 
-  /** What a stopped job had already sent is no sign of its recovery. */
-  void letLand(Duration time) {
-    for (Stopwatch waited = Stopwatch.createStarted();
-        waited.elapsed().compareTo(time) < 0;
+  /** What a stopped job had already sent is no sign of its recovery. False if rows keep coming. */
+  @CanIgnoreReturnValue
+  boolean awaitSilence(Duration length) {
+    Stopwatch waited = Stopwatch.createStarted();
+    for (;
+        waited.elapsed().compareTo(length) < 0 || silence.elapsed().compareTo(length) < 0;
         stop.pause(TICK)) {
-      look();
+      if (look() && waited.elapsed().compareTo(length.multipliedBy(5)) > 0) {
+        return false;
+      }
     }
+    return true;
   }
 
   /**
@@ -48,17 +61,20 @@ final class Writes {
    * that it has not written. It learns the gap as it waits, and gives up on a job that writes all
    * the time.
    */
-  void awaitLateInAGap(double variety) {
-    Duration gap = LONGEST_GAP;
+  void awaitLateInAGap(double variety, Runnable meanwhile) {
+    Duration gap = Collections.max(List.of(lastGap, USUAL_GAP));
+    Duration longest = gap.plus(USUAL_GAP);
     Stopwatch waited = Stopwatch.createStarted();
-    Stopwatch silence = Stopwatch.createStarted();
-    while (silence.elapsed().toMillis() < gap.toMillis() * (0.6 + 0.3 * variety)
-        && waited.elapsed().compareTo(LONGEST_GAP.multipliedBy(2)) < 0) {
-      if (look()) {
-        gap = silence.elapsed().compareTo(SAME_WRITE) > 0 ? silence.elapsed() : gap;
-        silence.reset().start();
+    for (Duration known = lastGap;
+        silence.elapsed().toMillis() < gap.toMillis() * (0.6 + 0.3 * variety)
+            && waited.elapsed().compareTo(longest) < 0
+            && !stop.isRaised();
+        stop.pause(TICK)) {
+      meanwhile.run();
+      if (look() && !lastGap.equals(known)) {
+        gap = lastGap;
+        longest = Collections.min(List.of(longest, USUAL_GAP.plus(gap.multipliedBy(2))));
       }
-      stop.pause(TICK);
     }
   }
 }

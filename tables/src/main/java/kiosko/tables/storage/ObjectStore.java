@@ -45,9 +45,7 @@ public final class ObjectStore {
           "fs.s3a.retry.limit",
           "4",
           "fs.s3a.attempts.maximum",
-          "2",
-          "delta.enableFastS3AListFrom",
-          "true");
+          "2");
 
   private ObjectStore() {}
 

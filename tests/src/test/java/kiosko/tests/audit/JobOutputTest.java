@@ -13,9 +13,16 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
+import kiosko.audit.foreign.Guarantee;
+import kiosko.audit.foreign.OutputAudit;
+import kiosko.audit.foreign.OutputSpec;
+import kiosko.audit.foreign.OutputVerdict;
 import kiosko.schemas.Background;
 import kiosko.schemas.StopSignal;
+import kiosko.schemas.kafka.Offsets;
+import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.DuckDb;
 import kiosko.tests.fixture.Orders;
@@ -105,6 +112,58 @@ class JobOutputTest {
     }
     TestKafka.awaitStable(output.topic);
     verify("topic:" + output.topic).expect(0);
+  }
+
+  @Test
+  void anOrderThatTheProducerResentAfterAnAbortIsNotTheJobsOwnDouble() {
+    try (KafkaProducer<byte[], byte[]> upstream =
+        TestKafka.producer(Map.of("transactional.id", shop.topic))) {
+      upstream.initTransactions();
+      upstream.beginTransaction();
+      assertThat(upstream.send(new ProducerRecord<>(shop.topic, order("d"))))
+          .succeedsWithin(Duration.ofMinutes(1));
+      upstream.abortTransaction();
+    }
+    shop.send(order("d"));
+    TestKafka.awaitStable(shop.topic);
+    output.send(order("a"), order("b"), order("c"), order("d"), order("d"));
+
+    JsonNode verdict = verify("topic:" + output.topic).expect(0).json();
+
+    assertThat(counts(verdict, "doubled", "passed_on")).containsExactly(0, 1);
+    assertThat(verdict.get("notes").toString()).contains("read_committed");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "b c, EXACTLY_ONCE, 1, 0, 0",
+    "a b, INCONCLUSIVE, 0, 1, 0",
+    "c, AT_MOST_ONCE, 1, 0, 1"
+  })
+  void inASimulationOrdersBeforeTheJobsStartOrLeftInItsBufferAreNotLost(
+      String ids, Guarantee expected, int skipped, int pending, int missing) {
+    output.send(Stream.of(ids.split(" ")).map(Orders::order).toArray(byte[][]::new));
+    OutputSpec spec =
+        new OutputSpec(OutputSpec.Kind.TOPIC, output.topic, null, null, null, List.of());
+
+    try (OutputAudit audit =
+        new OutputAudit(
+            TestKafka.cluster(),
+            shop.topic,
+            PipelineFile.load(shop.pipeline),
+            spec,
+            new OutputAudit.Patience(Duration.ZERO, Duration.ZERO),
+            new StopSignal())) {
+      OutputVerdict verdict = audit.onceSettled(Offsets.of(Map.of(0, 1L)), Optional::empty);
+
+      assertThat(verdict.guarantee()).isEqualTo(expected);
+      assertThat(
+              List.of(
+                  verdict.ledger().skipped(),
+                  verdict.ledger().pending(),
+                  verdict.ledger().missing()))
+          .containsExactly((long) skipped, (long) pending, (long) missing);
+    }
   }
 
   @Test
