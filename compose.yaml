@@ -66,12 +66,20 @@ services:
   job:
     <<: *kiosko
     # The default window of 100M ids needs a job of 8 GB by itself.
-    command: [enrich, "--duplicate-window=${KIOSKO_DUPLICATE_WINDOW:-20M}"]
+    command: [enrich, "--metrics=0.0.0.0:9464", "--duplicate-window=${KIOSKO_DUPLICATE_WINDOW:-20M}"]
     restart: unless-stopped
     stop_grace_period: 45s
     mem_limit: ${KIOSKO_JOB_MEMORY:-2816m}
     ports:
       - 127.0.0.1:${KIOSKO_UI_PORT:-4040}:4040
+      - 127.0.0.1:${KIOSKO_METRICS_PORT:-9464}:9464
+    healthcheck:
+      # The image has no HTTP client but bash.
+      test: [CMD, bash, -c, "exec 3<>/dev/tcp/127.0.0.1/9464 && printf 'GET /health HTTP/1.0\\r\\n\\r\\n' >&3 && grep -q '^HTTP/1.. 200' <&3"]
+      interval: 10s
+      timeout: 10s
+      retries: 6
+      start_period: 60s
 
   producer:
     <<: *kiosko

@@ -17,7 +17,7 @@ public final class Bench {
     LongUnaryOperator nextOr = usual -> words.isEmpty() ? usual : Long.parseLong(words.remove());
     List<String> result =
         kind.equals("verdicts")
-            ? Verdicts.run((int) nextOr.applyAsLong(5), (int) nextOr.applyAsLong(4))
+            ? SampleTrials.run((int) nextOr.applyAsLong(5), (int) nextOr.applyAsLong(4))
             : measure(kind, nextOr);
     result.forEach(System.out::println);
     System.exit(0);

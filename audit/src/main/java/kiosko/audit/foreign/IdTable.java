@@ -35,7 +35,7 @@ final class IdTable {
     if (slots * BYTES_PER_SLOT > Runtime.getRuntime().maxMemory() * LARGEST_SHARE_OF_HEAP) {
       throw new RefusedException(
           "Counting the ids of %,d offsets needs more memory. Give it, as with KIOSKO_JAVA_OPTS=-Xmx%dg.",
-          records, 2 * (slots * BYTES_PER_SLOT >> 30) + 2);
+          records, 2 * ((slots * BYTES_PER_SLOT) >> 30) + 2);
     }
     this.high = new long[(int) slots];
     this.low = new long[(int) slots];

@@ -54,7 +54,9 @@ public final class BatchWriter implements Serializable {
         DataFileWriter toRejected = rejected.newFile(sequence)) {
       while (pages.hasNext()) {
         Page page = pages.next();
-        done.add(page);
+        if (done.size() < PagePool.MOST_FOR_A_TASK && page.isPooled()) {
+          done.add(page);
+        }
         Verdicts repeats = verdicts.getOrDefault(page.summary().key(), new Verdicts());
         Page.Cursor cursor = page.rows(layout);
         for (int order = 0; cursor.advance(); ) {

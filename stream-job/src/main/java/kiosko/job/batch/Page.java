@@ -45,6 +45,10 @@ final class Page implements Serializable {
         requireNonNull(bytes, "The page has already been written"), new UnsafeRow(layout.width()));
   }
 
+  synchronized boolean isPooled() {
+    return bytes != null && bytes.length == PagePool.BYTES;
+  }
+
   /** A task that comes to it after this fails, and the job recovers as from any lost page. */
   synchronized void release() {
     Optional.ofNullable(bytes).ifPresent(PagePool::give);

@@ -12,6 +12,10 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 final class PagePool {
   static final int BYTES = 1 << 20;
 
+  /** A task holds on to these until it ends, also where Spark had spilled them to disk. */
+  static final long MOST_FOR_A_TASK =
+      Runtime.getRuntime().maxMemory() / 6 / Runtime.getRuntime().availableProcessors() / BYTES;
+
   private static final Queue<SoftReference<byte[]>> FREE = new ConcurrentLinkedQueue<>();
 
   private PagePool() {}

@@ -15,6 +15,7 @@ import kiosko.schemas.failure.RunFailedException;
 import kiosko.schemas.kafka.Cluster;
 import kiosko.schemas.kafka.TopicState;
 import kiosko.schemas.wire.SchemaRegistry;
+import kiosko.tables.storage.ObjectStore;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -98,6 +99,13 @@ public final class Patience {
     }
     if (stop.isRaised() || Cluster.isOutage(failure)) {
       stop.pause(PAUSE);
+      return;
+    }
+    if (!settings.out().isLocal() && ObjectStore.isOutage(failure)) {
+      observer.entered(JobPhase.WAITING_FOR_STORAGE);
+      observer.notice(
+          format("Waiting for the store of %s: %s.", settings.out(), Causes.reason(failure)));
+      stop.pause(Duration.ofSeconds(2));
       return;
     }
     if (Causes.find(failure, SchemaRegistry.UnavailableException.class).isPresent()) {

@@ -5,8 +5,7 @@ import static kiosko.schemas.text.Text.format;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Collections;
-import java.util.List;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -16,7 +15,7 @@ import kiosko.job.JobObserver;
 import kiosko.schemas.Background;
 import kiosko.schemas.StopSignal;
 import kiosko.schemas.failure.Causes;
-import kiosko.tables.delta.DeltaTable;
+import kiosko.tables.delta.DataFile;
 import kiosko.tables.delta.FileLayout;
 import kiosko.tables.delta.TableChange;
 import kiosko.tables.delta.TableFiles;
@@ -37,12 +36,13 @@ import org.slf4j.LoggerFactory;
  *
  * <p>One chore at a time works on a thread of the driver, where it takes no task slot from the
  * stream. What it changes in the ledger waits for the next {@link #turn}, between two batches. So
- * an idle job writes nothing, and no vacuum can meet a merged file that is still waiting for its
- * commit.
+ * an idle job writes nothing, and no checkpoint is written while a merged file waits for its
+ * commit, which {@link Vacuum} relies on.
  */
 public final class Upkeep implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Upkeep.class);
   private static final Duration BETWEEN_VACUUMS = Duration.ofMinutes(10);
+  private static final Duration LONGEST_VACUUM = Duration.ofMinutes(1);
   private static final Duration AFTER_A_FAILURE = Duration.ofMinutes(1);
   private static final Duration AFTER_A_NEAR_MISS = Duration.ofSeconds(1);
 
@@ -61,6 +61,8 @@ public final class Upkeep implements AutoCloseable {
   private final Ledger ledger;
   private final JobObserver observer;
   private final Map<String, Instant> notBefore = new ConcurrentHashMap<>();
+  // Chosen for a merge that has not succeeded. One unreadable file must not end all merging.
+  private final Set<DataFile> tried = new HashSet<>();
   private @Nullable Background<Ending> inHand;
   private volatile boolean closed;
 
@@ -107,7 +109,9 @@ public final class Upkeep implements AutoCloseable {
             checkpoint(Table.ENRICHED),
             checkpoint(Table.REJECTED),
             merge(Table.ENRICHED, Columns.enrichedLayout(out, snapshot)),
-            merge(Table.REJECTED, Columns.rejectedLayout(out)))
+            merge(Table.REJECTED, Columns.rejectedLayout(out)),
+            vacuum(Table.ENRICHED),
+            vacuum(Table.REJECTED))
         .flatMap(Optional::stream)
         .filter(chore -> isTimeFor(chore.name()))
         .findFirst();
@@ -129,14 +133,19 @@ public final class Upkeep implements AutoCloseable {
 
   private Optional<Chore> merge(Table table, FileLayout layout) {
     TableFiles all = ledger.files(table);
-    TableFiles small = all.only(SmallFiles.toMerge(all.files()));
+    TableFiles small =
+        all.only(
+            SmallFiles.toMerge(
+                all.files().stream().filter(file -> !tried.contains(file)).toList()));
     long sequence = ledger.nextSequence();
     Work work =
         () -> {
+          tried.addAll(small.files());
           TableChange change =
               TableChange.rewrite(
                   small.files(), layout.merge(spark, small, sequence, () -> closed));
           return () -> {
+            small.files().forEach(tried::remove);
             // A retry of rejects may have replaced some of them meanwhile.
             if (Set.copyOf(ledger.files(table).files()).containsAll(small.files())) {
               ledger.commit(table, change, observer::reached);
@@ -150,23 +159,31 @@ public final class Upkeep implements AutoCloseable {
   }
 
   private Optional<Chore> checkpoint(Table table) {
-    String name = "checkpoint and vacuum " + table.label();
-    long sequence = ledger.nextSequence();
+    String name = "write a checkpoint of " + table.label();
     Work work =
         () -> {
-          Optional<DeltaTable> done = ledger.checkpoint(table);
-          if (done.isEmpty()) {
+          if (!ledger.checkpoint(table)) {
             postpone(name, AFTER_A_NEAR_MISS);
-            return () -> {};
-          }
-          String vacuum = "vacuum " + table.label();
-          if (isTimeFor(vacuum)) {
-            postpone(vacuum, Collections.min(List.of(BETWEEN_VACUUMS, done.get().retention())));
-            Vacuum.run(done.get(), sequence);
           }
           return () -> ledger.reload(table);
         };
     return ledger.isCheckpointDue(table) ? Optional.of(new Chore(name, work)) : Optional.empty();
+  }
+
+  /** A long one makes way for the other chores, and goes on after them. */
+  private Optional<Chore> vacuum(Table table) {
+    String name = "delete the expired files of " + table.label();
+    return Optional.of(
+        new Chore(
+            name,
+            () -> {
+              Instant deadline = Instant.now().plus(LONGEST_VACUUM);
+              if (Vacuum.run(
+                  ledger.latest(table), () -> closed || Instant.now().isAfter(deadline))) {
+                postpone(name, BETWEEN_VACUUMS);
+              }
+              return () -> {};
+            }));
   }
 
   private boolean isTimeFor(String name) {

@@ -3,6 +3,7 @@ package kiosko.job.watch;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static kiosko.schemas.text.Text.format;
 
+import com.google.common.base.Stopwatch;
 import com.google.common.hash.Hashing;
 import java.time.Duration;
 import java.util.function.Consumer;
@@ -28,10 +29,14 @@ public final class GroupPosition implements JobObserver, AutoCloseable {
   private static final Duration POLL = Duration.ofMillis(50);
   private static final Duration PATIENCE = Duration.ofSeconds(5);
 
+  // Kafka forgets the offsets of a group that has no members.
+  private static final Duration REFRESH = Duration.ofHours(1);
+
   private final Cluster cluster;
   private final String group;
   private final Consumer<String> notices;
   private final StopSignal closed = new StopSignal();
+  private final Stopwatch sinceCopy = Stopwatch.createStarted();
   private final Background<?> copier;
   private volatile @Nullable Coverage position;
   private @Nullable Coverage copied;
@@ -80,9 +85,10 @@ public final class GroupPosition implements JobObserver, AutoCloseable {
   private boolean copy() {
     Coverage now = position;
     try {
-      if (now != null && !now.equals(copied)) {
+      if (now != null && (!now.equals(copied) || sinceCopy.elapsed().compareTo(REFRESH) > 0)) {
         cluster.commitGroup(group, now.topic(), now.end());
         copied = now;
+        sinceCopy.reset().start();
       }
       return true;
     } catch (KioskoException e) {

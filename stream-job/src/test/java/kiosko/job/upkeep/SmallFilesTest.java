@@ -20,7 +20,7 @@ class SmallFilesTest {
     long written = 0;
     long rewritten = 0;
     for (int step = 0; step < 5000; step++) {
-      long bytes = 1 + random.nextInt(1 << sizeBits);
+      long bytes = 1L + random.nextInt(1 << sizeBits);
       small.add(new DataFile(format("%05d", step), bytes, 1, null));
       written += bytes;
       List<DataFile> chosen = SmallFiles.toMerge(small);

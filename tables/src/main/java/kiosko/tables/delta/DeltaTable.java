@@ -10,17 +10,17 @@ import io.delta.kernel.Operation;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.TableManager;
 import io.delta.kernel.Transaction;
-import io.delta.kernel.defaults.engine.DefaultEngine;
 import io.delta.kernel.engine.Engine;
 import io.delta.kernel.exceptions.KernelException;
 import io.delta.kernel.exceptions.TableNotFoundException;
 import io.delta.kernel.transaction.UpdateTableTransactionBuilder;
 import io.delta.kernel.utils.CloseableIterable;
+import io.delta.kernel.utils.CloseableIterator;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,7 +30,6 @@ import java.util.Set;
 import java.util.function.Supplier;
 import kiosko.schemas.failure.Causes;
 import kiosko.schemas.failure.RefusedException;
-import kiosko.schemas.failure.RunFailedException;
 import kiosko.tables.storage.OutFolder;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
@@ -44,6 +43,7 @@ import org.jspecify.annotations.Nullable;
 public final class DeltaTable {
   private static final String WRITER = "Kiosko";
   private static final String DOMAIN = "kiosko";
+  private static final String CHECKPOINT = ".checkpoint.parquet";
   // A stream commits several times a second; Delta's days of history would be millions of files.
   private static final String HISTORY = "interval 6 hours";
   private static final Map<String, String> PROPERTIES =
@@ -80,7 +80,7 @@ public final class DeltaTable {
   }
 
   public static Optional<DeltaTable> open(OutFolder out, Path location) {
-    Engine engine = DefaultEngine.create(out.hadoop());
+    Engine engine = CheckpointWriter.engine(out);
     try {
       return Optional.of(
           new DeltaTable(
@@ -91,8 +91,7 @@ public final class DeltaTable {
               null));
     } catch (TableNotFoundException e) {
       return Optional.empty();
-    } catch (io.delta.kernel.exceptions.KernelEngineException | UncheckedIOException e) {
-      throw new RunFailedException(e, "Cannot read %s: %s.", location, Causes.reason(e));
+
     } catch (KernelException | IllegalStateException e) {
       throw new RefusedException(
           e, "Cannot open the Delta table %s: %s.", location, Causes.reason(e));
@@ -101,7 +100,7 @@ public final class DeltaTable {
 
   public static DeltaTable create(
       OutFolder out, Path location, StructType columns, @Nullable Note note) throws IOException {
-    Engine engine = DefaultEngine.create(out.hadoop());
+    Engine engine = CheckpointWriter.engine(out);
     Map<String, String> properties = new HashMap<>(PROPERTIES);
     if (note != null) {
       properties.put("delta.feature.domainMetadata", "supported");
@@ -186,7 +185,7 @@ public final class DeltaTable {
   }
 
   public boolean isCheckpointDue() {
-    return KernelActions.isCheckpointDue(snapshot);
+    return KernelActions.isCheckpointDue(snapshot, Instant.now().minus(Duration.ofHours(1)));
   }
 
   /**
@@ -201,12 +200,29 @@ public final class DeltaTable {
     return KernelActions.deletedFileRetention(snapshot);
   }
 
+  /** The newest version whose checkpoint was written before that time. */
+  Optional<DeltaTable> lastCheckpointBefore(Instant time) throws IOException {
+    long found = -1;
+    try (CloseableIterator<io.delta.kernel.utils.FileStatus> entries =
+        engine.getFileSystemClient().listFrom(logEntry(0, "").toString())) {
+      while (entries.hasNext()) {
+        io.delta.kernel.utils.FileStatus entry = entries.next();
+        if (entry.getModificationTime() >= time.toEpochMilli()) {
+          break;
+        }
+        String name = new Path(entry.getPath()).getName();
+        found =
+            name.endsWith(CHECKPOINT)
+                ? Long.parseLong(name.substring(0, name.indexOf('.')))
+                : found;
+      }
+    }
+    return found < 0 ? Optional.empty() : atVersion(found);
+  }
+
   /** The data files, live or lately removed, that the checkpoint of this very version names. */
   Set<String> namesInCheckpoint() throws IOException {
-    FileStatus checkpoint =
-        out.files()
-            .getFileStatus(
-                new Path(location, format("_delta_log/%020d.checkpoint.parquet", version())));
+    FileStatus checkpoint = out.files().getFileStatus(logEntry(version(), CHECKPOINT));
     return KernelActions.pathsIn(engine, checkpoint).stream()
         .map(path -> path.substring(path.lastIndexOf('/') + 1))
         .collect(toSet());
@@ -236,8 +252,7 @@ public final class DeltaTable {
     boolean kiosko = false;
     OptionalLong firstForeign = OptionalLong.empty();
     for (long version = version(); version > known; version--) {
-      try (InputStream bytes =
-          out.files().open(new Path(location, format("_delta_log/%020d.json", version)))) {
+      try (InputStream bytes = out.files().open(logEntry(version, ".json"))) {
         List<JsonNode> actions =
             JSON.readerFor(JsonNode.class).<JsonNode>readValues(bytes).readAll();
         if (actions.stream()
@@ -257,5 +272,9 @@ public final class DeltaTable {
       }
     }
     return new Writers(kiosko, firstForeign);
+  }
+
+  private Path logEntry(long version, String ending) {
+    return new Path(location, format("_delta_log/%020d%s", version, ending));
   }
 }

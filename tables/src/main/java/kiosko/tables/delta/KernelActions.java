@@ -26,6 +26,7 @@ import io.delta.kernel.utils.CloseableIterator;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -85,10 +86,16 @@ final class KernelActions {
             });
   }
 
-  static boolean isCheckpointDue(Snapshot snapshot) {
+  /**
+   * After so many commits; and for a quiet table after a while, since a vacuum goes by checkpoints.
+   */
+  static boolean isCheckpointDue(Snapshot snapshot, Instant forCommitsBefore) {
     long last = snapshot.getLogSegment().getCheckpointVersionOpt().orElse(0L);
     return snapshot.getVersion() - last
-        >= TableConfig.CHECKPOINT_INTERVAL.fromMetadata(snapshot.getMetadata());
+            >= TableConfig.CHECKPOINT_INTERVAL.fromMetadata(snapshot.getMetadata())
+        || (snapshot.getVersion() > last
+            && snapshot.getLogSegment().getDeltas().get(0).getModificationTime()
+                < forCommitsBefore.toEpochMilli());
   }
 
   static Duration deletedFileRetention(Snapshot snapshot) {

@@ -31,9 +31,16 @@ public record TableChange(
     return new TableChange(added, removed, null, false);
   }
 
-  /** The change that leads from one set of files to another. */
+  /**
+   * The change that leads from one set of files to another. As many rows are taken for the same
+   * rows.
+   */
   public static TableChange between(List<DataFile> now, List<DataFile> wanted) {
-    return replace(without(now, wanted), without(wanted, now));
+    return new TableChange(
+        without(wanted, now),
+        without(now, wanted),
+        null,
+        DataFile.rowsIn(now) != DataFile.rowsIn(wanted));
   }
 
   public TableChange withColumns(@Nullable StructType newColumns) {

@@ -141,20 +141,26 @@ public final class Ledger {
     return delta(table).isCheckpointDue();
   }
 
+  /** Read from the log, so any thread may call it. */
+  public DeltaTable latest(Table table) {
+    return DeltaTable.open(out, table == Table.ENRICHED ? out.enriched() : out.rejected())
+        .orElseThrow();
+  }
+
   /**
-   * Writes a checkpoint of the table's latest version, and returns that. Any thread may call it.
-   * Empty if no commit record names that version yet: a checkpoint drops old log entries, and
-   * recovery needs the version that is named.
+   * Writes a checkpoint of the table's latest version; any thread may call it. False if no commit
+   * record names that version yet: a checkpoint drops old log entries, and recovery needs the
+   * version that is named.
    */
-  public Optional<DeltaTable> checkpoint(Table table) throws IOException {
-    DeltaTable latest =
-        DeltaTable.open(out, table == Table.ENRICHED ? out.enriched() : out.rejected())
-            .orElseThrow();
+  public boolean checkpoint(Table table) throws IOException {
+    DeltaTable latest = latest(table);
     if (table == Table.REJECTED && latest.version() > record.rejectedVersion()) {
-      return Optional.empty();
+      return false;
     }
-    latest.writeCheckpoint();
-    return Optional.of(latest);
+    if (latest.isCheckpointDue()) {
+      latest.writeCheckpoint();
+    }
+    return true;
   }
 
   /** Lets go of the log entries that a checkpoint has replaced. */

@@ -57,12 +57,12 @@ final class Lease implements WriterLock {
       Seen first = latest(out);
       Seen now = first;
       for (long start = System.nanoTime();
-          now.held() && System.nanoTime() - start < TERM.toNanos();
+          now.held() && now.equals(first) && System.nanoTime() - start < TERM.toNanos();
           now = latest(out)) {
-        if (!now.equals(first)) {
-          return Optional.empty();
-        }
         LockSupport.parkNanos(Duration.ofMillis(500).toNanos());
+      }
+      if (now.held() && !now.equals(first)) {
+        return Optional.empty();
       }
       Lease lease = new Lease(out, now.number() + 1);
       if (!lease.create()) {

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import kiosko.schemas.failure.Causes;
 import kiosko.schemas.failure.RefusedException;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataOutputStreamBuilder;
@@ -18,6 +19,10 @@ import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.s3a.RemoteFileChangedException;
 import org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider;
 import org.apache.hadoop.fs.s3a.TemporaryAWSCredentialsProvider;
+import software.amazon.awssdk.core.exception.ApiCallAttemptTimeoutException;
+import software.amazon.awssdk.core.exception.ApiCallTimeoutException;
+import software.amazon.awssdk.core.exception.SdkClientException;
+import software.amazon.awssdk.core.exception.SdkServiceException;
 
 /** An {@code --out} in S3, or in a store that speaks its protocol. */
 public final class ObjectStore {
@@ -88,6 +93,21 @@ public final class ObjectStore {
     settings.putAll(defaults);
     settings.put("io.delta.kernel.logStore.s3a.impl", ConditionalLogStore.class.getName());
     return new OutFolder(url.replaceAll("/*$", "") + "/", Map.copyOf(settings));
+  }
+
+  /** Whether the failure is the store's being away or busy, which waiting may cure. */
+  public static boolean isOutage(Throwable failure) {
+    Optional<SdkServiceException> answer = Causes.find(failure, SdkServiceException.class);
+    return answer.isPresent()
+        ? answer.get().isThrottlingException()
+            || Set.of(500, 502, 503, 504).contains(answer.get().statusCode())
+        : Causes.find(failure, SdkClientException.class)
+            .filter(
+                client ->
+                    client instanceof ApiCallTimeoutException
+                        || client instanceof ApiCallAttemptTimeoutException
+                        || client.getCause() instanceof IOException)
+            .isPresent();
   }
 
   /**

@@ -1,5 +1,6 @@
 package kiosko.tests.tables;
 
+import static kiosko.tests.fixture.Orders.many;
 import static kiosko.tests.fixture.Orders.order;
 import static kiosko.tests.fixture.Orders.orderAt;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -10,10 +11,12 @@ import java.io.IOException;
 import java.util.Map;
 import java.util.stream.Stream;
 import kiosko.schemas.pipeline.PipelineFile;
+import kiosko.tables.delta.DeltaTable;
 import kiosko.tables.ledger.PinnedTables;
 import kiosko.tables.snapshot.Snapshot;
 import kiosko.tables.snapshot.SnapshotStore;
 import kiosko.tables.storage.ObjectStore;
+import kiosko.tables.storage.OutFolder;
 import kiosko.tables.storage.WriterLock;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.Shop;
@@ -65,6 +68,43 @@ class ObjectStoreTest {
       assertThat(status().get("running").asBoolean()).isTrue();
       first.requireHeld();
     }
+  }
+
+  @Test
+  void theJobWaitsOutAnOutageAndKeepsItsTablesSmallInTheStore() throws IOException {
+    shop.send(many(33, i -> order("o" + i)));
+    try (Cli job =
+        Cli.start(
+            shop.folder,
+            shop.command(
+                "enrich",
+                s3.throughGate(),
+                "--batch-size",
+                1,
+                "--conf",
+                "spark.hadoop.fs.s3a.retry.limit=0",
+                "--conf",
+                "spark.hadoop.fs.s3a.retry.throttle.limit=0"))) {
+      job.awaitOutput("commit 2:");
+      s3.down = true;
+      job.awaitOutput("Waiting for the store");
+      s3.down = false;
+      job.awaitOutput("total 33;");
+      job.stop().expect(0);
+    }
+    shop.send(order("o0"));
+    Cli.call(shop.command("enrich", s3.direct(), "--once")).expect(0);
+
+    OutFolder out = s3.folder();
+    DeltaTable.open(out, out.enriched()).orElseThrow().writeCheckpoint();
+    assertThat(PinnedTables.require(out).enriched().files()).hasSizeLessThan(3);
+    assertThat(
+            Cli.call(shop.command("verify", s3.direct(), "--json"))
+                .expect(0)
+                .json()
+                .get("enriched")
+                .asInt())
+        .isEqualTo(33);
   }
 
   @Test

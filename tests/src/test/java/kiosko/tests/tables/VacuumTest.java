@@ -4,14 +4,19 @@ import static kiosko.tests.fixture.Orders.garbage;
 import static kiosko.tests.fixture.Orders.order;
 import static kiosko.tests.fixture.Orders.orderAt;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
+import kiosko.tables.delta.DataFile;
 import kiosko.tables.delta.DeltaTable;
+import kiosko.tables.delta.TableChange;
 import kiosko.tables.delta.Vacuum;
 import kiosko.tables.ledger.Counts;
 import kiosko.tests.fixture.Project;
@@ -24,46 +29,79 @@ class VacuumTest {
   @AutoClose private final Shop shop = new Shop(1);
 
   @Test
-  void onlyKioskosOwnOldFilesThatNoKeptVersionNamesAreDeleted() throws IOException {
+  void aRemovedFileStaysForTheWholeRetentionHoweverOldItIsAndHoweverManyCheckpointsFollow()
+      throws IOException {
     shop.send(order("a"), orderAt("b", "S09"), garbage());
     shop.enrich();
-    Path replaced = parquetFiles().get(0);
-    shop.addStore("S09");
-    shop.enrich();
+    Path replaced = dataFiles().get(0);
     Path orphan = plant("part-0000000001-" + UUID.randomUUID() + ".parquet");
-    Path ofALaterStep = plant("part-0000000009-" + UUID.randomUUID() + ".parquet");
     Path theirs = plant("theirs.parquet");
-    for (Path file : parquetFiles()) {
-      Files.setLastModifiedTime(file, java.nio.file.attribute.FileTime.fromMillis(0));
+    rejected().writeCheckpoint();
+    letSevenHoursPass();
+    shop.addStore("S09");
+    for (int i = 0; i < 2; i++) {
+      shop.send(garbage());
+      shop.enrich();
+      rejected().writeCheckpoint();
     }
-    Path young = plant("part-0000000001-" + UUID.randomUUID() + ".parquet");
+    Path ofALaterStep = plant("part-0000000009-" + UUID.randomUUID() + ".parquet");
 
-    vacuum();
-    assertThat(orphan).doesNotExist();
-    assertThat(parquetFiles()).contains(replaced, ofALaterStep, theirs, young).hasSize(5);
+    Vacuum.run(rejected(), () -> false);
+    assertThat(dataFiles()).contains(replaced, ofALaterStep, theirs).doesNotContain(orphan);
 
-    TestSpark.onDelta(
-        shop.rejected,
-        "ALTER TABLE %s SET TBLPROPERTIES (delta.deletedFileRetentionDuration = 'interval 0 seconds')");
-    vacuum();
-    assertThat(parquetFiles())
-        .doesNotContain(replaced, young)
-        .contains(ofALaterStep, theirs)
-        .hasSize(3);
-    shop.assertBalanced(new Counts(2, 1, 0, 0, 0));
+    letSevenHoursPass();
+    Vacuum.run(rejected(), () -> false);
+    assertThat(dataFiles()).doesNotContain(replaced).contains(ofALaterStep, theirs);
+    shop.assertBalanced(new Counts(2, 3, 0, 0, 0));
   }
 
-  private void vacuum() throws IOException {
-    DeltaTable table = DeltaTable.open(shop.out, shop.out.rejected()).orElseThrow();
-    table.writeCheckpoint();
-    Vacuum.run(table, 3);
+  @Test
+  void aCheckpointThatCannotBeFinishedIsNeverPublished() {
+    shop.send(garbage(), order("a"));
+    shop.enrich();
+    DeltaTable table = rejected();
+    shop.write("out/rejected/_delta_log/00000000000000000000.json", "{ a read that fails");
+
+    assertThatThrownBy(table::writeCheckpoint).isInstanceOf(RuntimeException.class);
+
+    assertThat(shop.rejected.resolve("_delta_log"))
+        .isDirectoryNotContaining("glob:**.parquet")
+        .isDirectoryNotContaining("glob:**.tmp");
+  }
+
+  @Test
+  void aFileThatWasRemovedAndAddedAgainIsLiveForSparksReaderAfterACheckpoint() throws IOException {
+    shop.send(garbage(), order("a"));
+    shop.enrich();
+    List<DataFile> files = rejected().files();
+
+    rejected()
+        .commit(TableChange.replace(files, List.of()), null)
+        .commit(TableChange.replace(List.of(), files), null)
+        .writeCheckpoint();
+
+    assertThat(TestSpark.onDelta(shop.rejected, "SELECT reason FROM %s")).hasSize(1);
+  }
+
+  private DeltaTable rejected() {
+    return DeltaTable.open(shop.out, shop.out.rejected()).orElseThrow();
+  }
+
+  private void letSevenHoursPass() throws IOException {
+    try (Stream<Path> files = Files.walk(shop.rejected)) {
+      for (Path file : files.toList()) {
+        Files.setLastModifiedTime(
+            file,
+            FileTime.from(Files.getLastModifiedTime(file).toInstant().minus(Duration.ofHours(7))));
+      }
+    }
   }
 
   private Path plant(String name) {
     return Project.write(shop.rejected.resolve(name), "not committed");
   }
 
-  private List<Path> parquetFiles() throws IOException {
+  private List<Path> dataFiles() throws IOException {
     try (Stream<Path> files = Files.list(shop.rejected)) {
       return files.filter(file -> file.toString().endsWith(".parquet")).toList();
     }

@@ -19,7 +19,7 @@ import kiosko.schemas.wire.JsonTree;
  * Puts each of the sample jobs through {@code simulate --job} with several seeds, and counts the
  * verdicts.
  */
-final class Verdicts {
+final class SampleTrials {
   private record Case(String job, String output, String faults, String expected) {}
 
   private static final List<Case> CASES =
@@ -31,9 +31,9 @@ final class Verdicts {
           new Case("commit-first", "topic:enriched", "kill-job,kill-broker", "at_most_once"),
           new Case("spark-append", "delta:table", "kill-job", "at_least_once"));
 
-  private Verdicts() {}
+  private SampleTrials() {}
 
-  /** Runs mostly wait, so several can share the machine. */
+  /** Runs mostly wait, so several can share the machine, if a job may then take long to start. */
   static List<String> run(int seeds, int atOnce) throws Exception {
     Path folder = Workbench.newFolder();
     List<Callable<JsonNode>> runs = new ArrayList<>();
@@ -80,6 +80,8 @@ final class Verdicts {
                     test.output(),
                     "--faults",
                     test.faults(),
+                    "--job-timeout",
+                    "10m",
                     "--seed",
                     seed,
                     "--json"))
