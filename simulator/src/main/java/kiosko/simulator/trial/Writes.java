@@ -62,19 +62,16 @@ final class Writes {
    * the time.
    */
   void awaitLateInAGap(double variety, Runnable meanwhile) {
-    Duration gap = Collections.max(List.of(lastGap, USUAL_GAP));
-    Duration longest = gap.plus(USUAL_GAP);
+    lastGap = Collections.max(List.of(lastGap, USUAL_GAP));
+    Duration longest = lastGap.plus(USUAL_GAP);
+    double late = 0.6 + 0.3 * variety;
     Stopwatch waited = Stopwatch.createStarted();
-    for (Duration known = lastGap;
-        silence.elapsed().toMillis() < gap.toMillis() * (0.6 + 0.3 * variety)
-            && waited.elapsed().compareTo(longest) < 0
-            && !stop.isRaised();
-        stop.pause(TICK)) {
+    while (silence.elapsed().toMillis() < late * (double) lastGap.toMillis()
+        && waited.elapsed().compareTo(longest) < 0
+        && !stop.isRaised()) {
       meanwhile.run();
-      if (look() && !lastGap.equals(known)) {
-        gap = lastGap;
-        longest = Collections.min(List.of(longest, USUAL_GAP.plus(gap.multipliedBy(2))));
-      }
+      stop.pause(TICK);
+      look();
     }
   }
 }
