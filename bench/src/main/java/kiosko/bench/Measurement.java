@@ -1,5 +1,6 @@
 package kiosko.bench;
 
+import com.google.common.base.Splitter;
 import com.google.common.math.Quantiles;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -12,12 +13,15 @@ import java.util.regex.Pattern;
 
 /**
  * One whole process, from its start to its exit. CPU and memory are as last seen in Linux's /proc.
+ *
+ * @param stolen the share of the cores' time that a hypervisor gave to other machines meanwhile
  */
-record Measurement(double seconds, double cpuSeconds, long peakBytes) {
+record Measurement(double seconds, double cpuSeconds, long peakBytes, double stolen) {
   private static final Pattern PEAK = Pattern.compile("VmHWM:\\s*(\\d+) kB");
 
   static Measurement of(Workbench bench, List<String> command)
       throws IOException, InterruptedException {
+    double stolenBefore = stolenSeconds();
     long started = System.nanoTime();
     Process process = bench.start(command);
     double cpu = 0;
@@ -30,7 +34,12 @@ record Measurement(double seconds, double cpuSeconds, long peakBytes) {
       throw new IllegalStateException(
           "A contender exited with " + process.exitValue() + "; see " + bench.log());
     }
-    return new Measurement((System.nanoTime() - started) / 1e9, cpu, peak);
+    double seconds = (System.nanoTime() - started) / 1e9;
+    return new Measurement(
+        seconds,
+        cpu,
+        peak,
+        (stolenSeconds() - stolenBefore) / seconds / Runtime.getRuntime().availableProcessors());
   }
 
   static double median(List<Measurement> runs, ToDoubleFunction<Measurement> figure) {
@@ -44,5 +53,17 @@ record Measurement(double seconds, double cpuSeconds, long peakBytes) {
     } catch (IOException justEnded) {
       return 0;
     }
+  }
+
+  private static double stolenSeconds() throws IOException {
+    Path ticks = Path.of("/proc/stat");
+    return Files.notExists(ticks)
+        ? 0
+        : Long.parseLong(
+                Splitter.on(' ')
+                    .omitEmptyStrings()
+                    .splitToList(Files.readAllLines(ticks).get(0))
+                    .get(8))
+            / 100.0;
   }
 }

@@ -11,6 +11,10 @@ import kiosko.cli.output.Figures;
 import kiosko.cli.output.TextTable;
 import kiosko.producer.generate.Dirt;
 import kiosko.schemas.Folders;
+import kiosko.tables.delta.DataFile;
+import kiosko.tables.delta.TableFiles;
+import kiosko.tables.ledger.PinnedTables;
+import kiosko.tables.storage.OutFolder;
 
 /**
  * The job on ten times the usual orders: its time, its memory, its audit, and a restart on its
@@ -36,14 +40,22 @@ final class Scale {
         "verify them all", Measurement.of(bench, Workbench.kiosko("verify", "--topic", "all")));
     TextTable table =
         new TextTable(column -> column > 0)
-            .add("whole process, cold", "time", "CPU", "peak memory");
+            .add("whole process, cold", "time", "CPU", "peak memory", "stolen");
     runs.forEach(
         (name, run) ->
             table.add(
                 name,
                 format("%.1f s", run.seconds()),
                 format("%.0f s", run.cpuSeconds()),
-                Figures.bytes(run.peakBytes())));
+                Figures.bytes(run.peakBytes()),
+                format("%.0f%%", 100 * run.stolen())));
+    TableFiles enriched =
+        PinnedTables.require(OutFolder.local(bench.folder.resolve("all"))).enriched();
+    String size =
+        format(
+            "The table is %s in %,d files.",
+            Figures.bytes(enriched.files().stream().mapToLong(DataFile::bytes).sum()),
+            enriched.files().size());
     Folders.delete(bench.folder.resolve("tenth"));
     Folders.delete(bench.folder.resolve("all"));
     return Stream.concat(
@@ -52,7 +64,8 @@ final class Scale {
                 "",
                 format(
                     "Ten times the orders took %.1f times as long.",
-                    all.seconds() / tenth.seconds())))
+                    all.seconds() / tenth.seconds()),
+                size))
         .toList();
   }
 }

@@ -139,7 +139,10 @@ final class Throughput {
   private void measure(String name, List<String> command) throws IOException, InterruptedException {
     Measurement measurement = Measurement.of(bench, command);
     runs.computeIfAbsent(name, unused -> new ArrayList<>()).add(measurement);
-    System.err.println(format("%6.1f s  %s", measurement.seconds(), name));
+    System.err.println(
+        format(
+            "%6.1f s  %2.0f%% stolen  %s",
+            measurement.seconds(), 100 * measurement.stolen(), name));
   }
 
   private static void require(String name, Object found, Object wanted) {
@@ -151,7 +154,7 @@ final class Throughput {
   private List<String> figures() {
     TextTable table =
         new TextTable(column -> column > 0)
-            .add("whole process, cold", "median", "spread", "CPU", "peak memory");
+            .add("whole process, cold", "median", "spread", "CPU", "peak memory", "stolen");
     runs.forEach(
         (name, all) -> {
           DoubleSummaryStatistics spread =
@@ -161,7 +164,8 @@ final class Throughput {
               format("%.1f s", seconds(name)),
               format("%.1f to %.1f", spread.getMin(), spread.getMax()),
               format("%.0f s", Measurement.median(all, Measurement::cpuSeconds)),
-              Figures.bytes((long) Measurement.median(all, Measurement::peakBytes)));
+              Figures.bytes((long) Measurement.median(all, Measurement::peakBytes)),
+              format("%.0f%%", 100 * Measurement.median(all, Measurement::stolen)));
         });
     return table.lines("");
   }
