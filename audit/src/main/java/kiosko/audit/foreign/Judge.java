@@ -102,7 +102,7 @@ final class Judge {
             true,
             null,
             examples,
-            notes(counts, passedOn, missing));
+            notes(passedOn, missing));
     return new OutputVerdict(ledger, passedOn, doubt.orElse(null), unchecked(counts));
   }
 
@@ -126,13 +126,13 @@ final class Judge {
         .map(why -> why + ", so an absent order may have been there.");
   }
 
-  private List<String> notes(Counts counts, long passedOn, long missing) {
+  private List<String> notes(long passedOn, long missing) {
     List<String> notes = new ArrayList<>(count.output.notes());
-    if (counts.duplicate() > 0 || passedOn > 0) {
+    if (passedOn > 0) {
       notes.add(
           format(
-              "The producer resent %s. The output has %,d copies that the input has too; they do not count as doubled.",
-              counted(counts.duplicate(), "committed order"), passedOn));
+              "The output repeats %s that the producer resent. Those do not count as doubled.",
+              counted(passedOn, "order")));
     }
     if (count.ofAbortedRecords > 0) {
       notes.add(

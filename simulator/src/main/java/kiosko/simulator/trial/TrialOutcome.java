@@ -43,7 +43,7 @@ public record TrialOutcome(Outcome run, OutputVerdict verdict, Path log) {
     List<String> unchecked = new ArrayList<>(found.unchecked());
     unchecked.add(timeline.isEmpty() ? "any fault" : "other faults, or these at other moments");
     if (ledger.counts().rejected() == 0) {
-      unchecked.add("resent, malformed or unmatched orders");
+      unchecked.add("dirty input");
     }
     return new TrialOutcome(
         new Outcome(took, timeline, samples, ledger, Stream.ofNullable(found.doubt()).toList()),
