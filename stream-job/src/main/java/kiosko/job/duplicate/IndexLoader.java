@@ -8,6 +8,8 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import kiosko.schemas.Background;
 import kiosko.tables.delta.TableFiles;
 import kiosko.tables.ledger.Columns;
 import kiosko.tables.ledger.DuplicateWindow;
@@ -37,31 +39,39 @@ public final class IndexLoader {
     }
     Dataset<Row> table = enriched.read(spark, Columns.enriched(snapshot));
     long until = Long.MAX_VALUE;
+    Background<?> restoring = new Background<>("index", () -> index);
     for (Generation generation : Lists.reverse(window.generations())) {
       Column sequence = col(Columns.SEQUENCE);
       Dataset<Row> rows =
           table.where(sequence.geq(generation.firstSequence()).and(sequence.lt(until)));
       until = generation.firstSequence();
-      if (generation.orders() > 0) {
-        restore(
-            index,
-            generation,
-            rows.select(Fingerprints.ofStoredRow(snapshot).toArray(Column[]::new)));
+      if (generation.orders() == 0) {
+        continue;
+      }
+      JavaRDD<Prints> packed =
+          Catalyst.internalRows(
+                  rows.select(Fingerprints.ofStoredRow(snapshot).toArray(Column[]::new)))
+              .mapPartitions(IndexLoader::pack);
+      // A few partitions at a time, so that the driver never holds the fingerprints twice over. It
+      // takes in the last few while Spark reads the next.
+      List<Integer> partitions = IntStream.range(0, packed.getNumPartitions()).boxed().toList();
+      for (List<Integer> some :
+          Lists.partition(partitions, packed.context().defaultParallelism())) {
+        List<Prints>[] read = packed.collectPartitions(Ints.toArray(some));
+        restoring.rethrow();
+        restoring =
+            new Background<>(
+                "index",
+                () -> {
+                  Stream.of(read)
+                      .flatMap(List::stream)
+                      .forEach(prints -> index.restore(prints, generation));
+                  return index;
+                });
       }
     }
+    restoring.rethrow();
     return index;
-  }
-
-  /** A few partitions at a time, so that the driver never holds the fingerprints twice over. */
-  private static void restore(
-      DuplicateIndex index, Generation generation, Dataset<Row> fingerprints) {
-    JavaRDD<Prints> packed = Catalyst.internalRows(fingerprints).mapPartitions(IndexLoader::pack);
-    List<Integer> partitions = IntStream.range(0, packed.getNumPartitions()).boxed().toList();
-    for (List<Integer> some : Lists.partition(partitions, packed.context().defaultParallelism())) {
-      for (List<Prints> partition : packed.collectPartitions(Ints.toArray(some))) {
-        partition.forEach(prints -> index.restore(prints, generation));
-      }
-    }
   }
 
   private static Iterator<Prints> pack(Iterator<UnsafeRow> rows) {

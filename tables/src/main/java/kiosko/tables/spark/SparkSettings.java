@@ -35,6 +35,9 @@ public record SparkSettings(@Nullable String master, Map<String, String> overrid
           // A broadcast takes a whole page, which by default is tens of megabytes.
           Map.entry("spark.buffer.pageSize", "256k"),
           Map.entry("spark.driver.maxResultSize", "0"),
+          // One row group. The driver holds the fingerprints of a few at a time as it builds its
+          // index.
+          Map.entry("spark.sql.files.maxPartitionBytes", "64m"),
           Map.entry("spark.sql.adaptive.enabled", "false"),
           Map.entry("spark.sql.shuffle.partitions", "16"),
           Map.entry("spark.sql.artifact.isolation.enabled", "false"),
