@@ -1,6 +1,5 @@
 package kiosko.simulator.fault;
 
-
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
