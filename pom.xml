@@ -15,12 +15,16 @@
   </licenses>
 
   <modules>
+    <module>core</module>
     <module>schemas</module>
+    <module>inputs</module>
     <module>producer</module>
+    <module>simulator</module>
+    <module>spark</module>
     <module>tables</module>
     <module>stream-job</module>
     <module>audit</module>
-    <module>simulator</module>
+    <module>join-lab</module>
     <module>cli</module>
     <module>tests</module>
     <module>bench</module>

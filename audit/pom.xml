@@ -7,7 +7,7 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>kiosko-audit</artifactId>
-  <description>Judges the job's tables against the topic, without the job's code.</description>
+  <description>Verifies Kiosko's tables against the topic, without the job's code.</description>
 
   <dependencies>
     <dependency>
@@ -17,7 +17,7 @@
     </dependency>
     <dependency>
       <groupId>kiosko</groupId>
-      <artifactId>kiosko-producer</artifactId>
+      <artifactId>kiosko-simulator</artifactId>
       <version>${project.version}</version>
     </dependency>
   </dependencies>

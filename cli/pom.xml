@@ -16,12 +16,12 @@
     </dependency>
     <dependency>
       <groupId>kiosko</groupId>
-      <artifactId>kiosko-producer</artifactId>
+      <artifactId>kiosko-audit</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
       <groupId>kiosko</groupId>
-      <artifactId>kiosko-simulator</artifactId>
+      <artifactId>kiosko-join-lab</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

@@ -12,7 +12,7 @@
   <dependencies>
     <dependency>
       <groupId>kiosko</groupId>
-      <artifactId>kiosko-schemas</artifactId>
+      <artifactId>kiosko-inputs</artifactId>
       <version>${project.version}</version>
     </dependency>
   </dependencies>

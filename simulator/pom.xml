@@ -7,17 +7,17 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>kiosko-simulator</artifactId>
-  <description>Experiments: the embedded broker, the demo and fault runs.</description>
+  <description>The embedded broker, faults, the fault runner, and the check of a job's output.</description>
 
   <dependencies>
     <dependency>
       <groupId>kiosko</groupId>
-      <artifactId>kiosko-stream-job</artifactId>
+      <artifactId>kiosko-producer</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
       <groupId>kiosko</groupId>
-      <artifactId>kiosko-audit</artifactId>
+      <artifactId>kiosko-tables</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

@@ -7,29 +7,13 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>kiosko-tables</artifactId>
-  <description>What is stored under --out, and the Spark session that reads it.</description>
+  <description>What is stored under --out: Delta tables, their storage and their maintenance.</description>
 
   <dependencies>
     <dependency>
       <groupId>kiosko</groupId>
-      <artifactId>kiosko-schemas</artifactId>
+      <artifactId>kiosko-spark</artifactId>
       <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.spark</groupId>
-      <artifactId>spark-sql_2.13</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.delta</groupId>
-      <artifactId>delta-kernel-api</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.delta</groupId>
-      <artifactId>delta-kernel-defaults</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.delta</groupId>
-      <artifactId>delta-storage</artifactId>
     </dependency>
     <!-- With only the parts of the AWS SDK that it uses: its bundle of them all is twice the size of Kiosko. -->
     <dependency>

@@ -1,13 +1,13 @@
 package kiosko.audit;
 
 import java.util.List;
-import kiosko.audit.finding.Finding;
-import kiosko.audit.finding.Finding.Kind;
 import kiosko.audit.finding.Findings;
-import kiosko.audit.recompute.Evidence;
-import kiosko.schemas.kafka.KafkaConnection;
-import kiosko.schemas.kafka.OffsetRange;
-import kiosko.schemas.kafka.RangeReader;
+import kiosko.audit.input.AuditInput;
+import kiosko.core.kafka.KafkaConnection;
+import kiosko.core.kafka.OffsetRange;
+import kiosko.core.kafka.RangeReader;
+import kiosko.simulator.verdict.Finding;
+import kiosko.simulator.verdict.Finding.Kind;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.spark.broadcast.Broadcast;
 
@@ -18,14 +18,14 @@ import org.apache.spark.broadcast.Broadcast;
 final class AbortedRowCheck {
   private AbortedRowCheck() {}
 
-  static Findings run(Evidence evidence, KafkaConnection kafka, Findings soFar) {
+  static Findings run(AuditInput input, KafkaConnection kafka, Findings soFar) {
     List<OffsetRange> spans = soFar.spans(Kind.COMPACTED);
     if (spans.isEmpty()) {
       return new Findings();
     }
-    String topic = evidence.record().state().coverage().topic();
-    Broadcast<Findings> found = evidence.context().broadcast(soFar);
-    return evidence
+    String topic = input.record().state().consumed().topic();
+    Broadcast<Findings> found = input.context().broadcast(soFar);
+    return input
         .context()
         .parallelize(spans)
         .map(span -> abortedIn(span, kafka, topic, found.value()))

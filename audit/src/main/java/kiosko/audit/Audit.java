@@ -1,8 +1,8 @@
 package kiosko.audit;
 
 import static java.util.Objects.requireNonNullElse;
-import static kiosko.schemas.text.Text.counted;
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.counted;
+import static kiosko.core.text.Text.format;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -10,30 +10,33 @@ import java.util.Optional;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
-import kiosko.audit.finding.Finding;
-import kiosko.audit.finding.Finding.Kind;
 import kiosko.audit.finding.Findings;
-import kiosko.audit.ledger.LedgerCheck;
-import kiosko.audit.ledger.Scope;
+import kiosko.audit.input.AuditInput;
 import kiosko.audit.order.IdCheck;
 import kiosko.audit.order.RejectionCheck;
-import kiosko.audit.recompute.Evidence;
-import kiosko.audit.recompute.Rules;
-import kiosko.audit.seed.SeedCheck;
+import kiosko.audit.reconcile.AuditScope;
+import kiosko.audit.reconcile.Reconciliation;
+import kiosko.core.failure.Causes;
+import kiosko.core.kafka.OffsetRange;
+import kiosko.core.kafka.Offsets;
+import kiosko.core.kafka.RangeReader;
+import kiosko.core.kafka.TopicAdmin;
+import kiosko.core.kafka.TopicState;
 import kiosko.producer.generate.DataSet;
 import kiosko.producer.send.Position;
 import kiosko.producer.send.Positions;
-import kiosko.schemas.failure.Causes;
-import kiosko.schemas.kafka.Cluster;
-import kiosko.schemas.kafka.OffsetRange;
-import kiosko.schemas.kafka.Offsets;
-import kiosko.schemas.kafka.RangeReader;
-import kiosko.schemas.kafka.TopicState;
+import kiosko.schemas.outcome.Counts;
+import kiosko.simulator.reference.ReferenceModel;
+import kiosko.simulator.verdict.Caveats;
+import kiosko.simulator.verdict.Finding;
+import kiosko.simulator.verdict.Finding.Kind;
+import kiosko.simulator.verdict.RejectedShare;
+import kiosko.simulator.verdict.SeedCheck;
+import kiosko.simulator.verdict.Verdict;
+import kiosko.tables.commit.ConsumedOffsets;
+import kiosko.tables.commit.PinnedTables;
 import kiosko.tables.delta.DamagedFile;
-import kiosko.tables.ledger.Counts;
-import kiosko.tables.ledger.Coverage;
-import kiosko.tables.ledger.PinnedTables;
-import kiosko.tables.snapshot.Snapshot;
+import kiosko.tables.snapshot.DimensionSnapshot;
 import kiosko.tables.snapshot.SnapshotStore;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.IsolationLevel;
@@ -45,32 +48,32 @@ public final class Audit {
   private static final int ATTEMPTS = 3;
 
   private final AuditSettings settings;
-  private final Cluster cluster;
+  private final TopicAdmin admin;
   private final List<String> notes = new ArrayList<>();
 
-  private Audit(AuditSettings settings, Cluster cluster) {
+  private Audit(AuditSettings settings, TopicAdmin admin) {
     this.settings = settings;
-    this.cluster = cluster;
+    this.admin = admin;
   }
 
   public static Verdict run(AuditSettings settings, Consumer<String> progress) {
-    try (Cluster cluster = new Cluster(settings.kafka())) {
-      return new Audit(settings, cluster).audit(progress);
+    try (TopicAdmin admin = new TopicAdmin(settings.kafka())) {
+      return new Audit(settings, admin).audit(progress);
     }
   }
 
   private Verdict audit(Consumer<String> progress) {
-    Optional<Coverage> known =
-        PinnedTables.lastRecord(settings.out()).map(record -> record.state().coverage());
+    Optional<ConsumedOffsets> known =
+        PinnedTables.lastRecord(settings.out()).map(record -> record.state().consumed());
     String name =
         requireNonNullElse(
-            settings.topic(), known.map(Coverage::topic).orElse(settings.topicIfNoTables()));
-    TopicState first = cluster.require(name);
-    known.ifPresent(coverage -> coverage.requireSameTopic(first, settings.out()));
+            settings.topic(), known.map(ConsumedOffsets::topic).orElse(settings.topicIfNoTables()));
+    TopicState first = admin.require(name);
+    known.ifPresent(consumed -> consumed.requireSameTopic(first, settings.out()));
     // Positions first: all that they count then lies before the offsets that are fixed next.
     List<Position> positions = positions(first);
-    TopicState target = cluster.require(name);
-    CatchUp.await(settings, cluster, target, progress);
+    TopicState target = admin.require(name);
+    CatchUp.await(settings, admin, target, progress);
 
     Optional<PinnedTables> tables = PinnedTables.find(settings.out());
     if (tables.isEmpty()) {
@@ -104,7 +107,7 @@ public final class Audit {
   /** None if this client may not read them; Kafka then does not say whether there are any. */
   private List<Position> positions(TopicState topic) {
     try {
-      return new Positions(cluster, topic.name()).read(topic);
+      return new Positions(admin, topic.name()).read(topic);
     } catch (RuntimeException e) {
       if (Causes.find(e, AuthorizationException.class).isEmpty()) {
         throw e;
@@ -144,40 +147,40 @@ public final class Audit {
 
   private Verdict judge(
       PinnedTables tables, List<DamagedFile> damaged, TopicState target, List<Position> positions) {
-    Snapshot snapshot = tables.snapshotWithoutRows();
-    Evidence evidence =
-        new Evidence(
+    DimensionSnapshot snapshot = tables.snapshotWithoutRows();
+    AuditInput input =
+        new AuditInput(
             settings.spark().newSession(snapshot.pipeline().timezone()),
             settings.kafka(),
             tables,
             damaged);
-    Coverage coverage = tables.record().state().coverage();
-    Offsets earliest = cluster.require(target.name()).earliest();
-    Optional<Boolean> compacts = cluster.isCompacted(target.name());
+    ConsumedOffsets consumed = tables.record().state().consumed();
+    Offsets earliest = admin.require(target.name()).earliest();
+    Optional<Boolean> compacts = admin.isCompacted(target.name());
     if (compacts.isEmpty()) {
       notes.add(
           "Without DescribeConfigs on the topic, it is not known whether Kafka compacts it. A row whose record is gone counts as expired.");
     }
     boolean wholeTopic =
         !compacts.orElse(false)
-            && Offsets.NONE.reaches(earliest.max(coverage.start()))
-            && positions.stream().allMatch(position -> coverage.end().reaches(position.ends()));
+            && Offsets.NONE.reaches(earliest.max(consumed.start()))
+            && positions.stream().allMatch(position -> consumed.end().reaches(position.ends()));
     List<DataSet> seeds = wholeTopic ? SeedCheck.dataSets(positions) : List.of();
 
-    LedgerCheck.Result ledger =
-        new LedgerCheck(evidence, settings.kafka(), new Scope(coverage, earliest))
+    Reconciliation.Result ledger =
+        new Reconciliation(input, settings.kafka(), new AuditScope(consumed, earliest))
             .run(seeds, compacts.orElse(true));
     Counts counts = ledger.tables().counts();
     Findings findings =
         ledger
             .tables()
             .findings()
-            .addAll(IdCheck.run(evidence, counts.enriched()))
-            .addAll(RejectionCheck.run(evidence));
-    Findings aborted = AbortedRowCheck.run(evidence, settings.kafka(), findings);
+            .addAll(IdCheck.run(input, counts.enriched()))
+            .addAll(RejectionCheck.run(input));
+    Findings aborted = AbortedRowCheck.run(input, settings.kafka(), findings);
     long compacted = findings.count(Kind.COMPACTED) - aborted.count(Kind.WRONG);
     findings.addAll(aborted);
-    findings.addAll(RejectionCheck.conflictsWithLegacyRows(evidence, findings));
+    findings.addAll(RejectionCheck.conflictsWithLegacyRows(input, findings));
 
     long beyondWindow = findings.count(Kind.BEYOND_WINDOW);
     SeedCheck seed =
@@ -190,11 +193,11 @@ public final class Audit {
                     seeds,
                     new SnapshotStore(settings.out()).read(snapshot.version()));
     long expired = ledger.tables().expired() + compacted;
-    long pending = pending(coverage.end(), target);
+    long pending = pending(consumed.end(), target);
     // Where records have expired, the job's own count is all that can show a row to be gone or
     // added.
     long surplus =
-        expired + coverage.start().distanceTo(earliest) == 0
+        expired + consumed.start().distanceTo(earliest) == 0
             ? 0
             : counts.records() - tables.record().state().counts().records();
     long missing =
@@ -204,7 +207,7 @@ public final class Audit {
     if (missing + doubled + wrong == 0 && seed != null) {
       wrong = seed.miscounted();
     }
-    ExcusedRejects excused = ExcusedRejects.count(evidence, counts, findings);
+    ExcusedRejects excused = ExcusedRejects.count(input, counts, findings);
     Caveats caveats =
         new Caveats(
             findings.count(Kind.LEGACY_ROW),
@@ -214,19 +217,19 @@ public final class Audit {
             Stream.concat(tables.tampering().stream(), damaged.stream().map(DamagedFile::problem))
                 .toList(),
             Notes.unread(
-                coverage, tables.record().state().counts(), compacts.orElse(compacted > 0)),
+                consumed, tables.record().state().counts(), compacts.orElse(compacted > 0)),
             ledger.tables().incomplete());
-    notes.addAll(Notes.on(coverage, counts, caveats, snapshot.pipeline()));
+    notes.addAll(Notes.on(consumed, counts, caveats, snapshot.pipeline()));
     boolean hasConflicts =
         counts.conflict() > excused.legacy().conflict() && !snapshot.pipeline().keepFirst();
     if (hasConflicts || RejectedShare.of(counts, caveats).isTooHigh()) {
-      notes.addAll(Notes.onSomeRejects(evidence.rejected(), counts));
+      notes.addAll(Notes.onSomeRejects(input.rejected(), counts));
     }
     return new Verdict(
         ledger.records() + expired + pending,
         counts,
         expired,
-        coverage.skippedOffsets(),
+        consumed.skippedOffsets(),
         pending,
         missing,
         doubled,
@@ -234,7 +237,7 @@ public final class Audit {
         beyondWindow,
         snapshot.pipeline().keepFirst(),
         seed,
-        named(findings.examples(), target.name(), evidence.rulesOf(snapshot)),
+        named(findings.examples(), target.name(), input.rulesOf(snapshot)),
         List.copyOf(notes),
         caveats);
   }
@@ -244,7 +247,7 @@ public final class Audit {
    * too.
    */
   private long pending(Offsets read, TopicState target) {
-    TopicState now = cluster.require(target.name());
+    TopicState now = admin.require(target.name());
     Offsets from = read.max(now.earliest());
     long lost = Offsets.NONE.equals(read) ? 0 : read.distanceTo(now.earliest());
     if (lost > 0) {
@@ -281,11 +284,11 @@ public final class Audit {
   }
 
   /** Looks up, in the topic, the ids of the examples that lack one. */
-  private List<Finding> named(List<Finding> examples, String topic, Rules rules) {
+  private List<Finding> named(List<Finding> examples, String topic, ReferenceModel rules) {
     if (examples.isEmpty()) {
       return examples;
     }
-    TopicState state = cluster.require(topic);
+    TopicState state = admin.require(topic);
     List<Finding> named = new ArrayList<>();
     try (RangeReader reader = RangeReader.committed(settings.kafka(), topic)) {
       for (Finding finding :

@@ -1,8 +1,8 @@
 package kiosko.audit;
 
 import java.time.Duration;
-import kiosko.schemas.kafka.KafkaConnection;
-import kiosko.tables.spark.SparkSettings;
+import kiosko.core.kafka.KafkaConnection;
+import kiosko.spark.session.SparkSettings;
 import kiosko.tables.storage.OutFolder;
 import org.jspecify.annotations.Nullable;
 

@@ -1,7 +1,7 @@
 package kiosko.audit;
 
-import static kiosko.schemas.text.Text.counted;
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.counted;
+import static kiosko.core.text.Text.format;
 
 import java.time.Duration;
 import java.util.Collections;
@@ -9,11 +9,11 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
-import kiosko.schemas.kafka.Cluster;
-import kiosko.schemas.kafka.Offsets;
-import kiosko.schemas.kafka.TopicState;
-import kiosko.tables.ledger.CommitRecord;
-import kiosko.tables.ledger.PinnedTables;
+import kiosko.core.kafka.Offsets;
+import kiosko.core.kafka.TopicAdmin;
+import kiosko.core.kafka.TopicState;
+import kiosko.tables.commit.CommitRecord;
+import kiosko.tables.commit.PinnedTables;
 import kiosko.tables.storage.WriterLock;
 
 /** Waits while a running job advances to the offsets that the audit has fixed. */
@@ -25,15 +25,15 @@ final class CatchUp {
   private CatchUp() {}
 
   static void await(
-      AuditSettings settings, Cluster cluster, TopicState target, Consumer<String> progress) {
+      AuditSettings settings, TopicAdmin admin, TopicState target, Consumer<String> progress) {
     long nearest = Long.MAX_VALUE;
     long lastMoved = System.nanoTime();
     long lastSaid = lastMoved - STALLED.toNanos();
     while (true) {
       Optional<CommitRecord> record = PinnedTables.lastRecord(settings.out());
       record.ifPresent(
-          last -> last.state().coverage().requireSameTopicId(target.id(), settings.out()));
-      Offsets position = record.map(last -> last.state().coverage().end()).orElse(Offsets.NONE);
+          last -> last.state().consumed().requireSameTopicId(target.id(), settings.out()));
+      Offsets position = record.map(last -> last.state().consumed().end()).orElse(Offsets.NONE);
       if (record.isPresent() && position.reaches(target.end())) {
         return;
       }
@@ -46,7 +46,7 @@ final class CatchUp {
       if (WriterLock.isHeld(settings.out())) {
         boolean blocked =
             record.isPresent()
-                && position.reaches(cluster.require(target.name()).stable().min(target.end()));
+                && position.reaches(admin.require(target.name()).stable().min(target.end()));
         patience =
             blocked ? BEHIND_AN_OPEN_TRANSACTION : Collections.max(List.of(STALLED, patience));
       }

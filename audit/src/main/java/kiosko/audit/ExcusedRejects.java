@@ -3,12 +3,12 @@ package kiosko.audit;
 import static org.apache.spark.sql.functions.col;
 
 import java.util.Map;
-import kiosko.audit.finding.Finding.Kind;
 import kiosko.audit.finding.Findings;
-import kiosko.audit.recompute.Evidence;
-import kiosko.tables.ledger.Columns;
-import kiosko.tables.ledger.Counts;
-import kiosko.tables.ledger.Reason;
+import kiosko.audit.input.AuditInput;
+import kiosko.schemas.outcome.Counts;
+import kiosko.schemas.outcome.Reason;
+import kiosko.simulator.verdict.Finding.Kind;
+import kiosko.tables.commit.Columns;
 import org.apache.spark.broadcast.Broadcast;
 
 /** The rows of {@code rejected} that say nothing against the pipeline or the topic. */
@@ -16,13 +16,13 @@ record ExcusedRejects(Counts legacy, long tombstones) {
   private static final String TOMBSTONE = "tombstone";
   private static final String NOT_EXCUSED = "";
 
-  static ExcusedRejects count(Evidence evidence, Counts counts, Findings findings) {
+  static ExcusedRejects count(AuditInput input, Counts counts, Findings findings) {
     if (counts.malformed() + findings.count(Kind.LEGACY_REJECT) == 0) {
       return new ExcusedRejects(Counts.ZERO, 0);
     }
-    Broadcast<Findings> found = evidence.context().broadcast(findings);
+    Broadcast<Findings> found = input.context().broadcast(findings);
     Map<String, Long> rows =
-        evidence
+        input
             .rejected()
             .select(
                 col(Columns.PARTITION),

@@ -1,22 +1,24 @@
 package kiosko.audit;
 
-import static kiosko.schemas.text.Text.counted;
-import static kiosko.schemas.text.Text.format;
-import static kiosko.schemas.text.Text.grouped;
-import static kiosko.schemas.text.Text.oneLine;
+import static kiosko.core.text.Text.counted;
+import static kiosko.core.text.Text.format;
+import static kiosko.core.text.Text.grouped;
+import static kiosko.core.text.Text.oneLine;
 import static org.apache.spark.sql.functions.col;
 
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
-import kiosko.schemas.kafka.OffsetRange;
-import kiosko.schemas.kafka.Offsets;
+import kiosko.core.kafka.OffsetRange;
+import kiosko.core.kafka.Offsets;
+import kiosko.core.text.Share;
+import kiosko.schemas.outcome.Counts;
+import kiosko.schemas.outcome.Reason;
 import kiosko.schemas.pipeline.Pipeline;
-import kiosko.schemas.text.Share;
-import kiosko.tables.ledger.Columns;
-import kiosko.tables.ledger.Counts;
-import kiosko.tables.ledger.Coverage;
-import kiosko.tables.ledger.Reason;
+import kiosko.simulator.verdict.Caveats;
+import kiosko.simulator.verdict.RejectedShare;
+import kiosko.tables.commit.Columns;
+import kiosko.tables.commit.ConsumedOffsets;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
@@ -25,19 +27,19 @@ final class Notes {
   private Notes() {}
 
   /** The parts of the topic that the job never saw, other than those that the user skipped. */
-  static List<String> unread(Coverage coverage, Counts counts, boolean compacted) {
+  static List<String> unread(ConsumedOffsets consumed, Counts counts, boolean compacted) {
     List<String> unread = new ArrayList<>();
-    long before = Offsets.NONE.distanceTo(coverage.start());
+    long before = Offsets.NONE.distanceTo(consumed.start());
     if (before > 0) {
       unread.add(
           counted(before, "offset")
-              + (coverage.startedAt().equals("earliest")
+              + (consumed.startedAt().equals("earliest")
                   ? " that retention removed before the first run"
-                  : " before --start " + coverage.startedAt()));
+                  : " before --start " + consumed.startedAt()));
     }
     // A consumer cannot tell a record that was compacted away from a transaction's marker.
     long empty =
-        coverage.start().distanceTo(coverage.end()) - coverage.skippedOffsets() - counts.records();
+        consumed.start().distanceTo(consumed.end()) - consumed.skippedOffsets() - counts.records();
     if (compacted && empty > 0) {
       unread.add(
           format(
@@ -72,15 +74,16 @@ final class Notes {
         .toList();
   }
 
-  static List<String> on(Coverage coverage, Counts counts, Caveats caveats, Pipeline pipeline) {
+  static List<String> on(
+      ConsumedOffsets consumed, Counts counts, Caveats caveats, Pipeline pipeline) {
     List<String> notes = new ArrayList<>(caveats.damage());
-    if (!coverage.startedAt().equals("earliest")) {
+    if (!consumed.startedAt().equals("earliest")) {
       notes.add(
           format(
               "The job was started at %s; earlier records are not part of the audit.",
-              coverage.startedAt()));
+              consumed.startedAt()));
     }
-    for (OffsetRange range : coverage.skipped()) {
+    for (OffsetRange range : consumed.skipped()) {
       notes.add("Skipped by choice, after retention removed them: " + range + ".");
     }
     long conflicts = counts.conflict() - caveats.legacyRejects().conflict();

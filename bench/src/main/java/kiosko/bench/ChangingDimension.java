@@ -2,7 +2,7 @@ package kiosko.bench;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -16,11 +16,11 @@ import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import kiosko.cli.output.Figures;
 import kiosko.cli.output.TextTable;
-import kiosko.schemas.Background;
-import kiosko.schemas.Folders;
-import kiosko.schemas.StopSignal;
-import kiosko.tables.ledger.JobState;
-import kiosko.tables.ledger.PinnedTables;
+import kiosko.core.file.Folders;
+import kiosko.core.time.Background;
+import kiosko.core.time.StopSignal;
+import kiosko.tables.commit.CommittedState;
+import kiosko.tables.commit.PinnedTables;
 import kiosko.tables.storage.OutFolder;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -85,7 +85,7 @@ final class ChangingDimension {
             bench,
             Workbench.kiosko(
                 "enrich", "--once", "--topic", TOPIC, "--pipeline", pipeline, "--out", out));
-    JobState state = PinnedTables.require(OutFolder.local(out)).record().state();
+    CommittedState state = PinnedTables.require(OutFolder.local(out)).record().state();
     if (state.counts().enriched() != orders) {
       throw new IllegalStateException(format("%,d orders gave %s", orders, state.counts()));
     }

@@ -1,6 +1,6 @@
 package kiosko.bench;
 
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 
 import com.google.common.math.Quantiles;
 import java.io.IOException;
@@ -9,10 +9,10 @@ import java.util.List;
 import java.util.Set;
 import kiosko.bench.peer.StockSparkJob;
 import kiosko.cli.output.TextTable;
+import kiosko.spark.session.SparkSettings;
 import kiosko.tables.delta.DeltaTable;
 import kiosko.tables.delta.FileLayout;
 import kiosko.tables.delta.TableChange;
-import kiosko.tables.spark.SparkSettings;
 import kiosko.tables.storage.OutFolder;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;

@@ -1,8 +1,8 @@
 package kiosko.bench;
 
 import static java.util.Objects.requireNonNull;
-import static kiosko.schemas.text.Text.format;
-import static kiosko.schemas.text.Text.grouped;
+import static kiosko.core.text.Text.format;
+import static kiosko.core.text.Text.grouped;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -18,14 +18,14 @@ import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 import kiosko.bench.peer.StreamsJob;
 import kiosko.cli.output.TextTable;
+import kiosko.core.file.Folders;
+import kiosko.core.kafka.Offsets;
+import kiosko.core.kafka.RangeReader;
 import kiosko.producer.generate.OrderGenerator;
 import kiosko.producer.send.SendSettings;
-import kiosko.schemas.Folders;
-import kiosko.schemas.kafka.Offsets;
-import kiosko.schemas.kafka.RangeReader;
 import kiosko.schemas.wire.JsonTree;
-import kiosko.tables.ledger.CommitRecord;
-import kiosko.tables.ledger.JobState;
+import kiosko.tables.commit.CommitRecord;
+import kiosko.tables.commit.CommittedState;
 import kiosko.tables.storage.OutFolder;
 import org.HdrHistogram.Histogram;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -66,8 +66,7 @@ final class Latency {
   }
 
   private Histogram ofKiosko() throws Exception {
-    String topic =
-        bench.cluster.ensure("to-table", SendSettings.DEFAULT_PARTITIONS, Map.of()).name();
+    String topic = bench.admin.ensure("to-table", SendSettings.DEFAULT_PARTITIONS, Map.of()).name();
 
     Map<Integer, NavigableMap<Long, Long>> visibleAt = new HashMap<>();
     Process job = bench.start(Workbench.kiosko("enrich", "--topic", topic));
@@ -75,10 +74,10 @@ final class Latency {
       awaitVersion(topic, 0, job);
       Process producer = startProducer(topic);
       for (long version = 1, enriched = 0; enriched < orders; version++) {
-        JobState state = awaitVersion(topic, version, job);
+        CommittedState state = awaitVersion(topic, version, job);
         long now = System.currentTimeMillis();
         state
-            .coverage()
+            .consumed()
             .end()
             .byPartition()
             .forEach(
@@ -97,7 +96,7 @@ final class Latency {
     OrderGenerator generator = Topics.generator();
     try (RangeReader reader = RangeReader.committed(bench.broker.connection(), topic)) {
       Offsets.NONE
-          .rangesTo(bench.cluster.require(topic).stable())
+          .rangesTo(bench.admin.require(topic).stable())
           .forEach(
               range ->
                   reader.read(
@@ -116,7 +115,7 @@ final class Latency {
   }
 
   /** Reads the log entry itself, so that watching takes almost nothing from the job. */
-  private JobState awaitVersion(String topic, long version, Process job) throws IOException {
+  private CommittedState awaitVersion(String topic, long version, Process job) throws IOException {
     Path entry =
         bench.folder.resolve(topic).resolve(format("enriched/_delta_log/%020d.json", version));
     while (Files.notExists(entry)) {
@@ -137,10 +136,9 @@ final class Latency {
   }
 
   private Histogram ofStreams() throws Exception {
-    String topic =
-        bench.cluster.ensure("to-topic", SendSettings.DEFAULT_PARTITIONS, Map.of()).name();
+    String topic = bench.admin.ensure("to-topic", SendSettings.DEFAULT_PARTITIONS, Map.of()).name();
     String output = "streams-latency";
-    StreamsJob.prepare(bench.cluster, output);
+    StreamsJob.prepare(bench.admin, output);
     Process job =
         bench.start(
             bench.peer(

@@ -1,7 +1,7 @@
 package kiosko.bench;
 
 import static java.util.stream.Collectors.toMap;
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 
 import com.google.common.math.Quantiles;
 import java.io.IOException;

@@ -1,7 +1,7 @@
 package kiosko.bench;
 
 import static java.util.stream.Collectors.joining;
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;

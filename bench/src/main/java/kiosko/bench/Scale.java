@@ -1,6 +1,6 @@
 package kiosko.bench;
 
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 
 import java.io.IOException;
 import java.util.LinkedHashMap;
@@ -9,11 +9,11 @@ import java.util.Map;
 import java.util.stream.Stream;
 import kiosko.cli.output.Figures;
 import kiosko.cli.output.TextTable;
+import kiosko.core.file.Folders;
 import kiosko.producer.generate.Dirt;
-import kiosko.schemas.Folders;
+import kiosko.tables.commit.PinnedTables;
 import kiosko.tables.delta.DataFile;
 import kiosko.tables.delta.TableFiles;
-import kiosko.tables.ledger.PinnedTables;
 import kiosko.tables.storage.OutFolder;
 
 /**

@@ -1,7 +1,7 @@
 package kiosko.bench;
 
 import static java.util.Objects.requireNonNull;
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 
 import java.io.IOException;
 import java.nio.file.Path;
@@ -18,9 +18,9 @@ import kiosko.bench.peer.StockSparkJob;
 import kiosko.bench.peer.StreamsJob;
 import kiosko.cli.output.Figures;
 import kiosko.cli.output.TextTable;
+import kiosko.core.file.Folders;
 import kiosko.producer.generate.Dirt;
 import kiosko.producer.send.SendSettings;
-import kiosko.schemas.Folders;
 
 /**
  * Runs each contender as a whole cold process, in turn, for some rounds, and checks what it wrote.
@@ -37,7 +37,7 @@ final class Throughput {
   private static final String HELP = "kiosko --help";
   private static final String FIRST_RECORD = "kiosko produce, one order";
   // The key and the value of a generated order.
-  private static final int RECORD_BYTES = 58;
+  private static final int MAX_RECORD_BYTES = 58;
 
   private final Workbench bench;
   private final long orders;
@@ -84,7 +84,7 @@ final class Throughput {
                   "--num-records",
                   orders,
                   "--record-size",
-                  RECORD_BYTES,
+                  MAX_RECORD_BYTES,
                   "--throughput",
                   -1,
                   "--command-property",
@@ -108,7 +108,7 @@ final class Throughput {
 
   private void streams(String name, boolean checkIds, int round) throws Exception {
     String output = "streams-" + checkIds + "-" + round;
-    StreamsJob.prepare(bench.cluster, output);
+    StreamsJob.prepare(bench.admin, output);
     measure(
         name,
         bench.peer(
@@ -120,20 +120,20 @@ final class Throughput {
             2000,
             bench.folder.resolve(output),
             "exactly_once_v2"));
-    require(name, Totals.ofTopic(bench.cluster, output), expected);
-    bench.cluster.delete(output);
+    require(name, Totals.ofTopic(bench.admin, output), expected);
+    bench.admin.delete(output);
   }
 
   private void send(String name, long count, Function<String, List<String>> command)
       throws Exception {
     String topic =
         bench
-            .cluster
+            .admin
             .ensure("sent-" + UUID.randomUUID(), SendSettings.DEFAULT_PARTITIONS, Map.of())
             .name();
     measure(name, command.apply(topic));
-    require(name, BareConsumer.count(bench.cluster, topic), count);
-    bench.cluster.delete(topic);
+    require(name, BareConsumer.count(bench.admin, topic), count);
+    bench.admin.delete(topic);
   }
 
   private void measure(String name, List<String> command) throws IOException, InterruptedException {

@@ -7,19 +7,19 @@ import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.UUID;
 import kiosko.bench.peer.StreamsOrder;
+import kiosko.core.time.StopSignal;
+import kiosko.producer.generate.Catalog;
 import kiosko.producer.generate.DataSet;
 import kiosko.producer.generate.Dirt;
-import kiosko.producer.generate.GeneratedFeed;
 import kiosko.producer.generate.Order;
 import kiosko.producer.generate.OrderGenerator;
 import kiosko.producer.generate.Shard;
-import kiosko.producer.generate.World;
-import kiosko.producer.send.Feed;
+import kiosko.producer.send.GeneratedSource;
+import kiosko.producer.send.RecordSource;
 import kiosko.producer.send.SendObserver;
 import kiosko.producer.send.SendProgress;
 import kiosko.producer.send.SendSettings;
-import kiosko.producer.send.Sender;
-import kiosko.schemas.StopSignal;
+import kiosko.producer.send.TransactionalProducer;
 import org.apache.avro.io.EncoderFactory;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -31,22 +31,23 @@ final class Topics {
   private Topics() {}
 
   static OrderGenerator generator() {
-    return new OrderGenerator(DataSet.of(42, World.KIOSKO, Dirt.NONE));
+    return new OrderGenerator(DataSet.of(42, Catalog.KIOSKO, Dirt.NONE));
   }
 
   static void fill(Workbench bench, String topic, long orders, Dirt dirt) {
-    Feed feed = new GeneratedFeed(DataSet.of(42, World.KIOSKO, dirt), orders, Shard.WHOLE, null);
+    RecordSource source =
+        new GeneratedSource(DataSet.of(42, Catalog.KIOSKO, dirt), orders, Shard.WHOLE, null);
     SendProgress unused =
-        Sender.send(
+        TransactionalProducer.send(
             SendSettings.unpaced(bench.broker.connection(), topic),
-            feed,
+            source,
             SendObserver.NONE,
             new StopSignal());
   }
 
   /** Makes the topic, too. */
   static KafkaProducer<String, byte[]> producerFor(Workbench bench, String topic) {
-    bench.cluster.ensure(topic, SendSettings.DEFAULT_PARTITIONS, Map.of());
+    bench.admin.ensure(topic, SendSettings.DEFAULT_PARTITIONS, Map.of());
     Map<String, Object> config =
         bench
             .broker

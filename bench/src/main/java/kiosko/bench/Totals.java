@@ -11,10 +11,10 @@ import java.sql.Statement;
 import java.util.LongSummaryStatistics;
 import java.util.stream.LongStream;
 import kiosko.bench.peer.StreamsOrder;
+import kiosko.core.kafka.RangeReader;
+import kiosko.core.kafka.TopicAdmin;
+import kiosko.core.kafka.TopicState;
 import kiosko.producer.generate.OrderGenerator;
-import kiosko.schemas.kafka.Cluster;
-import kiosko.schemas.kafka.RangeReader;
-import kiosko.schemas.kafka.TopicState;
 import kiosko.tables.delta.DeltaTable;
 import kiosko.tables.storage.OutFolder;
 import org.roaringbitmap.RoaringBitmap;
@@ -49,12 +49,12 @@ record Totals(long rows, long distinctIds, long revenueMicros) {
     }
   }
 
-  static Totals ofTopic(Cluster cluster, String topic) {
-    TopicState state = cluster.require(topic);
+  static Totals ofTopic(TopicAdmin admin, String topic) {
+    TopicState state = admin.require(topic);
     OrderGenerator generator = Topics.generator();
     RoaringBitmap ids = new RoaringBitmap();
     LongSummaryStatistics revenue = new LongSummaryStatistics();
-    try (RangeReader reader = RangeReader.committed(cluster.connection(), topic)) {
+    try (RangeReader reader = RangeReader.committed(admin.connection(), topic)) {
       state
           .earliest()
           .rangesTo(state.stable())

@@ -5,8 +5,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
-import kiosko.schemas.Folders;
-import kiosko.schemas.kafka.Cluster;
+import kiosko.core.file.Folders;
+import kiosko.core.kafka.TopicAdmin;
 import kiosko.simulator.broker.EmbeddedBroker;
 
 /** A broker and a folder of the benchmark's own, and the commands that start contenders on them. */
@@ -15,12 +15,12 @@ final class Workbench implements AutoCloseable {
 
   final Path folder;
   final EmbeddedBroker broker;
-  final Cluster cluster;
+  final TopicAdmin admin;
 
   Workbench() throws IOException {
     this.folder = newFolder();
     this.broker = EmbeddedBroker.start(folder, 0);
-    this.cluster = new Cluster(broker.connection());
+    this.admin = new TopicAdmin(broker.connection());
   }
 
   static Path newFolder() throws IOException {
@@ -69,7 +69,7 @@ final class Workbench implements AutoCloseable {
   /** The logs stay. */
   @Override
   public void close() throws IOException {
-    cluster.close();
+    admin.close();
     broker.close();
     Folders.delete(folder.resolve(EmbeddedBroker.FOLDER));
   }

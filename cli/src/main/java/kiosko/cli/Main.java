@@ -2,8 +2,8 @@ package kiosko.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
-import static kiosko.schemas.text.Text.format;
-import static kiosko.schemas.text.Text.oneLine;
+import static kiosko.core.text.Text.format;
+import static kiosko.core.text.Text.oneLine;
 
 import java.io.BufferedWriter;
 import java.io.FileDescriptor;
@@ -11,11 +11,13 @@ import java.io.FileOutputStream;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.util.Optional;
+import kiosko.cli.command.ExitCode;
+import kiosko.cli.command.LogFile;
 import kiosko.cli.option.Converters;
-import kiosko.schemas.failure.Causes;
-import kiosko.schemas.failure.KioskoException;
-import kiosko.schemas.failure.RefusedException;
-import kiosko.schemas.wire.SchemaRegistry;
+import kiosko.core.failure.Causes;
+import kiosko.core.failure.KioskoException;
+import kiosko.core.failure.RefusedException;
+import kiosko.schemas.registry.SchemaRegistry;
 import picocli.CommandLine;
 
 /** The entry point: one place where a failure becomes a sentence and an exit code. */

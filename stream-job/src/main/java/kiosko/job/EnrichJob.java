@@ -4,25 +4,26 @@ import com.google.common.base.Stopwatch;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import kiosko.job.plan.ShuffleMeter;
-import kiosko.job.query.BatchSize;
-import kiosko.job.query.RunningQuery;
-import kiosko.job.recovery.DimensionReloader;
-import kiosko.job.recovery.Recovery;
-import kiosko.job.recovery.RetryPolicy;
-import kiosko.job.step.Steps;
-import kiosko.job.watch.JobMonitor;
-import kiosko.job.watch.Observers;
-import kiosko.job.watch.ProgressTracker;
-import kiosko.job.watch.WaitPublisher;
-import kiosko.schemas.Background;
-import kiosko.schemas.StopSignal;
-import kiosko.schemas.kafka.Cluster;
-import kiosko.schemas.kafka.TopicState;
-import kiosko.tables.ledger.CommitRecord;
-import kiosko.tables.ledger.Coverage;
-import kiosko.tables.ledger.PinnedTables;
-import kiosko.tables.snapshot.Snapshot;
+import kiosko.core.kafka.TopicAdmin;
+import kiosko.core.kafka.TopicState;
+import kiosko.core.time.Background;
+import kiosko.core.time.StopSignal;
+import kiosko.job.commit.BatchCommitter;
+import kiosko.job.enrich.DimensionReloader;
+import kiosko.job.metrics.JobCondition;
+import kiosko.job.metrics.JobMonitor;
+import kiosko.job.metrics.JobObserver;
+import kiosko.job.metrics.JobPhase;
+import kiosko.job.metrics.Observers;
+import kiosko.job.metrics.ProgressTracker;
+import kiosko.job.metrics.ShuffleMeter;
+import kiosko.job.metrics.WaitPublisher;
+import kiosko.job.source.BatchSize;
+import kiosko.job.source.StreamQuery;
+import kiosko.tables.commit.CommitRecord;
+import kiosko.tables.commit.ConsumedOffsets;
+import kiosko.tables.commit.PinnedTables;
+import kiosko.tables.snapshot.DimensionSnapshot;
 import kiosko.tables.storage.JobWait;
 import kiosko.tables.storage.WriterLock;
 import org.apache.spark.sql.SparkSession;
@@ -55,7 +56,7 @@ public final class EnrichJob {
   private final JobSettings settings;
   private final JobObserver observer;
   private final StopSignal stop;
-  private final Cluster cluster;
+  private final TopicAdmin admin;
   private final WriterLock lock;
   private final ProgressTracker tracker;
   private final JobMonitor monitor;
@@ -64,7 +65,7 @@ public final class EnrichJob {
   private final RetryPolicy retries;
   private final StopPoint stopPoint;
 
-  private Snapshot wanted;
+  private DimensionSnapshot wanted;
   private boolean retryRejected;
   private Duration lastLoad = Duration.ZERO;
   private Optional<JobWait> heldBackBy = Optional.empty();
@@ -73,14 +74,14 @@ public final class EnrichJob {
       JobSettings settings,
       JobObserver observer,
       StopSignal stop,
-      Cluster cluster,
+      TopicAdmin admin,
       WriterLock lock,
       ProgressTracker tracker,
       JobMonitor monitor) {
     this.settings = settings;
     this.observer = observer;
     this.stop = stop;
-    this.cluster = cluster;
+    this.admin = admin;
     this.lock = lock;
     this.tracker = tracker;
     this.monitor = monitor;
@@ -95,7 +96,7 @@ public final class EnrichJob {
         new Background<>(
             "spark-start",
             () -> settings.spark().newSession(settings.pipeline().pipeline().timezone()));
-    this.wanted = Snapshot.load(settings.pipeline());
+    this.wanted = DimensionSnapshot.load(settings.pipeline());
     reachable.rethrow();
     this.spark = session.get();
   }
@@ -103,12 +104,12 @@ public final class EnrichJob {
   /** Returns when told to stop, or when it has drained the topic as far as it can. */
   public static Result run(JobSettings settings, JobObserver observer, StopSignal stop) {
     ProgressTracker tracker = new ProgressTracker(System::currentTimeMillis);
-    try (Cluster cluster = new Cluster(settings.kafka());
+    try (TopicAdmin admin = new TopicAdmin(settings.kafka());
         WriterLock lock = WriterLock.acquire(settings.out());
         WaitPublisher publisher = new WaitPublisher(settings.out(), lock)) {
       JobObserver all = new Observers(List.of(tracker, publisher, observer));
-      try (JobMonitor monitor = new JobMonitor(settings, cluster, tracker, all)) {
-        EnrichJob job = new EnrichJob(settings, all, stop, cluster, lock, tracker, monitor);
+      try (JobMonitor monitor = new JobMonitor(settings, admin, tracker, all)) {
+        EnrichJob job = new EnrichJob(settings, all, stop, admin, lock, tracker, monitor);
         job.runUntilDone();
         return new Result(PinnedTables.lastRecord(settings.out()), job.heldBackBy);
       }
@@ -118,8 +119,8 @@ public final class EnrichJob {
   private void runUntilDone() {
     observer.sparkStarted(OptionConverters.toJava(spark.sparkContext().uiWebUrl()));
     try (ShuffleMeter shuffle = ShuffleMeter.attach(spark)) {
-      RunningQuery.Context context =
-          new RunningQuery.Context(
+      StreamQuery.Context context =
+          new StreamQuery.Context(
               settings,
               shuffle,
               observer,
@@ -137,73 +138,73 @@ public final class EnrichJob {
     }
   }
 
-  private void recoverAndStream(RunningQuery.Context context) throws Exception {
+  private void recoverAndStream(StreamQuery.Context context) throws Exception {
     Optional<TopicState> topic = awaitTopic();
     if (topic.isEmpty()) {
       return;
     }
     begin(JobPhase.RECOVERING, "Opening the tables and building the duplicate index.");
-    try (Steps steps =
-        Recovery.open(spark, cluster, lock, topic.get(), wanted, settings, observer)) {
+    try (BatchCommitter batches =
+        Recovery.open(spark, admin, lock, topic.get(), wanted, settings, observer)) {
       boolean finished = false;
       while (!finished && !stop.isRaised()) {
         try {
-          finished = runQuery(context, steps);
+          finished = runQuery(context, batches);
         } catch (Exception e) {
           // The index takes minutes to build, and a read that failed has not touched it.
-          if (!steps.isSound() || !RetryPolicy.isInputOutage(e)) {
+          if (!batches.isSound() || !RetryPolicy.isInputOutage(e)) {
             throw e;
           }
           retries.handleFailure(e);
         }
       }
-      if (steps.isSound()) {
+      if (batches.isSound()) {
         begin(JobPhase.RUNNING, "Merging small files before it exits.");
-        steps.finishUpkeep(stop);
+        batches.finishUpkeep(stop);
       }
     }
   }
 
   /** False if another query must follow. */
-  private boolean runQuery(RunningQuery.Context context, Steps steps) throws Exception {
+  private boolean runQuery(StreamQuery.Context context, BatchCommitter batches) throws Exception {
     Optional<TopicState> topic = awaitTopic();
     if (topic.isEmpty()) {
       return true;
     }
-    steps.ledger().state().coverage().requireSameTopic(topic.get(), settings.out());
-    observer.resumed(steps.ledger().record(), wanted);
+    batches.committer().state().consumed().requireSameTopic(topic.get(), settings.out());
+    observer.resumed(batches.committer().record(), wanted);
     begin(JobPhase.RUNNING, "Storing the dimensions and retrying rejected records.");
     Stopwatch switching = Stopwatch.createStarted();
-    steps.adopt(wanted, retryRejected);
+    batches.switchDimensions(wanted, retryRejected);
     retryRejected = false;
-    try (RunningQuery query = new RunningQuery(context, steps, spark, topic.get())) {
+    try (StreamQuery query = new StreamQuery(context, batches, spark, topic.get())) {
       Duration minRun = switching.elapsed().plus(lastLoad).multipliedBy(STREAMING_PER_SWITCH);
-      boolean finished = watch(query, steps, minRun);
+      boolean finished = watch(query, batches, minRun);
       query.drain();
       if (query.isDone()) {
         // A topic that is new or was cut short has little to read, which is not being caught up.
-        steps
-            .ledger()
+        batches
+            .committer()
             .state()
-            .coverage()
-            .requireSameTopic(cluster.require(settings.topic()), settings.out());
+            .consumed()
+            .requireSameTopic(admin.require(settings.topic()), settings.out());
       }
       return finished;
     }
   }
 
   /** Returns true when the job is finished, and false when only the query is. */
-  private boolean watch(RunningQuery query, Steps steps, Duration minRun)
+  private boolean watch(StreamQuery query, BatchCommitter batches, Duration minRun)
       throws StreamingQueryException, InterruptedException {
     Stopwatch running = Stopwatch.createStarted();
     long progressAtStart = tracker.progressCount();
     while (!stop.isRaised() && !query.isDone()) {
       lock.requireHeld();
-      Coverage coverage = steps.ledger().state().coverage();
-      coverage.requireSameTopicId(monitor.latest().orElseThrow().id(), settings.out());
+      ConsumedOffsets consumed = batches.committer().state().consumed();
+      consumed.requireSameTopicId(monitor.latest().orElseThrow().id(), settings.out());
       stopPoint.update();
       JobCondition condition = tracker.condition();
-      if (stopPoint.isHeldBack(coverage.end(), condition)) {
+      if (stopPoint.isHeldBack(consumed.end(), condition)) {
         heldBackBy = condition.waiting();
         return true;
       }
@@ -213,7 +214,7 @@ public final class EnrichJob {
       // However often the dimensions change, a backlog gets most of the time.
       boolean hadItsTurn =
           tracker.progressCount() > progressAtStart && running.elapsed().compareTo(minRun) > 0;
-      if (!query.isEnding() && (hadItsTurn || !tracker.isBehind()) && loadNewDimensions(steps)) {
+      if (!query.isEnding() && (hadItsTurn || !tracker.isBehind()) && loadNewDimensions(batches)) {
         query.endAfterBatch();
       } else {
         query.awaitBatch(POLL);
@@ -222,9 +223,9 @@ public final class EnrichJob {
     return true;
   }
 
-  private boolean loadNewDimensions(Steps steps) {
+  private boolean loadNewDimensions(BatchCommitter batches) {
     Stopwatch loading = Stopwatch.createStarted();
-    Optional<Snapshot> changed = dimensions.loadIfChanged(steps.snapshot());
+    Optional<DimensionSnapshot> changed = dimensions.loadIfChanged(batches.snapshot());
     if (changed.isPresent()) {
       wanted = changed.get();
       lastLoad = loading.elapsed();

@@ -1,10 +1,11 @@
 package kiosko.job;
 
-import kiosko.schemas.StopSignal;
-import kiosko.schemas.kafka.KafkaConnection;
+import kiosko.core.kafka.KafkaConnection;
+import kiosko.core.time.StopSignal;
+import kiosko.job.source.StartPoint;
 import kiosko.schemas.pipeline.PipelineFile;
-import kiosko.schemas.wire.SchemaRegistry;
-import kiosko.tables.spark.SparkSettings;
+import kiosko.schemas.registry.SchemaRegistry;
+import kiosko.spark.session.SparkSettings;
 import kiosko.tables.storage.OutFolder;
 import org.jspecify.annotations.Nullable;
 

@@ -1,12 +1,14 @@
 package kiosko.job;
 
 import java.time.Duration;
-import kiosko.job.watch.JobMonitor;
-import kiosko.job.watch.ProgressTracker;
-import kiosko.schemas.StopSignal;
-import kiosko.schemas.failure.RefusedException;
-import kiosko.schemas.kafka.Offsets;
-import kiosko.schemas.kafka.TopicState;
+import kiosko.core.failure.RefusedException;
+import kiosko.core.kafka.Offsets;
+import kiosko.core.kafka.TopicState;
+import kiosko.core.time.StopSignal;
+import kiosko.job.metrics.JobCondition;
+import kiosko.job.metrics.JobMonitor;
+import kiosko.job.metrics.JobPhase;
+import kiosko.job.metrics.ProgressTracker;
 import org.jspecify.annotations.Nullable;
 
 /**

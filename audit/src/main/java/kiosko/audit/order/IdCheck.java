@@ -1,6 +1,6 @@
 package kiosko.audit.order;
 
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.concat_ws;
 import static org.apache.spark.sql.functions.xxhash64;
@@ -15,16 +15,16 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import kiosko.audit.finding.Finding;
-import kiosko.audit.finding.Finding.Kind;
 import kiosko.audit.finding.Findings;
-import kiosko.audit.recompute.Evidence;
-import kiosko.tables.ledger.Columns;
-import kiosko.tables.ledger.CommitSizes;
-import kiosko.tables.ledger.DuplicateWindow;
-import kiosko.tables.snapshot.Snapshot;
-import kiosko.tables.spark.Catalyst;
-import kiosko.tables.spark.SparkTypes;
+import kiosko.audit.input.AuditInput;
+import kiosko.simulator.verdict.Finding;
+import kiosko.simulator.verdict.Finding.Kind;
+import kiosko.spark.row.Catalyst;
+import kiosko.spark.row.SparkTypes;
+import kiosko.tables.commit.Columns;
+import kiosko.tables.commit.CommitSizes;
+import kiosko.tables.commit.DuplicateWindow;
+import kiosko.tables.snapshot.DimensionSnapshot;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.Column;
@@ -49,12 +49,11 @@ public final class IdCheck {
 
   private IdCheck() {}
 
-  public static Findings run(Evidence evidence, long rows) {
-    Column hash = xxhash64(SparkTypes.columns(evidence.current().pipeline().id()));
-    int buckets =
-        (int) Math.max(evidence.context().defaultParallelism(), rows / HASHES_PER_TASK + 1);
+  public static Findings run(AuditInput input, long rows) {
+    Column hash = xxhash64(SparkTypes.columns(input.current().pipeline().id()));
+    int buckets = (int) Math.max(input.context().defaultParallelism(), rows / HASHES_PER_TASK + 1);
     JavaRDD<Long> repeated =
-        Catalyst.internalRows(evidence.enriched().select(hash))
+        Catalyst.internalRows(input.enriched().select(hash))
             .mapPartitionsToPair(part -> inBuckets(part, buckets))
             .partitionBy(new HashPartitioner(buckets))
             .values()
@@ -62,13 +61,12 @@ public final class IdCheck {
     if (repeated.count() == 0) {
       return new Findings();
     }
-    Dataset<Row> hashes =
-        evidence.spark().createDataset(repeated.rdd(), Encoders.LONG()).toDF(HASH);
+    Dataset<Row> hashes = input.spark().createDataset(repeated.rdd(), Encoders.LONG()).toDF(HASH);
     return classify(
-        evidence, evidence.enriched().join(hashes, hash.equalTo(col(HASH)), "left_semi"), rows);
+        input, input.enriched().join(hashes, hash.equalTo(col(HASH)), "left_semi"), rows);
   }
 
-  static Column idText(Snapshot snapshot) {
+  static Column idText(DimensionSnapshot snapshot) {
     return concat_ws(
         "|",
         Stream.of(SparkTypes.columns(snapshot.pipeline().id()))
@@ -98,18 +96,18 @@ public final class IdCheck {
         .iterator();
   }
 
-  private static Findings classify(Evidence evidence, Dataset<Row> suspects, long rows) {
-    Snapshot snapshot = evidence.current();
+  private static Findings classify(AuditInput input, Dataset<Row> suspects, long rows) {
+    DimensionSnapshot snapshot = input.current();
     Column earlier =
         functions
             .lag(col(Columns.SEQUENCE), 1)
             .over(
                 Window.partitionBy(SparkTypes.columns(snapshot.pipeline().id()))
                     .orderBy(Columns.SEQUENCE, Columns.PARTITION, Columns.OFFSET));
-    DuplicateWindow window = evidence.record().state().window();
+    DuplicateWindow window = input.record().state().window();
     NavigableMap<Long, Long> rowsUpTo =
         window.sizes().stream().anyMatch(size -> rows > size.orders())
-            ? rowsUpToEachCommit(evidence.enriched())
+            ? rowsUpToEachCommit(input.enriched())
             : new TreeMap<>();
     return Findings.in(
         suspects

@@ -14,21 +14,21 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import kiosko.audit.finding.Finding;
-import kiosko.audit.finding.Finding.Kind;
 import kiosko.audit.finding.Findings;
-import kiosko.audit.recompute.Decoder;
-import kiosko.audit.recompute.Evidence;
-import kiosko.audit.recompute.Lookup;
-import kiosko.audit.recompute.Rules;
-import kiosko.schemas.wire.SchemaRegistry;
-import kiosko.tables.ledger.Columns;
-import kiosko.tables.ledger.Counts;
-import kiosko.tables.ledger.Reason;
-import kiosko.tables.snapshot.Snapshot;
-import kiosko.tables.spark.Catalyst;
-import kiosko.tables.spark.DerivedColumns;
-import kiosko.tables.spark.SparkTypes;
+import kiosko.audit.input.AuditInput;
+import kiosko.schemas.outcome.Counts;
+import kiosko.schemas.outcome.Reason;
+import kiosko.schemas.registry.SchemaRegistry;
+import kiosko.simulator.reference.ReferenceDecoder;
+import kiosko.simulator.reference.ReferenceJoin;
+import kiosko.simulator.reference.ReferenceModel;
+import kiosko.simulator.verdict.Finding;
+import kiosko.simulator.verdict.Finding.Kind;
+import kiosko.spark.expression.DerivedColumns;
+import kiosko.spark.row.Catalyst;
+import kiosko.spark.row.SparkTypes;
+import kiosko.tables.commit.Columns;
+import kiosko.tables.snapshot.DimensionSnapshot;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.function.FilterFunction;
 import org.apache.spark.broadcast.Broadcast;
@@ -51,16 +51,16 @@ public final class RejectionCheck {
   private static final String SEQUENCE = "given sequence";
   private static final String OWN_VERDICT = "own verdict";
   private static final String REPEAT = "a valid order";
-  private static final long LARGEST_BROADCAST = 2_000_000;
+  private static final long MAX_BROADCAST = 2_000_000;
 
   private RejectionCheck() {}
 
-  public static Findings run(Evidence evidence) {
+  public static Findings run(AuditInput input) {
     Findings findings = new Findings();
-    evidence.forEachRejectedVersion(
+    input.forEachRejectedVersion(
         (rules, rows) -> {
-          Snapshot snapshot = rules.value().snapshot();
-          Dataset<Row> judged = judge(evidence.spark(), rows, rules);
+          DimensionSnapshot snapshot = rules.value().snapshot();
+          Dataset<Row> judged = judge(input.spark(), rows, rules);
           Column claimsRepeat = col(REASON).isin(Reason.DUPLICATE.label(), Reason.CONFLICT.label());
           Column deserved =
               functions
@@ -72,7 +72,7 @@ public final class RejectionCheck {
                   snapshot,
                   concat(lit("it is "), col(OWN_VERDICT))));
 
-          if (snapshot.version() < evidence.current().version()) {
+          if (snapshot.version() < input.current().version()) {
             Column neverRetried = col(REASON).equalTo(Reason.UNMATCHED.label());
             findings.addAll(
                 report(
@@ -81,15 +81,15 @@ public final class RejectionCheck {
                     lit("it was not taken again when the dimensions changed")));
           }
 
-          Counts counts = evidence.record().state().counts();
+          Counts counts = input.record().state().counts();
           Dataset<Row> repeats = judged.where(claimsRepeat.and(col(OWN_VERDICT).equalTo(REPEAT)));
           if (!repeats.isEmpty()) {
             Dataset<Row> alone =
                 withoutTwin(
                     repeats,
-                    evidence,
+                    input,
                     snapshot,
-                    counts.duplicate() + counts.conflict() <= LARGEST_BROADCAST);
+                    counts.duplicate() + counts.conflict() <= MAX_BROADCAST);
             findings.addAll(
                 report(alone, snapshot, lit("no earlier enriched order bears that out")));
           }
@@ -101,26 +101,26 @@ public final class RejectionCheck {
    * An order that is sent again is read by today's rules, and so conflicts with its own row if that
    * is among the {@code legacy} rows.
    */
-  public static Findings conflictsWithLegacyRows(Evidence evidence, Findings legacy) {
+  public static Findings conflictsWithLegacyRows(AuditInput input, Findings legacy) {
     Findings findings = new Findings();
-    if (legacy.count(Kind.LEGACY_ROW) == 0 || evidence.record().state().counts().conflict() == 0) {
+    if (legacy.count(Kind.LEGACY_ROW) == 0 || input.record().state().counts().conflict() == 0) {
       return findings;
     }
-    Broadcast<Findings> found = evidence.context().broadcast(legacy);
+    Broadcast<Findings> found = input.context().broadcast(legacy);
     FilterFunction<Row> isLegacy =
         row ->
             found
                 .value()
                 .contains(Kind.LEGACY_ROW, row.getAs(Columns.PARTITION), row.getAs(Columns.OFFSET));
-    List<String> id = evidence.current().pipeline().id();
-    Dataset<Row> twins = evidence.enriched().filter(isLegacy).select(SparkTypes.columns(id));
-    evidence.forEachRejectedVersion(
+    List<String> id = input.current().pipeline().id();
+    Dataset<Row> twins = input.enriched().filter(isLegacy).select(SparkTypes.columns(id));
+    input.forEachRejectedVersion(
         (rules, rows) -> {
-          Snapshot snapshot = rules.value().snapshot();
+          DimensionSnapshot snapshot = rules.value().snapshot();
           if (!snapshot.isLegacy()) {
             Dataset<Row> conflicts =
                 judge(
-                    evidence.spark(),
+                    input.spark(),
                     rows.where(col(Columns.REASON).equalTo(Reason.CONFLICT.label())),
                     rules);
             findings.addAll(
@@ -136,8 +136,8 @@ public final class RejectionCheck {
 
   /** Each record decoded, joined and derived again, with what the audit makes of it. */
   private static Dataset<Row> judge(
-      SparkSession spark, Dataset<Row> rejected, Broadcast<Rules> rules) {
-    Snapshot snapshot = rules.value().snapshot();
+      SparkSession spark, Dataset<Row> rejected, Broadcast<ReferenceModel> rules) {
+    DimensionSnapshot snapshot = rules.value().snapshot();
     StructType columns =
         SparkTypes.struct(snapshot.loaded().joinedColumns())
             .asNullable()
@@ -158,7 +158,7 @@ public final class RejectionCheck {
                     Columns.VALUE))
             .mapPartitions(
                 part -> {
-                  Decoder decoder = rules.value().newDecoder();
+                  ReferenceDecoder decoder = rules.value().newDecoder();
                   return Iterators.transform(
                       part, row -> judge(row, decoder, rules.value(), width));
                 });
@@ -172,7 +172,8 @@ public final class RejectionCheck {
             OWN_VERDICT, when(underivable, Reason.MALFORMED.label()).otherwise(col(OWN_VERDICT)));
   }
 
-  private static InternalRow judge(UnsafeRow row, Decoder decoder, Rules rules, int width) {
+  private static InternalRow judge(
+      UnsafeRow row, ReferenceDecoder decoder, ReferenceModel rules, int width) {
     // The registry may have learnt the schema since; that it had not then cannot be checked.
     boolean unknownThen =
         rules.snapshot().pipeline().registry() != null
@@ -183,7 +184,7 @@ public final class RejectionCheck {
     String verdict =
         order == null
             ? Reason.MALFORMED.label()
-            : Lookup.joinAll(rules.lookups(), values) ? REPEAT : Reason.UNMATCHED.label();
+            : ReferenceJoin.joinAll(rules.lookups(), values) ? REPEAT : Reason.UNMATCHED.label();
     values[width] = row.getInt(0);
     values[width + 1] = row.getLong(1);
     values[width + 2] = row.getLong(2);
@@ -197,11 +198,11 @@ public final class RejectionCheck {
    * has not.
    */
   private static Dataset<Row> withoutTwin(
-      Dataset<Row> repeats, Evidence evidence, Snapshot snapshot, boolean few) {
+      Dataset<Row> repeats, AuditInput input, DimensionSnapshot snapshot, boolean few) {
     List<String> id = snapshot.pipeline().id();
     Dataset<Row> hashes = repeats.select(xxhash64(SparkTypes.columns(id)).as("id hash"));
     Dataset<Row> twins =
-        evidence
+        input
             .enriched()
             .join(
                 few ? broadcast(hashes) : hashes,
@@ -243,12 +244,13 @@ public final class RejectionCheck {
         .join(twins.hint("merge"), sameId.and(earlier).and(bearsOut), "left_anti");
   }
 
-  private static Findings report(Dataset<Row> offenders, Snapshot snapshot, Column why) {
+  private static Findings report(Dataset<Row> offenders, DimensionSnapshot snapshot, Column why) {
     // Its bytes are compared with the topic anyway, and only the rules can have made its reason.
     return report(offenders, snapshot, snapshot.isLegacy() ? Kind.LEGACY_REJECT : Kind.WRONG, why);
   }
 
-  private static Findings report(Dataset<Row> offenders, Snapshot snapshot, Kind kind, Column why) {
+  private static Findings report(
+      Dataset<Row> offenders, DimensionSnapshot snapshot, Kind kind, Column why) {
     Column problem =
         concat(lit("is rejected as "), coalesce(col(REASON), lit("nothing")), lit(", but "), why);
     return Findings.in(

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
-import kiosko.schemas.kafka.Cluster;
-import kiosko.schemas.kafka.KafkaConnection;
+import kiosko.core.kafka.KafkaConnection;
+import kiosko.core.kafka.TopicAdmin;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -42,8 +42,8 @@ public final class SimulatedJob {
 
   /** Without the id check, which would hide some of the doubles. */
   private static void streams(KafkaConnection kafka, String guarantee) throws InterruptedException {
-    try (Cluster cluster = new Cluster(kafka)) {
-      StreamsJob.prepare(cluster, variable("OUTPUT"));
+    try (TopicAdmin admin = new TopicAdmin(kafka)) {
+      StreamsJob.prepare(admin, variable("OUTPUT"));
     }
     StreamsJob.main(
         new String[] {

@@ -10,8 +10,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.function.Function;
-import kiosko.producer.generate.World;
-import kiosko.producer.generate.WorldFiles;
+import kiosko.producer.generate.Catalog;
+import kiosko.producer.generate.CatalogFiles;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -32,7 +32,7 @@ public final class StockSparkJob {
 
   public static void main(String[] arguments) throws Exception {
     Path folder =
-        WorldFiles.write(World.KIOSKO, arguments[0], Path.of(arguments[1])).resolveSibling("");
+        CatalogFiles.write(Catalog.KIOSKO, arguments[0], Path.of(arguments[1])).resolveSibling("");
     SparkSession spark = session();
     Function<String, Dataset<Row>> dimension =
         name -> broadcast(spark.read().option("header", true).csv(folder.resolve(name).toString()));

@@ -8,10 +8,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.CountDownLatch;
+import kiosko.core.kafka.TopicAdmin;
+import kiosko.inputs.dimension.Dimension;
+import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.producer.send.SendSettings;
-import kiosko.schemas.dimension.Dimension;
-import kiosko.schemas.dimension.LoadedPipeline;
-import kiosko.schemas.kafka.Cluster;
 import kiosko.schemas.pipeline.PipelineFile;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -40,8 +40,8 @@ public final class StreamsJob {
   private StreamsJob() {}
 
   /** Makes the output topic, and publishes the dimensions. */
-  public static void prepare(Cluster cluster, String output) {
-    cluster.ensure(output, SendSettings.DEFAULT_PARTITIONS, Map.of());
+  public static void prepare(TopicAdmin admin, String output) {
+    admin.ensure(output, SendSettings.DEFAULT_PARTITIONS, Map.of());
     List<Dimension> dimensions =
         LoadedPipeline.load(
                 PipelineFile.builtIn(),
@@ -51,11 +51,11 @@ public final class StreamsJob {
             .dimensions();
     try (KafkaProducer<String, String> producer =
         new KafkaProducer<>(
-            cluster.connection().config(Map.of(), Map.of()),
+            admin.connection().config(Map.of(), Map.of()),
             new StringSerializer(),
             new StringSerializer())) {
       for (Dimension dimension : dimensions) {
-        String topic = cluster.ensure(dimension.name(), 1, Map.of()).name();
+        String topic = admin.ensure(dimension.name(), 1, Map.of()).name();
         dimension
             .rows()
             .forEach(

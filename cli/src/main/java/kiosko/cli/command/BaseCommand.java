@@ -1,12 +1,11 @@
 package kiosko.cli.command;
 
-import static kiosko.schemas.text.Text.oneLine;
+import static kiosko.core.text.Text.oneLine;
 
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.concurrent.Callable;
-import kiosko.cli.ExitCode;
-import kiosko.schemas.StopSignal;
+import kiosko.core.time.StopSignal;
 import kiosko.simulator.process.ChildProcess;
 import org.jline.utils.Signals;
 import picocli.CommandLine;

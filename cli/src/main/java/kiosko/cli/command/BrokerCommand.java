@@ -1,17 +1,16 @@
 package kiosko.cli.command;
 
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import kiosko.cli.ExitCode;
 import kiosko.cli.option.JsonOption;
 import kiosko.cli.option.TableOptions;
 import kiosko.cli.output.Figures;
 import kiosko.cli.output.Json;
-import kiosko.schemas.StopSignal;
-import kiosko.schemas.failure.RefusedException;
+import kiosko.core.failure.RefusedException;
+import kiosko.core.time.StopSignal;
 import kiosko.simulator.broker.EmbeddedBroker;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;

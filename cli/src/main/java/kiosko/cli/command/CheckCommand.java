@@ -2,8 +2,6 @@ package kiosko.cli.command;
 
 import java.util.List;
 import java.util.Optional;
-import kiosko.cli.ExitCode;
-import kiosko.cli.LogFile;
 import kiosko.cli.option.Converters;
 import kiosko.cli.option.JsonOption;
 import kiosko.cli.option.PipelineOptions;
@@ -11,7 +9,7 @@ import kiosko.cli.option.ReplayOptions;
 import kiosko.cli.output.CheckOutput;
 import kiosko.cli.output.FilePreview;
 import kiosko.schemas.pipeline.PipelineFile;
-import kiosko.tables.snapshot.Snapshot;
+import kiosko.tables.snapshot.DimensionSnapshot;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -37,7 +35,7 @@ public final class CheckCommand extends BaseCommand {
   public Integer call() {
     LogFile.orTemporary();
     PipelineFile file = pipeline.load();
-    Snapshot snapshot = Snapshot.load(file);
+    DimensionSnapshot snapshot = DimensionSnapshot.load(file);
     List<FilePreview> dimensions =
         snapshot.loaded().dimensions().stream()
             .map(dimension -> FilePreview.of(dimension, file.resolve(dimension.spec()), shown))

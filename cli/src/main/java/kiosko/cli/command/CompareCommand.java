@@ -3,8 +3,6 @@ package kiosko.cli.command;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
-import kiosko.cli.ExitCode;
-import kiosko.cli.LogFile;
 import kiosko.cli.html.Pages;
 import kiosko.cli.option.Converters;
 import kiosko.cli.option.HtmlOption;
@@ -14,11 +12,11 @@ import kiosko.cli.option.KafkaOptions;
 import kiosko.cli.option.PipelineOptions;
 import kiosko.cli.option.Projection;
 import kiosko.cli.output.ComparisonOutput;
-import kiosko.schemas.failure.RefusedException;
-import kiosko.schemas.kafka.Cluster;
-import kiosko.schemas.kafka.TopicState;
-import kiosko.simulator.join.Comparer;
-import kiosko.simulator.join.Comparison;
+import kiosko.core.failure.RefusedException;
+import kiosko.core.kafka.TopicAdmin;
+import kiosko.core.kafka.TopicState;
+import kiosko.joinlab.Comparer;
+import kiosko.joinlab.Comparison;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -34,7 +32,7 @@ import picocli.CommandLine.Option;
         "  kiosko compare --stores 1000 --products 1000 --memory 128m --shuffle-partitions 2,200")
 public final class CompareCommand extends BaseCommand {
   private static final long RESERVED_BY_SPARK = 300L << 20;
-  private static final long LEAST_MEMORY = 8L << 20;
+  private static final long MIN_MEMORY = 8L << 20;
 
   @Option(
       names = "--shuffle-partitions",
@@ -80,12 +78,12 @@ public final class CompareCommand extends BaseCommand {
     if (!given.hasMatchedOption("--topic") && !given.hasMatchedOption("--bootstrap-server")) {
       return null;
     }
-    try (Cluster cluster = new Cluster(kafka.connection())) {
-      TopicState topic = cluster.require(pipeline.topic());
+    try (TopicAdmin admin = new TopicAdmin(kafka.connection())) {
+      TopicState topic = admin.require(pipeline.topic());
       if (topic.earliest().reaches(topic.stable())) {
         throw new RefusedException("Topic %s has no records to compare on.", topic.name());
       }
-      return new Comparer.Source(cluster.connection(), topic);
+      return new Comparer.Source(admin.connection(), topic);
     }
   }
 
@@ -95,7 +93,7 @@ public final class CompareCommand extends BaseCommand {
       return Map.of();
     }
     long available = Runtime.getRuntime().maxMemory() - RESERVED_BY_SPARK;
-    if (memory < LEAST_MEMORY || memory > available) {
+    if (memory < MIN_MEMORY || memory > available) {
       throw new RefusedException("--memory must be from 8m to %dm here.", available >> 20);
     }
     return Map.of("spark.memory.fraction", Double.toString((double) memory / available));

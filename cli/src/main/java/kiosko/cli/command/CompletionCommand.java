@@ -1,6 +1,5 @@
 package kiosko.cli.command;
 
-import kiosko.cli.ExitCode;
 import picocli.AutoComplete;
 import picocli.CommandLine.Command;
 

@@ -1,6 +1,6 @@
 package kiosko.cli.command;
 
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -9,11 +9,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
-import kiosko.cli.ExitCode;
-import kiosko.cli.LogFile;
 import kiosko.cli.console.Console;
 import kiosko.cli.console.JobView;
 import kiosko.cli.console.SendView;
+import kiosko.cli.demo.Demo;
 import kiosko.cli.option.JsonOption;
 import kiosko.cli.option.PipelineOptions;
 import kiosko.cli.option.ReplayOptions;
@@ -24,11 +23,10 @@ import kiosko.cli.output.ReportOutput;
 import kiosko.cli.output.ShellCommand;
 import kiosko.cli.output.VerdictOutput;
 import kiosko.producer.generate.Shard;
-import kiosko.producer.send.Feed;
+import kiosko.producer.send.RecordSource;
 import kiosko.schemas.pipeline.PipelineFile;
-import kiosko.schemas.wire.SchemaRegistry;
-import kiosko.simulator.demo.Demo;
-import kiosko.tables.spark.SparkSettings;
+import kiosko.schemas.registry.SchemaRegistry;
+import kiosko.spark.session.SparkSettings;
 import kiosko.tables.storage.OutFolder;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -64,19 +62,19 @@ public final class DemoCommand extends BaseCommand {
   public Integer call() {
     String topic = pipeline.topic();
     Path log = LogFile.beside(OutFolder.local(dir.resolve(topic)));
-    PipelineFile file = traffic.world().pipeline(pipeline, dir);
+    PipelineFile file = traffic.catalog().pipeline(pipeline, dir);
     SchemaRegistry registry = SchemaRegistry.of(file.pipeline(), topic, Map.of()).orElse(null);
-    Feed feed =
+    RecordSource source =
         replay
-            .feed(file.pipeline(), registry, traffic)
-            .orElseGet(() -> traffic.feed(file.pipeline(), registry, Shard.WHOLE, false));
+            .source(file.pipeline(), registry, traffic)
+            .orElseGet(() -> traffic.source(file.pipeline(), registry, Shard.WHOLE, false));
     Demo.Settings settings =
         new Demo.Settings(
             dir,
             fresh,
             file,
             topic,
-            traffic.pace(),
+            traffic.rateProfile(),
             traffic.duration(),
             SparkSettings.LOCAL.withWebUi());
     Optional<Demo.Result> result;
@@ -92,7 +90,7 @@ public final class DemoCommand extends BaseCommand {
       result =
           new Demo(settings, job, producer, stopOnSignal())
               .run(
-                  feed,
+                  source,
                   now -> {
                     stage.set(now);
                     console.plain(now);

@@ -1,14 +1,12 @@
 package kiosko.cli.command;
 
-import static kiosko.schemas.text.Text.counted;
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.counted;
+import static kiosko.core.text.Text.format;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import kiosko.cli.ExitCode;
-import kiosko.cli.LogFile;
 import kiosko.cli.console.Console;
 import kiosko.cli.console.SendView;
 import kiosko.cli.option.JsonOption;
@@ -20,16 +18,16 @@ import kiosko.cli.option.TrafficOptions;
 import kiosko.cli.output.Figures;
 import kiosko.cli.output.Json;
 import kiosko.cli.output.ShellCommand;
+import kiosko.core.failure.RefusedException;
+import kiosko.core.kafka.KafkaConnection;
+import kiosko.core.time.StopSignal;
 import kiosko.producer.generate.Shard;
-import kiosko.producer.send.Feed;
+import kiosko.producer.send.RecordSource;
 import kiosko.producer.send.SendProgress;
 import kiosko.producer.send.SendSettings;
-import kiosko.producer.send.Sender;
-import kiosko.schemas.StopSignal;
-import kiosko.schemas.failure.RefusedException;
-import kiosko.schemas.kafka.KafkaConnection;
+import kiosko.producer.send.TransactionalProducer;
 import kiosko.schemas.pipeline.Pipeline;
-import kiosko.schemas.wire.SchemaRegistry;
+import kiosko.schemas.registry.SchemaRegistry;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -77,16 +75,21 @@ public final class ProduceCommand extends BaseCommand {
     KafkaConnection connection = kafka.connection();
     SchemaRegistry registry =
         SchemaRegistry.of(loaded, pipeline.topic(), connection.clientProperties()).orElse(null);
-    Optional<Feed> file = replay.feed(loaded, registry, traffic);
+    Optional<RecordSource> file = replay.source(loaded, registry, traffic);
     if (file.isPresent() && (endless || !shard.equals(Shard.WHOLE))) {
       throw new RefusedException("--endless and --shard are for generated orders, not for --from.");
     }
-    Feed feed = file.orElseGet(() -> traffic.feed(loaded, registry, shard, endless));
+    RecordSource source = file.orElseGet(() -> traffic.source(loaded, registry, shard, endless));
     SendSettings settings =
         new SendSettings(
-            connection, pipeline.topic(), partitions, append, traffic.pace(), traffic.duration());
+            connection,
+            pipeline.topic(),
+            partitions,
+            append,
+            traffic.rateProfile(),
+            traffic.duration());
     traffic
-        .world()
+        .catalog()
         .writeIfNeeded(pipeline, TableOptions.dataFolder())
         .ifPresent(
             written ->
@@ -98,7 +101,7 @@ public final class ProduceCommand extends BaseCommand {
     try (Console console = new Console(err())) {
       SendView view = new SendView(console);
       console.show(view::lines);
-      sent = Sender.send(settings, feed, view, stop);
+      sent = TransactionalProducer.send(settings, source, view, stop);
     }
     boolean cutShort = stop.isRaised() && SendView.hasEnd(sent) && sent.sent() < sent.total();
     print(json.choose(() -> asJson(sent), () -> summary(sent, file.isPresent(), cutShort)));

@@ -8,9 +8,8 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import kiosko.audit.foreign.OutputSpec;
-import kiosko.cli.ExitCode;
-import kiosko.cli.LogFile;
+import kiosko.audit.Audit;
+import kiosko.audit.AuditSettings;
 import kiosko.cli.html.Pages;
 import kiosko.cli.option.HtmlOption;
 import kiosko.cli.option.JUnitOption;
@@ -20,20 +19,22 @@ import kiosko.cli.option.TableOptions;
 import kiosko.cli.option.TrafficOptions;
 import kiosko.cli.output.Figures;
 import kiosko.cli.output.GuaranteeOutput;
-import kiosko.cli.output.Judgement;
 import kiosko.cli.output.OutcomeOutput;
 import kiosko.cli.output.ShellCommand;
+import kiosko.cli.output.VerdictReport;
+import kiosko.core.file.Folders;
 import kiosko.producer.generate.DataSet;
-import kiosko.producer.pace.Pace;
-import kiosko.schemas.Folders;
+import kiosko.producer.rate.RateProfile;
 import kiosko.simulator.broker.EmbeddedBroker;
 import kiosko.simulator.fault.Fault;
 import kiosko.simulator.fault.Outcome;
 import kiosko.simulator.fault.PlannedFault;
 import kiosko.simulator.fault.Simulation;
-import kiosko.simulator.trial.Trial;
+import kiosko.simulator.output.OutputSpec;
+import kiosko.simulator.trial.FaultRunner;
 import kiosko.simulator.trial.TrialOutcome;
 import kiosko.simulator.trial.TrialSettings;
+import kiosko.spark.session.SparkSettings;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -54,8 +55,8 @@ import picocli.CommandLine.Option;
       "  kiosko simulate --job ./run-my-job.sh --job-output topic:enriched"
     })
 public final class SimulateCommand extends BaseCommand {
-  private static final long USUAL_ORDERS = 500_000;
-  private static final long USUAL_ORDERS_FOR_ANOTHER_JOB = 100_000;
+  private static final long DEFAULT_ORDERS = 500_000;
+  private static final long DEFAULT_EXTERNAL_JOB_ORDERS = 100_000;
 
   @Option(
       names = "--faults",
@@ -98,18 +99,25 @@ public final class SimulateCommand extends BaseCommand {
   private int testOwnJob() throws IOException {
     List<Fault> all = List.of(Fault.values());
     Simulation.Settings settings =
-        settings(faultNames.isEmpty() ? all : Fault.parse(faultNames, all), USUAL_ORDERS);
+        settings(faultNames.isEmpty() ? all : Fault.parse(faultNames, all), DEFAULT_ORDERS);
     Path folder = newFolder();
-    Outcome outcome = Simulation.run(settings, folder, this::tell, stopOnSignal());
+    Outcome outcome =
+        Simulation.run(
+            settings,
+            (kafka, topic, out) ->
+                Audit.run(AuditSettings.of(kafka, topic, out, SparkSettings.LOCAL), this::tell),
+            folder,
+            this::tell,
+            stopOnSignal());
     return conclude(outcome, OutcomeOutput.of(outcome, repeatCommand()), folder, folder);
   }
 
   private int testAnotherJob() throws IOException {
     TrialSettings settings =
-        job.settings(settings(job.faults(faultNames), USUAL_ORDERS_FOR_ANOTHER_JOB));
+        job.settings(settings(job.faults(faultNames), DEFAULT_EXTERNAL_JOB_ORDERS));
     Path folder = newFolder();
     TrialOutcome outcome =
-        Trial.run(settings, traffic.dataSet(), folder, this::tell, stopOnSignal());
+        FaultRunner.run(settings, traffic.dataSet(), folder, this::tell, stopOnSignal());
     if (settings.output().kind() != OutputSpec.Kind.TOPIC) {
       tell("Delete " + Figures.path(settings.output().target()) + " before you run this again.");
     }
@@ -121,17 +129,17 @@ public final class SimulateCommand extends BaseCommand {
         folder.resolve(EmbeddedBroker.FOLDER));
   }
 
-  private int conclude(Outcome outcome, Judgement judgement, Path folder, Path deletedAfterAPass)
+  private int conclude(Outcome outcome, VerdictReport report, Path folder, Path deletedAfterAPass)
       throws IOException {
-    print(json.choose(judgement::json, judgement::lines));
-    html.write(() -> Pages.of(outcome, judgement));
-    junit.write(spec.name(), judgement);
-    if (judgement.ok() && !keep) {
+    print(json.choose(report::json, report::lines));
+    html.write(() -> Pages.of(outcome, report));
+    junit.write(spec.name(), report);
+    if (report.ok() && !keep) {
       Folders.delete(deletedAfterAPass);
     } else {
       tell("The run's data and logs are in " + Figures.path(folder) + ".");
     }
-    return ExitCode.of(judgement.ok());
+    return ExitCode.of(report.ok());
   }
 
   private Path newFolder() throws IOException {
@@ -142,21 +150,24 @@ public final class SimulateCommand extends BaseCommand {
     // A restarted producer would start its --duration again, so the run is fixed as a number of
     // orders.
     Duration duration = traffic.duration();
-    Pace pace = traffic.pace();
+    RateProfile rateProfile = traffic.rateProfile();
     long orders =
-        traffic.orders().orElse(pace == null || duration == null ? usualOrders : Long.MAX_VALUE);
-    if (pace != null && duration != null) {
-      orders = Math.max(1, Math.min(orders, (long) pace.dueBy(duration.toMillis() / 1000.0)));
+        traffic
+            .orders()
+            .orElse(rateProfile == null || duration == null ? usualOrders : Long.MAX_VALUE);
+    if (rateProfile != null && duration != null) {
+      orders =
+          Math.max(1, Math.min(orders, (long) rateProfile.dueBy(duration.toMillis() / 1000.0)));
     }
     double seconds =
         Math.max(1, requireNonNullElse(duration, PlannedFault.timeFor(faults)).toSeconds());
-    long rate = (long) Math.ceil(pace != null ? pace.rate() : orders / seconds);
+    long rate = (long) Math.ceil(rateProfile != null ? rateProfile.rate() : orders / seconds);
     DataSet dataSet = traffic.dataSet();
     return new Simulation.Settings(
         List.of(System.getProperty("kiosko.launcher")),
         traffic.arguments(orders, rate),
         orders,
-        dataSet.world(),
+        dataSet.catalog(),
         PlannedFault.schedule(faults, orders, dataSet.seed()),
         outage);
   }

@@ -1,13 +1,11 @@
 package kiosko.cli.command;
 
-import kiosko.audit.report.Status;
-import kiosko.cli.ExitCode;
-import kiosko.cli.LogFile;
 import kiosko.cli.option.JsonOption;
 import kiosko.cli.option.KafkaOptions;
 import kiosko.cli.option.PipelineOptions;
 import kiosko.cli.option.TableOptions;
 import kiosko.cli.output.StatusOutput;
+import kiosko.tables.report.Status;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 

@@ -6,10 +6,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import kiosko.audit.Audit;
 import kiosko.audit.AuditSettings;
-import kiosko.audit.foreign.OutputAudit;
-import kiosko.audit.foreign.OutputSpec;
-import kiosko.cli.ExitCode;
-import kiosko.cli.LogFile;
 import kiosko.cli.option.JUnitOption;
 import kiosko.cli.option.JobOutputOptions;
 import kiosko.cli.option.JsonOption;
@@ -17,11 +13,13 @@ import kiosko.cli.option.KafkaOptions;
 import kiosko.cli.option.PipelineOptions;
 import kiosko.cli.option.TableOptions;
 import kiosko.cli.output.GuaranteeOutput;
-import kiosko.cli.output.Judgement;
 import kiosko.cli.output.VerdictOutput;
-import kiosko.schemas.StopSignal;
-import kiosko.schemas.failure.RefusedException;
-import kiosko.schemas.kafka.Cluster;
+import kiosko.cli.output.VerdictReport;
+import kiosko.core.failure.RefusedException;
+import kiosko.core.kafka.TopicAdmin;
+import kiosko.core.time.StopSignal;
+import kiosko.simulator.output.OutputAudit;
+import kiosko.simulator.output.OutputSpec;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -56,14 +54,14 @@ public final class VerifyCommand extends BaseCommand {
   public Integer call() throws IOException {
     LogFile.orTemporary();
     junit.prepare(spec.name());
-    Judgement judgement =
+    VerdictReport report =
         jobOutput.spec().map(this::auditAnotherJob).orElseGet(this::auditOwnTables);
-    print(json.choose(judgement::json, judgement::lines));
-    junit.write(spec.name(), judgement);
-    return ExitCode.of(judgement.ok());
+    print(json.choose(report::json, report::lines));
+    junit.write(spec.name(), report);
+    return ExitCode.of(report.ok());
   }
 
-  private Judgement auditAnotherJob(OutputSpec output) {
+  private VerdictReport auditAnotherJob(OutputSpec output) {
     if (output.kind() != OutputSpec.Kind.TOPIC
         && !Files.isDirectory(
             Path.of(output.target(), output.kind() == OutputSpec.Kind.DELTA ? "_delta_log" : ""))) {
@@ -71,10 +69,10 @@ public final class VerifyCommand extends BaseCommand {
           "There is no %s %s. Check --job-output.",
           output.kind() == OutputSpec.Kind.DELTA ? "Delta table in" : "folder", output.target());
     }
-    try (Cluster cluster = new Cluster(kafka.connection());
+    try (TopicAdmin admin = new TopicAdmin(kafka.connection());
         OutputAudit audit =
             new OutputAudit(
-                cluster,
+                admin,
                 pipeline.topic(),
                 pipeline.load(),
                 output,
@@ -84,7 +82,7 @@ public final class VerifyCommand extends BaseCommand {
     }
   }
 
-  private Judgement auditOwnTables() {
+  private VerdictReport auditOwnTables() {
     AuditSettings settings =
         new AuditSettings(
             kafka.connection(),

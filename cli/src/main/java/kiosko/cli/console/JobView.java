@@ -1,9 +1,9 @@
 package kiosko.cli.console;
 
 import static java.util.Objects.requireNonNull;
-import static kiosko.schemas.text.Text.counted;
-import static kiosko.schemas.text.Text.format;
-import static kiosko.schemas.text.Text.grouped;
+import static kiosko.core.text.Text.counted;
+import static kiosko.core.text.Text.format;
+import static kiosko.core.text.Text.grouped;
 
 import java.nio.file.Path;
 import java.time.Duration;
@@ -16,16 +16,16 @@ import java.util.Map;
 import java.util.Optional;
 import kiosko.cli.output.Figures;
 import kiosko.cli.output.TextTable;
-import kiosko.job.JobCondition;
-import kiosko.job.JobObserver;
-import kiosko.job.batch.Glimpse;
-import kiosko.job.step.StepReport;
-import kiosko.schemas.kafka.TopicState;
-import kiosko.tables.ledger.CommitRecord;
-import kiosko.tables.ledger.Counts;
-import kiosko.tables.ledger.Table;
-import kiosko.tables.snapshot.Snapshot;
-import kiosko.tables.spark.PlanNode;
+import kiosko.core.kafka.TopicState;
+import kiosko.job.metrics.BatchPreview;
+import kiosko.job.metrics.CommitReport;
+import kiosko.job.metrics.JobCondition;
+import kiosko.job.metrics.JobObserver;
+import kiosko.schemas.outcome.Counts;
+import kiosko.spark.plan.PlanNode;
+import kiosko.tables.commit.CommitRecord;
+import kiosko.tables.commit.Table;
+import kiosko.tables.snapshot.DimensionSnapshot;
 import kiosko.tables.storage.JobWait;
 import kiosko.tables.storage.OutFolder;
 import org.jspecify.annotations.Nullable;
@@ -45,13 +45,13 @@ public final class JobView implements JobObserver {
   private String webUi = "starting";
   private String plan = "waiting for the first batch";
   private @Nullable CommitRecord record;
-  private @Nullable StepReport lastStep;
+  private @Nullable CommitReport lastStep;
   private @Nullable TopicState topic;
   private Optional<String> groupName = Optional.empty();
   private Optional<JobWait> waiting = Optional.empty();
   private boolean conflictsAllowed;
   private boolean warnedOfConflicts;
-  private Glimpse glimpse = Glimpse.NOTHING;
+  private BatchPreview preview = BatchPreview.NOTHING;
   private long lastCommitNanos = System.nanoTime();
 
   /** {@code watching} says where else the job shows itself. */
@@ -76,7 +76,7 @@ public final class JobView implements JobObserver {
   }
 
   @Override
-  public synchronized void resumed(CommitRecord last, Snapshot snapshot) {
+  public synchronized void resumed(CommitRecord last, DimensionSnapshot snapshot) {
     if (record == null && last.sequence() > 0) {
       console.plain(
           format(
@@ -84,7 +84,7 @@ public final class JobView implements JobObserver {
               last.sequence(), counted(last.state().counts().enriched(), "order")));
     }
     record = last;
-    groupName = Glimpse.Shown.of(snapshot).groupName();
+    groupName = BatchPreview.Shown.of(snapshot).groupName();
     conflictsAllowed = snapshot.pipeline().keepFirst();
     lastCommitNanos = System.nanoTime();
   }
@@ -104,10 +104,10 @@ public final class JobView implements JobObserver {
   }
 
   @Override
-  public synchronized void committed(StepReport step) {
+  public synchronized void committed(CommitReport step) {
     record = step.record();
     lastStep = step;
-    glimpse = glimpse.plus(step.glimpse());
+    preview = preview.plus(step.preview());
     long now = System.nanoTime();
     rates.add(step.counts().records() * 1e9 / (now - lastCommitNanos));
     lastCommitNanos = now;
@@ -179,13 +179,13 @@ public final class JobView implements JobObserver {
             lastStep == null ? "" : ", batch " + Figures.time(lastStep.took())));
     lines.add("Rejected  " + Figures.rejects(counts));
     lines.add("Plan      " + plan);
-    if (groupName.isPresent() && !glimpse.revenue().isEmpty()) {
+    if (groupName.isPresent() && !preview.revenue().isEmpty()) {
       lines.addAll(List.of("", "Revenue by " + groupName.get() + ", this run"));
       lines.addAll(revenueBars());
     }
-    if (!glimpse.lastOrders().isEmpty()) {
-      TextTable orders = new TextTable(column -> column >= glimpse.lastOrders().get(0).size() - 2);
-      glimpse
+    if (!preview.lastOrders().isEmpty()) {
+      TextTable orders = new TextTable(column -> column >= preview.lastOrders().get(0).size() - 2);
+      preview
           .lastOrders()
           .forEach(
               order -> orders.add(order.stream().map(cell -> TextTable.fit(cell, 20)).toList()));
@@ -196,9 +196,9 @@ public final class JobView implements JobObserver {
   }
 
   private List<String> revenueBars() {
-    double largest = Collections.max(glimpse.revenue().values());
+    double largest = Collections.max(preview.revenue().values());
     TextTable bars = new TextTable(column -> column == 2);
-    glimpse.revenue().entrySet().stream()
+    preview.revenue().entrySet().stream()
         .sorted(Map.Entry.<String, Double>comparingByValue().reversed())
         .limit(GROUPS_SHOWN)
         .forEach(
@@ -213,6 +213,6 @@ public final class JobView implements JobObserver {
   private String lag() {
     return record == null || topic == null
         ? "unknown"
-        : grouped(record.state().coverage().end().distanceTo(topic.end()));
+        : grouped(record.state().consumed().end().distanceTo(topic.end()));
   }
 }

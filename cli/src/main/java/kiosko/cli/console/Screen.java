@@ -1,6 +1,6 @@
 package kiosko.cli.console;
 
-import static kiosko.schemas.text.Text.oneLine;
+import static kiosko.core.text.Text.oneLine;
 
 import java.io.PrintWriter;
 import java.util.List;

@@ -1,7 +1,7 @@
 package kiosko.cli.console;
 
-import static kiosko.schemas.text.Text.format;
-import static kiosko.schemas.text.Text.grouped;
+import static kiosko.core.text.Text.format;
+import static kiosko.core.text.Text.grouped;
 
 import java.time.Duration;
 import java.util.List;
@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The producer's progress: a bar with its rate and the time left. */
 public final class SendView implements SendObserver {
-  private static final Duration BETWEEN_PLAIN_LINES = Duration.ofSeconds(5);
-  private static final long LARGEST_FINITE_RUN = 1L << 56;
+  private static final Duration PLAIN_LINE_INTERVAL = Duration.ofSeconds(5);
+  private static final long MAX_FINITE_RUN = 1L << 56;
 
   private final Console console;
   private volatile @Nullable SendProgress progress;
@@ -26,7 +26,7 @@ public final class SendView implements SendObserver {
   @Override
   public void committed(SendProgress latest) {
     progress = latest;
-    if (latest.elapsed().minus(lastPlainLine).compareTo(BETWEEN_PLAIN_LINES) >= 0) {
+    if (latest.elapsed().minus(lastPlainLine).compareTo(PLAIN_LINE_INTERVAL) >= 0) {
       lastPlainLine = latest.elapsed();
       console.plain("sent " + figures(latest));
     }
@@ -48,7 +48,7 @@ public final class SendView implements SendObserver {
   }
 
   public static boolean hasEnd(SendProgress progress) {
-    return progress.total() < LARGEST_FINITE_RUN;
+    return progress.total() < MAX_FINITE_RUN;
   }
 
   private static String figures(SendProgress progress) {

@@ -1,7 +1,7 @@
 package kiosko.cli.html;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static kiosko.schemas.text.Text.oneLine;
+import static kiosko.core.text.Text.oneLine;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.github.mustachejava.DefaultMustacheFactory;

@@ -1,34 +1,34 @@
 package kiosko.cli.html;
 
-import static kiosko.schemas.text.Text.counted;
-import static kiosko.schemas.text.Text.grouped;
+import static kiosko.core.text.Text.counted;
+import static kiosko.core.text.Text.grouped;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
-import kiosko.audit.report.Report;
 import kiosko.cli.html.HtmlPage.Section;
 import kiosko.cli.output.ComparisonOutput;
 import kiosko.cli.output.Json;
-import kiosko.cli.output.Judgement;
 import kiosko.cli.output.OutcomeOutput;
 import kiosko.cli.output.PlanTree;
 import kiosko.cli.output.ReportOutput;
 import kiosko.cli.output.VerdictOutput;
-import kiosko.schemas.text.Text;
+import kiosko.cli.output.VerdictReport;
+import kiosko.core.text.Text;
+import kiosko.joinlab.Comparison;
 import kiosko.simulator.fault.Outcome;
-import kiosko.simulator.join.Comparison;
+import kiosko.tables.report.Report;
 
 /** The page of each command that has one. */
 public final class Pages {
-  private static final int MOST_BARS = 40;
+  private static final int MAX_BARS = 40;
 
   private Pages() {}
 
   public static HtmlPage of(Report report) {
-    List<Report.Group> shown = report.groups().stream().limit(MOST_BARS).toList();
+    List<Report.Group> shown = report.groups().stream().limit(MAX_BARS).toList();
     List<String> labels =
         shown.stream().map(group -> String.join(", ", ReportOutput.labels(group))).toList();
     List<ObjectNode> charts = new ArrayList<>();
@@ -44,7 +44,7 @@ public final class Pages {
         "plain",
         List.of(
             Section.ofCharts(
-                shown.size() < report.groups().size() ? by + ": the first " + MOST_BARS : by,
+                shown.size() < report.groups().size() ? by + ": the first " + MAX_BARS : by,
                 charts),
             Section.ofTable(
                 "Figures", ReportOutput.cells(report), report.by().size(), report.notes())));
@@ -89,7 +89,7 @@ public final class Pages {
             new Section(ComparisonOutput.PROJECTION, List.of(), null, projection)));
   }
 
-  public static HtmlPage of(Outcome outcome, Judgement judgement) {
+  public static HtmlPage of(Outcome outcome, VerdictReport report) {
     ObjectNode timeline =
         chart("timeline", "Orders sent and enriched; a band runs from a fault to its recovery");
     ArrayNode samples = timeline.putArray("samples");
@@ -102,18 +102,18 @@ public final class Pages {
                     .add(sample.at().toMillis() / 1000.0)
                     .add(sample.ordersSent())
                     .add(sample.enriched()));
-    timeline.set("faults", judgement.json().get("faults"));
+    timeline.set("faults", report.json().get("faults"));
     List<String> notes =
         Stream.of(
                 VerdictOutput.remarks(outcome.verdict()),
                 outcome.problems(),
-                judgement
+                report
                     .json()
                     .path("not_checked")
                     .valueStream()
                     .map(what -> "Not checked: " + what.asText() + ".")
                     .toList(),
-                List.of("Repeat it with: " + judgement.json().path("repeat").asText()))
+                List.of("Repeat it with: " + report.json().path("repeat").asText()))
             .flatMap(List::stream)
             .toList();
     List<List<String>> ledger = new ArrayList<>(List.of(List.of("", "count")));
@@ -121,8 +121,8 @@ public final class Pages {
         .forEach((name, count) -> ledger.add(List.of(name, grouped(count))));
     return new HtmlPage(
         "Simulation",
-        judgement.headline(),
-        judgement.ok() ? "pass" : "fail",
+        report.headline(),
+        report.ok() ? "pass" : "fail",
         List.of(
             Section.ofCharts("Timeline", List.of(timeline)),
             Section.ofTable("Faults", OutcomeOutput.cells(outcome), 3, List.of()),

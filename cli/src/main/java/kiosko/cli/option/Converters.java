@@ -10,9 +10,9 @@ import java.util.Locale;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import kiosko.core.kafka.TopicAdmin;
+import kiosko.core.text.Share;
 import kiosko.producer.generate.Shard;
-import kiosko.schemas.kafka.Cluster;
-import kiosko.schemas.text.Share;
 import picocli.CommandLine;
 
 /** Values as people type them. */
@@ -90,7 +90,7 @@ public final class Converters {
   public static final class Topic implements CommandLine.ITypeConverter<String> {
     @Override
     public String convert(String text) {
-      return explained(() -> Cluster.requireTopicName(text));
+      return explained(() -> TopicAdmin.requireTopicName(text));
     }
   }
 

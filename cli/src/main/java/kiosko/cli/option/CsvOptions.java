@@ -2,9 +2,9 @@ package kiosko.cli.option;
 
 import java.util.List;
 import java.util.stream.Stream;
-import kiosko.schemas.failure.Causes;
-import kiosko.schemas.failure.RefusedException;
-import kiosko.schemas.file.CsvSettings;
+import kiosko.core.failure.Causes;
+import kiosko.core.failure.RefusedException;
+import kiosko.schemas.pipeline.CsvSettings;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 

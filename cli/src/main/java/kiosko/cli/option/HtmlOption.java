@@ -5,7 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.function.Supplier;
 import kiosko.cli.html.HtmlPage;
-import kiosko.schemas.failure.RefusedException;
+import kiosko.core.failure.RefusedException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 

@@ -6,7 +6,7 @@ import java.nio.file.Path;
 import java.util.List;
 import kiosko.cli.output.JUnitReport;
 import kiosko.cli.output.Json;
-import kiosko.cli.output.Judgement;
+import kiosko.cli.output.VerdictReport;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -23,13 +23,15 @@ public final class JUnitOption {
     if (file != null) {
       HtmlOption.requireWritable(file, "--junit");
       String problem = "The run ended without a verdict; see its standard error.";
-      write(command, new Judgement(problem, List.of(problem), Json.object().put("doubt", problem)));
+      write(
+          command,
+          new VerdictReport(problem, List.of(problem), Json.object().put("doubt", problem)));
     }
   }
 
-  public void write(String command, Judgement judgement) throws IOException {
+  public void write(String command, VerdictReport report) throws IOException {
     if (file != null) {
-      Files.writeString(file, JUnitReport.of(command, judgement));
+      Files.writeString(file, JUnitReport.of(command, report));
     }
   }
 }

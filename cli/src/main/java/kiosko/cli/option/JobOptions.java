@@ -7,10 +7,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import kiosko.audit.foreign.OutputSpec;
-import kiosko.schemas.failure.RefusedException;
+import kiosko.core.failure.RefusedException;
 import kiosko.simulator.fault.Fault;
 import kiosko.simulator.fault.Simulation;
+import kiosko.simulator.output.OutputSpec;
 import kiosko.simulator.trial.TrialSettings;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
@@ -58,7 +58,7 @@ public final class JobOptions {
         all.stream()
             .filter(fault -> fault != Fault.LOSE_CHECKPOINT && fault != Fault.ADD_PARTITIONS)
             .toList();
-    return TrialSettings.strikesOf(names.isEmpty() ? usual : Fault.parse(names, all));
+    return TrialSettings.injectionsOf(names.isEmpty() ? usual : Fault.parse(names, all));
   }
 
   public TrialSettings settings(Simulation.Settings run) throws IOException {

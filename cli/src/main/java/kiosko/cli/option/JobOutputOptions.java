@@ -14,22 +14,22 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import kiosko.audit.foreign.Allowance;
-import kiosko.audit.foreign.OutputAudit;
-import kiosko.audit.foreign.OutputSpec;
-import kiosko.schemas.failure.RefusedException;
-import kiosko.schemas.kafka.Cluster;
+import kiosko.core.failure.RefusedException;
+import kiosko.core.kafka.TopicAdmin;
+import kiosko.schemas.avro.AvroSchemas;
 import kiosko.schemas.pipeline.Pipeline.WireFormat;
 import kiosko.schemas.pipeline.PipelineFile;
-import kiosko.schemas.wire.AvroSchemas;
-import kiosko.schemas.wire.SchemaRegistry;
+import kiosko.schemas.registry.SchemaRegistry;
+import kiosko.simulator.output.Allowance;
+import kiosko.simulator.output.OutputAudit;
+import kiosko.simulator.output.OutputSpec;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The output of someone else's job, and how long to wait for it. */
 public final class JobOutputOptions {
-  private static final Duration USUAL_SETTLE = Duration.ofSeconds(90);
-  private static final Duration USUAL_MAX_WAIT = Duration.ofMinutes(10);
+  private static final Duration DEFAULT_SETTLE = Duration.ofSeconds(90);
+  private static final Duration DEFAULT_MAX_WAIT = Duration.ofMinutes(10);
 
   @Option(
       names = "--job-output",
@@ -122,7 +122,7 @@ public final class JobOutputOptions {
           new OutputSpec(
               kind,
               kind == OutputSpec.Kind.TOPIC
-                  ? Cluster.requireTopicName(parts.group(2))
+                  ? TopicAdmin.requireTopicName(parts.group(2))
                   : folder(parts.group(2)).toString(),
               implied,
               schema == null ? null : AvroSchemas.parse(PipelineFile.read(schema)),
@@ -136,13 +136,13 @@ public final class JobOutputOptions {
   }
 
   /** {@code longer} is added to the usual time to settle. */
-  public OutputAudit.Patience patience(Duration longer) {
+  public OutputAudit.SettleTimeouts patience(Duration longer) {
     if (settle != null && settle.toSeconds() < 1) {
       throw new RefusedException("--settle must be at least 1s.");
     }
-    return new OutputAudit.Patience(
-        requireNonNullElse(settle, USUAL_SETTLE.plus(longer)),
-        requireNonNullElse(maxWait, USUAL_MAX_WAIT));
+    return new OutputAudit.SettleTimeouts(
+        requireNonNullElse(settle, DEFAULT_SETTLE.plus(longer)),
+        requireNonNullElse(maxWait, DEFAULT_MAX_WAIT));
   }
 
   /** A shell leaves a tilde after a colon as it is. */

@@ -3,9 +3,9 @@ package kiosko.cli.option;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import kiosko.joinlab.JoinLab;
 import kiosko.schemas.pipeline.PipelineFile;
-import kiosko.simulator.join.JoinLab;
-import kiosko.tables.spark.SparkSettings;
+import kiosko.spark.session.SparkSettings;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
@@ -18,19 +18,19 @@ public final class JoinLabOptions {
       description = "How many orders to generate, in 12 partitions. Default: 10M.")
   long orders = 10_000_000;
 
-  @Mixin WorldOptions world;
+  @Mixin CatalogOptions catalog;
   @Mixin ReplayOptions replay;
 
   @Option(names = "--conf", paramLabel = "K=V", description = "A Spark setting; may be repeated.")
   Map<String, String> conf = new LinkedHashMap<>();
 
   public JoinLab open(PipelineOptions pipeline, Map<String, String> moreConf) {
-    PipelineFile file = world.pipeline(pipeline, TableOptions.dataFolder());
+    PipelineFile file = catalog.pipeline(pipeline, TableOptions.dataFolder());
     Map<String, String> all = new HashMap<>(moreConf);
     all.putAll(conf);
     return new JoinLab(
         file,
-        new JoinLab.Orders(orders, world.world(), replay.orders(file.pipeline()).orElse(null)),
+        new JoinLab.Orders(orders, catalog.catalog(), replay.orders(file.pipeline()).orElse(null)),
         new SparkSettings(null, all, false));
   }
 }

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.nio.file.Path;
 import java.util.Map;
-import kiosko.schemas.kafka.KafkaConnection;
+import kiosko.core.kafka.KafkaConnection;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 

@@ -1,7 +1,7 @@
 package kiosko.cli.option;
 
-import static kiosko.schemas.text.Text.counted;
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.counted;
+import static kiosko.core.text.Text.format;
 
 import java.util.List;
 import java.util.stream.Stream;

@@ -2,11 +2,11 @@ package kiosko.cli.option;
 
 import java.nio.file.Path;
 import java.util.Optional;
-import kiosko.producer.replay.FileFeed;
+import kiosko.producer.replay.FileSource;
 import kiosko.producer.replay.OrderFile;
-import kiosko.producer.send.Feed;
+import kiosko.producer.send.RecordSource;
 import kiosko.schemas.pipeline.Pipeline;
-import kiosko.schemas.wire.SchemaRegistry;
+import kiosko.schemas.registry.SchemaRegistry;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -25,11 +25,11 @@ public final class ReplayOptions {
     return Optional.ofNullable(from).map(file -> new OrderFile(file, pipeline, csv.settings()));
   }
 
-  public Optional<Feed> feed(
+  public Optional<RecordSource> source(
       Pipeline pipeline, @Nullable SchemaRegistry registry, TrafficOptions traffic) {
     if (from != null) {
       traffic.requireOnlyPacing();
     }
-    return orders(pipeline).map(file -> new FileFeed(file, registry));
+    return orders(pipeline).map(file -> new FileSource(file, registry));
   }
 }

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import kiosko.tables.spark.SparkSettings;
+import kiosko.spark.session.SparkSettings;
 import kiosko.tables.storage.ObjectStore;
 import kiosko.tables.storage.OutFolder;
 import org.jspecify.annotations.Nullable;

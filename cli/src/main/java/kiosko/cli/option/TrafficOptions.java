@@ -7,16 +7,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import kiosko.core.failure.RefusedException;
+import kiosko.core.text.Share;
 import kiosko.producer.generate.DataSet;
 import kiosko.producer.generate.Dirt;
-import kiosko.producer.generate.GeneratedFeed;
 import kiosko.producer.generate.Shard;
-import kiosko.producer.pace.Pace;
-import kiosko.producer.send.Feed;
-import kiosko.schemas.failure.RefusedException;
+import kiosko.producer.rate.RateProfile;
+import kiosko.producer.send.GeneratedSource;
+import kiosko.producer.send.RecordSource;
 import kiosko.schemas.pipeline.Pipeline;
-import kiosko.schemas.text.Share;
-import kiosko.schemas.wire.SchemaRegistry;
+import kiosko.schemas.registry.SchemaRegistry;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -57,7 +57,7 @@ public final class TrafficOptions {
       names = "--shape",
       paramLabel = "NAME",
       description = "How the rate moves: steady (default), ramp, burst or daily.")
-  Pace.Shape shape = Pace.Shape.STEADY;
+  RateProfile.Shape shape = RateProfile.Shape.STEADY;
 
   @Option(
       names = "--period",
@@ -77,7 +77,7 @@ public final class TrafficOptions {
       description = "week: anywhere in one fixed week (default). clock: now, at --rate.")
   EventTime eventTime = EventTime.WEEK;
 
-  @Mixin WorldOptions world = new WorldOptions();
+  @Mixin CatalogOptions catalog = new CatalogOptions();
 
   @Option(
       names = "--duplicates",
@@ -114,41 +114,41 @@ public final class TrafficOptions {
       description = "Extra orders in transactions that abort.")
   double aborted;
 
-  public Feed feed(
+  public RecordSource source(
       Pipeline pipeline, @Nullable SchemaRegistry registry, Shard shard, boolean endless) {
-    Pace pace = pace();
-    if (eventTime == EventTime.CLOCK && (pace == null || shard.count() > 1)) {
+    RateProfile rateProfile = rateProfile();
+    if (eventTime == EventTime.CLOCK && (rateProfile == null || shard.count() > 1)) {
       throw new RefusedException("--event-time clock needs --rate, and a single producer.");
     }
     if (endless && orders != null) {
       throw new RefusedException("--endless and --orders exclude each other.");
     }
     long count = orders != null ? orders : endless || duration != null ? ENDLESS : DEFAULT_ORDERS;
-    return new GeneratedFeed(
+    return new GeneratedSource(
         dataSet().writtenFor(pipeline, registry),
         count,
         shard,
-        eventTime == EventTime.CLOCK ? pace : null);
+        eventTime == EventTime.CLOCK ? rateProfile : null);
   }
 
   public DataSet dataSet() {
     return DataSet.of(
-        seed, world.world(), new Dirt(duplicates, malformed, unmatched, late, aborted));
+        seed, catalog.catalog(), new Dirt(duplicates, malformed, unmatched, late, aborted));
   }
 
-  public WorldOptions world() {
-    return world;
+  public CatalogOptions catalog() {
+    return catalog;
   }
 
-  public @Nullable Pace pace() {
+  public @Nullable RateProfile rateProfile() {
     if (rate == null) {
-      if (shape != Pace.Shape.STEADY) {
+      if (shape != RateProfile.Shape.STEADY) {
         throw new RefusedException("--shape needs --rate.");
       }
       return null;
     }
-    Duration usual = shape == Pace.Shape.DAILY ? Duration.ofDays(1) : Duration.ofMinutes(1);
-    return new Pace(
+    Duration usual = shape == RateProfile.Shape.DAILY ? Duration.ofDays(1) : Duration.ofMinutes(1);
+    return new RateProfile(
         rate.doubleValue(), shape, requireNonNullElse(period, usual).toMillis() / 1000.0);
   }
 
@@ -176,7 +176,7 @@ public final class TrafficOptions {
             "--event-time",
             eventTime));
     options.putAll(
-        Map.of("--stores", world.stores, "--products", world.products, "--skew", world.skew));
+        Map.of("--stores", catalog.stores, "--products", catalog.products, "--skew", catalog.skew));
     Map.of(
             "--duplicates",
             duplicates,

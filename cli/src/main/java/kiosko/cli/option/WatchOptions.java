@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNullElse;
 import com.google.common.net.HostAndPort;
 import java.net.InetSocketAddress;
 import java.util.Optional;
-import kiosko.job.watch.GroupPosition;
-import kiosko.job.watch.JobMetrics;
-import kiosko.job.watch.MetricsServer;
-import kiosko.schemas.failure.RefusedException;
+import kiosko.core.failure.RefusedException;
+import kiosko.job.metrics.GroupPosition;
+import kiosko.job.metrics.JobMetrics;
+import kiosko.job.metrics.MetricsServer;
 import kiosko.tables.storage.OutFolder;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -40,7 +40,7 @@ public final class WatchOptions {
   }
 
   public Optional<String> group(String topic, OutFolder out) {
-    return Optional.of(requireNonNullElse(group, GroupPosition.usualGroup(topic, out)))
+    return Optional.of(requireNonNullElse(group, GroupPosition.defaultGroup(topic, out)))
         .filter(name -> !name.equals(OFF));
   }
 

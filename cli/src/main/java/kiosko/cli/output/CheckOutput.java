@@ -1,6 +1,6 @@
 package kiosko.cli.output;
 
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
@@ -9,14 +9,14 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
 import kiosko.schemas.pipeline.Pipeline;
-import kiosko.tables.snapshot.Snapshot;
+import kiosko.tables.snapshot.DimensionSnapshot;
 
 /** A pipeline as it is understood. */
 public final class CheckOutput {
   private CheckOutput() {}
 
   public static List<String> lines(
-      Snapshot snapshot, List<FilePreview> dimensions, Optional<FilePreview> orders) {
+      DimensionSnapshot snapshot, List<FilePreview> dimensions, Optional<FilePreview> orders) {
     Pipeline pipeline = snapshot.pipeline();
     List<String> lines = new ArrayList<>();
     lines.add(
@@ -58,7 +58,7 @@ public final class CheckOutput {
   }
 
   public static ObjectNode json(
-      Snapshot snapshot, List<FilePreview> dimensions, Optional<FilePreview> orders) {
+      DimensionSnapshot snapshot, List<FilePreview> dimensions, Optional<FilePreview> orders) {
     ObjectNode json = Json.object().put("ok", true).put("topic", snapshot.pipeline().topic());
     ObjectNode columns = json.putObject("columns");
     snapshot.columns().forEach(column -> columns.put(column.name(), column.type().toString()));

@@ -1,8 +1,8 @@
 package kiosko.cli.output;
 
-import static kiosko.schemas.text.Text.counted;
-import static kiosko.schemas.text.Text.format;
-import static kiosko.schemas.text.Text.grouped;
+import static kiosko.core.text.Text.counted;
+import static kiosko.core.text.Text.format;
+import static kiosko.core.text.Text.grouped;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -12,9 +12,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import kiosko.simulator.join.Comparison;
-import kiosko.simulator.join.Comparison.Run;
-import kiosko.simulator.join.Work;
+import kiosko.joinlab.Comparison;
+import kiosko.joinlab.Comparison.Run;
+import kiosko.joinlab.WorkMetrics;
 
 /** What {@code compare} found, for people and for programs. */
 public final class ComparisonOutput {
@@ -77,7 +77,7 @@ public final class ComparisonOutput {
             .put("rows_differing", comparison.differing());
     ArrayNode runs = json.putArray("runs");
     for (Run run : comparison.runs()) {
-      Work work = run.work();
+      WorkMetrics work = run.work();
       runs.addObject()
           .put("strategy", run.strategy())
           .put("shuffle_partitions", run.shufflePartitions())

@@ -1,8 +1,8 @@
 package kiosko.cli.output;
 
-import static kiosko.schemas.text.Text.counted;
-import static kiosko.schemas.text.Text.format;
-import static kiosko.schemas.text.Text.grouped;
+import static kiosko.core.text.Text.counted;
+import static kiosko.core.text.Text.format;
+import static kiosko.core.text.Text.grouped;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -10,9 +10,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import kiosko.simulator.join.Explanation;
-import kiosko.tables.spark.PlanNode;
-import kiosko.tables.spark.PlanNode.Kind;
+import kiosko.joinlab.Explanation;
+import kiosko.spark.plan.PlanNode;
+import kiosko.spark.plan.PlanNode.Kind;
 
 /** What {@code explain} found, for people and for programs. */
 public final class ExplanationOutput {

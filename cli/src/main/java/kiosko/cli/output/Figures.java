@@ -1,9 +1,9 @@
 package kiosko.cli.output;
 
 import static java.util.stream.Collectors.joining;
-import static kiosko.schemas.text.Text.counted;
-import static kiosko.schemas.text.Text.format;
-import static kiosko.schemas.text.Text.grouped;
+import static kiosko.core.text.Text.counted;
+import static kiosko.core.text.Text.format;
+import static kiosko.core.text.Text.grouped;
 
 import java.math.BigDecimal;
 import java.math.MathContext;
@@ -12,9 +12,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.stream.Stream;
-import kiosko.schemas.text.Share;
-import kiosko.tables.ledger.Counts;
-import kiosko.tables.ledger.Reason;
+import kiosko.core.text.Share;
+import kiosko.schemas.outcome.Counts;
+import kiosko.schemas.outcome.Reason;
 import org.jspecify.annotations.Nullable;
 
 /** Amounts, times and sizes as people read them. */

@@ -1,7 +1,7 @@
 package kiosko.cli.output;
 
-import static kiosko.schemas.text.Text.counted;
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.counted;
+import static kiosko.core.text.Text.format;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -12,12 +12,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import kiosko.inputs.columnar.ColumnarFile;
+import kiosko.inputs.dimension.Dimension;
+import kiosko.inputs.file.InputFiles;
+import kiosko.inputs.file.RowFile;
 import kiosko.producer.replay.OrderFile;
-import kiosko.schemas.dimension.Dimension;
-import kiosko.schemas.file.InputFiles;
-import kiosko.schemas.file.RowFile;
 import kiosko.schemas.value.Field;
-import kiosko.tables.snapshot.ColumnarFile;
 import org.jspecify.annotations.Nullable;
 
 /** A file as it is understood: its size, its typed columns and its first rows. */
@@ -27,7 +27,7 @@ public record FilePreview(
     long bytes,
     List<Field> columns,
     List<List<@Nullable Object>> firstRows) {
-  private static final int WIDEST_CELL = 30;
+  private static final int MAX_CELL_WIDTH = 30;
 
   public static FilePreview of(Dimension dimension, Path path, long shown) {
     List<String> names = new ArrayList<>(dimension.spec().join().values());
@@ -70,7 +70,7 @@ public record FilePreview(
                         value ->
                             value == null
                                 ? "null"
-                                : TextTable.fit(ReportOutput.text(value), WIDEST_CELL))
+                                : TextTable.fit(ReportOutput.text(value), MAX_CELL_WIDTH))
                     .toList()));
     return Stream.concat(
             Stream.of("", format("%s: %s, %s", name, counted(rows, "row"), Figures.bytes(bytes))),

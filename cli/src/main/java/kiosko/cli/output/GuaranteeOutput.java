@@ -1,29 +1,29 @@
 package kiosko.cli.output;
 
-import static kiosko.schemas.text.Text.counted;
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.counted;
+import static kiosko.core.text.Text.format;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import kiosko.audit.Verdict;
-import kiosko.audit.foreign.Guarantee;
-import kiosko.audit.foreign.OutputVerdict;
+import kiosko.simulator.output.Guarantee;
+import kiosko.simulator.output.OutputVerdict;
 import kiosko.simulator.trial.TrialOutcome;
+import kiosko.simulator.verdict.Verdict;
 
 /** The verdict on someone else's job, for people and for programs. */
 public final class GuaranteeOutput {
   private GuaranteeOutput() {}
 
-  public static Judgement of(OutputVerdict verdict) {
+  public static VerdictReport of(OutputVerdict verdict) {
     List<String> lines = new ArrayList<>(List.of(headline(verdict), ""));
     lines.addAll(details(verdict));
-    return new Judgement(
+    return new VerdictReport(
         headline(verdict), lines, addTo(VerdictOutput.json(verdict.ledger()), verdict));
   }
 
-  public static Judgement of(TrialOutcome outcome, String repeat) {
+  public static VerdictReport of(TrialOutcome outcome, String repeat) {
     OutputVerdict verdict = outcome.verdict();
     List<String> lines = new ArrayList<>(OutcomeOutput.timeline(outcome.run()));
     lines.addAll(details(verdict));
@@ -41,7 +41,7 @@ public final class GuaranteeOutput {
         addTo(OutcomeOutput.json(outcome.run(), repeat), verdict)
             .put("job_log", outcome.log().toString());
     outcome.logTail().forEach(json.putArray("job_log_tail")::add);
-    return new Judgement(headline(verdict), lines, json);
+    return new VerdictReport(headline(verdict), lines, json);
   }
 
   private static String headline(OutputVerdict verdict) {

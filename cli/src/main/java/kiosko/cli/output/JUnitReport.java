@@ -1,9 +1,9 @@
 package kiosko.cli.output;
 
 import static java.util.stream.Collectors.joining;
-import static kiosko.schemas.text.Text.format;
-import static kiosko.schemas.text.Text.grouped;
-import static kiosko.schemas.text.Text.oneLine;
+import static kiosko.core.text.Text.format;
+import static kiosko.core.text.Text.grouped;
+import static kiosko.core.text.Text.oneLine;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
@@ -31,8 +31,8 @@ public final class JUnitReport {
 
   private JUnitReport() {}
 
-  public static String of(String command, Judgement judgement) throws IOException {
-    List<Case> cases = cases(judgement);
+  public static String of(String command, VerdictReport report) throws IOException {
+    List<Case> cases = cases(report);
     StringWriter text = new StringWriter();
     try {
       XMLStreamWriter xml = XMLOutputFactory.newDefaultFactory().createXMLStreamWriter(text);
@@ -43,7 +43,7 @@ public final class JUnitReport {
       xml.writeAttribute("failures", count(cases, "failure"));
       xml.writeAttribute("errors", "0");
       xml.writeAttribute("skipped", count(cases, "skipped"));
-      xml.writeAttribute("time", judgement.json().path("seconds").asText("0"));
+      xml.writeAttribute("time", report.json().path("seconds").asText("0"));
       for (Case test : cases) {
         xml.writeStartElement("testcase");
         xml.writeAttribute("classname", "kiosko." + command);
@@ -55,7 +55,7 @@ public final class JUnitReport {
         xml.writeEndElement();
       }
       xml.writeStartElement("system-out");
-      xml.writeCharacters(judgement.lines().stream().map(JUnitReport::safe).collect(joining("\n")));
+      xml.writeCharacters(report.lines().stream().map(JUnitReport::safe).collect(joining("\n")));
       xml.writeEndDocument();
     } catch (XMLStreamException e) {
       throw new IOException(e);
@@ -63,23 +63,23 @@ public final class JUnitReport {
     return text + "\n";
   }
 
-  private static List<Case> cases(Judgement judgement) {
-    JsonNode json = judgement.json();
+  private static List<Case> cases(VerdictReport report) {
+    JsonNode json = report.json();
     List<Case> cases =
-        new ArrayList<>(List.of(Case.of("exactly once", judgement.ok(), judgement.headline())));
+        new ArrayList<>(List.of(Case.of("exactly once", report.ok(), report.headline())));
     boolean inconclusive = json.hasNonNull("doubt") || json.path("pending").asLong() > 0;
     for (String key : List.of("missing", "doubled", "wrong", "pending")) {
       long found = json.path(key).asLong();
       cases.add(
           found == 0 && inconclusive
-              ? new Case("nothing " + key, "skipped", judgement.headline())
+              ? new Case("nothing " + key, "skipped", report.headline())
               : Case.of("nothing " + key, found == 0, grouped(found) + " " + key));
     }
     if (json.path("damaged").asLong() > 0) {
-      cases.add(Case.of("nothing damaged", false, judgement.headline()));
+      cases.add(Case.of("nothing damaged", false, report.headline()));
     }
     if (json.path("too_many_rejected").asBoolean()) {
-      cases.add(Case.of("few rejected", false, judgement.headline()));
+      cases.add(Case.of("few rejected", false, report.headline()));
     }
     if (json.path("legacy").asLong() > 0) {
       cases.add(

@@ -12,9 +12,9 @@ import com.fasterxml.jackson.databind.node.TextNode;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.util.stream.Stream;
-import kiosko.schemas.text.Text;
-import kiosko.tables.ledger.Counts;
-import kiosko.tables.ledger.Reason;
+import kiosko.core.text.Text;
+import kiosko.schemas.outcome.Counts;
+import kiosko.schemas.outcome.Reason;
 import org.jspecify.annotations.Nullable;
 
 /** JSON results. */

@@ -1,7 +1,7 @@
 package kiosko.cli.output;
 
-import static kiosko.schemas.text.Text.counted;
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.counted;
+import static kiosko.core.text.Text.format;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -17,12 +17,12 @@ import org.jspecify.annotations.Nullable;
 public final class OutcomeOutput {
   private OutcomeOutput() {}
 
-  public static Judgement of(Outcome outcome, String repeat) {
+  public static VerdictReport of(Outcome outcome, String repeat) {
     List<String> lines = new ArrayList<>(timeline(outcome));
     lines.addAll(VerdictOutput.details(outcome.verdict()));
     outcome.problems().forEach(problem -> lines.add("  " + problem));
     lines.addAll(List.of("", headline(outcome), "Repeat it with: " + repeat));
-    return new Judgement(headline(outcome), lines, json(outcome, repeat));
+    return new VerdictReport(headline(outcome), lines, json(outcome, repeat));
   }
 
   static List<String> timeline(Outcome outcome) {

@@ -1,12 +1,12 @@
 package kiosko.cli.output;
 
-import static kiosko.schemas.text.Text.counted;
+import static kiosko.core.text.Text.counted;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
 import java.util.Locale;
-import kiosko.tables.spark.PlanNode;
-import kiosko.tables.spark.PlanNode.Kind;
+import kiosko.spark.plan.PlanNode;
+import kiosko.spark.plan.PlanNode.Kind;
 
 /** A physical plan, cut down to the operators that move, join, sort or sum rows. */
 public record PlanTree(String label, Kind kind, String figures, List<PlanTree> children) {

@@ -1,7 +1,7 @@
 package kiosko.cli.output;
 
-import static kiosko.schemas.text.Text.grouped;
-import static kiosko.schemas.text.Text.oneLine;
+import static kiosko.core.text.Text.grouped;
+import static kiosko.core.text.Text.oneLine;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -14,24 +14,24 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import kiosko.audit.report.Report;
-import kiosko.audit.report.Report.Group;
-import kiosko.schemas.text.Text;
+import kiosko.core.text.Text;
+import kiosko.tables.report.Report;
+import kiosko.tables.report.Report.Group;
 import org.jspecify.annotations.Nullable;
 
 /** A report as a table with bars, as CSV and as JSON. */
 public final class ReportOutput {
   private static final int LINE = 79;
   private static final int SHORTEST_BAR = 5;
-  private static final int LONGEST_BAR = 30;
-  private static final int WIDEST_CELL = 40;
+  private static final int MAX_BAR = 30;
+  private static final int MAX_CELL_WIDTH = 40;
 
   private ReportOutput() {}
 
   /** The bars take the room that the figures leave. */
   public static List<String> table(Report report) {
     int used = table(report, 0).stream().mapToInt(String::length).max().orElse(0);
-    return table(report, Math.max(SHORTEST_BAR, Math.min(LONGEST_BAR, LINE - 2 - used)));
+    return table(report, Math.max(SHORTEST_BAR, Math.min(MAX_BAR, LINE - 2 - used)));
   }
 
   private static List<String> table(Report report, int barWidth) {
@@ -44,7 +44,7 @@ public final class ReportOutput {
           row == 0 || row == cells.size() - 1 ? 0 : weight(report.groups().get(row - 1)) / largest;
       table.add(
           Stream.concat(
-                  cells.get(row).stream().map(cell -> TextTable.fit(cell, WIDEST_CELL)),
+                  cells.get(row).stream().map(cell -> TextTable.fit(cell, MAX_CELL_WIDTH)),
                   Stream.of(Figures.bar(share, barWidth)))
               .toList());
     }

@@ -1,9 +1,9 @@
 package kiosko.cli.output;
 
 import static java.util.stream.Collectors.joining;
-import static kiosko.schemas.text.Text.counted;
-import static kiosko.schemas.text.Text.format;
-import static kiosko.schemas.text.Text.grouped;
+import static kiosko.core.text.Text.counted;
+import static kiosko.core.text.Text.format;
+import static kiosko.core.text.Text.grouped;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -11,11 +11,11 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
-import kiosko.audit.report.Status;
-import kiosko.schemas.kafka.OpenTransaction;
-import kiosko.tables.ledger.CommitRecord;
-import kiosko.tables.ledger.Counts;
-import kiosko.tables.ledger.JobState;
+import kiosko.core.kafka.OpenTransaction;
+import kiosko.schemas.outcome.Counts;
+import kiosko.tables.commit.CommitRecord;
+import kiosko.tables.commit.CommittedState;
+import kiosko.tables.report.Status;
 import kiosko.tables.storage.JobWait;
 
 /** A job's status, as text and as JSON. */
@@ -24,22 +24,22 @@ public final class StatusOutput {
 
   public static ObjectNode json(Status status) {
     Optional<CommitRecord> record = status.record();
-    Optional<JobState> state = record.map(CommitRecord::state);
-    Counts counts = state.map(JobState::counts).orElse(Counts.ZERO);
+    Optional<CommittedState> state = record.map(CommitRecord::state);
+    Counts counts = state.map(CommittedState::counts).orElse(Counts.ZERO);
     ObjectNode json =
         Json.object()
-            .put("topic", state.map(known -> known.coverage().topic()).orElse(null))
+            .put("topic", state.map(known -> known.consumed().topic()).orElse(null))
             .put("running", status.running())
             .put("lag", status.lag().offsets())
             .put("commit_sequence", record.map(CommitRecord::sequence).orElse(null))
             .put("committed_at", record.map(last -> time(last.committedAtMillis())).orElse(null))
-            .put("dimensions_version", state.map(JobState::dimensionsVersion).orElse(null))
+            .put("dimensions_version", state.map(CommittedState::dimensionsVersion).orElse(null))
             .put("records", counts.records());
     ObjectNode offsets = json.putObject("offsets");
     state.ifPresent(
         known ->
             known
-                .coverage()
+                .consumed()
                 .end()
                 .byPartition()
                 .forEach((partition, offset) -> offsets.put(partition.toString(), offset)));
@@ -79,15 +79,15 @@ public final class StatusOutput {
   }
 
   private static void addTables(TextTable table, CommitRecord record, Status.Lag lag) {
-    JobState state = record.state();
+    CommittedState state = record.state();
     Long offsets = lag.offsets();
     table
         .add(
             "topic",
-            format("%s, read from %s", state.coverage().topic(), state.coverage().startedAt()))
+            format("%s, read from %s", state.consumed().topic(), state.consumed().startedAt()))
         .add(
             "position",
-            state.coverage().end().byPartition().entrySet().stream()
+            state.consumed().end().byPartition().entrySet().stream()
                 .map(entry -> entry.getKey() + ":" + entry.getValue())
                 .collect(joining(" ")))
         .add("lag", offsets == null ? "unknown: " + lag.problem() : counted(offsets, "offset"));

@@ -1,13 +1,13 @@
 package kiosko.cli.output;
 
 import static java.util.stream.Collectors.joining;
-import static kiosko.schemas.text.Text.oneLine;
+import static kiosko.core.text.Text.oneLine;
 
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
-import kiosko.schemas.text.Text;
+import kiosko.core.text.Text;
 import org.jline.utils.AttributedString;
 
 /** Columns of text, aligned by their width on a terminal. */

@@ -1,15 +1,15 @@
 package kiosko.cli.output;
 
 import static java.util.stream.Collectors.joining;
-import static kiosko.schemas.text.Text.counted;
-import static kiosko.schemas.text.Text.format;
-import static kiosko.schemas.text.Text.grouped;
+import static kiosko.core.text.Text.counted;
+import static kiosko.core.text.Text.format;
+import static kiosko.core.text.Text.grouped;
 
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
-import kiosko.audit.RejectedShare;
-import kiosko.audit.Verdict;
+import kiosko.simulator.verdict.RejectedShare;
+import kiosko.simulator.verdict.Verdict;
 
 /** The first line of a verdict: why it fails, or what a pass covers and what it leaves out. */
 final class VerdictLine {

@@ -1,9 +1,9 @@
 package kiosko.cli.output;
 
 import static java.util.stream.Collectors.joining;
-import static kiosko.schemas.text.Text.counted;
-import static kiosko.schemas.text.Text.format;
-import static kiosko.schemas.text.Text.grouped;
+import static kiosko.core.text.Text.counted;
+import static kiosko.core.text.Text.format;
+import static kiosko.core.text.Text.grouped;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -14,19 +14,19 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
-import kiosko.audit.Verdict;
-import kiosko.audit.finding.Finding;
-import kiosko.audit.seed.SeedCheck;
-import kiosko.tables.ledger.Counts;
-import kiosko.tables.ledger.Reason;
+import kiosko.schemas.outcome.Counts;
+import kiosko.schemas.outcome.Reason;
+import kiosko.simulator.verdict.Finding;
+import kiosko.simulator.verdict.SeedCheck;
+import kiosko.simulator.verdict.Verdict;
 import org.jspecify.annotations.Nullable;
 
 /** An audit's verdict, for people and for programs. */
 public final class VerdictOutput {
   private VerdictOutput() {}
 
-  public static Judgement of(Verdict verdict) {
-    return new Judgement(headline(verdict), lines(verdict), json(verdict));
+  public static VerdictReport of(Verdict verdict) {
+    return new VerdictReport(headline(verdict), lines(verdict), json(verdict));
   }
 
   public static List<String> lines(Verdict verdict) {

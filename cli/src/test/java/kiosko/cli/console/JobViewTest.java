@@ -11,19 +11,19 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
-import kiosko.job.batch.Glimpse;
-import kiosko.job.step.StepReport;
-import kiosko.schemas.dimension.LoadedPipeline;
-import kiosko.schemas.kafka.Offsets;
+import kiosko.core.kafka.Offsets;
+import kiosko.inputs.dimension.LoadedPipeline;
+import kiosko.job.metrics.BatchPreview;
+import kiosko.job.metrics.CommitReport;
+import kiosko.schemas.outcome.Counts;
 import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
-import kiosko.tables.ledger.CommitRecord;
-import kiosko.tables.ledger.Counts;
-import kiosko.tables.ledger.Coverage;
-import kiosko.tables.ledger.DuplicateWindow;
-import kiosko.tables.ledger.JobState;
-import kiosko.tables.snapshot.Snapshot;
+import kiosko.tables.commit.CommitRecord;
+import kiosko.tables.commit.CommittedState;
+import kiosko.tables.commit.ConsumedOffsets;
+import kiosko.tables.commit.DuplicateWindow;
+import kiosko.tables.snapshot.DimensionSnapshot;
 import kiosko.tables.storage.OutFolder;
 import org.jline.utils.AttributedString;
 import org.junit.jupiter.api.Test;
@@ -39,30 +39,31 @@ class JobViewTest {
     JobView view =
         new JobView(
             console, "orders", OutFolder.local(Path.of("out")), Path.of("job.log"), List.of());
-    Snapshot snapshot =
-        new Snapshot(
+    DimensionSnapshot snapshot =
+        new DimensionSnapshot(
             1,
             LoadedPipeline.load(PipelineFile.builtIn(), path -> null),
             List.of(Field.optional("revenue", ValueType.decimal(18, 6))),
             Map.of(),
             0);
     Counts counts = new Counts(999_000_000, 10_000, 10_000, 10_000, 0);
-    Coverage coverage =
-        new Coverage("orders", "id", "earliest", Offsets.NONE, Offsets.NONE, List.of());
+    ConsumedOffsets consumed =
+        new ConsumedOffsets("orders", "id", "earliest", Offsets.NONE, Offsets.NONE, List.of());
     CommitRecord record =
-        new CommitRecord(1, 1, 0, 0, new JobState(coverage, 1, counts, DuplicateWindow.empty(1)));
+        new CommitRecord(
+            1, 1, 0, 0, new CommittedState(consumed, 1, counts, DuplicateWindow.empty(1)));
     Map<String, Double> revenue = new HashMap<>(Map.of(HOSTILE, 9e9, "店".repeat(60), 8e9));
     IntStream.range(0, 50).forEach(store -> revenue.put("Store " + store, 1.0));
     view.resumed(record, snapshot);
     view.committed(
-        new StepReport(
+        new CommitReport(
             record,
             counts,
             false,
             Duration.ofSeconds(2),
-            new Glimpse(revenue, Collections.nCopies(4, List.of("id", HOSTILE, "2", "2.50"))),
+            new BatchPreview(revenue, Collections.nCopies(4, List.of("id", HOSTILE, "2", "2.50"))),
             List.of(),
-            new StepReport.Footprint(0, 0, 0)));
+            new CommitReport.Footprint(0, 0, 0)));
 
     new Screen(new PrintWriter(terminal), 24, 80).draw(view.lines(List.of("Now", "Sent")));
 

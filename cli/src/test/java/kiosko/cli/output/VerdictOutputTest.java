@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.util.List;
-import kiosko.audit.Caveats;
-import kiosko.audit.Verdict;
-import kiosko.audit.finding.Finding;
-import kiosko.tables.ledger.Counts;
+import kiosko.schemas.outcome.Counts;
+import kiosko.simulator.verdict.Caveats;
+import kiosko.simulator.verdict.Finding;
+import kiosko.simulator.verdict.Verdict;
 import org.junit.jupiter.api.Test;
 
 class VerdictOutputTest {
@@ -17,19 +17,19 @@ class VerdictOutputTest {
   @Test
   void legacyRowsAndRejectsAreShownInEveryFormAndFailNothing() throws IOException {
     Counts legacyRejects = new Counts(0, 1500, 0, 0, 1);
-    Judgement judgement =
+    VerdictReport report =
         VerdictOutput.of(
             verdict(
                 new Counts(10, 1500, 0, 0, 1),
                 new Caveats(2, legacyRejects, 0, 0.5, List.of(), List.of(), List.of())));
 
-    assertThat(judgement.ok()).isTrue();
-    assertThat(judgement.headline()).startsWith("PASS").contains("Legacy: 1,503 rows");
-    assertThat(judgement.lines())
+    assertThat(report.ok()).isTrue();
+    assertThat(report.headline()).startsWith("PASS").contains("Legacy: 1,503 rows");
+    assertThat(report.lines())
         .anyMatch(line -> line.matches(".* legacy +1,503"))
         .contains("  legacy row: a (partition 0, offset 7) has zip 2134, not 02134");
-    assertThat(Json.print(judgement.json())).contains("\"legacy\":1503", "\"rejected_share\":0.0");
-    assertThat(JUnitReport.of("verify", judgement))
+    assertThat(Json.print(report.json())).contains("\"legacy\":1503", "\"rejected_share\":0.0");
+    assertThat(JUnitReport.of("verify", report))
         .contains("failures=\"0\"", "<skipped message=\"1,503 legacy\"/>");
   }
 

@@ -2,16 +2,17 @@ package kiosko.producer.generate;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.io.Serializable;
 import java.util.List;
-import kiosko.producer.pace.Pace;
-import kiosko.schemas.failure.RefusedException;
+import kiosko.core.failure.RefusedException;
+import kiosko.producer.rate.RateProfile;
+import kiosko.schemas.avro.AvroSchemas;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.Pipeline.WireFormat;
 import kiosko.schemas.pipeline.PipelineFile;
+import kiosko.schemas.registry.SchemaRegistry;
 import kiosko.schemas.value.Field;
-import kiosko.schemas.wire.AvroSchemas;
-import kiosko.schemas.wire.SchemaRegistry;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaNormalization;
 import org.jspecify.annotations.Nullable;
@@ -24,14 +25,21 @@ import org.jspecify.annotations.Nullable;
  * @param clock ties event time to the clock; if it is empty, times span one fixed week
  */
 public record DataSet(
-    long seed, World world, Dirt dirt, WireFormat wireFormat, int schemaId, List<ClockAnchor> clock)
+    long seed,
+    @JsonProperty("world") Catalog catalog,
+    Dirt dirt,
+    WireFormat wireFormat,
+    int schemaId,
+    List<ClockAnchor> clock)
     implements Serializable {
 
   /** From this order on, event time is when the pace makes each order due. */
-  public record ClockAnchor(long firstOrder, long epochMillis, Pace pace) implements Serializable {}
+  public record ClockAnchor(
+      long firstOrder, long epochMillis, @JsonProperty("pace") RateProfile rateProfile)
+      implements Serializable {}
 
-  public static DataSet of(long seed, World world, Dirt dirt) {
-    return new DataSet(seed, world, dirt, WireFormat.AVRO, 0, List.of());
+  public static DataSet of(long seed, Catalog catalog, Dirt dirt) {
+    return new DataSet(seed, catalog, dirt, WireFormat.AVRO, 0, List.of());
   }
 
   /** The same orders, in the format that a pipeline reads. */
@@ -50,10 +58,10 @@ public record DataSet(
           pipeline.source().fileName());
     }
     int id = registry == null ? 0 : registry.register(schema);
-    return new DataSet(seed, world, dirt, pipeline.wireFormat(), id, clock);
+    return new DataSet(seed, catalog, dirt, pipeline.wireFormat(), id, clock);
   }
 
   public DataSet withClock(List<ClockAnchor> anchors) {
-    return new DataSet(seed, world, dirt, wireFormat, schemaId, anchors);
+    return new DataSet(seed, catalog, dirt, wireFormat, schemaId, anchors);
   }
 }

@@ -27,29 +27,30 @@ public final class OrderGenerator {
   private final String[] productIds;
 
   public OrderGenerator(DataSet dataSet) {
-    World world = dataSet.world();
+    Catalog catalog = dataSet.catalog();
     this.dataSet = dataSet;
     this.seed = dataSet.seed();
     this.idPrefix = "ORD-" + seed + "-";
-    this.fixedShares = world.equals(World.KIOSKO);
-    this.stores = new Zipf(world.stores(), world.skew());
-    this.products = new Zipf(world.products(), world.skew());
+    this.fixedShares = catalog.equals(Catalog.KIOSKO);
+    this.stores = new Zipf(catalog.stores(), catalog.skew());
+    this.products = new Zipf(catalog.products(), catalog.skew());
     this.storeIds =
-        IntStream.range(0, world.stores()).mapToObj(World::storeId).toArray(String[]::new);
+        IntStream.range(0, catalog.stores()).mapToObj(Catalog::storeId).toArray(String[]::new);
     this.productIds =
-        IntStream.range(0, world.products()).mapToObj(World::productId).toArray(String[]::new);
+        IntStream.range(0, catalog.products()).mapToObj(Catalog::productId).toArray(String[]::new);
   }
 
   public Order order(long number) {
     long franchise = number / ORDERS_PER_FRANCHISE;
-    int product = products.pick(Draw.PRODUCT.fraction(seed, number));
-    long cents = World.listPriceCents(product) + 10 * Draw.MARKUP.below(5, seed, franchise);
+    int product = products.pick(RandomStream.PRODUCT.fraction(seed, number));
+    long cents =
+        Catalog.listPriceCents(product) + 10 * RandomStream.MARKUP.below(5, seed, franchise);
     return new Order(
         id(number),
         (int) (franchise % Integer.MAX_VALUE) + 1,
         storeIds[store(number, franchise)],
         productIds[product],
-        1 + (int) Draw.QUANTITY.below(5, seed, number),
+        1 + (int) RandomStream.QUANTITY.below(5, seed, number),
         cents / 100.0,
         time(number));
   }
@@ -77,26 +78,26 @@ public final class OrderGenerator {
 
   private int store(long number, long franchise) {
     if (!fixedShares) {
-      return stores.pick(Draw.STORE.fraction(seed, number));
+      return stores.pick(RandomStream.STORE.fraction(seed, number));
     }
     // 17 shares no factor with 40, so each franchise's orders take each of the 40 places once.
     long place =
-        (number * 17 + Draw.STORE.below(ORDERS_PER_FRANCHISE, seed, franchise))
+        (number * 17 + RandomStream.STORE.below(ORDERS_PER_FRANCHISE, seed, franchise))
             % ORDERS_PER_FRANCHISE;
     return place < 16 ? 0 : place < 16 + 13 ? 1 : 2;
   }
 
   private long time(long number) {
-    boolean late = Draw.LATE.happens(dataSet.dirt().late(), seed, number);
-    long delay = late ? HOUR + Draw.TIME.below(YEAR, seed, number) : 0;
+    boolean late = RandomStream.LATE.happens(dataSet.dirt().late(), seed, number);
+    long delay = late ? HOUR + RandomStream.TIME.below(YEAR, seed, number) : 0;
     for (int i = dataSet.clock().size() - 1; i >= 0; i--) {
       ClockAnchor anchor = dataSet.clock().get(i);
       if (anchor.firstOrder() <= number) {
         return anchor.epochMillis()
-            + (long) (1000 * anchor.pace().secondsUntil(number - anchor.firstOrder()))
+            + (long) (1000 * anchor.rateProfile().secondsUntil(number - anchor.firstOrder()))
             - delay;
       }
     }
-    return late ? WEEK_START - delay : WEEK_START + Draw.TIME.below(WEEK, seed, number);
+    return late ? WEEK_START - delay : WEEK_START + RandomStream.TIME.below(WEEK, seed, number);
   }
 }

@@ -3,7 +3,6 @@ package kiosko.producer.generate;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Arrays;
-import kiosko.producer.send.Outbox;
 import org.jspecify.annotations.Nullable;
 
 /** The Kafka records that go with order number n: the order, and its dirt. Not thread-safe. */
@@ -39,42 +38,42 @@ public final class RecordGenerator {
     this.seed = dataSet.seed();
   }
 
-  public void emit(long number, Outbox outbox) {
+  public void emit(long number, RecordEmitter emitter) {
     Order order = orders.order(number);
     byte[] key = key(order);
     // Damage goes first and carries the order's id, which must still be free afterwards.
     if (has(Role.MALFORMED, number)) {
-      outbox.send(key, damaged(order, number));
+      emitter.send(key, damaged(order, number));
     }
     byte[] value = encoder.encode(order);
-    outbox.send(key, value);
+    emitter.send(key, value);
     if (has(Role.DUPLICATE, number)) {
-      switch ((int) Draw.VARIETY.below(3, seed, number)) {
-        case 0 -> outbox.send(key, value);
-        case 1 -> outbox.sendToOtherPartition(key, value);
+      switch ((int) RandomStream.VARIETY.below(3, seed, number)) {
+        case 0 -> emitter.send(key, value);
+        case 1 -> emitter.sendToOtherPartition(key, value);
         default -> {
-          Order earlier = orders.order(Draw.ORIGINAL.below(number + 1, seed, number));
-          outbox.send(key(earlier), encoder.encode(earlier));
+          Order earlier = orders.order(RandomStream.ORIGINAL.below(number + 1, seed, number));
+          emitter.send(key(earlier), encoder.encode(earlier));
         }
       }
     }
     if (has(Role.UNMATCHED, number)) {
       Order unmatched = unmatched(order, number);
-      outbox.send(key(unmatched), encoder.encode(unmatched));
+      emitter.send(key(unmatched), encoder.encode(unmatched));
     }
-    if (Draw.ABORTED.happens(dirt.aborted(), seed, number)) {
+    if (RandomStream.ABORTED.happens(dirt.aborted(), seed, number)) {
       Order aborted =
           order.with(order.orderId() + "-A", order.storeId(), order.productId(), order.unitPrice());
-      outbox.sendAndAbort(key(aborted), encoder.encode(aborted));
+      emitter.sendAndAbort(key(aborted), encoder.encode(aborted));
     }
   }
 
   public boolean has(Role role, long number) {
     return switch (role) {
       case ORDER -> true;
-      case DUPLICATE -> Draw.DUPLICATE.happens(dirt.duplicates(), seed, number);
-      case MALFORMED -> Draw.MALFORMED.happens(dirt.malformed(), seed, number);
-      case UNMATCHED -> Draw.UNMATCHED.happens(dirt.unmatched(), seed, number);
+      case DUPLICATE -> RandomStream.DUPLICATE.happens(dirt.duplicates(), seed, number);
+      case MALFORMED -> RandomStream.MALFORMED.happens(dirt.malformed(), seed, number);
+      case UNMATCHED -> RandomStream.UNMATCHED.happens(dirt.unmatched(), seed, number);
     };
   }
 
@@ -102,7 +101,7 @@ public final class RecordGenerator {
   }
 
   private Order unmatched(Order order, long number) {
-    boolean store = Draw.VARIETY.below(4, seed, number) > 0;
+    boolean store = RandomStream.VARIETY.below(4, seed, number) > 0;
     return order.with(
         order.orderId() + "-U",
         store ? OrderGenerator.UNKNOWN_STORE : order.storeId(),
@@ -112,7 +111,7 @@ public final class RecordGenerator {
 
   private byte @Nullable [] damaged(Order order, long number) {
     byte[] whole = encoder.encode(order);
-    return switch (DAMAGES[(int) Draw.VARIETY.below(DAMAGES.length, seed, number)]) {
+    return switch (DAMAGES[(int) RandomStream.VARIETY.below(DAMAGES.length, seed, number)]) {
       case TRUNCATED -> Arrays.copyOf(whole, whole.length / 2);
       case TRAILING_BYTES -> Arrays.copyOf(whole, whole.length + 3);
       case EMPTY -> new byte[0];

@@ -1,9 +1,9 @@
 package kiosko.producer.send;
 
 import java.io.Serializable;
+import kiosko.core.kafka.Offsets;
 import kiosko.producer.generate.DataSet;
 import kiosko.producer.generate.Shard;
-import kiosko.schemas.kafka.Offsets;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -12,13 +12,13 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.Future;
 import java.util.concurrent.locks.LockSupport;
-import kiosko.schemas.StoredJson;
-import kiosko.schemas.failure.RunFailedException;
-import kiosko.schemas.kafka.Cluster;
-import kiosko.schemas.kafka.OffsetRange;
-import kiosko.schemas.kafka.Offsets;
-import kiosko.schemas.kafka.RangeReader;
-import kiosko.schemas.kafka.TopicState;
+import kiosko.core.StoredJson;
+import kiosko.core.failure.RunFailedException;
+import kiosko.core.kafka.OffsetRange;
+import kiosko.core.kafka.Offsets;
+import kiosko.core.kafka.RangeReader;
+import kiosko.core.kafka.TopicAdmin;
+import kiosko.core.kafka.TopicState;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -31,14 +31,14 @@ import org.apache.kafka.common.KafkaException;
  * of the process that started on it last.
  */
 public final class Positions {
-  private static final Duration LONGEST_WAIT = Duration.ofSeconds(60);
+  private static final Duration MAX_WAIT = Duration.ofSeconds(60);
   private static final String OWNER_HEADER = "owner";
 
-  private final Cluster cluster;
+  private final TopicAdmin admin;
   private final String name;
 
-  public Positions(Cluster cluster, String ordersTopic) {
-    this.cluster = cluster;
+  public Positions(TopicAdmin admin, String ordersTopic) {
+    this.admin = admin;
     this.name = ordersTopic + "-kiosko-position";
   }
 
@@ -55,7 +55,7 @@ public final class Positions {
     ProducerRecord<byte[], byte[]> claim =
         new ProducerRecord<>(name, 0, claimKey(run).getBytes(UTF_8), null);
     claim.headers().add(OWNER_HEADER, owner.getBytes(UTF_8));
-    try (KafkaProducer<byte[], byte[]> producer = Producers.open(cluster.connection(), null)) {
+    try (KafkaProducer<byte[], byte[]> producer = Producers.open(admin.connection(), null)) {
       Future<RecordMetadata> written = producer.send(claim);
       producer.flush();
       Futures.getUnchecked(written);
@@ -69,7 +69,7 @@ public final class Positions {
    * record with no value; by then the position names the same process.
    */
   Optional<String> owner(String run) {
-    TopicState state = cluster.require(name);
+    TopicState state = admin.require(name);
     // Uncommitted, or a transaction that an earlier producer left open would hide the claim.
     Map<String, ConsumerRecord<byte[], byte[]>> latest =
         latest(state, state.end(), IsolationLevel.READ_UNCOMMITTED);
@@ -90,25 +90,25 @@ public final class Positions {
 
   /** The runs on this incarnation of the topic. One that is committing right now may be behind. */
   public List<Position> read(TopicState orders) {
-    return cluster.find(name).map(state -> read(orders, state)).orElse(List.of());
+    return admin.find(name).map(state -> read(orders, state)).orElse(List.of());
   }
 
   /** As {@link #read}, once every transaction that was open at the call has ended. */
   List<Position> readSettled(TopicState orders) {
-    Optional<TopicState> first = cluster.find(name);
+    Optional<TopicState> first = admin.find(name);
     if (first.isEmpty()) {
       return List.of();
     }
-    long deadline = System.nanoTime() + LONGEST_WAIT.toNanos();
+    long deadline = System.nanoTime() + MAX_WAIT.toNanos();
     TopicState state = first.get();
     while (!state.stable().reaches(first.get().end())) {
       if (System.nanoTime() - deadline > 0) {
         throw new RunFailedException(
             "A transaction on %s has been open for %d s. Try again once it has timed out.",
-            name, LONGEST_WAIT.toSeconds());
+            name, MAX_WAIT.toSeconds());
       }
       LockSupport.parkNanos(Duration.ofMillis(20).toNanos());
-      state = cluster.require(name);
+      state = admin.require(name);
     }
     return read(orders, state);
   }
@@ -127,14 +127,14 @@ public final class Positions {
     String id = position.claim().topicId();
     return (TopicState.isKnown(id) && TopicState.isKnown(orders.id()))
         ? id.equals(orders.id())
-        : cluster.endOffsets(orders.name()).reaches(position.ends());
+        : admin.endOffsets(orders.name()).reaches(position.ends());
   }
 
   /** The last record of each key. */
   private Map<String, ConsumerRecord<byte[], byte[]>> latest(
       TopicState state, Offsets until, IsolationLevel isolation) {
     Map<String, ConsumerRecord<byte[], byte[]>> latest = new TreeMap<>();
-    try (RangeReader reader = new RangeReader(cluster.connection(), name, isolation)) {
+    try (RangeReader reader = new RangeReader(admin.connection(), name, isolation)) {
       for (OffsetRange range : state.earliest().rangesTo(until)) {
         reader.read(range, record -> latest.put(new String(record.key(), UTF_8), record));
       }

@@ -1,8 +1,8 @@
 package kiosko.producer.send;
 
 import java.util.Map;
-import kiosko.schemas.Limits;
-import kiosko.schemas.kafka.KafkaConnection;
+import kiosko.core.Limits;
+import kiosko.core.kafka.KafkaConnection;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** Kafka producers with Kiosko's settings. */
 final class Producers {
   /** The largest record, with room for its key and its batch's header. */
-  static final int MAX_REQUEST_BYTES = Limits.RECORD_BYTES + (1 << 20);
+  static final int MAX_REQUEST_BYTES = Limits.MAX_RECORD_BYTES + (1 << 20);
 
   private static final Map<String, Object> TUNING =
       Map.ofEntries(

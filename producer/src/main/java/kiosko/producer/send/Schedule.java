@@ -2,14 +2,14 @@ package kiosko.producer.send;
 
 import java.time.Duration;
 import java.util.function.LongSupplier;
-import kiosko.producer.pace.Pace;
+import kiosko.producer.rate.RateProfile;
 import org.jspecify.annotations.Nullable;
 
 /** The clock of one producer process: how many of its orders are due, and whether time is up. */
 final class Schedule {
   private static final double MADE_UP_SECONDS = 3;
 
-  private final @Nullable Pace pace;
+  private final @Nullable RateProfile rateProfile;
   private final double limitSeconds;
   private final LongSupplier nanoTime;
   private final long startNanos;
@@ -19,13 +19,13 @@ final class Schedule {
     this.nanoTime = nanoTime;
     this.startNanos = nanoTime.getAsLong();
     Duration duration = settings.duration();
-    this.pace = settings.pace();
+    this.rateProfile = settings.rateProfile();
     this.limitSeconds = duration == null ? Double.POSITIVE_INFINITY : duration.toNanos() / 1e9;
   }
 
   /** Paced orders should be seen soon; unpaced ones should not wait on commits. */
   Duration transactionLength() {
-    return Duration.ofMillis(pace == null ? 1000 : 100);
+    return Duration.ofMillis(rateProfile == null ? 1000 : 100);
   }
 
   Duration elapsed() {
@@ -38,9 +38,9 @@ final class Schedule {
 
   /** Order number k is due at the moment that the pace reaches k, so the first is due at once. */
   long due() {
-    return pace == null
+    return rateProfile == null
         ? Long.MAX_VALUE
-        : (long) Math.ceil(pace.dueBy(Math.min(seconds(), limitSeconds)));
+        : (long) Math.ceil(rateProfile.dueBy(Math.min(seconds(), limitSeconds)));
   }
 
   /**
@@ -48,11 +48,12 @@ final class Schedule {
    * flood.
    */
   long allowance(long sent) {
-    if (pace == null) {
+    if (rateProfile == null) {
       return Long.MAX_VALUE;
     }
     double now = Math.min(seconds(), limitSeconds);
-    forgone = Math.max(forgone, (long) pace.dueBy(Math.max(0, now - MADE_UP_SECONDS)) - sent);
+    forgone =
+        Math.max(forgone, (long) rateProfile.dueBy(Math.max(0, now - MADE_UP_SECONDS)) - sent);
     return due() - forgone - sent;
   }
 

@@ -1,8 +1,8 @@
 package kiosko.producer.send;
 
 import java.time.Duration;
-import kiosko.producer.pace.Pace;
-import kiosko.schemas.kafka.KafkaConnection;
+import kiosko.core.kafka.KafkaConnection;
+import kiosko.producer.rate.RateProfile;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,7 +16,7 @@ public record SendSettings(
     String topic,
     int partitions,
     boolean append,
-    @Nullable Pace pace,
+    @Nullable RateProfile rateProfile,
     @Nullable Duration duration) {
   public static final int DEFAULT_PARTITIONS = 12;
 

@@ -1,7 +1,7 @@
 package kiosko.producer.send;
 
 import static java.util.stream.Collectors.joining;
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 import static org.apache.kafka.common.config.TopicConfig.CLEANUP_POLICY_COMPACT;
 import static org.apache.kafka.common.config.TopicConfig.CLEANUP_POLICY_CONFIG;
 import static org.apache.kafka.common.config.TopicConfig.MAX_MESSAGE_BYTES_CONFIG;
@@ -9,11 +9,11 @@ import static org.apache.kafka.common.config.TopicConfig.SEGMENT_BYTES_CONFIG;
 
 import java.util.List;
 import java.util.Map;
-import kiosko.schemas.failure.Causes;
-import kiosko.schemas.failure.RefusedException;
-import kiosko.schemas.failure.RunFailedException;
-import kiosko.schemas.kafka.Cluster;
-import kiosko.schemas.kafka.TopicState;
+import kiosko.core.failure.Causes;
+import kiosko.core.failure.RefusedException;
+import kiosko.core.failure.RunFailedException;
+import kiosko.core.kafka.TopicAdmin;
+import kiosko.core.kafka.TopicState;
 import org.apache.kafka.common.errors.InvalidConfigurationException;
 import org.apache.kafka.common.errors.PolicyViolationException;
 
@@ -25,11 +25,11 @@ final class TopicCreator {
   /** Small segments are compacted sooner, and this is the least that Confluent Cloud allows. */
   private static final int POSITION_SEGMENT_BYTES = 50 << 20;
 
-  private final Cluster cluster;
+  private final TopicAdmin admin;
   private final SendObserver observer;
 
-  TopicCreator(Cluster cluster, SendObserver observer) {
-    this.cluster = cluster;
+  TopicCreator(TopicAdmin admin, SendObserver observer) {
+    this.admin = admin;
     this.observer = observer;
   }
 
@@ -62,7 +62,7 @@ final class TopicCreator {
     String refusal = "";
     for (Map<String, String> config : choices) {
       try {
-        TopicState topic = cluster.ensure(name, partitions, config);
+        TopicState topic = admin.ensure(name, partitions, config);
         if (!refusal.isEmpty()) {
           observer.notice(
               format(

@@ -4,15 +4,16 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
-import kiosko.schemas.kafka.KafkaConnection;
-import kiosko.schemas.kafka.TopicState;
+import kiosko.core.kafka.KafkaConnection;
+import kiosko.core.kafka.TopicState;
+import kiosko.producer.generate.RecordEmitter;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /** One transactional producer. Opening it fences any earlier producer of the same run. */
-final class Transactions implements Outbox, AutoCloseable {
+final class Transactions implements RecordEmitter, AutoCloseable {
   private final KafkaProducer<byte[], byte[]> producer;
   private final String topic;
   private final int partitions;

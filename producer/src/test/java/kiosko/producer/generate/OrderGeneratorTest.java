@@ -14,9 +14,8 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
+import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.producer.generate.RecordGenerator.Role;
-import kiosko.producer.send.Outbox;
-import kiosko.schemas.dimension.LoadedPipeline;
 import kiosko.schemas.pipeline.PipelineFile;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -30,7 +29,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 class OrderGeneratorTest {
   private static OrderGenerator kiosko(long seed) {
-    return new OrderGenerator(DataSet.of(seed, World.KIOSKO, Dirt.NONE));
+    return new OrderGenerator(DataSet.of(seed, Catalog.KIOSKO, Dirt.NONE));
   }
 
   @Property(seed = "1", tries = 200)
@@ -67,7 +66,7 @@ class OrderGeneratorTest {
     BinaryDecoder decoder =
         DecoderFactory.get()
             .binaryDecoder(
-                new OrderEncoder(DataSet.of(seed, World.KIOSKO, Dirt.NONE)).encode(order), null);
+                new OrderEncoder(DataSet.of(seed, Catalog.KIOSKO, Dirt.NONE)).encode(order), null);
 
     GenericRecord read =
         new GenericDatumReader<GenericRecord>(PipelineFile.builtIn().pipeline().avroSchema())
@@ -89,11 +88,11 @@ class OrderGeneratorTest {
   @Test
   void dirtComesAtItsShareAndInEveryVariety() {
     RecordGenerator generator =
-        new RecordGenerator(DataSet.of(1, World.KIOSKO, new Dirt(0.1, 0.1, 0.1, 0, 0.1)));
+        new RecordGenerator(DataSet.of(1, Catalog.KIOSKO, new Dirt(0.1, 0.1, 0.1, 0, 0.1)));
     Map<String, Integer> seen = new TreeMap<>();
     long[] current = {0};
-    Outbox outbox =
-        new Outbox() {
+    RecordEmitter emitter =
+        new RecordEmitter() {
           @Override
           public void send(byte[] key, byte[] value) {
             long number = generator.numberIn(key);
@@ -112,7 +111,7 @@ class OrderGeneratorTest {
           }
         };
     for (; current[0] < 30_000; current[0]++) {
-      generator.emit(current[0], outbox);
+      generator.emit(current[0], emitter);
     }
 
     assertThat(List.of(seen.get("MALFORMED"), seen.get("UNMATCHED"), seen.get("aborted")))
@@ -123,23 +122,23 @@ class OrderGeneratorTest {
 
   @Test
   void skewFollowsZipfAndTheWrittenWorldKnowsEveryKey(@TempDir Path folder) {
-    World world = new World(100, 1500, 1);
+    Catalog catalog = new Catalog(100, 1500, 1);
     List<Order> orders =
         LongStream.range(0, 50_000)
-            .mapToObj(new OrderGenerator(DataSet.of(1, world, Dirt.NONE))::order)
+            .mapToObj(new OrderGenerator(DataSet.of(1, catalog, Dirt.NONE))::order)
             .toList();
     Map<String, Long> byStore =
         orders.stream().collect(groupingBy(Order::storeId, Collectors.counting()));
     LoadedPipeline loaded =
         LoadedPipeline.load(
-            PipelineFile.load(WorldFiles.write(world, "sales", folder)), path -> null);
+            PipelineFile.load(CatalogFiles.write(catalog, "sales", folder)), path -> null);
 
     assertThat((double) byStore.get("S01") / byStore.get("S04")).isCloseTo(4, withinPercentage(8));
     assertThat(loaded.pipeline().topic()).isEqualTo("sales");
     assertThat(loaded.dimensions().get(1).rows().stream().map(row -> row.get(0)).collect(toSet()))
         .hasSize(1500)
         .containsAll(orders.stream().map(Order::productId).collect(toSet()));
-    assertThat(WorldFiles.describes(loaded, world)).isTrue();
-    assertThat(WorldFiles.describes(loaded, World.KIOSKO)).isFalse();
+    assertThat(CatalogFiles.describes(loaded, catalog)).isTrue();
+    assertThat(CatalogFiles.describes(loaded, Catalog.KIOSKO)).isFalse();
   }
 }

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
-import kiosko.producer.pace.Pace;
-import kiosko.schemas.kafka.KafkaConnection;
+import kiosko.core.kafka.KafkaConnection;
+import kiosko.producer.rate.RateProfile;
 import org.junit.jupiter.api.Test;
 
 class ScheduleTest {
@@ -13,7 +13,7 @@ class ScheduleTest {
   private final Schedule schedule =
       new Schedule(
           new SendSettings(
-              KafkaConnection.to("unused"), "orders", 1, false, Pace.steady(100), null),
+              KafkaConnection.to("unused"), "orders", 1, false, RateProfile.steady(100), null),
           nanos::get);
 
   @Test

@@ -4,7 +4,6 @@ import java.io.Serializable;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
-import kiosko.schemas.file.CsvSettings;
 import kiosko.schemas.value.Field;
 import org.jspecify.annotations.Nullable;
 

@@ -8,14 +8,14 @@ import java.time.DateTimeException;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.List;
-import kiosko.schemas.Limits;
-import kiosko.schemas.failure.Causes;
-import kiosko.schemas.text.Names;
+import kiosko.core.Limits;
+import kiosko.core.failure.Causes;
+import kiosko.core.text.Names;
+import kiosko.schemas.avro.AvroSchemas;
 import kiosko.schemas.value.Epoch;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.TimeText;
 import kiosko.schemas.value.ValueType;
-import kiosko.schemas.wire.AvroSchemas;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a map of name to type, or to {@code {type, from, format, timezone}}. */
@@ -39,8 +39,8 @@ final class FieldParser {
             .find("from")
             .map(path -> Splitter.on('.').omitEmptyStrings().splitToList(path.text()))
             .orElse(List.of(entry.key()));
-    if (from.isEmpty() || from.size() > Limits.NESTING) {
-      throw entry.mistake("from needs a path of 1 to %d names.", Limits.NESTING);
+    if (from.isEmpty() || from.size() > Limits.MAX_NESTING) {
+      throw entry.mistake("from needs a path of 1 to %d names.", Limits.MAX_NESTING);
     }
     Field field = typed(entry, entry.get("type"), from, timeFormat(entry), timezone(entry));
     if ((field.timeFormat() != null || field.timezone() != null) && !field.type().isTime()) {

@@ -14,8 +14,8 @@ import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
-import kiosko.schemas.failure.Causes;
-import kiosko.schemas.failure.RefusedException;
+import kiosko.core.failure.Causes;
+import kiosko.core.failure.RefusedException;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** A pipeline and the place that its paths are relative to. */

@@ -15,18 +15,17 @@ import java.util.Optional;
 import java.util.function.BinaryOperator;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
-import kiosko.schemas.file.CsvSettings;
-import kiosko.schemas.kafka.Cluster;
+import kiosko.core.kafka.TopicAdmin;
+import kiosko.core.text.Names;
+import kiosko.core.text.Share;
+import kiosko.schemas.avro.AvroSchemas;
 import kiosko.schemas.pipeline.DimensionSpec.Validity;
 import kiosko.schemas.pipeline.Pipeline.DerivedColumn;
 import kiosko.schemas.pipeline.Pipeline.ReportColumns;
 import kiosko.schemas.pipeline.Pipeline.Source;
 import kiosko.schemas.pipeline.Pipeline.WireFormat;
-import kiosko.schemas.text.Names;
-import kiosko.schemas.text.Share;
+import kiosko.schemas.registry.SchemaRegistry;
 import kiosko.schemas.value.Field;
-import kiosko.schemas.wire.AvroSchemas;
-import kiosko.schemas.wire.SchemaRegistry;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -107,7 +106,7 @@ public final class PipelineParser {
 
   private String topic() {
     return root.find("topic")
-        .map(node -> at(node, () -> Cluster.requireTopicName(node.text())))
+        .map(node -> at(node, () -> TopicAdmin.requireTopicName(node.text())))
         .orElse("orders");
   }
 

@@ -1,6 +1,6 @@
 package kiosko.schemas.pipeline;
 
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 
 import com.google.errorprone.annotations.FormatMethod;
 import java.io.StringReader;
@@ -10,9 +10,9 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import kiosko.schemas.failure.Causes;
-import kiosko.schemas.failure.RefusedException;
-import kiosko.schemas.text.Names;
+import kiosko.core.failure.Causes;
+import kiosko.core.failure.RefusedException;
+import kiosko.core.text.Names;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.Yaml;

@@ -1,6 +1,6 @@
 package kiosko.schemas.value;
 
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 
 import java.math.BigDecimal;
 import java.time.DateTimeException;
@@ -16,7 +16,7 @@ import java.time.temporal.ChronoUnit;
 import java.time.temporal.Temporal;
 import java.util.Locale;
 import java.util.Set;
-import kiosko.schemas.text.Text;
+import kiosko.core.text.Text;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import java.io.Serializable;
 import java.time.ZoneId;
 import java.util.List;
-import kiosko.schemas.text.Names;
+import kiosko.core.text.Names;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -3,7 +3,7 @@ package kiosko.schemas.value;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toSet;
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -11,8 +11,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
-import kiosko.schemas.text.Names;
-import kiosko.schemas.text.Text;
+import kiosko.core.text.Names;
+import kiosko.core.text.Text;
 
 /**
  * One name of a field's {@code from}, and which member of an object it means. The exact name wins.

@@ -1,6 +1,6 @@
 package kiosko.schemas.value;
 
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 
 import java.io.Serializable;
 import java.math.BigDecimal;

@@ -1,7 +1,7 @@
 package kiosko.schemas.value;
 
 import static java.util.stream.Collectors.joining;
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
-import kiosko.schemas.text.Names;
+import kiosko.core.text.Names;
 import kiosko.schemas.value.PathStep;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;

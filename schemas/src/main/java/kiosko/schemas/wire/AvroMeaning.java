@@ -1,7 +1,7 @@
 package kiosko.schemas.wire;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 
 import com.google.common.base.Utf8;
 import java.math.BigDecimal;
@@ -10,6 +10,8 @@ import java.nio.ByteBuffer;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.UnaryOperator;
+import kiosko.schemas.avro.AvroSchemas;
+import kiosko.schemas.avro.AvroTime;
 import kiosko.schemas.value.BadValueException;
 import kiosko.schemas.value.Epoch;
 import kiosko.schemas.value.Field;

@@ -1,12 +1,12 @@
 package kiosko.schemas.wire;
 
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.HexFormat;
 import java.util.Map;
-import kiosko.schemas.Limits;
+import kiosko.core.Limits;
 import kiosko.schemas.pipeline.Pipeline.WireFormat;
 import kiosko.schemas.value.BadValueException;
 import org.jspecify.annotations.Nullable;
@@ -40,11 +40,11 @@ public final class Framing {
     if (value.length == 0) {
       throw new BadValueException("the record is empty");
     }
-    if (value.length > Limits.RECORD_BYTES) {
+    if (value.length > Limits.MAX_RECORD_BYTES) {
       throw new BadValueException(
           format(
               "the record has %,d bytes, past the limit of %,d",
-              value.length, Limits.RECORD_BYTES));
+              value.length, Limits.MAX_RECORD_BYTES));
     }
     return value;
   }

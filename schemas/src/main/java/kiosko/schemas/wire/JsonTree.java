@@ -1,6 +1,6 @@
 package kiosko.schemas.wire;
 
-import static kiosko.schemas.text.Text.oneLine;
+import static kiosko.core.text.Text.oneLine;
 
 import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.core.JsonFactory;
@@ -15,9 +15,10 @@ import com.google.common.primitives.Bytes;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
-import kiosko.schemas.Limits;
-import kiosko.schemas.failure.Causes;
-import kiosko.schemas.text.NameCache;
+import kiosko.core.Limits;
+import kiosko.core.failure.Causes;
+import kiosko.core.text.NameCache;
+import kiosko.schemas.avro.AvroSchemas;
 import kiosko.schemas.value.BadValueException;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.PathStep;
@@ -30,7 +31,7 @@ public final class JsonTree {
       JsonMapper.builder(
               JsonFactory.builder()
                   .streamReadConstraints(
-                      StreamReadConstraints.builder().maxNestingDepth(Limits.NESTING).build())
+                      StreamReadConstraints.builder().maxNestingDepth(Limits.MAX_NESTING).build())
                   .build())
           .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
           .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
@@ -67,7 +68,7 @@ public final class JsonTree {
     }
     return new BadValueException(
         reason.contains("nesting depth")
-            ? "the record is nested deeper than the limit of " + Limits.NESTING
+            ? "the record is nested deeper than the limit of " + Limits.MAX_NESTING
             : "this is not valid JSON: "
                 + oneLine(reason.replaceAll(": enable `.*| \\(start marker.*|\\R.*", "")));
   }

@@ -1,6 +1,6 @@
 package kiosko.simulator.broker;
 
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 
 import java.io.IOException;
 import java.io.StringReader;
@@ -9,7 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Properties;
-import kiosko.schemas.Limits;
+import kiosko.core.Limits;
 
 /**
  * The settings of a single Kafka node, broker and controller in one, that listens on loopback
@@ -52,7 +52,8 @@ final class BrokerConfig {
         "listeners",
         format("PLAINTEXT://127.0.0.1:%d,CONTROLLER://127.0.0.1:%d", port, controllerPort));
     properties.setProperty("controller.quorum.voters", "1@127.0.0.1:" + controllerPort);
-    properties.setProperty("message.max.bytes", Integer.toString(Limits.RECORD_BYTES + (1 << 20)));
+    properties.setProperty(
+        "message.max.bytes", Integer.toString(Limits.MAX_RECORD_BYTES + (1 << 20)));
     overrides.forEach(properties::setProperty);
     try (Writer writer = Files.newBufferedWriter(file)) {
       properties.store(writer, "Written again at every start");

@@ -9,9 +9,9 @@ import java.util.Properties;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
-import kiosko.schemas.failure.Causes;
+import kiosko.core.failure.Causes;
+import kiosko.core.file.FolderLock;
 import kiosko.simulator.process.ChildProcess;
-import kiosko.tables.storage.FolderLock;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -20,7 +20,7 @@ import org.slf4j.LoggerFactory;
 public final class BrokerMain {
   static final String READY = "ready";
 
-  private static final Duration LONGEST_SHUTDOWN = Duration.ofSeconds(8);
+  private static final Duration SHUTDOWN_TIMEOUT = Duration.ofSeconds(8);
 
   private BrokerMain() {}
 
@@ -32,7 +32,7 @@ public final class BrokerMain {
         () -> {
           parentEnded.countDown();
           if (started.get()) {
-            LockSupport.parkNanos(LONGEST_SHUTDOWN.toNanos());
+            LockSupport.parkNanos(SHUTDOWN_TIMEOUT.toNanos());
           }
           Runtime.getRuntime().halt(0);
         });

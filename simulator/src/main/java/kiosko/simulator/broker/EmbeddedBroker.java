@@ -10,12 +10,12 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
-import kiosko.schemas.failure.Causes;
-import kiosko.schemas.failure.RefusedException;
-import kiosko.schemas.failure.RunFailedException;
-import kiosko.schemas.kafka.KafkaConnection;
+import kiosko.core.failure.Causes;
+import kiosko.core.failure.RefusedException;
+import kiosko.core.failure.RunFailedException;
+import kiosko.core.file.FolderLock;
+import kiosko.core.kafka.KafkaConnection;
 import kiosko.simulator.process.ChildProcess;
-import kiosko.tables.storage.FolderLock;
 import org.apache.kafka.common.Uuid;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +29,7 @@ public final class EmbeddedBroker implements AutoCloseable {
 
   static final String PROCESS_LOCK = "process";
 
-  private static final Duration PATIENCE = Duration.ofSeconds(15);
+  private static final Duration TIMEOUT = Duration.ofSeconds(15);
 
   private final Path folder;
   private final FolderLock lock;
@@ -75,7 +75,7 @@ public final class EmbeddedBroker implements AutoCloseable {
     }
     // The broker of a parent that was killed a moment ago may still be closing its files and its
     // port.
-    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    long deadline = System.nanoTime() + TIMEOUT.toNanos();
     while (!FolderLock.isHeld(folder)
         && FolderLock.isHeld(folder.resolve(PROCESS_LOCK))
         && System.nanoTime() - deadline < 0) {
@@ -154,7 +154,7 @@ public final class EmbeddedBroker implements AutoCloseable {
   @Override
   public void close() {
     try (lock) {
-      Optional.ofNullable(process).ifPresent(child -> ChildProcess.end(child, PATIENCE));
+      Optional.ofNullable(process).ifPresent(child -> ChildProcess.end(child, TIMEOUT));
     }
   }
 }

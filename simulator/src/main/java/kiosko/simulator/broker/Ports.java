@@ -3,8 +3,8 @@ package kiosko.simulator.broker;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
-import kiosko.schemas.failure.Causes;
-import kiosko.schemas.failure.RunFailedException;
+import kiosko.core.failure.Causes;
+import kiosko.core.failure.RunFailedException;
 
 /** Ports on loopback. */
 public final class Ports {

@@ -3,8 +3,8 @@ package kiosko.simulator.fault;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
-import kiosko.schemas.failure.RefusedException;
-import kiosko.schemas.text.Names;
+import kiosko.core.failure.RefusedException;
+import kiosko.core.text.Names;
 
 /** Something that goes wrong while orders flow. */
 public enum Fault {

@@ -1,7 +1,7 @@
 package kiosko.simulator.fault;
 
 import static java.util.Objects.requireNonNull;
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;

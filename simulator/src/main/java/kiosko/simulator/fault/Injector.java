@@ -1,6 +1,6 @@
 package kiosko.simulator.fault;
 
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -11,12 +11,12 @@ import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
-import kiosko.producer.generate.WorldFiles;
-import kiosko.schemas.Folders;
-import kiosko.schemas.StopSignal;
-import kiosko.schemas.kafka.Offsets;
-import kiosko.simulator.fault.Rig.Progress;
-import kiosko.tables.ledger.PinnedTables;
+import kiosko.core.file.Folders;
+import kiosko.core.kafka.Offsets;
+import kiosko.core.time.StopSignal;
+import kiosko.producer.generate.CatalogFiles;
+import kiosko.simulator.fault.Testbed.Progress;
+import kiosko.tables.commit.PinnedTables;
 import org.jspecify.annotations.Nullable;
 
 /** Does the damage, and says what recovery from it looks like. */
@@ -24,12 +24,12 @@ final class Injector {
   /** A fault that has fired. */
   record Injected(String what, Predicate<Progress> isRecovered) {}
 
-  private final Rig rig;
+  private final Testbed testbed;
 
   private final StopSignal stop;
 
-  Injector(Rig rig, StopSignal stop) {
-    this.rig = rig;
+  Injector(Testbed testbed, StopSignal stop) {
+    this.testbed = testbed;
 
     this.stop = stop;
   }
@@ -39,30 +39,31 @@ final class Injector {
     Duration pause = planned.pause();
     return switch (planned.fault()) {
       case KILL_JOB -> {
-        rig.job.kill();
+        testbed.job.kill();
         yield restartJob("kill -9");
       }
       case LOSE_CHECKPOINT -> {
-        rig.job.kill();
+        testbed.job.kill();
         yield restartJob("kill -9, checkpoint " + spoilCheckpoint(planned.variety() < 0.5));
       }
       case PAUSE_JOB -> {
-        rig.job.pause(() -> stop.pause(pause));
+        testbed.job.pause(() -> stop.pause(pause));
         yield new Injected(format("frozen for %.1f s", pause.toMillis() / 1000.0), jobReadsOn());
       }
       case KILL_PRODUCER -> {
-        OptionalLong sent = rig.upstream.killAndRestartProducer();
+        OptionalLong sent = testbed.workload.killAndRestartProducer();
         yield sent.isEmpty()
             ? null
             : new Injected(
-                "kill -9", now -> now.ordersSent() > sent.getAsLong() || !rig.upstream.isSending());
+                "kill -9",
+                now -> now.ordersSent() > sent.getAsLong() || !testbed.workload.isSending());
       }
       case KILL_BROKER -> killBroker(planned);
       case ADD_PARTITIONS -> {
-        int partitions = rig.upstream.addPartitions(planned);
+        int partitions = testbed.workload.addPartitions(planned);
         yield new Injected(
             "now " + partitions,
-            now -> now.record().state().coverage().end().partitions().size() >= partitions);
+            now -> now.record().state().consumed().end().partitions().size() >= partitions);
       }
       case CHANGE_DIMENSIONS -> {
         changeStores(before.ordersSent());
@@ -76,7 +77,7 @@ final class Injector {
 
   private Injected restartJob(String what) {
     Injected injected = new Injected(what, jobReadsOn());
-    rig.job.start();
+    testbed.job.start();
     return injected;
   }
 
@@ -84,23 +85,23 @@ final class Injector {
    * Recovery itself may commit, to undo half a step; only new offsets show the job back at work.
    */
   private Predicate<Progress> jobReadsOn() {
-    Offsets end = PinnedTables.lastRecord(rig.out).orElseThrow().state().coverage().end();
-    return now -> !end.reaches(now.record().state().coverage().end());
+    Offsets end = PinnedTables.lastRecord(testbed.out).orElseThrow().state().consumed().end();
+    return now -> !end.reaches(now.record().state().consumed().end());
   }
 
   private Injected killBroker(PlannedFault planned) {
-    String what = rig.upstream.killAndRestartBroker(planned, stop);
-    Progress back = rig.progress().orElseThrow();
+    String what = testbed.workload.killAndRestartBroker(planned, stop);
+    Progress back = testbed.progress().orElseThrow();
     Predicate<Progress> jobReadsOn = jobReadsOn();
     return new Injected(
         what,
         now ->
-            (now.ordersSent() > back.ordersSent() || !rig.upstream.isSending())
+            (now.ordersSent() > back.ordersSent() || !testbed.workload.isSending())
                 && jobReadsOn.test(now));
   }
 
   private String spoilCheckpoint(boolean delete) throws IOException {
-    Path checkpoint = rig.out.stateFolder().resolve("checkpoint");
+    Path checkpoint = testbed.out.stateFolder().resolve("checkpoint");
     // A job killed between two queries has none.
     Files.createDirectories(checkpoint);
     if (delete) {
@@ -116,11 +117,11 @@ final class Injector {
   }
 
   private void changeStores(long mark) throws IOException {
-    Path file = rig.upstream.pipeline().resolveSibling(WorldFiles.STORES);
+    Path file = testbed.workload.pipeline().resolveSibling(CatalogFiles.STORES);
     List<String> lines = new ArrayList<>(Files.readAllLines(file));
     lines.set(1, lines.get(1).replaceFirst(",[^,]*,", ",Kiosko Centro " + mark + ","));
-    if (!lines.contains(WorldFiles.unknownStoreLine())) {
-      lines.add(WorldFiles.unknownStoreLine());
+    if (!lines.contains(CatalogFiles.unknownStoreLine())) {
+      lines.add(CatalogFiles.unknownStoreLine());
     }
     Files.write(file, lines);
   }

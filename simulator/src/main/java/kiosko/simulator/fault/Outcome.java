@@ -1,15 +1,15 @@
 package kiosko.simulator.fault;
 
-import static kiosko.schemas.text.Text.counted;
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.counted;
+import static kiosko.core.text.Text.format;
 
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import kiosko.audit.Verdict;
-import kiosko.audit.seed.SeedCheck;
-import kiosko.tables.ledger.Counts;
+import kiosko.schemas.outcome.Counts;
+import kiosko.simulator.verdict.SeedCheck;
+import kiosko.simulator.verdict.Verdict;
 
 /**
  * How a simulation went.

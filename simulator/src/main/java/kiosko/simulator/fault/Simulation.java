@@ -1,7 +1,7 @@
 package kiosko.simulator.fault;
 
 import static java.util.Objects.requireNonNullElse;
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 
 import java.io.IOException;
 import java.nio.file.Path;
@@ -11,13 +11,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
-import kiosko.audit.Audit;
-import kiosko.audit.AuditSettings;
-import kiosko.audit.Verdict;
-import kiosko.producer.generate.World;
-import kiosko.schemas.StopSignal;
-import kiosko.schemas.failure.RunFailedException;
-import kiosko.tables.spark.SparkSettings;
+import kiosko.core.failure.RunFailedException;
+import kiosko.core.time.StopSignal;
+import kiosko.producer.generate.Catalog;
+import kiosko.simulator.verdict.Verdict;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,42 +35,50 @@ public final class Simulation {
       List<String> kiosko,
       List<String> produceArguments,
       long orders,
-      World world,
+      Catalog catalog,
       List<PlannedFault> faults,
       @Nullable Duration outage) {
     public Settings withProduceArgument(String argument) {
       List<String> more = Stream.concat(produceArguments.stream(), Stream.of(argument)).toList();
-      return new Settings(kiosko, more, orders, world, faults, outage);
+      return new Settings(kiosko, more, orders, catalog, faults, outage);
     }
   }
 
+  /** Audits the tables. */
+  public interface Auditor {
+    Verdict audit(
+        kiosko.core.kafka.KafkaConnection kafka, String topic, kiosko.tables.storage.OutFolder out);
+  }
+
   private final Settings settings;
-  private final Rig rig;
+  private final Testbed testbed;
   private final Consumer<String> progress;
   private final StopSignal stop;
   private final List<Outcome.Sample> samples = new ArrayList<>();
 
-  private Simulation(Settings settings, Rig rig, Consumer<String> progress, StopSignal stop) {
+  private Simulation(
+      Settings settings, Testbed testbed, Consumer<String> progress, StopSignal stop) {
     this.settings = settings;
-    this.rig = rig;
+    this.testbed = testbed;
     this.progress = progress;
     this.stop = stop;
   }
 
   /** {@code folder} must be empty. */
   public static Outcome run(
-      Settings settings, Path folder, Consumer<String> progress, StopSignal stop)
+      Settings settings, Auditor auditor, Path folder, Consumer<String> progress, StopSignal stop)
       throws IOException {
     progress.accept("Starting the broker and the job.");
-    try (Rig rig = new Rig(settings, folder)) {
-      return new Simulation(settings, rig, progress, stop).run();
+    try (Testbed testbed = new Testbed(settings, folder)) {
+      return new Simulation(settings, testbed, progress, stop).run(auditor);
     }
   }
 
-  private Outcome run() throws IOException {
-    rig.job.start();
-    while (rig.progress().isEmpty()) {
-      rig.job
+  private Outcome run(Auditor auditor) throws IOException {
+    testbed.job.start();
+    while (testbed.progress().isEmpty()) {
+      testbed
+          .job
           .failure(false)
           .ifPresent(
               failure -> {
@@ -81,27 +86,24 @@ public final class Simulation {
               });
       pause();
     }
-    rig.upstream.startProducer(settings.orders());
-    Timeline timeline = new Timeline(settings.faults(), new Injector(rig, stop), progress);
+    testbed.workload.startProducer(settings.orders());
+    Timeline timeline = new Timeline(settings.faults(), new Injector(testbed, stop), progress);
     Optional<String> failure = play(timeline);
     Duration took = timeline.elapsed();
-    rig.upstream.stopProducer();
-    rig.job.close();
+    testbed.workload.stopProducer();
+    testbed.job.close();
     Verdict verdict =
-        Audit.run(
-            AuditSettings.of(
-                rig.upstream.cluster().connection(), Upstream.TOPIC, rig.out, SparkSettings.LOCAL),
-            progress);
+        auditor.audit(testbed.workload.admin().connection(), Workload.TOPIC, testbed.out);
     return Outcome.of(took, timeline.events(), samples, verdict, failure);
   }
 
   /** Runs until all is sent, read and healed. Returns why not, if it cannot. */
   private Optional<String> play(Timeline timeline) throws IOException {
-    Rig.Progress last = rig.progress().orElseThrow();
+    Testbed.Progress last = testbed.progress().orElseThrow();
     Duration lastMoved = Duration.ZERO;
-    while (rig.failure().isEmpty()) {
-      boolean flowing = rig.upstream.isSending();
-      Rig.Progress now = rig.progress().orElseThrow();
+    while (testbed.failure().isEmpty()) {
+      boolean flowing = testbed.workload.isSending();
+      Testbed.Progress now = testbed.progress().orElseThrow();
       samples.add(
           new Outcome.Sample(
               timeline.elapsed(), now.ordersSent(), now.record().state().counts().enriched()));
@@ -110,9 +112,9 @@ public final class Simulation {
           && !timeline.isHealing()
           && now.record()
               .state()
-              .coverage()
+              .consumed()
               .end()
-              .reaches(rig.upstream.cluster().endOffsets(Upstream.TOPIC))) {
+              .reaches(testbed.workload.admin().endOffsets(Workload.TOPIC))) {
         break;
       }
       if (!now.equals(last)) {
@@ -127,7 +129,7 @@ public final class Simulation {
       }
       pause();
     }
-    return rig.failure();
+    return testbed.failure();
   }
 
   private void pause() {

@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
-import kiosko.simulator.fault.Rig.Progress;
+import kiosko.simulator.fault.Testbed.Progress;
 
 /** Fires the planned faults as the orders flow, and times the recovery from each. */
 final class Timeline {

@@ -1,7 +1,7 @@
 package kiosko.simulator.process;
 
 import static java.util.Objects.requireNonNull;
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -9,15 +9,15 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import kiosko.schemas.failure.Causes;
-import kiosko.schemas.failure.RunFailedException;
+import kiosko.core.failure.Causes;
+import kiosko.core.failure.RunFailedException;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A command that a simulation starts, kills and starts again. All that it prints goes to one log.
  */
 public final class ManagedProcess implements AutoCloseable {
-  private static final Duration PATIENCE = Duration.ofSeconds(30);
+  private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
   private final String name;
   private final ProcessBuilder builder;
@@ -84,7 +84,7 @@ public final class ManagedProcess implements AutoCloseable {
   @Override
   public void close() {
     if (process != null) {
-      ChildProcess.end(process, PATIENCE);
+      ChildProcess.end(process, TIMEOUT);
     }
   }
 

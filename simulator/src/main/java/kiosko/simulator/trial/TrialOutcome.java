@@ -2,23 +2,23 @@ package kiosko.simulator.trial;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Comparator.comparingLong;
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
-import kiosko.audit.Verdict;
-import kiosko.audit.finding.Finding;
-import kiosko.audit.foreign.OutputVerdict;
+import kiosko.producer.generate.Catalog;
 import kiosko.producer.generate.DataSet;
 import kiosko.producer.generate.Dirt;
 import kiosko.producer.generate.OrderGenerator;
-import kiosko.producer.generate.World;
 import kiosko.simulator.fault.FaultEvent;
 import kiosko.simulator.fault.Outcome;
+import kiosko.simulator.output.OutputVerdict;
 import kiosko.simulator.process.LogTail;
+import kiosko.simulator.verdict.Finding;
+import kiosko.simulator.verdict.Verdict;
 
 /**
  * How a simulation of someone else's job went.
@@ -36,7 +36,8 @@ public record TrialOutcome(Outcome run, OutputVerdict verdict, Path log, List<St
       OutputVerdict found,
       DataSet dataSet,
       Path log) {
-    OrderGenerator orders = new OrderGenerator(DataSet.of(dataSet.seed(), World.KIOSKO, Dirt.NONE));
+    OrderGenerator orders =
+        new OrderGenerator(DataSet.of(dataSet.seed(), Catalog.KIOSKO, Dirt.NONE));
     Verdict ledger =
         found
             .ledger()

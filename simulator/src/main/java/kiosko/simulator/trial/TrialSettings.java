@@ -4,18 +4,18 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.Stream;
-import kiosko.audit.foreign.OutputAudit;
-import kiosko.audit.foreign.OutputSpec;
-import kiosko.schemas.failure.RefusedException;
+import kiosko.core.failure.RefusedException;
 import kiosko.simulator.fault.Fault;
 import kiosko.simulator.fault.PlannedFault;
 import kiosko.simulator.fault.Simulation;
+import kiosko.simulator.output.OutputAudit;
+import kiosko.simulator.output.OutputSpec;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A simulation of someone else's job.
  *
- * @param run the orders and the faults; see {@link #strikesOf}
+ * @param run the orders and the faults; see {@link #injectionsOf}
  * @param killCommand for a job that runs elsewhere
  * @param timeout how long the job may write nothing while it has orders to read
  */
@@ -25,7 +25,7 @@ public record TrialSettings(
     @Nullable String killCommand,
     OutputSpec output,
     Duration timeout,
-    OutputAudit.Patience patience) {
+    OutputAudit.SettleTimeouts patience) {
 
   /** The fewest orders that leave some for each step of a fault. */
   private static final int ORDERS_FOR_EACH_FAULT = 100;
@@ -50,7 +50,7 @@ public record TrialSettings(
    * A kill just after a write finds a job that saves its position later, and one between two writes
    * finds a job that saves it earlier. So each {@code kill-job} strikes twice.
    */
-  public static List<Fault> strikesOf(List<Fault> faults) {
+  public static List<Fault> injectionsOf(List<Fault> faults) {
     return faults.stream()
         .flatMap(fault -> Collections.nCopies(fault == Fault.KILL_JOB ? 2 : 1, fault).stream())
         .toList();

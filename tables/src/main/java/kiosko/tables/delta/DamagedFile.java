@@ -1,6 +1,6 @@
 package kiosko.tables.delta;
 
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -12,8 +12,8 @@ import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import kiosko.schemas.failure.Causes;
-import kiosko.schemas.failure.RefusedException;
+import kiosko.core.failure.Causes;
+import kiosko.core.failure.RefusedException;
 import kiosko.tables.storage.ObjectStore;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.parquet.HadoopReadOptions;

@@ -1,7 +1,7 @@
 package kiosko.tables.delta;
 
 import static java.util.stream.Collectors.toSet;
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -29,8 +29,8 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Supplier;
-import kiosko.schemas.failure.Causes;
-import kiosko.schemas.failure.RefusedException;
+import kiosko.core.failure.Causes;
+import kiosko.core.failure.RefusedException;
 import kiosko.tables.storage.OutFolder;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
@@ -204,7 +204,7 @@ public final class DeltaTable {
   }
 
   /** The newest version whose checkpoint was written before that time. */
-  Optional<DeltaTable> lastCheckpointBefore(Instant time) throws IOException {
+  public Optional<DeltaTable> lastCheckpointBefore(Instant time) throws IOException {
     long found = -1;
     try (CloseableIterator<io.delta.kernel.utils.FileStatus> entries =
         engine.getFileSystemClient().listFrom(logEntry(0, "").toString())) {
@@ -224,7 +224,7 @@ public final class DeltaTable {
   }
 
   /** The data files, live or lately removed, that the checkpoint of this very version names. */
-  Set<String> namesInCheckpoint() throws IOException {
+  public Set<String> namesInCheckpoint() throws IOException {
     FileStatus checkpoint = out.files().getFileStatus(logEntry(version(), CHECKPOINT));
     return KernelActions.pathsIn(engine, checkpoint).stream()
         .map(path -> path.substring(path.lastIndexOf('/') + 1))
@@ -247,13 +247,13 @@ public final class DeltaTable {
   /**
    * Who changed rows after a version.
    *
-   * @param firstForeign the first version in which that was not Kiosko
+   * @param firstExternal the first version in which that was not Kiosko
    */
-  public record Writers(boolean kiosko, OptionalLong firstForeign) {}
+  public record Writers(boolean kiosko, OptionalLong firstExternal) {}
 
   public Writers writersAfter(long known) throws IOException {
     boolean kiosko = false;
-    OptionalLong firstForeign = OptionalLong.empty();
+    OptionalLong firstExternal = OptionalLong.empty();
     for (long version = version(); version > known; version--) {
       try (InputStream bytes = out.files().open(logEntry(version, ".json"))) {
         List<JsonNode> actions =
@@ -267,14 +267,14 @@ public final class DeltaTable {
                 action ->
                     action.at("/add/dataChange").asBoolean()
                         || action.at("/remove/dataChange").asBoolean())) {
-          firstForeign = OptionalLong.of(version);
+          firstExternal = OptionalLong.of(version);
         }
       } catch (FileNotFoundException expired) {
         // What such entries did shows only in the row count.
         break;
       }
     }
-    return new Writers(kiosko, firstForeign);
+    return new Writers(kiosko, firstExternal);
   }
 
   private Path logEntry(long version, String ending) {

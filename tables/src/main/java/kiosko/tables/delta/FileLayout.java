@@ -1,13 +1,13 @@
 package kiosko.tables.delta;
 
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
-import kiosko.tables.spark.Catalyst;
+import kiosko.spark.row.Catalyst;
 import kiosko.tables.storage.OutFolder;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Dataset;

@@ -2,9 +2,7 @@ package kiosko.tables.delta;
 
 import static java.util.stream.Collectors.toMap;
 
-import io.delta.kernel.Scan;
 import io.delta.kernel.Snapshot;
-import io.delta.kernel.data.ColumnarBatch;
 import io.delta.kernel.data.Row;
 import io.delta.kernel.engine.Engine;
 import io.delta.kernel.engine.FileReadResult;
@@ -18,7 +16,6 @@ import io.delta.kernel.internal.actions.RemoveFile;
 import io.delta.kernel.internal.actions.SingleAction;
 import io.delta.kernel.internal.checksum.CRCInfo;
 import io.delta.kernel.internal.data.GenericRow;
-import io.delta.kernel.internal.data.ScanStateRow;
 import io.delta.kernel.internal.lang.Lazy;
 import io.delta.kernel.internal.metrics.SnapshotQueryContext;
 import io.delta.kernel.internal.replay.LogReplay;
@@ -30,7 +27,6 @@ import io.delta.kernel.types.StructType;
 import io.delta.kernel.utils.CloseableIterable;
 import io.delta.kernel.utils.CloseableIterator;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -71,29 +67,6 @@ final class KernelActions {
                     add.getNumRecords().orElse(0L),
                     add.getStatsJson().orElse(null)))
         .toInMemoryList();
-  }
-
-  static CloseableIterator<Row> rows(Engine engine, Scan scan) {
-    Row state = scan.getScanState(engine);
-    StructType stored = ScanStateRow.getPhysicalDataReadSchema(state);
-    return Utils.intoRows(scan.getScanFiles(engine))
-        .flatMap(
-            file -> {
-              try {
-                CloseableIterator<ColumnarBatch> batches =
-                    engine
-                        .getParquetHandler()
-                        .readParquetFiles(
-                            Utils.singletonCloseableIterator(
-                                InternalScanFileUtils.getAddFileStatus(file)),
-                            stored,
-                            Optional.empty())
-                        .map(FileReadResult::getData);
-                return Utils.intoRows(Scan.transformPhysicalData(engine, state, file, batches));
-              } catch (IOException e) {
-                throw new UncheckedIOException(e);
-              }
-            });
   }
 
   /**

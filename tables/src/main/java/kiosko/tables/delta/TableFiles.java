@@ -9,7 +9,7 @@ import java.net.URI;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import kiosko.schemas.failure.Causes;
+import kiosko.core.failure.Causes;
 import kiosko.tables.storage.OutFolder;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;

@@ -3,7 +3,7 @@ package kiosko.tables.parquet;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import kiosko.schemas.value.ValueType;
-import kiosko.tables.spark.SparkTypes;
+import kiosko.spark.row.SparkTypes;
 import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.PrimitiveType;

@@ -6,8 +6,8 @@ import org.apache.spark.unsafe.Platform;
 
 /** The distinct values of one column of a row group, numbered in the order in which they came. */
 final class ValueDictionary {
-  private static final int MOST_ENTRIES = 1 << 16;
-  private static final int MOST_BYTES = 1 << 20;
+  private static final int MAX_ENTRIES = 1 << 16;
+  private static final int MAX_BYTES = 1 << 20;
   private static final long GOLDEN = 0x9E3779B97F4A7C15L;
 
   private final PlainValues values = new PlainValues();
@@ -55,7 +55,7 @@ final class ValueDictionary {
 
   /** Past this, a dictionary costs more than it saves. */
   boolean isFull() {
-    return size >= MOST_ENTRIES || values.size() >= MOST_BYTES;
+    return size >= MAX_ENTRIES || values.size() >= MAX_BYTES;
   }
 
   int size() {

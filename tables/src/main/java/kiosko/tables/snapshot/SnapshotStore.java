@@ -19,11 +19,11 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
-import kiosko.schemas.StoredJson;
-import kiosko.schemas.dimension.Dimension;
-import kiosko.schemas.dimension.LoadedPipeline;
-import kiosko.schemas.failure.Causes;
-import kiosko.schemas.failure.RefusedException;
+import kiosko.core.StoredJson;
+import kiosko.core.failure.Causes;
+import kiosko.core.failure.RefusedException;
+import kiosko.inputs.dimension.Dimension;
+import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.PipelineParser;
 import kiosko.schemas.value.Field;
@@ -72,7 +72,7 @@ public final class SnapshotStore {
    * written again; in an object store it may be another writer's, so this one takes the next free
    * version.
    */
-  public Snapshot write(Snapshot snapshot) throws IOException {
+  public DimensionSnapshot write(DimensionSnapshot snapshot) throws IOException {
     Path file = file(snapshot.version());
     byte[] content = encode(snapshot);
     if (out.isLocal()) {
@@ -86,7 +86,7 @@ public final class SnapshotStore {
     for (int version = snapshot.version(); ; version++) {
       try {
         ObjectStore.createNew(file(version), content, out.hadoop());
-        return new Snapshot(
+        return new DimensionSnapshot(
             version,
             snapshot.loaded(),
             snapshot.derived(),
@@ -98,7 +98,7 @@ public final class SnapshotStore {
     }
   }
 
-  private static byte[] encode(Snapshot snapshot) throws IOException {
+  private static byte[] encode(DimensionSnapshot snapshot) throws IOException {
     List<Dimension> dimensions = snapshot.loaded().dimensions();
     Header header =
         new Header(
@@ -124,16 +124,16 @@ public final class SnapshotStore {
     return content.toByteArray();
   }
 
-  public Snapshot read(int version) {
+  public DimensionSnapshot read(int version) {
     return read(version, true);
   }
 
   /** For those who need only the pipeline and the columns. */
-  public Snapshot readWithoutRows(int version) {
+  public DimensionSnapshot readWithoutRows(int version) {
     return read(version, false);
   }
 
-  private Snapshot read(int version, boolean withRows) {
+  private DimensionSnapshot read(int version, boolean withRows) {
     Path file = file(version);
     try (BufferedReader reader =
         new BufferedReader(
@@ -163,7 +163,7 @@ public final class SnapshotStore {
         }
         dimensions.add(dimension);
       }
-      return new Snapshot(
+      return new DimensionSnapshot(
           version,
           new LoadedPipeline(pipeline, dimensions),
           fields(header.derived()),

@@ -8,7 +8,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.time.Instant;
 import java.util.Optional;
-import kiosko.schemas.StoredJson;
+import kiosko.core.StoredJson;
 import org.apache.hadoop.fs.Path;
 
 /**

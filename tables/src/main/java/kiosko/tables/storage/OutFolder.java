@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.io.Serializable;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import kiosko.inputs.hadoop.LocalFiles;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
@@ -19,7 +20,12 @@ public record OutFolder(String location, Map<String, String> settings) implement
   private static final Map<Map<String, String>, Configuration> HADOOP = new ConcurrentHashMap<>();
 
   public static OutFolder local(java.nio.file.Path folder) {
-    return new OutFolder(folder.toAbsolutePath().normalize().toString(), LocalFiles.SETTINGS);
+    return new OutFolder(
+        folder.toAbsolutePath().normalize().toString(),
+        com.google.common.collect.ImmutableMap.<String, String>builder()
+            .putAll(LocalFiles.SETTINGS)
+            .put("io.delta.kernel.logStore.file.impl", SyncedLogStore.class.getName())
+            .buildOrThrow());
   }
 
   public boolean isLocal() {

@@ -2,7 +2,8 @@ package kiosko.tables.storage;
 
 import java.io.IOException;
 import java.util.Optional;
-import kiosko.schemas.failure.RefusedException;
+import kiosko.core.failure.RefusedException;
+import kiosko.core.file.FolderLock;
 
 /** The right to write to an {@code --out}, which one job has at a time. */
 public interface WriterLock extends AutoCloseable {
@@ -25,7 +26,25 @@ public interface WriterLock extends AutoCloseable {
 
   static WriterLock acquire(OutFolder out) {
     Optional<? extends WriterLock> lock =
-        out.isLocal() ? FolderLock.tryAcquire(out.stateFolder()) : Lease.tryAcquire(out);
+        out.isLocal()
+            ? FolderLock.tryAcquire(out.stateFolder())
+                .map(
+                    held ->
+                        new WriterLock() {
+                          @Override
+                          public void requireHeld() {}
+
+                          @Override
+                          public void writeSoon(Overwrite write) throws IOException {
+                            write.run();
+                          }
+
+                          @Override
+                          public void close() {
+                            held.close();
+                          }
+                        })
+            : Lease.tryAcquire(out);
     return lock.orElseThrow(
         () ->
             new RefusedException(

@@ -12,17 +12,17 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
-import kiosko.audit.Verdict;
-import kiosko.audit.finding.Finding;
+import kiosko.producer.generate.Catalog;
 import kiosko.producer.generate.DataSet;
 import kiosko.producer.generate.Dirt;
-import kiosko.producer.generate.GeneratedFeed;
+import kiosko.producer.generate.RecordEmitter;
 import kiosko.producer.generate.Shard;
-import kiosko.producer.generate.World;
-import kiosko.producer.send.Feed;
-import kiosko.producer.send.Outbox;
-import kiosko.tables.ledger.Counts;
-import kiosko.tables.ledger.PinnedTables;
+import kiosko.producer.send.GeneratedSource;
+import kiosko.producer.send.RecordSource;
+import kiosko.schemas.outcome.Counts;
+import kiosko.simulator.verdict.Finding;
+import kiosko.simulator.verdict.Verdict;
+import kiosko.tables.commit.PinnedTables;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.DuckDb;
 import kiosko.tests.fixture.Shop;
@@ -211,13 +211,13 @@ class AuditTest {
 
   @Test
   void failsOnAGeneratedTopicThatLacksAnOrderOfItsSeed() {
-    GeneratedFeed whole =
-        new GeneratedFeed(DataSet.of(42, World.KIOSKO, Dirt.NONE), 10, Shard.WHOLE, null);
+    GeneratedSource whole =
+        new GeneratedSource(DataSet.of(42, Catalog.KIOSKO, Dirt.NONE), 10, Shard.WHOLE, null);
     AtomicInteger emitted = new AtomicInteger();
-    Outbox nowhere = proxy(Outbox.class, (self, method, arguments) -> null);
-    Feed lossy =
+    RecordEmitter nowhere = proxy(RecordEmitter.class, (self, method, arguments) -> null);
+    RecordSource lossy =
         proxy(
-            Feed.class,
+            RecordSource.class,
             (self, method, arguments) ->
                 method.invoke(
                     whole,

@@ -16,14 +16,14 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
-import kiosko.audit.foreign.Guarantee;
-import kiosko.audit.foreign.OutputAudit;
-import kiosko.audit.foreign.OutputSpec;
-import kiosko.audit.foreign.OutputVerdict;
-import kiosko.schemas.Background;
-import kiosko.schemas.StopSignal;
-import kiosko.schemas.kafka.Offsets;
+import kiosko.core.kafka.Offsets;
+import kiosko.core.time.Background;
+import kiosko.core.time.StopSignal;
 import kiosko.schemas.pipeline.PipelineFile;
+import kiosko.simulator.output.Guarantee;
+import kiosko.simulator.output.OutputAudit;
+import kiosko.simulator.output.OutputSpec;
+import kiosko.simulator.output.OutputVerdict;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.DuckDb;
 import kiosko.tests.fixture.Orders;
@@ -447,7 +447,7 @@ class JobOutputTest {
             PipelineFile.load(shop.pipeline),
             new OutputSpec(
                 OutputSpec.Kind.TOPIC, output.topic, null, null, null, List.of(), Set.of()),
-            new OutputAudit.Patience(Duration.ZERO, Duration.ZERO),
+            new OutputAudit.SettleTimeouts(Duration.ZERO, Duration.ZERO),
             new StopSignal())) {
       return audit.onceSettled(firstWrite, Optional::empty);
     }

@@ -1,6 +1,6 @@
 package kiosko.tests.audit;
 
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 import static org.apache.spark.sql.functions.expr;
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.nio.file.Path;
 import java.util.List;
-import kiosko.job.StartPoint;
+import kiosko.job.source.StartPoint;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.Shop;
 import kiosko.tests.fixture.TestKafka;

@@ -2,7 +2,7 @@ package kiosko.tests.files;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import kiosko.tables.ledger.Counts;
+import kiosko.schemas.outcome.Counts;
 import kiosko.tests.fixture.DuckDb;
 import kiosko.tests.fixture.Project;
 import kiosko.tests.fixture.Shop;

@@ -1,7 +1,7 @@
 package kiosko.tests.files;
 
 import static java.util.stream.Collectors.joining;
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;

@@ -7,7 +7,7 @@ import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import kiosko.tables.ledger.Counts;
+import kiosko.schemas.outcome.Counts;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.DuckDb;
 import kiosko.tests.fixture.Project;

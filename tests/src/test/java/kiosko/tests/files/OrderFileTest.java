@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
 import java.util.List;
-import kiosko.producer.replay.FileFeed;
+import kiosko.core.kafka.Offsets;
+import kiosko.producer.replay.FileSource;
 import kiosko.producer.replay.OrderFile;
 import kiosko.producer.send.Position;
-import kiosko.schemas.file.CsvSettings;
-import kiosko.schemas.kafka.Offsets;
+import kiosko.schemas.pipeline.CsvSettings;
 import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.Shop;
@@ -107,9 +107,9 @@ class OrderFileTest {
             PipelineFile.load(shop.pipeline).pipeline(),
             CsvSettings.defaults(CsvSettings.Origin.COMMAND_LINE));
 
-    try (FileFeed feed = new FileFeed(orders, null)) {
-      assertThat(feed.chooseRun(List.of(), false)).isEqualTo(run);
-      assertThat(feed.chooseRun(List.of(stored), false)).isEqualTo(run);
+    try (FileSource source = new FileSource(orders, null)) {
+      assertThat(source.chooseRun(List.of(), false)).isEqualTo(run);
+      assertThat(source.chooseRun(List.of(stored), false)).isEqualTo(run);
     }
   }
 

@@ -1,7 +1,7 @@
 package kiosko.tests.job;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.primitives.Bytes;
@@ -15,13 +15,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.Stream;
-import kiosko.audit.recompute.Decoder;
-import kiosko.job.decode.RecordDecoder;
+import kiosko.job.source.decode.RecordDecoder;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.PipelineParser;
+import kiosko.schemas.registry.SchemaRegistry;
 import kiosko.schemas.wire.Framing;
-import kiosko.schemas.wire.SchemaRegistry;
-import kiosko.tables.spark.SparkTypes;
+import kiosko.simulator.reference.ReferenceDecoder;
+import kiosko.spark.row.SparkTypes;
 import kiosko.tests.fixture.Orders;
 import kiosko.tests.fixture.TestRegistry;
 import net.jqwik.api.ForAll;
@@ -103,7 +103,7 @@ class AvroResolutionTest {
     model.setFastReaderEnabled(false);
     SchemaRegistry registry = SchemaRegistry.of(pipeline, "sales", Map.of()).orElseThrow();
     RecordDecoder job = new RecordDecoder(pipeline, registry);
-    Decoder audit = new Decoder(pipeline, registry);
+    ReferenceDecoder audit = new ReferenceDecoder(pipeline, registry);
 
     for (int i = 0; i < 10; i++) {
       Object[] members =

@@ -11,11 +11,11 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import kiosko.audit.recompute.Decoder;
-import kiosko.job.decode.RecordDecoder;
+import kiosko.job.source.decode.RecordDecoder;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.schemas.pipeline.PipelineParser;
+import kiosko.simulator.reference.ReferenceDecoder;
 import kiosko.tests.fixture.Orders;
 import net.jqwik.api.Assume;
 import net.jqwik.api.ForAll;
@@ -106,7 +106,7 @@ class DecoderPropertyTest {
         .forEach(
             sample -> {
               RecordDecoder job = new RecordDecoder(sample.getKey(), null);
-              Decoder audit = new Decoder(sample.getKey(), null);
+              ReferenceDecoder audit = new ReferenceDecoder(sample.getKey(), null);
               assertThat(audit.decode(sample.getValue())).isNotNull();
               for (int i = 0; i < 1000; i++) {
                 byte[] damaged = damage(sample.getValue(), random);

@@ -1,6 +1,6 @@
 package kiosko.tests.job;
 
-import static kiosko.schemas.text.Text.grouped;
+import static kiosko.core.text.Text.grouped;
 import static kiosko.tests.fixture.Orders.many;
 import static kiosko.tests.fixture.Orders.order;
 import static org.apache.spark.sql.functions.expr;
@@ -9,9 +9,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
-import kiosko.audit.Verdict;
-import kiosko.tables.ledger.Counts;
-import kiosko.tables.ledger.PinnedTables;
+import kiosko.schemas.outcome.Counts;
+import kiosko.simulator.verdict.Verdict;
+import kiosko.tables.commit.PinnedTables;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.CommitLog;
 import kiosko.tests.fixture.FaultyJob;

@@ -18,13 +18,13 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.IntFunction;
 import java.util.stream.LongStream;
-import kiosko.audit.Verdict;
-import kiosko.audit.finding.Finding;
+import kiosko.producer.generate.Catalog;
 import kiosko.producer.generate.DataSet;
 import kiosko.producer.generate.Dirt;
 import kiosko.producer.generate.OrderGenerator;
-import kiosko.producer.generate.World;
-import kiosko.tables.ledger.Counts;
+import kiosko.schemas.outcome.Counts;
+import kiosko.simulator.verdict.Finding;
+import kiosko.simulator.verdict.Verdict;
 import kiosko.tests.fixture.DuckDb;
 import kiosko.tests.fixture.Shop;
 import kiosko.tests.fixture.TestSpark;
@@ -40,7 +40,7 @@ class EnrichmentTest {
     shop.produce(4000, Dirt.NONE);
     shop.enrich(run -> run.batchRecords = 1500);
 
-    OrderGenerator generator = new OrderGenerator(DataSet.of(42, World.KIOSKO, Dirt.NONE));
+    OrderGenerator generator = new OrderGenerator(DataSet.of(42, Catalog.KIOSKO, Dirt.NONE));
     Map<String, BigDecimal> revenue = new TreeMap<>();
     LongStream.range(0, 4000)
         .mapToObj(generator::order)

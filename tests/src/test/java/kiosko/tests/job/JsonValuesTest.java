@@ -2,7 +2,7 @@ package kiosko.tests.job;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -17,10 +17,10 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import kiosko.audit.recompute.Decoder;
-import kiosko.job.decode.RecordDecoder;
+import kiosko.job.source.decode.RecordDecoder;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.PipelineParser;
+import kiosko.simulator.reference.ReferenceDecoder;
 import kiosko.tests.fixture.DuckDb;
 import kiosko.tests.fixture.Project;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
@@ -79,7 +79,7 @@ class JsonValuesTest {
                 .replace("FILE", file.toString()));
 
     RecordDecoder job = new RecordDecoder(PIPELINE, null);
-    Decoder audit = new Decoder(PIPELINE, null);
+    ReferenceDecoder audit = new ReferenceDecoder(PIPELINE, null);
     assertThat(expected).hasSameSizeAs(lines);
     for (int i = 0; i < lines.size(); i++) {
       byte[] record = lines.get(i).getBytes(UTF_8);

@@ -8,9 +8,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.nio.file.Path;
 import java.util.List;
-import kiosko.schemas.failure.RefusedException;
-import kiosko.tables.ledger.Counts;
-import kiosko.tables.ledger.PinnedTables;
+import kiosko.core.failure.RefusedException;
+import kiosko.schemas.outcome.Counts;
+import kiosko.tables.commit.PinnedTables;
 import kiosko.tests.fixture.Project;
 import kiosko.tests.fixture.Shop;
 import kiosko.tests.fixture.TestSpark;

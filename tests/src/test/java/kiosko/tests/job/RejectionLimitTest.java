@@ -7,8 +7,8 @@ import static kiosko.tests.fixture.Orders.order;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import kiosko.schemas.failure.RunFailedException;
-import kiosko.tables.ledger.Counts;
+import kiosko.core.failure.RunFailedException;
+import kiosko.schemas.outcome.Counts;
 import kiosko.tests.fixture.Shop;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;

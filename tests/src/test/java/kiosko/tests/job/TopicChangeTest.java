@@ -13,12 +13,12 @@ import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import kiosko.audit.Verdict;
-import kiosko.job.StartPoint;
+import kiosko.core.failure.RefusedException;
+import kiosko.job.source.StartPoint;
 import kiosko.producer.generate.Dirt;
-import kiosko.schemas.failure.RefusedException;
-import kiosko.tables.ledger.Counts;
-import kiosko.tables.ledger.PinnedTables;
+import kiosko.schemas.outcome.Counts;
+import kiosko.simulator.verdict.Verdict;
+import kiosko.tables.commit.PinnedTables;
 import kiosko.tests.fixture.CommitLog;
 import kiosko.tests.fixture.Project;
 import kiosko.tests.fixture.Shop;
@@ -137,7 +137,7 @@ class TopicChangeTest {
     shop.assertBalanced(new Counts(1, 0, 0, 0, 0));
 
     shop.enrich();
-    assertThat(PinnedTables.lastRecord(shop.out).orElseThrow().state().coverage().topicId())
+    assertThat(PinnedTables.lastRecord(shop.out).orElseThrow().state().consumed().topicId())
         .isEqualTo(TestKafka.cluster().idOf(shop.topic));
   }
 

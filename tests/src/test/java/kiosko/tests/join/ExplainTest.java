@@ -1,7 +1,7 @@
 package kiosko.tests.join;
 
 import static java.util.stream.Collectors.joining;
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -9,8 +9,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import kiosko.spark.row.Catalyst;
 import kiosko.tables.delta.TableFiles;
-import kiosko.tables.spark.Catalyst;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.Shop;
 import kiosko.tests.fixture.TestSpark;

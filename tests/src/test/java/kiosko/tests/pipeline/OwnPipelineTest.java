@@ -1,7 +1,7 @@
 package kiosko.tests.pipeline;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -9,10 +9,10 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import kiosko.schemas.Limits;
-import kiosko.schemas.failure.RefusedException;
-import kiosko.tables.ledger.Counts;
-import kiosko.tables.spark.PlanNode;
+import kiosko.core.Limits;
+import kiosko.core.failure.RefusedException;
+import kiosko.schemas.outcome.Counts;
+import kiosko.spark.plan.PlanNode;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.DuckDb;
 import kiosko.tests.fixture.Orders;
@@ -227,7 +227,7 @@ class OwnPipelineTest {
   void aRecordPastALimitIsMalformedAndKept() {
     shop.usePipeline(SIMPLE);
     shop.sendJson(
-        "{\"id\": \"" + "x".repeat(Limits.RECORD_BYTES) + "\"}",
+        "{\"id\": \"" + "x".repeat(Limits.MAX_RECORD_BYTES) + "\"}",
         "{\"deep\": " + "[".repeat(100_000),
         "{\"id\": \"a\", \"amount\": 1}");
     shop.enrich();

@@ -9,7 +9,7 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.zip.GZIPOutputStream;
-import kiosko.tables.ledger.Counts;
+import kiosko.schemas.outcome.Counts;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.DuckDb;
 import kiosko.tests.fixture.Project;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
-import kiosko.tables.ledger.Counts;
+import kiosko.schemas.outcome.Counts;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.DuckDb;
 import kiosko.tests.fixture.Project;

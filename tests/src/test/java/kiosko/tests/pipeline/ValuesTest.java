@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.zip.GZIPOutputStream;
-import kiosko.tables.ledger.Counts;
+import kiosko.schemas.outcome.Counts;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.Orders;
 import kiosko.tests.fixture.Shop;

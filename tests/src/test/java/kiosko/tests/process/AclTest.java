@@ -1,7 +1,7 @@
 package kiosko.tests.process;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 import static kiosko.tests.fixture.Orders.order;
 import static org.apache.spark.sql.functions.expr;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -12,7 +12,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import kiosko.schemas.kafka.Cluster;
+import kiosko.core.kafka.TopicAdmin;
 import kiosko.simulator.broker.EmbeddedBroker;
 import kiosko.simulator.broker.Ports;
 import kiosko.tests.fixture.Cli;
@@ -50,7 +50,7 @@ class AclTest {
           sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required username="shop" password="secret";
           """);
   private static EmbeddedBroker broker;
-  private static Cluster owner;
+  private static TopicAdmin owner;
 
   @AutoClose private final Shop shop = new Shop(0);
   private final String positions = shop.topic + "-kiosko-position";
@@ -82,7 +82,7 @@ class AclTest {
                 "User:ANONYMOUS",
                 "log.cleaner.backoff.ms",
                 "100"));
-    owner = new Cluster(broker.connection());
+    owner = new TopicAdmin(broker.connection());
   }
 
   @AfterAll

@@ -16,16 +16,16 @@ import java.util.Map;
 import java.util.stream.Stream;
 import kiosko.audit.Audit;
 import kiosko.audit.AuditSettings;
-import kiosko.audit.Verdict;
-import kiosko.schemas.StopSignal;
-import kiosko.schemas.kafka.Cluster;
-import kiosko.schemas.kafka.KafkaConnection;
-import kiosko.schemas.kafka.TopicState;
+import kiosko.core.kafka.KafkaConnection;
+import kiosko.core.kafka.TopicAdmin;
+import kiosko.core.kafka.TopicState;
+import kiosko.core.time.StopSignal;
+import kiosko.schemas.outcome.Counts;
 import kiosko.schemas.wire.JsonTree;
 import kiosko.simulator.broker.EmbeddedBroker;
 import kiosko.simulator.broker.Ports;
-import kiosko.tables.ledger.CommitPoint;
-import kiosko.tables.ledger.Counts;
+import kiosko.simulator.verdict.Verdict;
+import kiosko.tables.commit.CommitPoint;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.Orders;
 import kiosko.tests.fixture.Project;
@@ -101,8 +101,8 @@ class BrokerTest {
   void aRunningJobRefusesRecordsThatABrokerHasLostAndReplaced() throws IOException {
     try (EmbeddedBroker broker = EmbeddedBroker.start(folder, 0);
         Shop shop = new Shop(0)) {
-      try (Cluster cluster = new Cluster(broker.connection())) {
-        cluster.ensure(shop.topic, 1, Map.of());
+      try (TopicAdmin admin = new TopicAdmin(broker.connection())) {
+        admin.ensure(shop.topic, 1, Map.of());
       }
       send(broker, shop.topic, "a", "b");
       // The job stands still meanwhile, and so never sees the topic while it is shorter.
@@ -202,9 +202,9 @@ class BrokerTest {
   }
 
   private static void assertCommitSurvives(KafkaConnection kafka, Runnable kill, Runnable start) {
-    try (Cluster cluster = new Cluster(kafka)) {
+    try (TopicAdmin admin = new TopicAdmin(kafka)) {
       // Many partitions, so that their markers are still being written.
-      TopicState topic = cluster.ensure("wide", 200, Map.of());
+      TopicState topic = admin.ensure("wide", 200, Map.of());
       KafkaProducer<byte[], byte[]> producer =
           new KafkaProducer<>(
               kafka.config(Map.of(), Map.of("transactional.id", "t")),
@@ -229,7 +229,7 @@ class BrokerTest {
           .atMost(Duration.ofSeconds(30))
           .untilAsserted(
               () ->
-                  assertThat(cluster.require("wide").stable().byPartition().values())
+                  assertThat(admin.require("wide").stable().byPartition().values())
                       .allMatch(end -> end >= 2));
     }
   }

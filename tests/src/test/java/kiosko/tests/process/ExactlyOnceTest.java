@@ -3,7 +3,7 @@ package kiosko.tests.process;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.stream.Stream;
-import kiosko.audit.Verdict;
+import kiosko.simulator.verdict.Verdict;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.DuckDb;
 import kiosko.tests.fixture.Shop;

@@ -2,7 +2,7 @@ package kiosko.tests.process;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
@@ -14,23 +14,23 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import kiosko.audit.Audit;
 import kiosko.audit.AuditSettings;
-import kiosko.audit.Verdict;
+import kiosko.core.kafka.KafkaConnection;
+import kiosko.core.kafka.TopicAdmin;
+import kiosko.core.time.Background;
+import kiosko.core.time.StopSignal;
+import kiosko.producer.generate.Catalog;
 import kiosko.producer.generate.DataSet;
 import kiosko.producer.generate.Dirt;
-import kiosko.producer.generate.GeneratedFeed;
 import kiosko.producer.generate.Shard;
-import kiosko.producer.generate.World;
-import kiosko.producer.pace.Pace;
+import kiosko.producer.rate.RateProfile;
+import kiosko.producer.send.GeneratedSource;
 import kiosko.producer.send.SendObserver;
 import kiosko.producer.send.SendProgress;
 import kiosko.producer.send.SendSettings;
-import kiosko.producer.send.Sender;
-import kiosko.schemas.Background;
-import kiosko.schemas.StopSignal;
-import kiosko.schemas.kafka.Cluster;
-import kiosko.schemas.kafka.KafkaConnection;
+import kiosko.producer.send.TransactionalProducer;
 import kiosko.simulator.broker.EmbeddedBroker;
 import kiosko.simulator.broker.Ports;
+import kiosko.simulator.verdict.Verdict;
 import kiosko.tests.fixture.Project;
 import kiosko.tests.fixture.Shop;
 import kiosko.tests.fixture.TestKafka;
@@ -47,7 +47,7 @@ import org.junit.jupiter.api.Test;
 class ReplicationTest {
   private static final int ORDERS = 12_000;
   private static final DataSet DATA =
-      DataSet.of(42, World.KIOSKO, new Dirt(0.01, 0.01, 0.01, 0, 0.01));
+      DataSet.of(42, Catalog.KIOSKO, new Dirt(0.01, 0.01, 0.01, 0, 0.01));
 
   @AutoClose private final Shop shop = new Shop(0);
   private final List<EmbeddedBroker> brokers = new ArrayList<>();
@@ -62,12 +62,18 @@ class ReplicationTest {
   @Test
   void fourShardsSendExactlyWhatOneProducerWouldThroughTheLossOfALeader() throws Exception {
     KafkaConnection kafka = startThreeBrokers();
-    try (Cluster cluster = new Cluster(kafka);
+    try (TopicAdmin cluster = new TopicAdmin(kafka);
         Admin admin = Admin.create(kafka.config(Map.of(), Map.of()))) {
       cluster.ensure(shop.topic, 6, Map.of());
       shop.startJob(run -> run.kafka = kafka);
       SendSettings paced =
-          new SendSettings(kafka, shop.topic, 6, false, new Pace(200, Pace.Shape.STEADY, 60), null);
+          new SendSettings(
+              kafka,
+              shop.topic,
+              6,
+              false,
+              new RateProfile(200, RateProfile.Shape.STEADY, 60),
+              null);
       // Or a job that is slow to start would leave no orders for after the kill.
       SendObserver waitsForTheJob =
           new SendObserver() {
@@ -85,9 +91,9 @@ class ReplicationTest {
                       new Background<>(
                           "shard",
                           () ->
-                              Sender.send(
+                              TransactionalProducer.send(
                                   paced,
-                                  new GeneratedFeed(DATA, ORDERS, new Shard(number, 4), null),
+                                  new GeneratedSource(DATA, ORDERS, new Shard(number, 4), null),
                                   waitsForTheJob,
                                   new StopSignal())))
               .toList();
@@ -115,7 +121,7 @@ class ReplicationTest {
       assertThat(verdict.ok()).as("%s", verdict).isTrue();
       assertThat(verdict.counts().enriched()).isEqualTo(ORDERS);
       try (Shop alone = new Shop(1)) {
-        alone.produce(new GeneratedFeed(DATA, ORDERS, Shard.WHOLE, null));
+        alone.produce(new GeneratedSource(DATA, ORDERS, Shard.WHOLE, null));
         assertThat(sorted(TestKafka.committedRecords(cluster, shop.topic)))
             .isEqualTo(sorted(TestKafka.committedRecords(alone.topic)));
       }

@@ -6,8 +6,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
-import kiosko.producer.generate.World;
-import kiosko.schemas.StopSignal;
+import kiosko.core.time.StopSignal;
+import kiosko.producer.generate.Catalog;
 import kiosko.simulator.fault.Fault;
 import kiosko.simulator.fault.Outcome;
 import kiosko.simulator.fault.PlannedFault;
@@ -75,12 +75,21 @@ class SimulationTest {
             List.of("bash", broken.toString()),
             List.of("--orders=25000", "--rate=1000"),
             25_000,
-            World.KIOSKO,
+            Catalog.KIOSKO,
             faults,
             null);
 
     Outcome outcome =
-        Simulation.run(settings, folder.resolve("run"), progress -> {}, new StopSignal());
+        Simulation.run(
+            settings,
+            (kafka, topic, out) ->
+                kiosko.audit.Audit.run(
+                    kiosko.audit.AuditSettings.of(
+                        kafka, topic, out, kiosko.spark.session.SparkSettings.LOCAL),
+                    progress -> {}),
+            folder.resolve("run"),
+            progress -> {},
+            new StopSignal());
 
     assertThat(outcome.ok()).isFalse();
     assertThat(outcome.verdict().doubled()).isPositive();

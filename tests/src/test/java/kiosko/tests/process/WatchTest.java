@@ -20,15 +20,15 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import kiosko.job.watch.GroupPosition;
-import kiosko.job.watch.JobMetrics;
+import kiosko.core.kafka.Offsets;
+import kiosko.core.time.Background;
+import kiosko.core.time.StopSignal;
+import kiosko.job.metrics.GroupPosition;
+import kiosko.job.metrics.JobMetrics;
 import kiosko.producer.generate.Dirt;
-import kiosko.schemas.Background;
-import kiosko.schemas.StopSignal;
-import kiosko.schemas.kafka.Offsets;
+import kiosko.schemas.outcome.Counts;
 import kiosko.simulator.broker.Ports;
-import kiosko.tables.ledger.CommitPoint;
-import kiosko.tables.ledger.Counts;
+import kiosko.tables.commit.CommitPoint;
 import kiosko.tables.storage.OutFolder;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.Project;
@@ -58,7 +58,7 @@ class WatchTest {
 
       shop.produce(1000, new Dirt(0, 0.02, 0, 0, 0.02));
       String group =
-          GroupPosition.usualGroup(
+          GroupPosition.defaultGroup(
               shop.topic, OutFolder.local(shop.folder.toRealPath().resolve("out")));
       job.awaitOutput(group);
       Waiting.until(

@@ -13,20 +13,20 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import kiosko.core.kafka.KafkaConnection;
+import kiosko.core.kafka.TopicState;
+import kiosko.core.time.Background;
+import kiosko.core.time.StopSignal;
+import kiosko.producer.generate.Catalog;
 import kiosko.producer.generate.DataSet;
 import kiosko.producer.generate.Dirt;
-import kiosko.producer.generate.GeneratedFeed;
 import kiosko.producer.generate.Shard;
-import kiosko.producer.generate.World;
-import kiosko.producer.pace.Pace;
+import kiosko.producer.rate.RateProfile;
+import kiosko.producer.send.GeneratedSource;
 import kiosko.producer.send.SendObserver;
 import kiosko.producer.send.SendProgress;
 import kiosko.producer.send.SendSettings;
-import kiosko.producer.send.Sender;
-import kiosko.schemas.Background;
-import kiosko.schemas.StopSignal;
-import kiosko.schemas.kafka.KafkaConnection;
-import kiosko.schemas.kafka.TopicState;
+import kiosko.producer.send.TransactionalProducer;
 import kiosko.tests.fixture.Project;
 import kiosko.tests.fixture.TestKafka;
 import kiosko.tests.fixture.Waiting;
@@ -67,10 +67,10 @@ class TakeoverTest {
           new Background<>(
               "producer",
               () ->
-                  Sender.send(
-                      new SendSettings(kafka, topic, 2, false, Pace.steady(100), null),
-                      new GeneratedFeed(
-                          DataSet.of(42, World.KIOSKO, dirt), orders, Shard.WHOLE, null),
+                  TransactionalProducer.send(
+                      new SendSettings(kafka, topic, 2, false, RateProfile.steady(100), null),
+                      new GeneratedSource(
+                          DataSet.of(42, Catalog.KIOSKO, dirt), orders, Shard.WHOLE, null),
                       this,
                       stop));
     }

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.SplittableRandom;
-import kiosko.schemas.Limits;
-import kiosko.schemas.kafka.Cluster;
+import kiosko.core.Limits;
+import kiosko.core.kafka.TopicAdmin;
 import kiosko.simulator.broker.EmbeddedBroker;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.Project;
@@ -62,10 +62,10 @@ class TopicSettingsTest {
 
   @Test
   void aNewTopicTakesTheLargestRecord() {
-    replay("open", Limits.RECORD_BYTES - 100).expect(0);
+    replay("open", Limits.MAX_RECORD_BYTES - 100).expect(0);
 
-    try (Cluster cluster = new Cluster(BROKER.connection())) {
-      assertThat(cluster.endOffsets("open").byPartition().values()).anyMatch(end -> end > 0);
+    try (TopicAdmin admin = new TopicAdmin(BROKER.connection())) {
+      assertThat(admin.endOffsets("open").byPartition().values()).anyMatch(end -> end > 0);
     }
   }
 

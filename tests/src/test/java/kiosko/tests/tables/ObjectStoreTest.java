@@ -1,6 +1,6 @@
 package kiosko.tests.tables;
 
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 import static kiosko.tests.fixture.Orders.garbage;
 import static kiosko.tests.fixture.Orders.many;
 import static kiosko.tests.fixture.Orders.order;
@@ -13,9 +13,9 @@ import java.io.IOException;
 import java.util.Map;
 import java.util.stream.Stream;
 import kiosko.schemas.pipeline.PipelineFile;
+import kiosko.tables.commit.PinnedTables;
 import kiosko.tables.delta.DeltaTable;
-import kiosko.tables.ledger.PinnedTables;
-import kiosko.tables.snapshot.Snapshot;
+import kiosko.tables.snapshot.DimensionSnapshot;
 import kiosko.tables.snapshot.SnapshotStore;
 import kiosko.tables.storage.ObjectStore;
 import kiosko.tables.storage.OutFolder;
@@ -140,10 +140,11 @@ class ObjectStoreTest {
   @Test
   void aSnapshotThatAnotherWriterMayNameIsNeverOverwritten() throws IOException {
     SnapshotStore store = new SnapshotStore(s3.folder());
-    store.write(Snapshot.load(PipelineFile.load(shop.pipeline)));
+    store.write(DimensionSnapshot.load(PipelineFile.load(shop.pipeline)));
     shop.addStore("S09");
 
-    assertThat(store.write(Snapshot.load(PipelineFile.load(shop.pipeline))).version()).isEqualTo(2);
+    assertThat(store.write(DimensionSnapshot.load(PipelineFile.load(shop.pipeline))).version())
+        .isEqualTo(2);
     assertThat(store.read(1).loaded().dimensions().get(0).rows()).hasSize(3);
   }
 

@@ -11,12 +11,12 @@ import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import kiosko.core.kafka.Offsets;
 import kiosko.producer.generate.Dirt;
-import kiosko.schemas.kafka.Offsets;
+import kiosko.schemas.outcome.Counts;
+import kiosko.tables.commit.DuplicateWindow;
+import kiosko.tables.commit.PinnedTables;
 import kiosko.tables.delta.DeltaTable;
-import kiosko.tables.ledger.Counts;
-import kiosko.tables.ledger.DuplicateWindow;
-import kiosko.tables.ledger.PinnedTables;
 import kiosko.tables.snapshot.SnapshotStore;
 import kiosko.tests.fixture.Orders;
 import kiosko.tests.fixture.Project;
@@ -48,7 +48,7 @@ class StoredFormatsTest {
         PinnedTables.require(shop.out).snapshotWithoutRows().pipeline().source().text());
     String order =
         "{\"sale_id\":\"%s\",\"store_id\":\"N1\",\"quantity\":2,\"unit_price\":0.1,\"sold_at\":\"2026-03-02T09:15:00Z\"}";
-    Offsets read = PinnedTables.lastRecord(shop.out).orElseThrow().state().coverage().end();
+    Offsets read = PinnedTables.lastRecord(shop.out).orElseThrow().state().consumed().end();
     TestKafka.cluster().growTo(shop.topic, read.partitions().size());
     read.byPartition()
         .forEach(

@@ -1,6 +1,6 @@
 package kiosko.tests.tables;
 
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 
 import java.io.IOException;
 import java.nio.file.DirectoryStream;

@@ -1,6 +1,6 @@
 package kiosko.tests.tables;
 
-import static kiosko.schemas.text.Text.format;
+import static kiosko.core.text.Text.format;
 import static kiosko.tests.fixture.Orders.garbage;
 import static kiosko.tests.fixture.Orders.order;
 import static kiosko.tests.fixture.Orders.orderAt;
@@ -15,12 +15,12 @@ import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
+import kiosko.schemas.outcome.Counts;
 import kiosko.tables.delta.DataFile;
 import kiosko.tables.delta.DeltaTable;
 import kiosko.tables.delta.TableChange;
 import kiosko.tables.delta.TableFiles;
-import kiosko.tables.delta.Vacuum;
-import kiosko.tables.ledger.Counts;
+import kiosko.tables.maintenance.Vacuum;
 import kiosko.tests.fixture.Project;
 import kiosko.tests.fixture.Shop;
 import kiosko.tests.fixture.TestSpark;

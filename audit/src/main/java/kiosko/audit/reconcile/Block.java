@@ -1,0 +1,107 @@
+package kiosko.audit.reconcile;
+
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.LongConsumer;
+import kiosko.core.kafka.OffsetRange;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+
+/** What one side, the topic or the tables, holds in 65,536 consecutive offsets of a partition. */
+final class Block implements Serializable {
+  static final int BITS = 16;
+
+  /** The "version" under which a row of {@code rejected} is placed. */
+  static final int REJECTED = -1;
+
+  record Key(int partition, long index) implements Serializable {
+    OffsetRange range() {
+      return new OffsetRange(partition, index << BITS, (index + 1) << BITS);
+    }
+  }
+
+  /**
+   * One record or row, kept only on the second look at a block that differs.
+   *
+   * @param legacy null unless an earlier release enriched it
+   */
+  record Entry(long offset, long hash, @Nullable Legacy legacy) implements Serializable {}
+
+  /**
+   * What tells a row of an earlier release from a wrong one.
+   *
+   * @param uncorrectedHash of the fields that no corrected rule touches
+   * @param refusal why the record is malformed today, if a corrected rule can be the reason
+   */
+  record Legacy(long uncorrectedHash, @Nullable String refusal) implements Serializable {}
+
+  private long count;
+  private long hashSum;
+  private final List<Entry> entries = new ArrayList<>();
+  private final Map<Integer, RoaringBitmap> offsetsByVersion = new HashMap<>();
+  private transient @Nullable RoaringBitmap lastOffsets;
+  private transient int lastVersion;
+
+  void add(long hash) {
+    count++;
+    hashSum += hash;
+  }
+
+  void keep(Entry entry) {
+    entries.add(entry);
+  }
+
+  /** Notes which table has the offset, and under which snapshot. False if that was noted before. */
+  boolean place(long offset, int version) {
+    if (lastOffsets == null || version != lastVersion) {
+      lastOffsets = offsetsByVersion.computeIfAbsent(version, unused -> new RoaringBitmap());
+      lastVersion = version;
+    }
+    return lastOffsets.checkedAdd(within(offset));
+  }
+
+  int versionAt(long offset, int otherwise) {
+    for (Map.Entry<Integer, RoaringBitmap> placed : offsetsByVersion.entrySet()) {
+      if (placed.getValue().contains(within(offset))) {
+        return placed.getKey();
+      }
+    }
+    return otherwise;
+  }
+
+  /** Takes in another part of the same block, and reports each offset that both have placed. */
+  void merge(Block other, Key key, LongConsumer placedTwice) {
+    count += other.count;
+    hashSum += other.hashSum;
+    entries.addAll(other.entries);
+    other.offsetsByVersion.forEach(
+        (version, offsets) -> {
+          offsetsByVersion
+              .values()
+              .forEach(
+                  mine ->
+                      RoaringBitmap.and(mine, offsets).stream()
+                          .forEach(twice -> placedTwice.accept(key.range().from() + twice)));
+          offsetsByVersion.computeIfAbsent(version, unused -> new RoaringBitmap()).or(offsets);
+        });
+  }
+
+  void compress() {
+    offsetsByVersion.values().forEach(RoaringBitmap::runOptimize);
+  }
+
+  boolean agreesWith(Block other) {
+    return count == other.count && hashSum == other.hashSum;
+  }
+
+  List<Entry> entries() {
+    return entries;
+  }
+
+  private static int within(long offset) {
+    return (int) (offset & ((1 << BITS) - 1));
+  }
+}

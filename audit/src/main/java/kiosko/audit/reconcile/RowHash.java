@@ -1,0 +1,55 @@
+package kiosko.audit.reconcile;
+
+import kiosko.simulator.reference.CorrectedRules;
+import kiosko.spark.row.Catalyst;
+import org.apache.spark.sql.types.Decimal;
+import org.apache.spark.unsafe.types.UTF8String;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A record's place and content in 64 bits. Sums of these are equal when the same records are
+ * summed.
+ */
+final class RowHash {
+  private static final long NULL = 0x6A09E667F3BCC909L;
+
+  private RowHash() {}
+
+  static long ofOrder(long offset, @Nullable Object[] values, int fields) {
+    long hash = offset;
+    for (int i = 0; i < fields; i++) {
+      hash = mix(hash, values[i]);
+    }
+    return hash;
+  }
+
+  static Block.Legacy ofLegacy(long offset, @Nullable Object[] order, CorrectedRules corrected) {
+    @Nullable Object[] values = corrected.uncorrected(order);
+    return new Block.Legacy(ofOrder(offset, values, values.length), null);
+  }
+
+  static long ofRaw(long offset, byte @Nullable [] key, byte @Nullable [] value) {
+    return mix(
+        mix(~offset, key == null ? null : UTF8String.fromBytes(key)),
+        value == null ? null : UTF8String.fromBytes(value));
+  }
+
+  private static long mix(long hash, @Nullable Object value) {
+    if (value instanceof UTF8String text) {
+      return Catalyst.hash(text, hash);
+    }
+    if (value instanceof Decimal decimal) {
+      return decimal.precision() <= Decimal.MAX_LONG_DIGITS()
+          ? Catalyst.hash(decimal.toUnscaledLong(), hash)
+          : Catalyst.hash(
+              UTF8String.fromBytes(decimal.toJavaBigDecimal().unscaledValue().toByteArray()), hash);
+    }
+    if (value instanceof Double number) {
+      return Catalyst.hash(Double.doubleToLongBits(number), hash);
+    }
+    if (value instanceof Number number) {
+      return Catalyst.hash(number.longValue(), hash);
+    }
+    return Catalyst.hash(value == null ? NULL : value.hashCode(), ~hash);
+  }
+}

@@ -1,0 +1,53 @@
+package kiosko.cli.option;
+
+import static kiosko.core.text.Text.format;
+
+import java.nio.file.Path;
+import java.util.Optional;
+import kiosko.producer.generate.Catalog;
+import kiosko.producer.generate.CatalogFiles;
+import kiosko.schemas.pipeline.PipelineFile;
+import picocli.CommandLine.Option;
+
+/** The stores and products of generated orders. */
+public final class CatalogOptions {
+  @Option(
+      names = "--stores",
+      paramLabel = "N",
+      description = "A larger world; its dimension files are written out. Default: 3.")
+  int stores = Catalog.KIOSKO.stores();
+
+  @Option(names = "--products", paramLabel = "N", description = "Default: 4.")
+  int products = Catalog.KIOSKO.products();
+
+  @Option(
+      names = "--skew",
+      paramLabel = "S",
+      description = "Zipf's exponent for stores and products, such as 1.1.")
+  double skew;
+
+  public Catalog catalog() {
+    return new Catalog(stores, products, skew);
+  }
+
+  /**
+   * The user's pipeline; or else, if the built-in dimensions are too small for this world, one
+   * written under {@code dir}.
+   */
+  public PipelineFile pipeline(PipelineOptions given, Path dir) {
+    return writeIfNeeded(given, dir).map(PipelineFile::load).orElseGet(given::load);
+  }
+
+  public Optional<Path> writeIfNeeded(PipelineOptions given, Path dir) {
+    if (given.givenFile().isPresent()
+        || (stores <= Catalog.KIOSKO.stores() && products <= Catalog.KIOSKO.products())) {
+      return Optional.empty();
+    }
+    // Named for its size, so that two worlds never share files.
+    return Optional.of(
+        CatalogFiles.write(
+            catalog(),
+            given.topic(),
+            dir.resolve(format("%s-world-%dx%d", given.topic(), stores, products))));
+  }
+}

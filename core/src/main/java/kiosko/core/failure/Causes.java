@@ -1,0 +1,37 @@
+package kiosko.core.failure;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.base.Throwables;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.NoSuchFileException;
+import java.util.Optional;
+
+/** Looks through the layers of a wrapped exception. */
+public final class Causes {
+  private Causes() {}
+
+  public static <T extends Throwable> Optional<T> find(Throwable failure, Class<T> type) {
+    return Throwables.getCausalChain(failure).stream()
+        .filter(type::isInstance)
+        .map(type::cast)
+        .findFirst();
+  }
+
+  /** The innermost reason, in one line and without a final full stop. */
+  public static String reason(Throwable failure) {
+    Throwable root = Throwables.getRootCause(failure);
+    if (root instanceof NoSuchFileException missing) {
+      return missing.getFile() + " does not exist";
+    }
+    if (root instanceof AccessDeniedException denied) {
+      return "no permission for " + denied.getFile();
+    }
+    String message = requireNonNullElse(root.getMessage(), "");
+    return message
+        .lines()
+        .findFirst()
+        .orElse(root.getClass().getSimpleName())
+        .replaceAll("\\.$", "");
+  }
+}

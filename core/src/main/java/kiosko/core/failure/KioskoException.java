@@ -1,0 +1,24 @@
+package kiosko.core.failure;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A failure whose message is a whole sentence for the user, and so needs no stack trace. */
+public abstract sealed class KioskoException extends RuntimeException
+    permits RefusedException, RunFailedException {
+  KioskoException(String message, @Nullable Throwable cause) {
+    super(message, cause);
+  }
+
+  @Override
+  public String getMessage() {
+    return requireNonNull(super.getMessage());
+  }
+
+  /** Finds one under the wrappers that Spark, Kafka and futures put around it. */
+  public static Optional<KioskoException> within(Throwable failure) {
+    return Causes.find(failure, KioskoException.class);
+  }
+}

@@ -1,0 +1,73 @@
+package kiosko.core.failure;
+
+import java.util.Locale;
+import java.util.ServiceLoader;
+
+/**
+ * Something that a user can set, as a message names it. A library passes one to its format, and the
+ * program around the library decides how it is spelt.
+ */
+public enum Setting {
+  ABORTED,
+  APPEND,
+  BOOTSTRAP_SERVER,
+  COMMAND_CONFIG,
+  CONF,
+  DECIMAL_MARK,
+  DELIMITER,
+  DIR,
+  DUPLICATE_WINDOW,
+  ENCODING,
+  FAULTS,
+  FRESH,
+  FROM,
+  JOB_ALLOW,
+  JOB_ID_FIELD,
+  JOB_KILL,
+  JOB_OUTPUT,
+  JOB_OUTPUT_FORMAT,
+  JOB_OUTPUT_REGISTRY,
+  JOB_OUTPUT_SCHEMA,
+  JOB_TIMEOUT,
+  JOIN_ORDER,
+  MASTER,
+  MAX_WAIT,
+  METRICS,
+  ORDERS,
+  OUT,
+  PERIOD,
+  PIPELINE,
+  PORT,
+  PRODUCTS,
+  RATE,
+  RETRY_REJECTED,
+  SEED,
+  SETTLE,
+  SKEW,
+  SKIP_LOST,
+  START,
+  STORES,
+  TOP,
+  TOPIC,
+  WHERE;
+
+  /** A service, so that it also holds on Spark's executors. */
+  public interface Wording {
+    String of(Setting setting);
+  }
+
+  private static final Wording WORDING =
+      ServiceLoader.load(Wording.class, Setting.class.getClassLoader())
+          .findFirst()
+          .orElse(setting -> "the setting '" + setting.words() + "'");
+
+  /** As in {@code duplicate window}. */
+  public String words() {
+    return name().toLowerCase(Locale.ROOT).replace('_', ' ');
+  }
+
+  @Override
+  public String toString() {
+    return WORDING.of(this);
+  }
+}

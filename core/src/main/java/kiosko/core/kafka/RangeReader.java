@@ -1,0 +1,107 @@
+package kiosko.core.kafka;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import kiosko.core.failure.RunFailedException;
+import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+
+/** Reads exact ranges of a topic's offsets, outside any consumer group. */
+public final class RangeReader implements AutoCloseable {
+  private static final Duration TIMEOUT = Duration.ofSeconds(60);
+
+  private final KafkaConsumer<byte[], byte[]> consumer;
+  private final String topic;
+
+  public RangeReader(KafkaConnection connection, String topic, IsolationLevel isolation) {
+    this.consumer = newConsumer(connection, isolation);
+    this.topic = topic;
+  }
+
+  /** One that is in no group, and reads only from where it is told to. */
+  public static KafkaConsumer<byte[], byte[]> newConsumer(
+      KafkaConnection connection, IsolationLevel isolation) {
+    Map<String, Object> config =
+        connection.config(
+            Map.of(
+                "max.poll.records",
+                10_000,
+                "max.partition.fetch.bytes",
+                2 << 20,
+                "fetch.max.wait.ms",
+                20,
+                "receive.buffer.bytes",
+                -1),
+            Map.of(
+                "isolation.level",
+                isolation.toString(),
+                "enable.auto.commit",
+                false,
+                "auto.offset.reset",
+                "none",
+                "allow.auto.create.topics",
+                false));
+    config.remove("group.id");
+    return new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+  }
+
+  public static RangeReader committed(KafkaConnection connection, String topic) {
+    return new RangeReader(connection, topic, IsolationLevel.READ_COMMITTED);
+  }
+
+  public boolean hasRecords(OffsetRange range) {
+    return !readWhile(range, record -> false);
+  }
+
+  /**
+   * Hands over records in offset order. Returns false if {@code more} did, before the range ended.
+   */
+  private boolean readWhile(OffsetRange range, Predicate<ConsumerRecord<byte[], byte[]>> more) {
+    TopicPartition partition = new TopicPartition(topic, range.partition());
+    consumer.assign(List.of(partition));
+    consumer.seek(partition, range.from());
+    for (long position = range.from(); position < range.until(); ) {
+      for (ConsumerRecord<byte[], byte[]> record : consumer.poll(TIMEOUT).records(partition)) {
+        if (record.offset() >= range.until()) {
+          return true;
+        }
+        if (!more.test(record)) {
+          return false;
+        }
+      }
+      long reached = consumer.position(partition);
+      if (reached == position) {
+        throw new RunFailedException(
+            new TimeoutException(),
+            "Kafka gave nothing from %s of topic %s in %d s.",
+            range,
+            topic,
+            TIMEOUT.toSeconds());
+      }
+      position = reached;
+    }
+    return true;
+  }
+
+  public void read(
+      OffsetRange range, java.util.function.Consumer<ConsumerRecord<byte[], byte[]>> action) {
+    readWhile(
+        range,
+        record -> {
+          action.accept(record);
+          return true;
+        });
+  }
+
+  @Override
+  public void close() {
+    consumer.close(CloseOptions.timeout(Duration.ZERO));
+  }
+}

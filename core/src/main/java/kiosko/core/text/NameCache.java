@@ -1,0 +1,18 @@
+package kiosko.core.text;
+
+import java.util.HashMap;
+import java.util.Map;
+
+/** Remembers normal forms for one thread, since every JSON record repeats its keys. */
+public final class NameCache {
+  private static final int CAPACITY = 10_000;
+
+  private final Map<String, String> normal = new HashMap<>();
+
+  public String normalize(String name) {
+    if (normal.size() > CAPACITY) {
+      normal.clear();
+    }
+    return normal.computeIfAbsent(name, Names::normalize);
+  }
+}

@@ -1,0 +1,54 @@
+package kiosko.core.text;
+
+import com.google.errorprone.annotations.FormatMethod;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.util.Locale;
+import java.util.regex.Pattern;
+
+/** Wording that is the same in every locale. */
+public final class Text {
+  private static final Pattern UNPRINTABLE =
+      Pattern.compile("[\\p{Cc}\\p{Cs}\\u2028\\u2029\\u202A-\\u202E\\u2066-\\u2069]");
+  private static final int MAX_QUOTE = 60;
+
+  private Text() {}
+
+  @FormatMethod
+  public static String format(String template, Object... values) {
+    return String.format(Locale.ROOT, template, values);
+  }
+
+  public static String grouped(long number) {
+    return format("%,d", number);
+  }
+
+  /** Every digit that counts, and at least the cents if it has any places. */
+  public static String plain(BigDecimal number) {
+    return number
+        .setScale(
+            Math.max(Math.min(2, number.scale()), number.stripTrailingZeros().scale()),
+            RoundingMode.UNNECESSARY)
+        .toPlainString();
+  }
+
+  /** "1 order", "2,000 orders". */
+  public static String counted(long number, String noun) {
+    return grouped(number) + " " + noun + (number == 1 ? "" : "s");
+  }
+
+  /** Spells out control characters, so that users' text cannot steer a terminal. */
+  public static String oneLine(String text) {
+    return UNPRINTABLE
+        .matcher(text)
+        .replaceAll(match -> format("\\\\u%04x", (int) match.group().charAt(0)));
+  }
+
+  /** A value as a message shows it: in quotes, and cut short if it is long. */
+  public static String quoted(Object value) {
+    String text = value.toString();
+    return '"'
+        + oneLine(text.length() > MAX_QUOTE ? text.substring(0, MAX_QUOTE) + "..." : text)
+        + '"';
+  }
+}

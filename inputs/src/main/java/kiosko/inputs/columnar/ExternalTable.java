@@ -1,0 +1,31 @@
+package kiosko.inputs.columnar;
+
+import java.util.List;
+import java.util.stream.Stream;
+import kiosko.schemas.value.Field;
+import kiosko.schemas.value.ValueType;
+import org.jspecify.annotations.Nullable;
+
+/** A table that Kiosko did not write. */
+public interface ExternalTable {
+  /** Every column, and every member of a struct. */
+  List<ExternalColumn> schema();
+
+  /** The named columns of each row, as Java values. The stream must be closed. */
+  Stream<@Nullable Object[]> rows(List<String> names);
+
+  /** Where to look for the row of this number, counted from 1. */
+  default String locate(long row) {
+    return "row " + row;
+  }
+
+  /** The columns that are read without being named. */
+  default List<Field> fields() {
+    return schema().stream()
+        .flatMap(
+            column ->
+                Stream.<ValueType>ofNullable(column.type())
+                    .map(type -> Field.optional(column.name(), type)))
+        .toList();
+  }
+}

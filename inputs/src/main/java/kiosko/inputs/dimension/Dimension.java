@@ -1,0 +1,45 @@
+package kiosko.inputs.dimension;
+
+import java.io.Serializable;
+import java.util.List;
+import java.util.stream.Stream;
+import kiosko.schemas.pipeline.DimensionSpec;
+import kiosko.schemas.value.Field;
+import kiosko.schemas.value.ValueType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A dimension's rows, validated and typed.
+ *
+ * <p>A row holds its keys, then {@code from} and {@code to} if the dimension has history, then the
+ * columns that it keeps. A row is valid from {@code from} up to, but not at, {@code to}; a null
+ * leaves that end open.
+ *
+ * @param keys named after the order's columns that they join, and of their types
+ * @param validAt the order's column that picks a row from the history
+ */
+public record Dimension(
+    DimensionSpec spec,
+    List<Field> keys,
+    @Nullable Field validAt,
+    List<Field> kept,
+    List<List<@Nullable Object>> rows)
+    implements Serializable {
+
+  public String name() {
+    return spec.fileName();
+  }
+
+  /** The type of each value in a row. */
+  public List<ValueType> rowTypes() {
+    Stream<Field> bounds = validAt == null ? Stream.of() : Stream.of(validAt, validAt);
+    return Stream.of(keys.stream(), bounds, kept.stream())
+        .flatMap(part -> part)
+        .map(Field::type)
+        .toList();
+  }
+
+  public int firstKept() {
+    return keys.size() + (validAt == null ? 0 : 2);
+  }
+}

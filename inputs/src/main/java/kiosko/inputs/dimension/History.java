@@ -1,0 +1,122 @@
+package kiosko.inputs.dimension;
+
+import static java.util.Comparator.comparing;
+import static java.util.Objects.requireNonNullElse;
+import static kiosko.core.text.Text.format;
+
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneId;
+import java.time.temporal.ChronoUnit;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import kiosko.core.failure.RefusedException;
+import kiosko.inputs.file.RowFile;
+import kiosko.inputs.file.RowFile.Line;
+import kiosko.schemas.pipeline.DimensionSpec.Validity;
+import kiosko.schemas.value.Field;
+import org.jspecify.annotations.Nullable;
+
+/** Checks the periods of a dimension with history, and makes the end of each exclusive. */
+final class History {
+  private final RowFile file;
+  private final Validity valid;
+  private final List<Field> keys;
+  private final ZoneId zone;
+  private final int from;
+  private final int to;
+
+  History(RowFile file, Validity valid, List<Field> keys, ZoneId zone) {
+    this.file = file;
+    this.valid = valid;
+    this.keys = keys;
+    this.zone = requireNonNullElse(valid.timezone(), zone);
+    this.from = keys.size();
+    this.to = from + 1;
+  }
+
+  /** Opens the ends that are infinite, in a row as the file holds it. */
+  Line openInfiniteEnds(Line line) {
+    openIf(line, from, RowFile.MINUS_INFINITY);
+    openIf(line, to, RowFile.INFINITY);
+    return line;
+  }
+
+  private static void openIf(Line line, int end, String word) {
+    if (line.values()[end] instanceof String text && text.equalsIgnoreCase(word)) {
+      line.values()[end] = null;
+    }
+  }
+
+  void normalize(List<Line> lines) {
+    Map<List<@Nullable Object>, Line> latest = new HashMap<>();
+    for (Line line : lines.stream().sorted(comparing(this::start)).toList()) {
+      if (Boolean.TRUE.equals(valid.toInclusive())) {
+        line.values()[to] = justAfter(line.values()[to]);
+      }
+      Line before = latest.put(DimensionReader.keyOf(line, keys), line);
+      if (before != null) {
+        requireOrdered(before, line);
+      }
+      if (!start(line).isBefore(end(line))) {
+        throw file.mistake(
+            line.number(),
+            format(
+                "%s is not after %s. If the day in %s still counts, set to_inclusive: true under valid",
+                valid.to(), valid.from(), valid.to()));
+      }
+    }
+  }
+
+  private void requireOrdered(Line before, Line after) {
+    if (end(before).isAfter(start(after))) {
+      throw new RefusedException(
+          "Cannot load %s: the periods of %s on %ss %d and %d overlap, so an order could match both. End one where the other starts.",
+          file.name(),
+          DimensionReader.describeKey(after, keys),
+          file.rowNoun(),
+          before.number(),
+          after.number());
+    }
+    if (valid.toInclusive() == null
+        && instant(justAfter(before.values()[to]), Instant.MAX).equals(start(after))) {
+      throw file.mistake(
+          before.number(),
+          format(
+              "this period ends just before the one on %s %d starts, so %s may be its last day or the first day after it."
+                  + " Under valid, set to_inclusive: true or to_inclusive: false",
+              file.rowNoun(), after.number(), valid.to()));
+    }
+  }
+
+  /** The next day after a date or a midnight, and the next second after any other time. */
+  private @Nullable Object justAfter(@Nullable Object end) {
+    if (end instanceof Instant instant) {
+      return startsADay(instant, zone)
+          ? LocalDate.ofInstant(instant, zone).plusDays(1).atStartOfDay(zone).toInstant()
+          : instant.truncatedTo(ChronoUnit.SECONDS).plusSeconds(1);
+    }
+    return end instanceof LocalDate date ? date.plusDays(1) : null;
+  }
+
+  /** Where clocks go forward at midnight, a day starts at one. */
+  static boolean startsADay(Instant instant, ZoneId zone) {
+    return LocalDate.ofInstant(instant, zone).atStartOfDay(zone).toInstant().equals(instant);
+  }
+
+  private Instant start(Line line) {
+    return instant(line.values()[from], Instant.MIN);
+  }
+
+  private Instant end(Line line) {
+    return instant(line.values()[to], Instant.MAX);
+  }
+
+  private Instant instant(@Nullable Object bound, Instant open) {
+    if (bound instanceof LocalDate date) {
+      return date.atStartOfDay(zone).toInstant();
+    }
+    return bound instanceof Instant instant ? instant : open;
+  }
+}

@@ -1,0 +1,77 @@
+package kiosko.inputs.dimension;
+
+import java.io.Serializable;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import kiosko.core.failure.RefusedException;
+import kiosko.inputs.file.CsvFile;
+import kiosko.inputs.file.RowFile;
+import kiosko.schemas.pipeline.DimensionSpec;
+import kiosko.schemas.pipeline.Pipeline;
+import kiosko.schemas.pipeline.PipelineFile;
+import kiosko.schemas.value.Field;
+
+/** A pipeline with its dimensions read: all that is needed to enrich an order. */
+public record LoadedPipeline(Pipeline pipeline, List<Dimension> dimensions)
+    implements Serializable {
+  /** The columns that Kiosko adds to each enriched row. */
+  public static final List<String> RESERVED =
+      List.of("kafka_partition", "kafka_offset", "dimensions_version", "commit_sequence");
+
+  /** {@code openColumnar} opens Parquet and Delta, which this module cannot. */
+  public static LoadedPipeline load(PipelineFile file, Function<Path, RowFile> openColumnar) {
+    Pipeline pipeline = file.pipeline();
+    List<Field> columns = new ArrayList<>(pipeline.fields());
+    Map<String, String> owners = new HashMap<>();
+    RESERVED.forEach(name -> owners.put(name, "Kiosko's own columns"));
+    pipeline
+        .fields()
+        .forEach(field -> claim(owners, field.name(), "fields", pipeline.source().fileName()));
+    List<Dimension> dimensions = new ArrayList<>();
+    for (DimensionSpec spec : pipeline.dimensions()) {
+      RowFile rows = open(file.resolve(spec), spec, openColumnar);
+      Dimension dimension = new DimensionReader(spec, rows, columns, pipeline.timezone()).read();
+      dimension
+          .kept()
+          .forEach(column -> claim(owners, column.name(), spec.fileName(), spec.place()));
+      columns.addAll(dimension.kept());
+      dimensions.add(dimension);
+    }
+    pipeline.derived().forEach(column -> claim(owners, column.name(), "columns", column.place()));
+    return new LoadedPipeline(pipeline, List.copyOf(dimensions));
+  }
+
+  public static RowFile open(Path path, DimensionSpec spec, Function<Path, RowFile> openColumnar) {
+    return isColumnar(path)
+        ? openColumnar.apply(path)
+        : new CsvFile(path, spec.csv(), DimensionReader.joinColumns(spec));
+  }
+
+  public static boolean isColumnar(Path path) {
+    return Files.isDirectory(path) || path.toString().toLowerCase(Locale.ROOT).endsWith(".parquet");
+  }
+
+  private static void claim(Map<String, String> owners, String name, String owner, String place) {
+    String earlier = owners.put(name, owner);
+    if (earlier != null) {
+      throw new RefusedException(
+          "%s: two columns would be named %s, one from %s and one from %s. Leave one out, or rename it: other_name: {type: string, from: %s}.",
+          place, name, earlier, owner, name);
+    }
+  }
+
+  /** The order's fields, then the columns that each dimension keeps. */
+  public List<Field> joinedColumns() {
+    return Stream.concat(
+            pipeline.fields().stream(),
+            dimensions.stream().flatMap(dimension -> dimension.kept().stream()))
+        .toList();
+  }
+}

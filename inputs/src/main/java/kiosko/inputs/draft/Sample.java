@@ -1,0 +1,112 @@
+package kiosko.inputs.draft;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import kiosko.core.failure.RefusedException;
+import kiosko.core.text.Names;
+import kiosko.inputs.dimension.LoadedPipeline;
+import kiosko.inputs.file.CsvFile;
+import kiosko.inputs.file.JsonLinesFile;
+import kiosko.inputs.file.RowFile;
+import kiosko.inputs.file.TypeGuess;
+import kiosko.schemas.pipeline.CsvSettings;
+import kiosko.schemas.value.Field;
+import kiosko.schemas.value.ValueType;
+import org.jspecify.annotations.Nullable;
+
+/** The first rows of a CSV file, by column, with a guess at each column's type. */
+final class Sample {
+  static final int ROWS = 100_000;
+
+  private static final Pattern KEY_NAME =
+      Pattern.compile(".*(id|key|code|sku|zip)|(.*_)?(no|nr|number|order)");
+
+  final Path path;
+  final List<Field> columns;
+  private final Map<String, List<@Nullable String>> values = new HashMap<>();
+  private final int rows;
+
+  Sample(Path path, CsvSettings settings) {
+    if (JsonLinesFile.isNamedSo(path) || LoadedPipeline.isColumnar(path)) {
+      throw new RefusedException(
+          "init reads CSV files, and %s is not one. docs/pipeline.md shows how to name it in a pipeline.",
+          path);
+    }
+    CsvFile file = new CsvFile(path, settings, List.of());
+    List<Field> header = file.columns();
+    List<RowFile.Line> lines;
+    try (Stream<RowFile.Line> all = file.read(header)) {
+      lines = all.limit(ROWS).toList();
+    }
+    for (int i = 0; i < header.size(); i++) {
+      List<@Nullable String> column = new ArrayList<>();
+      for (RowFile.Line line : lines) {
+        column.add(
+            line.values()[i] instanceof String text && !file.isNullMarker(text) ? text : null);
+      }
+      if (values.put(header.get(i).name(), column) != null) {
+        throw new RefusedException(
+            "%s has two columns that a table would name %s. Rename one.",
+            file.name(), header.get(i).name());
+      }
+    }
+    this.path = path;
+    this.rows = lines.size();
+    this.columns =
+        header.stream()
+            .map(column -> guess(column.name(), requireNonNull(values.get(column.name()))))
+            .toList();
+  }
+
+  private static Field guess(String name, List<@Nullable String> values) {
+    Field guessed = TypeGuess.of(name, values);
+    // A key is a name, not an amount, and the next one may have a letter in it.
+    boolean text = isKeyName(name) && guessed.type().isWholeNumber();
+    return text
+        ? new Field(name, ValueType.STRING, guessed.nullable(), List.of(name), null)
+        : guessed;
+  }
+
+  static boolean isKeyName(String name) {
+    return KEY_NAME.matcher(name).matches();
+  }
+
+  /** The file's name without its endings, as a column's name would have it. */
+  String stem() {
+    return Names.normalize(
+            String.valueOf(path.getFileName()).replaceAll("(?i)(\\.(csv|tsv|txt))?(\\.gz)?$", ""))
+        .replace('-', '_');
+  }
+
+  /** Whether a column of times has no time of day, or only midnights. */
+  boolean holdsDays(String name) {
+    return values(name).stream()
+        .allMatch(text -> text == null || text.matches("[^:]*|.*[ T]0?0:00(:00(\\.0+)?)?Z?"));
+  }
+
+  int rows() {
+    return rows;
+  }
+
+  List<@Nullable String> values(String column) {
+    return requireNonNull(values.get(column));
+  }
+
+  /** How many different combinations these columns have. */
+  int distinct(List<String> names) {
+    List<List<@Nullable String>> chosen = names.stream().map(this::values).toList();
+    return IntStream.range(0, rows)
+        .mapToObj(row -> chosen.stream().map(column -> column.get(row)).toList())
+        .collect(toSet())
+        .size();
+  }
+}

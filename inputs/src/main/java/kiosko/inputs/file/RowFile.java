@@ -1,0 +1,67 @@
+package kiosko.inputs.file;
+
+import java.util.List;
+import java.util.stream.Stream;
+import kiosko.core.failure.RefusedException;
+import kiosko.schemas.value.Field;
+import org.jspecify.annotations.Nullable;
+
+/** A file of rows, which can be read any number of times and is never held whole. */
+public interface RowFile {
+  /** The date or time after all others, as PostgreSQL and DuckDB print it. */
+  String INFINITY = "infinity";
+
+  String MINUS_INFINITY = "-infinity";
+
+  /** One row, with a value for each field that was asked for. */
+  final class Line {
+    private final long number;
+    private final @Nullable Object[] values;
+
+    public Line(long number, @Nullable Object[] values) {
+      this.number = number;
+      this.values = values;
+    }
+
+    public long number() {
+      return number;
+    }
+
+    public @Nullable Object[] values() {
+      return values;
+    }
+  }
+
+  String name();
+
+  /** The file's own columns. A text file's are all text. */
+  List<Field> columns();
+
+  /** The values are as the file holds them. The stream must be closed. */
+  Stream<Line> read(List<Field> fields);
+
+  /** What a row's number counts. */
+  default String rowNoun() {
+    return "line";
+  }
+
+  /** Whether {@code 1.234} may be a thousand here: not where commas part the values. */
+  default boolean mayGroupWithPoints() {
+    return false;
+  }
+
+  /** Whether this text stands for null even in a column of text. */
+  default boolean isNullMarker(String text) {
+    return false;
+  }
+
+  /** Where to look for a row, such as {@code line 3}. */
+  default String locate(long number) {
+    return rowNoun() + " " + number;
+  }
+
+  default RefusedException mistake(long number, String problem) {
+    return new RefusedException(
+        "%s, %s: %s%s", name(), locate(number), problem, problem.matches("(?s).*[.?]") ? "" : ".");
+  }
+}

@@ -1,0 +1,195 @@
+package kiosko.joinlab;
+
+import static java.util.Objects.requireNonNull;
+import static kiosko.core.text.Text.counted;
+import static kiosko.core.text.Text.format;
+import static org.apache.spark.sql.functions.col;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import kiosko.core.failure.Causes;
+import kiosko.core.failure.RunFailedException;
+import kiosko.core.kafka.KafkaConnection;
+import kiosko.core.kafka.TopicState;
+import kiosko.job.JobSettings;
+import kiosko.job.enrich.Enrichment;
+import kiosko.job.source.KafkaSource;
+import kiosko.joinlab.Comparison.Totals;
+import kiosko.schemas.pipeline.Pipeline;
+import kiosko.schemas.registry.SchemaRegistry;
+import kiosko.spark.plan.PhysicalPlans;
+import kiosko.spark.plan.PlanNode;
+import kiosko.tables.report.ReportColumns;
+import org.apache.spark.api.java.function.VoidFunction2;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.streaming.StreamingQuery;
+import org.apache.spark.sql.streaming.StreamingQueryException;
+import org.apache.spark.sql.streaming.Trigger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs the same revenue query by broadcast and by shuffle, as a batch or as a stream from a topic.
+ */
+public final class Comparer {
+  private static final long WARM_UP_ORDERS = 200_000;
+  private static final int DOUBLE_PLACES = 4;
+
+  /** A topic to stream, up to the offsets that it has now. */
+  public record Source(KafkaConnection kafka, TopicState topic) {}
+
+  private record Strategy(String name, JoinHint hint, int shufflePartitions) {}
+
+  private final JoinLab lab;
+  private final @Nullable Source source;
+  private final ReportColumns columns;
+
+  private Comparer(JoinLab lab, @Nullable Source source) {
+    this.lab = lab;
+    this.source = source;
+    this.columns = ReportColumns.placeAndDay(lab.snapshot());
+  }
+
+  /** The sort-merge join runs once for each number of shuffle partitions. */
+  public static Comparison compare(
+      JoinLab lab,
+      @Nullable Source source,
+      List<Integer> shufflePartitions,
+      Consumer<String> progress) {
+    int last = shufflePartitions.get(shufflePartitions.size() - 1);
+    List<Strategy> strategies =
+        new ArrayList<>(List.of(new Strategy("broadcast", JoinHint.BROADCAST, last)));
+    shufflePartitions.forEach(
+        partitions -> strategies.add(new Strategy("sort-merge", JoinHint.MERGE, partitions)));
+    strategies.add(new Strategy("shuffled hash", JoinHint.SHUFFLE_HASH, last));
+    Comparer comparer = new Comparer(lab, source);
+    progress.accept("Warming up, so that no strategy pays for the JVM's start.");
+    lab.spark().conf().set("spark.sql.shuffle.partitions", 2);
+    Stream.of(JoinHint.BROADCAST, JoinHint.MERGE, JoinHint.SHUFFLE_HASH)
+        .forEach(
+            hint ->
+                comparer.addTo(
+                    new HashMap<>(),
+                    comparer.joined(lab.orders(Math.min(WARM_UP_ORDERS, lab.orderCount())), hint)));
+    List<Comparison.Run> runs = new ArrayList<>();
+    for (Strategy strategy : strategies) {
+      progress.accept(
+          format(
+              "Joining by %s, with %s.",
+              strategy.name(), counted(strategy.shufflePartitions(), "shuffle partition")));
+      runs.add(comparer.run(strategy));
+    }
+    return Comparison.of(source != null, runs, comparer.columns.by());
+  }
+
+  private Comparison.Run run(Strategy strategy) {
+    lab.spark().conf().set("spark.sql.shuffle.partitions", strategy.shufflePartitions());
+    Map<List<@Nullable Object>, Totals> result = new HashMap<>();
+    AtomicReference<PlanNode> plan = new AtomicReference<>();
+    WorkMetrics work =
+        WorkMeter.measure(
+            lab.spark(),
+            () ->
+                plan.getAndSet(
+                    source == null
+                        ? addTo(result, joined(lab.orders(lab.orderCount()), strategy.hint()))
+                        : stream(source, strategy, result)));
+    PlanNode executed = lab.named(requireNonNull(plan.get()));
+    if (!executed.all(PlanNode.Kind.JOIN).stream()
+        .allMatch(join -> join.operator().equals(strategy.hint().operator()))) {
+      throw new RunFailedException(
+          "Spark did not follow the hint %s, so there is nothing to compare; check --conf.",
+          strategy.hint());
+    }
+    return new Comparison.Run(
+        strategy.name(), strategy.shufflePartitions(), executed, work, result);
+  }
+
+  private Dataset<Row> joined(Dataset<Row> orders, JoinHint hint) {
+    Dataset<Row> rows = orders;
+    for (DimensionTable dimension : lab.dimensions()) {
+      rows =
+          rows.join(
+              dimension.rows().hint(hint.name()),
+              dimension.join().condition(),
+              dimension.isOptional() ? "left_outer" : "inner");
+    }
+    return rows;
+  }
+
+  private PlanNode stream(
+      Source from, Strategy strategy, Map<List<@Nullable Object>, Totals> result) {
+    TopicState topic = from.topic();
+    Pipeline pipeline = lab.snapshot().pipeline();
+    SchemaRegistry registry =
+        SchemaRegistry.of(pipeline, topic.name(), from.kafka().clientProperties()).orElse(null);
+    // Records that arrive during one run must not make it differ from the one before.
+    Column ends =
+        functions.array(
+            topic.stable().byPartition().values().stream()
+                .map(functions::lit)
+                .toArray(Column[]::new));
+    Dataset<Row> records =
+        KafkaSource.read(
+                lab.spark(),
+                from.kafka(),
+                topic,
+                topic.earliest(),
+                JobSettings.DEFAULT_BATCH_RECORDS)
+            .where(col("offset").lt(functions.get(ends, col("partition"))));
+    try {
+      StreamingQuery query =
+          joined(Enrichment.decode(records, pipeline, registry), strategy.hint())
+              // A column that the query does not use would otherwise be shuffled too.
+              .transform(rows -> lab.revenueInputs(rows, columns))
+              .writeStream()
+              .trigger(Trigger.AvailableNow())
+              .foreachBatch(
+                  (VoidFunction2<Dataset<Row>, Long>)
+                      (batch, id) -> merge(result, JoinLab.sum(batch, columns)))
+              .start();
+      query.awaitTermination();
+      return PhysicalPlans.of(query);
+    } catch (StreamingQueryException | TimeoutException e) {
+      throw new RunFailedException(
+          e, "The stream from %s failed: %s.", topic.name(), Causes.reason(e));
+    }
+  }
+
+  @CanIgnoreReturnValue
+  private PlanNode addTo(Map<List<@Nullable Object>, Totals> result, Dataset<Row> joined) {
+    Dataset<Row> sums = JoinLab.sum(lab.revenueInputs(joined, columns), columns);
+    merge(result, sums);
+    return PhysicalPlans.of(sums);
+  }
+
+  private static void merge(Map<List<@Nullable Object>, Totals> result, Dataset<Row> sums) {
+    for (Row row : sums.collectAsList()) {
+      int keys = row.size() - 2;
+      Object sum = row.get(keys + 1);
+      // Doubles add up differently in a different order; decimals are compared exactly.
+      BigDecimal revenue =
+          sum instanceof Double real
+              ? BigDecimal.valueOf(real).setScale(DOUBLE_PLACES, RoundingMode.HALF_UP)
+              : new BigDecimal(Objects.toString(sum, "0"));
+      result.merge(
+          Arrays.asList(IntStream.range(0, keys).mapToObj(row::get).toArray()),
+          new Totals(row.getLong(keys), revenue),
+          Totals::plus);
+    }
+  }
+}

@@ -1,0 +1,62 @@
+package kiosko.joinlab;
+
+import static org.apache.spark.sql.functions.lit;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.IntStream;
+import kiosko.inputs.columnar.ColumnarFile;
+import kiosko.inputs.dimension.Dimension;
+import kiosko.inputs.dimension.LoadedPipeline;
+import kiosko.job.enrich.DimensionJoin;
+import kiosko.spark.row.Catalyst;
+import kiosko.spark.row.SparkTypes;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.DataTypes;
+
+/**
+ * A dimension as Spark's planner would see its file: the rows are Kiosko's reading of it, and the
+ * estimate is the one that Spark makes of any file, its size on disk scaled to the columns used.
+ */
+record DimensionTable(
+    Dimension dimension, DimensionJoin join, long bytesOnDisk, Dataset<Row> rows) {
+  static DimensionTable of(SparkSession spark, Dimension dimension, int position, Path path) {
+    DimensionJoin join = new DimensionJoin(dimension, position);
+    long bytes = ColumnarFile.bytesOnDisk(path);
+    Dataset<Row> whole = join.rows(spark);
+    int unused =
+        LoadedPipeline.open(path, dimension.spec(), ColumnarFile::new).columns().size()
+            - join.columns().size();
+    for (int i = 0; i < unused; i++) {
+      whole = whole.withColumn("unused " + i, lit(null).cast(DataTypes.StringType));
+    }
+    return new DimensionTable(
+        dimension,
+        join,
+        bytes,
+        Catalyst.withSize(whole, bytes)
+            .select(SparkTypes.columns(List.of(join.columns().fieldNames()))));
+  }
+
+  String name() {
+    return dimension.name();
+  }
+
+  boolean isOptional() {
+    return dimension.spec().optional();
+  }
+
+  /** The keys compared as a range, which means the same and holds no equality. */
+  Column conditionWithoutEquality() {
+    return IntStream.range(0, dimension.keys().size())
+        .mapToObj(
+            i ->
+                join.orderKey(i)
+                    .geq(join.dimensionKey(i))
+                    .and(join.orderKey(i).leq(join.dimensionKey(i))))
+        .reduce(join.period(), Column::and);
+  }
+}

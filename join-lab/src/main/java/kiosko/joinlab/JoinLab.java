@@ -1,0 +1,133 @@
+package kiosko.joinlab;
+
+import static org.apache.spark.sql.functions.lit;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import kiosko.core.failure.RefusedException;
+import kiosko.inputs.dimension.Dimension;
+import kiosko.producer.generate.Catalog;
+import kiosko.producer.replay.OrderFile;
+import kiosko.schemas.pipeline.PipelineFile;
+import kiosko.spark.expression.DerivedColumns;
+import kiosko.spark.plan.PlanNode;
+import kiosko.spark.row.Catalyst;
+import kiosko.spark.row.SparkTypes;
+import kiosko.spark.session.SparkSettings;
+import kiosko.tables.report.ReportColumns;
+import kiosko.tables.snapshot.DimensionSnapshot;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.broadcast.Broadcast;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.functions;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pipeline's dimensions and some orders, as tables that Spark's planner is free to join as it
+ * likes.
+ */
+public final class JoinLab {
+  static final String REVENUE = "summed revenue";
+
+  private static final int PARTITIONS = 12;
+
+  /**
+   * Which orders to join.
+   *
+   * @param file the user's own; without it they are generated
+   */
+  public record Orders(long count, Catalog catalog, @Nullable OrderFile file) {}
+
+  private final SparkSession spark;
+  private final DimensionSnapshot snapshot;
+  private final List<DimensionTable> dimensions = new ArrayList<>();
+  private final Orders orders;
+
+  public JoinLab(PipelineFile file, Orders orders, SparkSettings settings) {
+    this.snapshot = DimensionSnapshot.load(file);
+    this.spark = settings.newSession(file.pipeline().timezone());
+    this.orders = orders;
+    for (Dimension dimension : snapshot.loaded().dimensions()) {
+      dimensions.add(
+          DimensionTable.of(spark, dimension, dimensions.size(), file.resolve(dimension.spec())));
+    }
+    if (dimensions.isEmpty()) {
+      throw new RefusedException(
+          "%s has no dimensions, so there is no join to look at.", file.file().getFileName());
+    }
+  }
+
+  SparkSession spark() {
+    return spark;
+  }
+
+  DimensionSnapshot snapshot() {
+    return snapshot;
+  }
+
+  List<DimensionTable> dimensions() {
+    return dimensions;
+  }
+
+  long orderCount() {
+    OrderFile file = orders.file();
+    return file == null ? orders.count() : Math.min(orders.count(), file.size());
+  }
+
+  /** Like a topic, they have no size that Spark could know beforehand. */
+  Dataset<Row> orders(long count) {
+    JavaSparkContext context = JavaSparkContext.fromSparkContext(spark.sparkContext());
+    Broadcast<OrderSource> maker = context.broadcast(OrderSource.of(snapshot.loaded(), orders));
+    JavaRDD<InternalRow> rows =
+        context
+            .parallelize(IntStream.range(0, PARTITIONS).boxed().toList(), PARTITIONS)
+            .flatMap(
+                part ->
+                    LongStream.range(count * part / PARTITIONS, count * (part + 1) / PARTITIONS)
+                        .mapToObj(maker.value().start())
+                        .iterator());
+    return Catalyst.fromInternalRows(spark, rows, SparkTypes.struct(snapshot.pipeline().fields()));
+  }
+
+  /** Just the columns that {@link #sum} needs. */
+  Dataset<Row> revenueInputs(Dataset<Row> joined, ReportColumns columns) {
+    return DerivedColumns.add(joined, snapshot.pipeline().derived(), snapshot.derived())
+        .select(
+            Stream.concat(Stream.of(columns.keys()), Stream.of(columns.revenue().as(REVENUE)))
+                .toArray(Column[]::new));
+  }
+
+  /** Each group's keys, then its orders and its revenue. */
+  static Dataset<Row> sum(Dataset<Row> inputs, ReportColumns columns) {
+    return inputs
+        .groupBy(SparkTypes.columns(columns.by()))
+        .agg(functions.count(lit(1)), functions.sum(REVENUE).as(REVENUE));
+  }
+
+  /** The plan with each scan called after the table that it reads. */
+  PlanNode named(PlanNode node) {
+    if (node.kind() != PlanNode.Kind.SCAN) {
+      return new PlanNode(
+          node.operator(),
+          node.kind(),
+          node.detail(),
+          node.metrics(),
+          node.children().stream().map(this::named).toList());
+    }
+    String table =
+        dimensions.stream()
+            .filter(each -> each.join().columns().fieldNames()[0].equals(node.detail()))
+            .map(DimensionTable::name)
+            .findFirst()
+            .orElse("orders");
+    return new PlanNode("Scan", node.kind(), table, node.metrics(), List.of());
+  }
+}

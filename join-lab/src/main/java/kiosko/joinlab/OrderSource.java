@@ -1,0 +1,128 @@
+package kiosko.joinlab;
+
+import java.io.Serializable;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.function.IntFunction;
+import java.util.function.LongFunction;
+import java.util.stream.Stream;
+import kiosko.inputs.dimension.Dimension;
+import kiosko.inputs.dimension.LoadedPipeline;
+import kiosko.inputs.file.RowFile;
+import kiosko.producer.generate.DataSet;
+import kiosko.producer.generate.Dirt;
+import kiosko.producer.generate.Order;
+import kiosko.producer.generate.OrderGenerator;
+import kiosko.producer.replay.OrderFile;
+import kiosko.schemas.pipeline.Pipeline;
+import kiosko.schemas.pipeline.PipelineFile;
+import kiosko.schemas.value.Conversion;
+import kiosko.schemas.value.Field;
+import kiosko.schemas.value.ValueType;
+import kiosko.spark.row.SparkTypes;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.jspecify.annotations.Nullable;
+
+/** Order number n as a row of a pipeline's fields, with no broker. */
+interface OrderSource extends Serializable {
+  /** For one task. */
+  LongFunction<InternalRow> start();
+
+  static OrderSource of(LoadedPipeline loaded, JoinLab.Orders orders) {
+    Pipeline pipeline = loaded.pipeline();
+    OrderFile file = orders.file();
+    if (file != null) {
+      try (Stream<RowFile.Line> lines = file.rows()) {
+        List<InternalRow> rows =
+            lines
+                .limit(orders.count())
+                .map(line -> row(pipeline.fields(), i -> line.values()[i]))
+                .toList();
+        return () -> number -> rows.get((int) number);
+      }
+    }
+    boolean kioskos = pipeline.fields().equals(PipelineFile.builtIn().pipeline().fields());
+    return kioskos
+        ? generated(pipeline.fields(), DataSet.of(42, orders.catalog(), Dirt.NONE))
+        : invented(loaded);
+  }
+
+  private static OrderSource generated(List<Field> fields, DataSet dataSet) {
+    return () -> {
+      OrderGenerator generator = new OrderGenerator(dataSet);
+      Conversion price = new Conversion(fields.get(5), ZoneOffset.UTC);
+      return number -> {
+        Order order = generator.order(number);
+        Object[] values = {
+          order.orderId(),
+          order.franchiseId(),
+          order.storeId(),
+          order.productId(),
+          order.quantity(),
+          price.apply(order.unitPrice()),
+          Instant.ofEpochMilli(order.orderTs())
+        };
+        return row(fields, i -> values[i]);
+      };
+    };
+  }
+
+  /**
+   * For any other pipeline: keys drawn from its dimensions' own rows, and small values for the
+   * rest.
+   */
+  private static OrderSource invented(LoadedPipeline loaded) {
+    List<Field> fields = loaded.pipeline().fields();
+    List<String> names = Field.names(fields);
+    return () ->
+        number -> {
+          SplittableRandom random = new SplittableRandom(number);
+          @Nullable Object[] values =
+              fields.stream().map(field -> anyValue(field.type(), random)).toArray();
+          for (Dimension dimension : loaded.dimensions()) {
+            List<@Nullable Object> chosen =
+                dimension.rows().get(random.nextInt(dimension.rows().size()));
+            // A row's keys, and the start of its period, come first in it.
+            List<Field> joined =
+                Stream.concat(dimension.keys().stream(), Stream.ofNullable(dimension.validAt()))
+                    .toList();
+            for (int i = 0; i < joined.size(); i++) {
+              if (names.contains(joined.get(i).name()) && chosen.get(i) != null) {
+                values[names.indexOf(joined.get(i).name())] = chosen.get(i);
+              }
+            }
+          }
+          return row(fields, i -> values[i]);
+        };
+  }
+
+  private static Object anyValue(ValueType type, SplittableRandom random) {
+    int small = random.nextInt(1, 8);
+    return switch (type.kind()) {
+      case STRING -> Integer.toString(random.nextInt(100_000));
+      case INT -> small;
+      case LONG -> (long) small;
+      case DOUBLE -> (double) small;
+      case DECIMAL ->
+          BigDecimal.valueOf(small, type.scale() < type.precision() ? 0 : 1)
+              .setScale(type.scale(), RoundingMode.UNNECESSARY);
+      case BOOLEAN -> random.nextBoolean();
+      case DATE -> LocalDate.of(2026, 1, small);
+      case TIMESTAMP -> LocalDate.of(2026, 1, small).atTime(12, 0).toInstant(ZoneOffset.UTC);
+    };
+  }
+
+  private static InternalRow row(List<Field> fields, IntFunction<@Nullable Object> value) {
+    @Nullable Object[] internal = new Object[fields.size()];
+    for (int i = 0; i < internal.length; i++) {
+      internal[i] = SparkTypes.internal(fields.get(i).type(), value.apply(i));
+    }
+    return new GenericInternalRow(internal);
+  }
+}

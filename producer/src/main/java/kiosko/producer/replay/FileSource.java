@@ -1,0 +1,169 @@
+package kiosko.producer.replay;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Comparator.comparingLong;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+import static kiosko.core.text.Text.counted;
+
+import com.google.common.hash.Hasher;
+import com.google.common.hash.Hashing;
+import com.google.common.primitives.Bytes;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import kiosko.core.failure.RefusedException;
+import kiosko.core.kafka.Offsets;
+import kiosko.producer.generate.RecordEmitter;
+import kiosko.producer.replay.OrderFile.Row;
+import kiosko.producer.send.Position;
+import kiosko.producer.send.RecordSource;
+import kiosko.schemas.pipeline.Pipeline;
+import kiosko.schemas.registry.SchemaRegistry;
+import kiosko.schemas.value.Field;
+import kiosko.schemas.value.ValueType;
+import kiosko.schemas.wire.Framing;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The rows of a file of orders.
+ *
+ * <p>A file is known by its rows, not its name: the position holds a hash of those sent, so a file
+ * that was renamed, gzipped or added to goes on where it stopped.
+ */
+public final class FileSource implements RecordSource {
+  private final OrderFile file;
+  private final String path;
+  private final int[] idPositions;
+  private final long size;
+  private final byte[] header;
+
+  private Stream<Row> open = Stream.empty();
+  private Iterator<Row> rest = Collections.emptyIterator();
+  private long sent;
+  private long rowsHash;
+
+  public FileSource(OrderFile file, @Nullable SchemaRegistry registry) {
+    Pipeline pipeline = file.pipeline();
+    this.file = file;
+    this.path = file.path().toAbsolutePath().normalize().toString();
+    this.idPositions =
+        pipeline.id().stream().mapToInt(Field.names(pipeline.fields())::indexOf).toArray();
+    this.size = file.size();
+    this.header =
+        registry == null
+            ? new byte[0]
+            : Framing.confluentHeader(registry.register(requireNonNull(pipeline.avroSchema())));
+  }
+
+  @Override
+  public String chooseRun(List<Position> earlier, boolean append) {
+    List<Position> replays =
+        earlier.stream()
+            .filter(position -> position.replayed() != null)
+            .sorted(comparingLong(Position::sent))
+            .toList();
+    String firstRow = "file-" + Long.toHexString(hashOfFirst(1));
+    Position longest = null;
+    Position changed = null;
+    for (Position position : replays) {
+      Position.Replayed run = requireNonNull(position.replayed());
+      boolean sameStart = position.claim().run().startsWith(firstRow);
+      if (sameStart && position.sent() <= size && hashOfFirst(position.sent()) == run.rowsHash()) {
+        longest = position;
+      } else if (position.sent() > 0 && (sameStart || run.path().equals(path))) {
+        changed = position;
+      }
+    }
+    if (longest != null) {
+      return longest.claim().run();
+    }
+    if (changed != null && !append) {
+      throw new RefusedException(
+          "%s, as this pipeline reads it, differs from the %s that this topic already has from it. Put new rows at the end of the file, or send it whole again: produce --append, or demo --fresh.",
+          file.name(), counted(changed.sent(), "row"));
+    }
+    return changed == null ? firstRow : firstRow + "-" + Long.toHexString(hashOfFirst(size));
+  }
+
+  private long hashOfFirst(long count) {
+    rewind();
+    while (sent < count) {
+      Row unused = advance();
+    }
+    return rowsHash;
+  }
+
+  @Override
+  public long size() {
+    return size;
+  }
+
+  @Override
+  public void resume(@Nullable Position position, Instant now) {
+    long hash = hashOfFirst(position == null ? 0 : Math.min(size, position.sent()));
+    if (position != null && hash != requireNonNull(position.replayed()).rowsHash()) {
+      throw changedWhileSending();
+    }
+  }
+
+  @Override
+  public void emitNext(RecordEmitter emitter) {
+    Row row = advance();
+    String key =
+        IntStream.of(idPositions)
+            .mapToObj(i -> String.valueOf(row.typed().values()[i]))
+            .collect(joining("|"));
+    emitter.send(key.getBytes(UTF_8), Bytes.concat(header, row.value().get()));
+  }
+
+  @Override
+  public Position position(Position.Claim claim, Offsets ends) {
+    return new Position(claim, sent, ends, null, new Position.Replayed(path, rowsHash));
+  }
+
+  private void rewind() {
+    open.close();
+    open = file.orders();
+    rest = open.iterator();
+    sent = 0;
+    rowsHash = 0;
+  }
+
+  private Row advance() {
+    if (!rest.hasNext()) {
+      throw changedWhileSending();
+    }
+    Row row = rest.next();
+    Hasher hasher = Hashing.farmHashFingerprint64().newHasher().putLong(rowsHash);
+    for (int i = 0; i < row.typed().values().length; i++) {
+      Object value = hashed(row, i);
+      hasher.putString(value == null ? "\0" : value + "\1", UTF_8);
+    }
+    rowsHash = hasher.hash().asLong();
+    sent++;
+    return row;
+  }
+
+  /** Stored positions have hashed a null marker in a text column as the text that it is. */
+  private @Nullable Object hashed(Row row, int field) {
+    return file.fields().get(field).type().equals(ValueType.STRING)
+            && row.typed().values()[field] == null
+        ? row.written().values()[field]
+        : row.typed().values()[field];
+  }
+
+  private RefusedException changedWhileSending() {
+    return new RefusedException(
+        "%s changed while it was being sent. Run the command again once it is complete.",
+        file.name());
+  }
+
+  @Override
+  public void close() {
+    open.close();
+  }
+}

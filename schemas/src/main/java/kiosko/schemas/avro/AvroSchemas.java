@@ -1,0 +1,248 @@
+package kiosko.schemas.avro;
+
+import static java.util.stream.Collectors.groupingBy;
+import static kiosko.core.text.Text.format;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import kiosko.core.Limits;
+import kiosko.core.failure.Causes;
+import kiosko.core.text.Names;
+import kiosko.schemas.value.Epoch;
+import kiosko.schemas.value.Field;
+import kiosko.schemas.value.PathStep;
+import kiosko.schemas.value.ValueType;
+import kiosko.schemas.value.ValueType.Kind;
+import org.apache.avro.AvroRuntimeException;
+import org.apache.avro.LogicalTypes;
+import org.apache.avro.Schema;
+
+/** How a pipeline's fields and an Avro schema correspond. Refusals are whole sentences. */
+public final class AvroSchemas {
+  private AvroSchemas() {}
+
+  public static Schema parse(String text) {
+    Schema schema;
+    try {
+      schema = new Schema.Parser().parse(text);
+    } catch (RuntimeException e) {
+      throw new IllegalArgumentException(
+          "the schema is not valid Avro: " + Causes.reason(e) + ".", e);
+    }
+    if (schema.getType() != Schema.Type.RECORD) {
+      throw new IllegalArgumentException("the schema must describe a record.");
+    }
+    return schema;
+  }
+
+  public static String arrayRefusal(String name) {
+    return name
+        + " is an array, and a record gives exactly one row. Send each line item as a record of its own";
+  }
+
+  /** The schema's own fields; a nested one is named by its path, as {@code store_id}. */
+  public static List<Field> fieldsOf(Schema record) {
+    Map<String, Field> fields = new LinkedHashMap<>();
+    collect(record, List.of(), false, fields);
+    return List.copyOf(fields.values());
+  }
+
+  private static void collect(
+      Schema schema, List<String> path, boolean underNullable, Map<String, Field> fields) {
+    boolean nullable = underNullable || schema.isNullable();
+    Schema value = withoutNull(schema);
+    if (value.getType() == Schema.Type.RECORD && path.size() < Limits.MAX_NESTING) {
+      for (Schema.Field member : value.getFields()) {
+        collect(
+            member.schema(),
+            Stream.concat(path.stream(), Stream.of(member.name())).toList(),
+            nullable,
+            fields);
+      }
+      return;
+    }
+    String name = Names.normalize(String.join("_", path));
+    if (fields.put(
+            name, new Field(name, typeOf(value, String.join(".", path)), nullable, path, null))
+        != null) {
+      throw new IllegalArgumentException(
+          "two of the schema's fields would be named " + name + ". List them under fields.");
+    }
+  }
+
+  /** Returns the field, once it is known that the schema holds a single value at its path. */
+  public static Field requireIn(Schema record, Field field) {
+    Schema schema = record;
+    String reached = "";
+    for (String step : field.from()) {
+      if (schema.getType() == Schema.Type.ARRAY) {
+        throw new IllegalArgumentException(arrayRefusal(reached) + ".");
+      }
+      schema =
+          withoutNull(
+              schema.getType() == Schema.Type.MAP
+                  ? schema.getValueType()
+                  : member(schema, step, field).schema());
+      reached = Names.normalize(step);
+    }
+    boolean isText = field.type().equals(ValueType.STRING) && schema.getType() == Schema.Type.BYTES;
+    if (!schema.isUnion() && !isText) {
+      ValueType unused = typeOf(schema, reached);
+    }
+    Optional<AvroTime> time = AvroTime.of(schema);
+    if (time.isPresent() && ownEpoch(field).filter(own -> own != time.get().epoch()).isPresent()) {
+      throw new IllegalArgumentException(
+          format(
+              "the schema says that %s is a %s, not %s. Remove the format, or the logical type.",
+              field.name(), schema.getLogicalType().getName(), ownEpoch(field).orElseThrow()));
+    }
+    return field;
+  }
+
+  private static Schema.Field member(Schema schema, String step, Field field) {
+    String path = String.join(".", field.from());
+    if (schema.getType() != Schema.Type.RECORD) {
+      throw new IllegalArgumentException(
+          format(
+              "the schema has no field %s: it has a %s where %s would be in a record or a map.",
+              path, schema.getType().getName(), step));
+    }
+    return Optional.ofNullable(schema.getField(step))
+        .or(
+            () ->
+                schema.getFields().stream()
+                    .filter(member -> Names.normalize(member.name()).equals(Names.normalize(step)))
+                    .findFirst())
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException(
+                    format(
+                        "the schema has no field %s. %s",
+                        path,
+                        Names.suggest(
+                            step, schema.getFields().stream().map(Schema.Field::name).toList()))));
+  }
+
+  /** A unit other than milliseconds, which is the unit of an implied schema anyway. */
+  private static Optional<Epoch> ownEpoch(Field field) {
+    return Epoch.named(field.timeFormat()).filter(epoch -> epoch != Epoch.EPOCH_MILLIS);
+  }
+
+  public static boolean isFixedUuid(Schema schema) {
+    return schema.getType() == Schema.Type.FIXED
+        && LogicalTypes.uuid().equals(schema.getLogicalType());
+  }
+
+  /** The schema of records that hold just these fields, in this order. */
+  public static Schema impliedBy(List<Field> fields) {
+    try {
+      return record("Order", fields, 0);
+    } catch (AvroRuntimeException e) {
+      throw new IllegalArgumentException(
+          "these fields make no Avro schema: "
+              + Causes.reason(e)
+              + ". Rename the field, or use format: json.",
+          e);
+    }
+  }
+
+  private static Schema record(String name, List<Field> fields, int depth) {
+    // Names are in their normal form, unless only the spelling tells two apart.
+    List<List<PathStep>> paths = PathStep.pathsOf(fields);
+    Function<Field, String> nameOf =
+        field -> {
+          PathStep step = paths.get(fields.indexOf(field)).get(depth);
+          return step.taken().isEmpty() ? step.normal() : step.exact();
+        };
+    Map<String, List<Field>> members =
+        fields.stream().collect(groupingBy(nameOf, LinkedHashMap::new, Collectors.toList()));
+    List<Schema.Field> result = new ArrayList<>();
+    members.forEach(
+        (member, under) -> {
+          Optional<Field> leaf =
+              under.stream().filter(field -> field.from().size() == depth + 1).findFirst();
+          Schema schema =
+              leaf.map(AvroSchemas::schemaOf)
+                  .orElseGet(() -> record(name + "_" + member, under, depth + 1));
+          result.add(
+              under.stream().allMatch(Field::nullable)
+                  ? new Schema.Field(
+                      member,
+                      Schema.createUnion(Schema.create(Schema.Type.NULL), schema),
+                      null,
+                      Schema.Field.NULL_DEFAULT_VALUE)
+                  : new Schema.Field(member, schema));
+        });
+    return Schema.createRecord(name, null, "kiosko", false, result);
+  }
+
+  private static Schema schemaOf(Field field) {
+    Optional<Epoch> epoch = ownEpoch(field);
+    if (epoch.isPresent()) {
+      return Schema.create(
+          epoch.get() == Epoch.EXCEL_SERIAL ? Schema.Type.DOUBLE : Schema.Type.LONG);
+    }
+    ValueType type = field.type();
+    return switch (type.kind()) {
+      case STRING -> Schema.create(Schema.Type.STRING);
+      case INT -> Schema.create(Schema.Type.INT);
+      case LONG -> Schema.create(Schema.Type.LONG);
+      case DOUBLE -> Schema.create(Schema.Type.DOUBLE);
+      case BOOLEAN -> Schema.create(Schema.Type.BOOLEAN);
+      case DECIMAL ->
+          LogicalTypes.decimal(type.precision(), type.scale())
+              .addToSchema(Schema.create(Schema.Type.BYTES));
+      case DATE -> LogicalTypes.date().addToSchema(Schema.create(Schema.Type.INT));
+      case TIMESTAMP -> LogicalTypes.timestampMillis().addToSchema(Schema.create(Schema.Type.LONG));
+    };
+  }
+
+  private static ValueType typeOf(Schema schema, String name) {
+    if (schema.getLogicalType() instanceof LogicalTypes.Decimal decimal) {
+      return ValueType.parse(format("decimal(%d,%d)", decimal.getPrecision(), decimal.getScale()))
+          .orElse(ValueType.of(Kind.DECIMAL));
+    }
+    if (isFixedUuid(schema)) {
+      return ValueType.STRING;
+    }
+    Optional<AvroTime> time = AvroTime.of(schema);
+    if (time.isPresent()) {
+      return ValueType.of(time.get() == AvroTime.DATE ? Kind.DATE : Kind.TIMESTAMP);
+    }
+    return switch (schema.getType()) {
+      case STRING, ENUM -> ValueType.STRING;
+      case INT -> ValueType.of(Kind.INT);
+      case LONG -> ValueType.of(Kind.LONG);
+      case FLOAT, DOUBLE -> ValueType.of(Kind.DOUBLE);
+      case BOOLEAN -> ValueType.of(Kind.BOOLEAN);
+      case ARRAY ->
+          throw new IllegalArgumentException(arrayRefusal(name) + ", or leave it out of fields.");
+      case MAP ->
+          throw new IllegalArgumentException(
+              format(
+                  "%s is an Avro map. Under fields, name one of its entries, as from: %1$s.KEY.",
+                  name));
+      default ->
+          throw new IllegalArgumentException(
+              format(
+                  "%s is an Avro %s, which no column can hold. Under fields, list only single values.",
+                  name, schema.getType().getName()));
+    };
+  }
+
+  /** The one branch of a union that is not null; any other schema as it is. */
+  public static Schema withoutNull(Schema schema) {
+    if (!schema.isUnion()) {
+      return schema;
+    }
+    List<Schema> branches =
+        schema.getTypes().stream().filter(branch -> !branch.isNullable()).toList();
+    return branches.size() == 1 ? branches.get(0) : schema;
+  }
+}

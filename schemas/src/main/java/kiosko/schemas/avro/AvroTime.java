@@ -1,0 +1,74 @@
+package kiosko.schemas.avro;
+
+import java.time.DateTimeException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
+import java.time.temporal.ChronoUnit;
+import java.time.temporal.Temporal;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.stream.Stream;
+import kiosko.schemas.value.BadValueException;
+import kiosko.schemas.value.Epoch;
+import org.apache.avro.LogicalType;
+import org.apache.avro.Schema;
+
+/** Avro's logical types for dates and times, each of which is a count from 1970. */
+public enum AvroTime {
+  DATE(ChronoUnit.DAYS),
+  TIMESTAMP_MILLIS(ChronoUnit.MILLIS),
+  TIMESTAMP_MICROS(ChronoUnit.MICROS),
+  TIMESTAMP_NANOS(ChronoUnit.NANOS),
+  LOCAL_TIMESTAMP_MILLIS(ChronoUnit.MILLIS),
+  LOCAL_TIMESTAMP_MICROS(ChronoUnit.MICROS),
+  LOCAL_TIMESTAMP_NANOS(ChronoUnit.NANOS);
+
+  private final ChronoUnit unit;
+  private final boolean local;
+
+  AvroTime(ChronoUnit unit) {
+    this.unit = unit;
+    this.local = name().startsWith("LOCAL");
+  }
+
+  public static Optional<AvroTime> of(Schema schema) {
+    LogicalType logical = schema.getLogicalType();
+    String name = logical == null ? "" : logical.getName().replace('-', '_');
+    return Stream.of(values()).filter(time -> time.name().equalsIgnoreCase(name)).findFirst();
+  }
+
+  /** The format that counts in the same unit. */
+  public Epoch epoch() {
+    return Epoch.valueOf("EPOCH_" + unit.name());
+  }
+
+  public Temporal read(long count) {
+    try {
+      if (this == DATE) {
+        return LocalDate.ofEpochDay(count);
+      }
+      Instant instant = Instant.EPOCH.plus(count, unit);
+      return local ? LocalDateTime.ofInstant(instant, ZoneOffset.UTC) : instant;
+    } catch (DateTimeException e) {
+      throw new BadValueException(count + " is too far from 1970 to be a time");
+    }
+  }
+
+  /** Empty if this type is too coarse for the time. */
+  public OptionalLong write(ZonedDateTime time) {
+    if (this == DATE) {
+      LocalDate day = time.toLocalDate();
+      return time.isEqual(day.atStartOfDay(time.getZone()))
+          ? OptionalLong.of(day.toEpochDay())
+          : OptionalLong.empty();
+    }
+    Instant instant = (local ? time.withZoneSameLocal(ZoneOffset.UTC) : time).toInstant();
+    return instant.truncatedTo(unit).equals(instant)
+        ? OptionalLong.of(Duration.between(Instant.EPOCH, instant).dividedBy(unit.getDuration()))
+        : OptionalLong.empty();
+  }
+}

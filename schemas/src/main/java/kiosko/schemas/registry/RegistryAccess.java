@@ -1,0 +1,171 @@
+package kiosko.schemas.registry;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.Splitter;
+import com.google.common.collect.Maps;
+import java.io.Serializable;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.net.URLEncoder;
+import java.net.http.HttpRequest;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import javax.net.ssl.SSLContext;
+import kiosko.core.failure.Causes;
+import kiosko.core.failure.RefusedException;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.types.Password;
+import org.apache.kafka.common.security.JaasContext;
+import org.apache.kafka.common.security.ssl.DefaultSslEngineFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How to log in to a schema registry and whom to trust: the settings of Confluent's clients, from
+ * the same file as Kafka's. They hold secrets: never print them.
+ */
+record RegistryAccess(Map<String, String> settings) implements Serializable {
+  private static final String PREFIX = "schema.registry.";
+  private static final Map<String, String> HEADERS =
+      Map.of(
+          "bearer.auth.logical.cluster", "target-sr-cluster",
+          "bearer.auth.identity.pool.id", "Confluent-Identity-Pool-Id");
+  private static final String USER_INFO = "basic.auth.user.info";
+
+  /** {@code credentials} are the environment's, which go before the file's. */
+  static RegistryAccess of(
+      URI registry, Map<String, String> written, @Nullable String credentials) {
+    // Kafka's own class resolves the variables of config.providers.
+    Map<String, String> file =
+        new AbstractConfig(new ConfigDef(), written, false).originalsStrings();
+    Map<String, String> settings = new HashMap<>();
+    List<URI> named =
+        Splitter.on(',')
+            .trimResults()
+            .omitEmptyStrings()
+            .splitToStream(file.getOrDefault(PREFIX + "url", ""))
+            .map(RegistryAccess::url)
+            .toList();
+    Optional<URI> same = named.stream().filter(url -> isSameServer(url, registry)).findFirst();
+    // What is meant for one registry is never sent to another.
+    if (named.isEmpty() || same.isPresent()) {
+      settings.putAll(Maps.filterKeys(file, key -> key.matches("(basic|bearer)\\.auth\\..*")));
+      Maps.filterKeys(file, key -> key.startsWith(PREFIX))
+          .forEach((key, value) -> settings.put(key.substring(PREFIX.length()), value));
+      settings.replaceAll((key, value) -> value.strip());
+      settings.values().removeIf(String::isEmpty);
+      same.map(URI::getUserInfo).ifPresent(login -> settings.putIfAbsent(USER_INFO, login));
+      if ("SASL_INHERIT".equals(settings.get("basic.auth.credentials.source"))) {
+        settings.put(USER_INFO, saslLogin(file));
+      }
+    }
+    if (credentials != null && !credentials.isEmpty()) {
+      settings.keySet().removeIf(key -> key.startsWith("bearer."));
+      settings.put(USER_INFO, credentials);
+    }
+    String source = settings.getOrDefault("bearer.auth.credentials.source", "STATIC_TOKEN");
+    if (!source.equals("STATIC_TOKEN") && !source.equals("OAUTHBEARER")) {
+      throw new RefusedException(
+          "bearer.auth.credentials.source cannot be %s. Use STATIC_TOKEN or OAUTHBEARER.", source);
+    }
+    return new RegistryAccess(Map.copyOf(settings));
+  }
+
+  /** {@code tokens} gives an access token for the settings of OAuth's client credentials. */
+  Map<String, String> headers(Supplier<String> tokens) {
+    Map<String, String> headers = new HashMap<>();
+    HEADERS.forEach(
+        (key, header) ->
+            Optional.ofNullable(settings.get(key)).ifPresent(value -> headers.put(header, value)));
+    String token =
+        "OAUTHBEARER".equals(settings.get("bearer.auth.credentials.source"))
+            ? tokens.get()
+            : settings.get("bearer.auth.token");
+    String login = settings.get(USER_INFO);
+    if (token != null) {
+      headers.put("Authorization", "Bearer " + token);
+    } else if (login != null) {
+      headers.put("Authorization", basic(login));
+    }
+    return headers;
+  }
+
+  /** OAuth's request for a token, by the client credentials grant. */
+  HttpRequest.Builder tokenRequest() {
+    String scope = settings.get("bearer.auth.scope");
+    return HttpRequest.newBuilder(url(required("bearer.auth.issuer.endpoint.url")))
+        .header(
+            "Authorization",
+            basic(required("bearer.auth.client.id") + ":" + required("bearer.auth.client.secret")))
+        .header("Content-Type", "application/x-www-form-urlencoded")
+        .POST(
+            HttpRequest.BodyPublishers.ofString(
+                "grant_type=client_credentials"
+                    + (scope == null ? "" : "&scope=" + URLEncoder.encode(scope, UTF_8))));
+  }
+
+  /** Kafka's client reads the stores, so they are given just as Kafka's own are. */
+  Optional<SSLContext> tls() {
+    Map<String, String> ssl = Maps.filterKeys(settings, key -> key.startsWith("ssl."));
+    if (ssl.isEmpty()) {
+      return Optional.empty();
+    }
+    try (DefaultSslEngineFactory stores = new DefaultSslEngineFactory()) {
+      stores.configure(new ConfigDef().withClientSslSupport().parse(ssl));
+      return Optional.of(stores.sslContext());
+    } catch (KafkaException e) {
+      throw new RefusedException(
+          e, "Cannot use the schema.registry.ssl settings: %s.", Causes.reason(e));
+    }
+  }
+
+  @Override
+  public String toString() {
+    return settings.keySet().toString();
+  }
+
+  private String required(String key) {
+    return Optional.ofNullable(settings.get(key))
+        .orElseThrow(() -> new RefusedException("OAUTHBEARER for the registry needs %s.", key));
+  }
+
+  private static String basic(String login) {
+    return "Basic " + Base64.getEncoder().encodeToString(login.getBytes(UTF_8));
+  }
+
+  private static String saslLogin(Map<String, String> file) {
+    Map<String, ?> options =
+        JaasContext.loadClientContext(
+                Map.of("sasl.jaas.config", new Password(file.getOrDefault("sasl.jaas.config", ""))))
+            .configurationEntries()
+            .get(0)
+            .getOptions();
+    return options.get("username") + ":" + options.get("password");
+  }
+
+  private static boolean isSameServer(URI one, URI other) {
+    return String.valueOf(one.getHost()).equalsIgnoreCase(other.getHost())
+        && String.valueOf(one.getScheme()).equalsIgnoreCase(other.getScheme())
+        && port(one) == port(other);
+  }
+
+  private static int port(URI url) {
+    return url.getPort() >= 0 ? url.getPort() : "https".equals(url.getScheme()) ? 443 : 80;
+  }
+
+  private static URI url(String text) {
+    try {
+      return new URI(text);
+    } catch (URISyntaxException e) {
+      // Not with its cause, which would show a password in the URL.
+      throw new RefusedException(
+          "A URL for the schema registry in the client file is not valid: %s.", e.getReason());
+    }
+  }
+}

@@ -1,0 +1,97 @@
+package kiosko.schemas.registry;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.security.cert.CertificateException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import kiosko.core.failure.Causes;
+import kiosko.core.failure.RefusedException;
+
+/** Requests to a schema registry. One that gets no answer throws; any answer is returned. */
+final class RegistryHttp {
+  static final String MEDIA_TYPE = "application/vnd.schemaregistry.v1+json";
+  private static final Duration TIMEOUT = Duration.ofSeconds(10);
+  private static final ObjectMapper JSON = new ObjectMapper();
+  // Every Spark task has a copy of the registry, and they share the connections and the token.
+  private static final Map<List<Object>, RegistryHttp> SHARED = new ConcurrentHashMap<>();
+
+  record Reply(int status, JsonNode body) {}
+
+  private final URI url;
+  private final RegistryAccess access;
+  private final HttpClient client;
+  private String token = "";
+  private Instant renewAt = Instant.MIN;
+
+  private RegistryHttp(URI url, RegistryAccess access) {
+    HttpClient.Builder builder =
+        HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(TIMEOUT);
+    access.tls().ifPresent(builder::sslContext);
+    this.url = url;
+    this.access = access;
+    this.client = builder.build();
+  }
+
+  static RegistryHttp to(URI url, RegistryAccess access) {
+    return SHARED.computeIfAbsent(List.of(url, access), unused -> new RegistryHttp(url, access));
+  }
+
+  Reply call(HttpRequest.Builder request) {
+    Map<String, String> headers = access.headers(this::token);
+    try {
+      headers.forEach(request::header);
+    } catch (IllegalArgumentException quotesTheSecret) {
+      throw new RefusedException(
+          "A bearer.auth setting for the schema registry holds a line break or a control character.");
+    }
+    return send(request.header("Accept", MEDIA_TYPE));
+  }
+
+  private synchronized String token() {
+    if (Instant.now().isAfter(renewAt)) {
+      Reply reply = send(access.tokenRequest());
+      if (!reply.body.hasNonNull("access_token")) {
+        throw new RefusedException(
+            "The token endpoint for the schema registry answered HTTP %d, with no token. Check the bearer.auth settings.",
+            reply.status);
+      }
+      token = reply.body.get("access_token").asText();
+      renewAt = Instant.now().plusSeconds(reply.body.path("expires_in").asLong() / 2);
+    }
+    return token;
+  }
+
+  private Reply send(HttpRequest.Builder request) {
+    try {
+      HttpResponse<String> response =
+          client.send(request.timeout(TIMEOUT).build(), HttpResponse.BodyHandlers.ofString());
+      int status = response.statusCode();
+      if (status >= 500 || status == 408 || status == 429) {
+        throw new SchemaRegistry.UnavailableException(url, "HTTP " + status, null);
+      }
+      boolean isJson = response.body().stripLeading().startsWith("{");
+      return new Reply(status, isJson ? JSON.readTree(response.body()) : JSON.missingNode());
+    } catch (IOException e) {
+      if (Causes.find(e, CertificateException.class).isPresent()) {
+        throw new RefusedException(
+            e,
+            "The certificate of the schema registry at %s is not trusted: %s. Name its CA under schema.registry.ssl.truststore.location in --command-config.",
+            url,
+            Causes.reason(e));
+      }
+      throw new SchemaRegistry.UnavailableException(url, Causes.reason(e), e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new SchemaRegistry.UnavailableException(url, "interrupted", e);
+    }
+  }
+}

@@ -1,0 +1,234 @@
+package kiosko.schemas.registry;
+
+import static kiosko.core.text.Text.format;
+import static kiosko.core.text.Text.oneLine;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.google.common.base.Suppliers;
+import com.google.common.cache.CacheBuilder;
+import com.google.common.collect.Comparators;
+import com.google.common.net.UrlEscapers;
+import com.google.common.util.concurrent.Uninterruptibles;
+import java.io.Serializable;
+import java.net.URI;
+import java.net.http.HttpRequest;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.IntFunction;
+import java.util.function.Supplier;
+import kiosko.core.failure.Causes;
+import kiosko.core.failure.RefusedException;
+import kiosko.schemas.pipeline.Pipeline;
+import kiosko.schemas.registry.RegistryHttp.Reply;
+import kiosko.schemas.value.BadValueException;
+import org.apache.avro.NameValidator;
+import org.apache.avro.Schema;
+import org.jspecify.annotations.Nullable;
+
+/** The schemas of one topic's values, in a registry with Confluent's REST API. */
+public final class SchemaRegistry implements Serializable {
+  public static final String CREDENTIALS_VARIABLE = "KIOSKO_REGISTRY_AUTH";
+
+  /** Starts the detail of a record that is malformed by what the registry said at the time. */
+  public static final String ANSWER = "the registry ";
+
+  private static final Set<Integer> NOT_FOUND = Set.of(40401, 40402, 40403);
+  private static final Duration MAX_REPLICA_LAG = Duration.ofSeconds(10);
+  private static final Duration REQUEST_INTERVAL = Duration.ofMillis(250);
+
+  // An id's schema never changes. An unknown id may be registered later.
+  private static final Map<URI, WriterSchema> KNOWN = new ConcurrentHashMap<>();
+  private static final Map<URI, Instant> UNKNOWN_SINCE =
+      CacheBuilder.newBuilder()
+          .maximumSize(10_000)
+          .expireAfterWrite(Duration.ofMinutes(10))
+          .<URI, Instant>build()
+          .asMap();
+
+  private final URI url;
+  private final String subject;
+  private final RegistryAccess access;
+
+  /** The registry did not answer, which says nothing about any record. */
+  public static final class UnavailableException extends RuntimeException {
+    UnavailableException(URI url, String reason, @Nullable Throwable cause) {
+      super("the schema registry at " + url + " does not answer (" + reason + ")", cause);
+    }
+  }
+
+  /** It logs in by the environment, or by the registry's settings in Kafka's client file. */
+  public SchemaRegistry(URI url, String topic, Map<String, String> clientProperties) {
+    this.url = url;
+    this.subject = topic + "-value";
+    this.access = RegistryAccess.of(url, clientProperties, System.getenv(CREDENTIALS_VARIABLE));
+  }
+
+  public static Optional<SchemaRegistry> of(
+      Pipeline pipeline, String topic, Map<String, String> clientProperties) {
+    return Optional.ofNullable(pipeline.registry())
+        .map(url -> new SchemaRegistry(url, topic, clientProperties));
+  }
+
+  /**
+   * For one thread's pass over records that exist already: what {@code prepare} makes of each id's
+   * schema, asked for once. The function throws {@link BadValueException} for an id of no use.
+   */
+  public <T> IntFunction<T> byId(Function<WriterSchema, T> prepare) {
+    Instant started = Instant.now();
+    Map<Integer, Supplier<T>> prepared = new HashMap<>();
+    Function<Integer, Supplier<T>> ask =
+        id -> {
+          try {
+            return Suppliers.ofInstance(prepare.apply(schema(id, started)));
+          } catch (BadValueException e) {
+            return () -> {
+              throw e;
+            };
+          }
+        };
+    return id -> prepared.computeIfAbsent(id, ask).get();
+  }
+
+  /** The id of a schema under the topic's subject, registering it if it is new. */
+  public int register(Schema schema) {
+    String body = JsonNodeFactory.instance.objectNode().put("schema", schema.toString()).toString();
+    Reply reply =
+        RegistryHttp.to(url, access)
+            .call(
+                HttpRequest.newBuilder(address("/subjects/" + subject + "/versions"))
+                    .header("Content-Type", RegistryHttp.MEDIA_TYPE)
+                    .POST(HttpRequest.BodyPublishers.ofString(body)));
+    if (reply.status() != 200 || !reply.body().has("id")) {
+      throw refusal(reply);
+    }
+    return reply.body().get("id").asInt();
+  }
+
+  public boolean answers() {
+    try {
+      Reply unused = probe();
+      return true;
+    } catch (UnavailableException e) {
+      return false;
+    }
+  }
+
+  private WriterSchema schema(int id, Instant writtenBefore) {
+    // Ids repeat between a registry's contexts, and the subject says which is meant.
+    String path = "/schemas/ids/" + id;
+    URI inContext = address(path + "?subject=" + subject);
+    WriterSchema known = KNOWN.get(inContext);
+    if (known != null) {
+      return known;
+    }
+    // A replica may not yet have what a producer has just registered with the leader.
+    Reply reply = get(inContext);
+    while (isNotFound(reply) && mayStillLag(inContext, writtenBefore)) {
+      Uninterruptibles.sleepUninterruptibly(REQUEST_INTERVAL);
+      reply = get(inContext);
+    }
+    // Some registries look only under the subject, and producers may name theirs by the record.
+    WriterSchema schema = parse(id, require(id, isNotFound(reply) ? get(address(path)) : reply));
+    KNOWN.put(inContext, schema);
+    return schema;
+  }
+
+  private static boolean mayStillLag(URI address, Instant writtenBefore) {
+    Instant since = UNKNOWN_SINCE.computeIfAbsent(address, unused -> writtenBefore);
+    return Instant.now().isBefore(Comparators.min(since, writtenBefore).plus(MAX_REPLICA_LAG));
+  }
+
+  private WriterSchema parse(int id, JsonNode registered) {
+    if (!registered.path("schemaType").asText("AVRO").equals("AVRO")) {
+      throw unknown(id);
+    }
+    EncryptionRules rules = new EncryptionRules(registered);
+    if (rules.coverWholeRecord()) {
+      throw new BadValueException(
+          "the record is encrypted by a rule of its schema, and Kiosko cannot decrypt");
+    }
+    // Writers in other languages register names and defaults that Java's parser would refuse.
+    Schema.Parser parser =
+        new Schema.Parser(NameValidator.NO_VALIDATION).setValidateDefaults(false);
+    try {
+      return new WriterSchema(parse(id, registered, parser, new HashSet<>()), rules::cover);
+    } catch (UnavailableException | RefusedException | BadValueException e) {
+      throw e;
+    } catch (RuntimeException e) {
+      throw new BadValueException(
+          format("the schema with the id %d is not valid Avro: %s", id, oneLine(Causes.reason(e))));
+    }
+  }
+
+  private Schema parse(int id, JsonNode registered, Schema.Parser parser, Set<String> parsed) {
+    for (JsonNode reference : registered.path("references")) {
+      String path =
+          format(
+              "/subjects/%s/versions/%d?deleted=true",
+              UrlEscapers.urlPathSegmentEscaper().escape(reference.path("subject").asText()),
+              reference.path("version").asInt());
+      if (parsed.add(reference.path("name").asText(path))) {
+        Schema unused = parse(id, require(id, get(address(path))), parser, parsed);
+      }
+    }
+    return parser.parse(registered.path("schema").asText());
+  }
+
+  /** A refusal condemns a record only if the registry serves other requests of this client. */
+  private JsonNode require(int id, Reply reply) {
+    if (reply.status() == 200 && reply.body().has("schema")) {
+      return reply.body();
+    }
+    if (isNotFound(reply)) {
+      throw unknown(id);
+    }
+    if (reply.status() == 401 || !reply.body().has("error_code") || probe().status() != 200) {
+      throw refusal(reply);
+    }
+    throw new BadValueException(
+        format(
+            "%srefuses the schema with the id %d (HTTP %d: %s)",
+            ANSWER, id, reply.status(), oneLine(reply.body().path("message").asText())));
+  }
+
+  private static boolean isNotFound(Reply reply) {
+    return reply.status() == 404 && NOT_FOUND.contains(reply.body().path("error_code").asInt());
+  }
+
+  private static BadValueException unknown(int id) {
+    return new BadValueException(ANSWER + "has no Avro schema with the id " + id);
+  }
+
+  private RefusedException refusal(Reply reply) {
+    if (reply.status() == 401 || reply.status() == 403) {
+      return new RefusedException(
+          "The schema registry at %s refused the credentials (HTTP %d). Set %s to USER:PASSWORD, or give this registry's settings in --command-config.",
+          url, reply.status(), CREDENTIALS_VARIABLE);
+    }
+    return new RefusedException(
+        "The schema registry at %s answered HTTP %d: %s.",
+        url,
+        reply.status(),
+        reply.body().path("message").asText("check registry in the pipeline file"));
+  }
+
+  private Reply probe() {
+    return get(address("/schemas/types"));
+  }
+
+  private Reply get(URI address) {
+    return RegistryHttp.to(url, access).call(HttpRequest.newBuilder(address));
+  }
+
+  private URI address(String path) {
+    return URI.create(url + path);
+  }
+}

@@ -1,0 +1,78 @@
+package kiosko.simulator.output;
+
+import static kiosko.core.text.Text.format;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import kiosko.inputs.columnar.DeltaRows;
+import kiosko.schemas.value.Field;
+import kiosko.schemas.wire.JsonTree;
+
+/** An output Delta table in a local folder. It need not exist yet. */
+final class DeltaOutput implements JobOutput {
+  private final Path table;
+  private final List<Field> id;
+  private long version = -1;
+  private long rowsSeen;
+
+  DeltaOutput(Path table, List<Field> id) {
+    this.table = table;
+    this.id = id;
+    if (exists()) {
+      version = new DeltaRows(table).version();
+    }
+  }
+
+  /** Reads the new log entries themselves, since opening the table takes too long. */
+  @Override
+  public long rowsSeen() {
+    for (; Files.exists(entry(version + 1)); version++) {
+      try {
+        rowsSeen +=
+            JsonTree.MAPPER
+                .readerFor(JsonNode.class)
+                .without(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+                .<JsonNode>readValues(Files.readAllBytes(entry(version + 1)))
+                .readAll()
+                .stream()
+                .filter(action -> action.at("/add/dataChange").asBoolean())
+                .mapToLong(DeltaOutput::rowsAddedBy)
+                .sum();
+      } catch (IOException stillBeingWritten) {
+        break;
+      }
+    }
+    return rowsSeen;
+  }
+
+  @Override
+  public Pinned pin() {
+    return new Pinned(
+        exists() ? TableIds.of(new DeltaRows(table), id) : Rows.NONE, false, List.of());
+  }
+
+  private boolean exists() {
+    return Files.exists(entry(0)) || Files.exists(table.resolve("_delta_log/_last_checkpoint"));
+  }
+
+  private Path entry(long number) {
+    return table.resolve(format("_delta_log/%020d.json", number));
+  }
+
+  /** One, for a writer that keeps no statistics. */
+  private static long rowsAddedBy(JsonNode action) {
+    try {
+      return JsonTree.MAPPER
+          .readTree(action.at("/add/stats").asText("{}"))
+          .path("numRecords")
+          .asLong(1);
+    } catch (JsonProcessingException e) {
+      return 1;
+    }
+  }
+}

@@ -1,0 +1,26 @@
+package kiosko.simulator.output;
+
+import java.util.List;
+import kiosko.simulator.verdict.Verdict;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Someone else's output against its input.
+ *
+ * @param ledger as for Kiosko's own tables. {@code enriched} counts the orders that are in the
+ *     output, {@code duplicate} the input's repeated ids, and {@code doubled} only the job's own
+ *     copies
+ * @param passedOn copies in the output that the input has too. They fail it unless allowed
+ * @param doubt why there is no verdict; an absent order is then pending, not missing
+ * @param unchecked what a pass does not show
+ */
+public record OutputVerdict(
+    Verdict ledger,
+    Guarantee guarantee,
+    long passedOn,
+    @Nullable String doubt,
+    List<String> unchecked) {
+  public boolean ok() {
+    return guarantee == Guarantee.EXACTLY_ONCE;
+  }
+}

@@ -1,0 +1,216 @@
+package kiosko.simulator.output;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.partitioningBy;
+import static kiosko.core.text.Text.counted;
+import static kiosko.core.text.Text.format;
+
+import com.google.common.collect.Streams;
+import java.io.IOException;
+import java.nio.file.FileVisitOption;
+import java.nio.file.FileVisitResult;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.SimpleFileVisitor;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import kiosko.core.failure.Causes;
+import kiosko.core.failure.RefusedException;
+import kiosko.core.failure.RunFailedException;
+import kiosko.inputs.columnar.ParquetRows;
+import kiosko.inputs.columnar.SparkSinkLog;
+import kiosko.inputs.columnar.TableFormat;
+import kiosko.schemas.value.Field;
+import org.apache.parquet.hadoop.ParquetFileReader;
+import org.apache.parquet.io.LocalInputFile;
+
+/** The finished Parquet files in and below a local folder. It need not exist yet. */
+final class ParquetOutput implements JobOutput {
+  /** The files and folders that Spark, Hadoop and their like pass over. */
+  private static final Pattern HIDDEN = Pattern.compile("\\..*|_[^=]*|\\+tmp|.*\\._COPYING_");
+
+  /** What writers name a file until it is done. A reader of the whole folder still meets it. */
+  private static final Pattern IN_PROGRESS =
+      Pattern.compile(".*\\.(inprogress.*|in-progress|pending|tmp)");
+
+  private static final long UNFINISHED = -1;
+
+  /** {@code inProgress} is whether its name, or a folder's above it, says that it is not done. */
+  private record Seen(Path file, long bytes, boolean inProgress) {}
+
+  /** {@code orphans} are the files that Spark's log, where there is one, does not list. */
+  private record Listing(List<Seen> files, List<Seen> orphans) {}
+
+  private final Path folder;
+  private final List<Field> id;
+  private final Map<Seen, Long> rowsIn = new HashMap<>();
+  private final Set<String> inSparkLog = new HashSet<>();
+  private final Set<Path> sparkLogsRead = new HashSet<>();
+
+  ParquetOutput(Path folder, List<Field> id) {
+    this.folder = folder;
+    this.id = id;
+  }
+
+  @Override
+  public long rowsSeen() {
+    return list().files().stream().filter(this::counts).mapToLong(this::rows).sum();
+  }
+
+  @Override
+  public Pinned pin() {
+    Listing listing = list();
+    List<Path> files = listing.files().stream().filter(this::counts).map(Seen::file).toList();
+    List<Seen> leftovers = listing.files().stream().filter(this::isLeftover).toList();
+    List<Seen> orphans = listing.orphans().stream().filter(this::counts).toList();
+    Rows rows =
+        sink -> {
+          refuseTableFormats(listing.files());
+          if (!files.isEmpty()) {
+            TableIds.of(new ParquetRows(folder, files), id).read(sink);
+          }
+          return leftovers.isEmpty()
+              ? List.of()
+              : List.of(
+                  new BlindSpot(
+                      Allowance.LEFTOVERS,
+                      "Readers of the folder will meet what is torn, not Parquet, or under a temporary name: "
+                          + describe(leftovers),
+                      "Remove those, and have the job write under a name that starts with a dot"));
+        };
+    return new Pinned(
+        rows,
+        false,
+        orphans.isEmpty()
+            ? List.of()
+            : List.of(
+                format(
+                    "Spark's log leaves out %s. A reader that ignores _spark_metadata gets a wrong total.",
+                    describe(orphans))));
+  }
+
+  private boolean counts(Seen file) {
+    return !file.inProgress() && rows(file) > 0;
+  }
+
+  /** Whether it has, or may have, rows that are not counted here. */
+  private boolean isLeftover(Seen file) {
+    return file.inProgress() ? rows(file) > 0 : file.bytes() > 0 && rows(file) == UNFINISHED;
+  }
+
+  private static String describe(List<Seen> files) {
+    return format("%s, such as %s", counted(files.size(), "file"), files.get(0).file());
+  }
+
+  /** A table's folder also holds files whose rows it has deleted, or never committed. */
+  private void refuseTableFormats(List<Seen> files) throws IOException {
+    Set<Path> searched = new HashSet<>();
+    List<Path> starts =
+        Stream.concat(Stream.of(folder), files.stream().map(Seen::file))
+            .filter(Files::exists)
+            .toList();
+    for (Path start : starts) {
+      for (Path path = start.toRealPath();
+          path != null && searched.add(path);
+          path = path.getParent()) {
+        TableFormat format = TableFormat.at(path).orElse(null);
+        if (format == TableFormat.DELTA) {
+          throw new RefusedException(
+              "%s is a Delta table, whose folder may hold files that it does not count. Give it as delta:DIR.",
+              path);
+        }
+        if (format != null) {
+          throw new RefusedException(
+              "%s is an Iceberg or Hudi table, which may not count all of its files. Kiosko cannot read those.",
+              path);
+        }
+      }
+    }
+  }
+
+  private Listing list() {
+    try {
+      Optional<Path> sparkLog = SparkSinkLog.in(folder);
+      boolean logged = sparkLog.isPresent();
+      if (logged) {
+        for (Seen entry : filesIn(sparkLog.get())) {
+          if (!entry.inProgress() && sparkLogsRead.add(entry.file())) {
+            inSparkLog.addAll(SparkSinkLog.fileNames(entry.file()));
+          }
+        }
+      }
+      Map<Boolean, List<Seen>> committed =
+          filesIn(folder).stream()
+              .collect(partitioningBy(seen -> !logged || inSparkLog.contains(nameOf(seen.file()))));
+      return new Listing(requireNonNull(committed.get(true)), requireNonNull(committed.get(false)));
+    } catch (IOException e) {
+      throw new RunFailedException(e, "Cannot read %s: %s.", folder, Causes.reason(e));
+    }
+  }
+
+  private static List<Seen> filesIn(Path root) throws IOException {
+    List<Seen> files = new ArrayList<>();
+    Files.walkFileTree(
+        root,
+        Set.of(FileVisitOption.FOLLOW_LINKS),
+        Integer.MAX_VALUE,
+        new SimpleFileVisitor<>() {
+          @Override
+          public FileVisitResult preVisitDirectory(Path directory, BasicFileAttributes attributes) {
+            return directory.equals(root) || isForReaders(directory)
+                ? FileVisitResult.CONTINUE
+                : FileVisitResult.SKIP_SUBTREE;
+          }
+
+          @Override
+          public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
+            if (isForReaders(file)) {
+              boolean inProgress =
+                  Streams.stream(root.relativize(file))
+                      .anyMatch(name -> IN_PROGRESS.matcher(name.toString()).matches());
+              files.add(new Seen(file, attributes.size(), inProgress));
+            }
+            return FileVisitResult.CONTINUE;
+          }
+
+          @Override
+          public FileVisitResult visitFileFailed(Path file, IOException failure)
+              throws IOException {
+            if (failure instanceof NoSuchFileException) {
+              return FileVisitResult.CONTINUE;
+            }
+            throw failure;
+          }
+        });
+    return files;
+  }
+
+  private long rows(Seen seen) {
+    return rowsIn.computeIfAbsent(
+        seen,
+        unused -> {
+          try (ParquetFileReader file = ParquetFileReader.open(new LocalInputFile(seen.file()))) {
+            return file.getRecordCount();
+          } catch (IOException | RuntimeException noFooterYet) {
+            return UNFINISHED;
+          }
+        });
+  }
+
+  private static boolean isForReaders(Path path) {
+    return !HIDDEN.matcher(nameOf(path)).matches();
+  }
+
+  private static String nameOf(Path path) {
+    return String.valueOf(path.getFileName());
+  }
+}

@@ -1,0 +1,74 @@
+package kiosko.simulator.output;
+
+import java.util.ArrayList;
+import java.util.List;
+import kiosko.simulator.verdict.Finding;
+import org.apache.kafka.common.IsolationLevel;
+
+/**
+ * Sorts the output's rows whose ids no committed record of the input has. Each offset that
+ * retention or compaction has removed can account for one of them, unless an aborted record has its
+ * id.
+ */
+final class UnknownRows {
+  /** Rows whose records may have been among those that were removed. */
+  final long expired;
+
+  /** Further copies of such rows. */
+  final long doubled;
+
+  /** Rows that only an aborted record accounts for. They count as wrong. */
+  final long aborted;
+
+  final long wrong;
+  final List<Finding> examples = new ArrayList<>();
+
+  /** Reads the output and the input again, if there are such rows. */
+  UnknownRows(IdCount count, boolean resendsAllowed) {
+    long removed = count.removedOffsets();
+    // The roles are reversed here: the table holds the output's ids, and the input's are looked up.
+    IdTable rows = new IdTable(count.unknownRows);
+    if (count.unknownRows > 0) {
+      count.forEachUnknownRow(
+          id -> {
+            if (rows.sent(rows.addSent(id)) == 2 && removed > 0 && !resendsAllowed) {
+              example(Finding.Kind.DOUBLED, id, "is in the output more than once");
+            }
+          });
+      count.forEachOrder(
+          IsolationLevel.READ_UNCOMMITTED,
+          (record, id) -> {
+            int slot = rows.find(id);
+            if (slot != IdTable.UNKNOWN && rows.written(slot) == 0) {
+              rows.addWritten(slot);
+              example(Finding.Kind.WRONG, id, "is in the output, but its record was aborted");
+            }
+          });
+    }
+    this.aborted = rows.sum(slot -> rows.written(slot) > 0 ? rows.sent(slot) : 0);
+    this.doubled =
+        removed == 0 || resendsAllowed
+            ? 0
+            : rows.sum(slot -> rows.written(slot) > 0 ? 0 : Math.max(0, rows.sent(slot) - 1));
+    this.expired = Math.min(removed, count.unknownRows - aborted - doubled);
+    this.wrong = count.unknownRows - doubled - expired;
+    // Where some have expired, nothing tells which of the rest are the wrong ones.
+    if (expired == 0) {
+      count.firstUnknownIds.stream()
+          .distinct()
+          .filter(id -> rows.written(rows.find(id)) == 0)
+          .forEach(
+              id ->
+                  example(
+                      Finding.Kind.WRONG,
+                      id,
+                      "is in the output, but no committed record of the input has that id"));
+    }
+  }
+
+  private void example(Finding.Kind kind, List<String> id, String problem) {
+    if (examples.size() < ExampleSampler.MAX_EXAMPLES) {
+      examples.add(new Finding(kind, -1, -1, String.join("|", id), problem));
+    }
+  }
+}

@@ -1,0 +1,172 @@
+package kiosko.simulator.reference;
+
+import com.google.common.base.Utf8;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import kiosko.core.Limits;
+import kiosko.core.text.NameCache;
+import kiosko.schemas.value.BadValueException;
+import kiosko.schemas.wire.AvroBinding;
+import org.apache.avro.AvroRuntimeException;
+import org.apache.avro.Schema;
+import org.apache.avro.io.BinaryDecoder;
+import org.apache.avro.io.DecoderFactory;
+import org.apache.spark.unsafe.types.UTF8String;
+import org.jspecify.annotations.Nullable;
+
+/** Reads Avro with the library's decoder: slower than the job, and simpler. */
+public final class AvroWalker {
+  private final AvroBinding root;
+  private final int width;
+  private final NameCache names = new NameCache();
+  private BinaryDecoder decoder = DecoderFactory.get().binaryDecoder(new byte[0], null);
+
+  /** {@code width} is the number of fields that were bound. */
+  public AvroWalker(AvroBinding root, int width) {
+    this.root = root;
+    this.width = width;
+  }
+
+  /** Each field's value as the record holds it. */
+  @Nullable Object[] values(byte[] record, int start) {
+    return read(record, start, false);
+  }
+
+  /** As {@link #values}, of a record that may go on after the schema's last field. */
+  public @Nullable Object[] leadingValues(byte[] record, int start) {
+    return read(record, start, true);
+  }
+
+  private @Nullable Object[] read(byte[] record, int start, boolean mayGoOn) {
+    @Nullable Object[] values = new Object[width];
+    decoder = DecoderFactory.get().binaryDecoder(record, start, record.length - start, decoder);
+    try {
+      walk(root, 0, values);
+      require(mayGoOn || decoder.isEnd());
+    } catch (IOException
+        | IndexOutOfBoundsException
+        | ArithmeticException
+        | AvroRuntimeException e) {
+      throw notAvro();
+    }
+    return values;
+  }
+
+  private void walk(AvroBinding binding, int depth, @Nullable Object[] values) throws IOException {
+    if (binding instanceof AvroBinding.Value value) {
+      Object stored =
+          value.writer().getType() == Schema.Type.STRING ? text() : scalar(value.writer());
+      for (int i = 0; i < value.targets().size(); i++) {
+        value.targets().get(i).fill(values, stored);
+      }
+    } else if (binding instanceof AvroBinding.Members record) {
+      for (AvroBinding member : record.members()) {
+        walk(member, depth + 1, values);
+      }
+      record.defaults().forEach(absent -> values[absent.field()] = absent.value());
+    } else if (binding instanceof AvroBinding.Union union) {
+      walk(union.branches().get(index()), depth, values);
+    } else if (binding instanceof AvroBinding.Entries map) {
+      map.choose(entries(map, depth), values);
+    } else if (binding instanceof AvroBinding.Unwanted unwanted) {
+      skip(unwanted.writer(), depth);
+    } else {
+      throw new BadValueException(((AvroBinding.Refused) binding).detail());
+    }
+  }
+
+  private Map<String, @Nullable Object[]> entries(AvroBinding.Entries map, int depth)
+      throws IOException {
+    Map<String, @Nullable Object[]> entries = new HashMap<>();
+    for (int left = block(); left > 0; left = left == 1 ? block() : left - 1) {
+      UTF8String key = text();
+      AvroBinding wanted = map.byKey().get(names.normalize(key.toString()));
+      if (wanted == null) {
+        skip(map.values(), depth + 1);
+      } else {
+        @Nullable Object[] entry = new Object[width];
+        walk(wanted, depth + 1, entry);
+        entries.put(key.toString(), entry);
+      }
+    }
+    return entries;
+  }
+
+  private void skip(Schema schema, int depth) throws IOException {
+    require(depth <= Limits.MAX_NESTING);
+    switch (schema.getType()) {
+      case NULL -> {}
+      case UNION -> skip(schema.getTypes().get(index()), depth);
+      case RECORD -> {
+        for (Schema.Field member : schema.getFields()) {
+          skip(member.schema(), depth + 1);
+        }
+      }
+      case ARRAY, MAP -> {
+        boolean isMap = schema.getType() == Schema.Type.MAP;
+        for (int left = block(); left > 0; left = left == 1 ? block() : left - 1) {
+          if (isMap) {
+            bytes(decoder.readLong());
+          }
+          skip(isMap ? schema.getValueType() : schema.getElementType(), depth + 1);
+        }
+      }
+      default -> scalar(schema);
+    }
+  }
+
+  /** How many items the next block of an array or a map has. */
+  private int block() throws IOException {
+    long count = decoder.readLong();
+    if (count < 0) {
+      decoder.readLong();
+    }
+    return checked(Math.absExact(count));
+  }
+
+  private int index() throws IOException {
+    return Math.toIntExact(decoder.readLong());
+  }
+
+  private Object scalar(Schema schema) throws IOException {
+    return switch (schema.getType()) {
+      case BOOLEAN -> List.of(false, true).get(bytes(1)[0]);
+      case FLOAT -> decoder.readFloat();
+      case DOUBLE -> decoder.readDouble();
+      case ENUM -> schema.getEnumSymbols().get(index());
+      case INT -> Math.toIntExact(decoder.readLong());
+      case LONG -> decoder.readLong();
+      case FIXED -> bytes(schema.getFixedSize());
+      default -> bytes(decoder.readLong());
+    };
+  }
+
+  private UTF8String text() throws IOException {
+    byte[] bytes = bytes(decoder.readLong());
+    require(Utf8.isWellFormed(bytes));
+    return UTF8String.fromBytes(bytes);
+  }
+
+  private byte[] bytes(long length) throws IOException {
+    byte[] bytes = new byte[checked(length)];
+    decoder.readFixed(bytes);
+    return bytes;
+  }
+
+  private int checked(long length) throws IOException {
+    require(length >= 0 && length <= decoder.inputStream().available());
+    return (int) length;
+  }
+
+  private static void require(boolean condition) {
+    if (!condition) {
+      throw notAvro();
+    }
+  }
+
+  private static BadValueException notAvro() {
+    return new BadValueException("not a record of the schema");
+  }
+}

@@ -1,0 +1,74 @@
+package kiosko.simulator.process;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ExternalJobTest {
+  @TempDir Path folder;
+
+  @Test
+  void aKillTakesTheWholeGroupAndWhatLeftIt() throws IOException {
+    try (ExternalJob job =
+        job(
+            "sleep 600 & echo $!; bash -c 'set -m; sleep 600 & echo $!; wait' & echo $$; wait",
+            null)) {
+      job.start();
+      await().until(() -> printed().size() == 3);
+      List<ProcessHandle> all =
+          printed().stream().map(id -> ProcessHandle.of(Long.parseLong(id)).orElseThrow()).toList();
+      job.pause(() -> {});
+      assertThat(job.failure()).isEmpty();
+
+      job.kill();
+
+      assertThat(all).allMatch(process -> process.info().command().isEmpty());
+    }
+  }
+
+  @Test
+  void aJobThatEndsIsReportedWithItsLastWords() throws IOException {
+    try (ExternalJob job = job("echo \"no $KIOSKO_TOPIC\" >&2; exit 3", null)) {
+      job.start();
+
+      assertThat(await().until(job::failure, Optional::isPresent).orElseThrow())
+          .contains("exited by itself with code 3", "no orders");
+    }
+  }
+
+  @Test
+  void aJobThatRunsElsewhereMayReturnAndIsKilledByItsOwnCommand() throws IOException {
+    try (ExternalJob job = job("echo started", "echo \"killed $KIOSKO_TOPIC\"")) {
+      job.start();
+      await()
+          .during(Duration.ofMillis(500))
+          .until(() -> printed().size() == 1 && job.failure().isEmpty());
+      job.kill();
+      assertThat(printed()).containsExactly("started", "killed orders");
+    }
+    try (ExternalJob job = job("true", "exit 1")) {
+      job.start();
+      assertThatThrownBy(job::kill).hasMessageContaining("--job-kill command failed");
+    }
+  }
+
+  private ExternalJob job(String command, String kill) {
+    return new ExternalJob(command, kill, Map.of("KIOSKO_TOPIC", "orders"), folder.resolve("log"));
+  }
+
+  private List<String> printed() throws IOException {
+    return Files.exists(folder.resolve("log"))
+        ? Files.readAllLines(folder.resolve("log"))
+        : List.of();
+  }
+}

@@ -1,0 +1,181 @@
+package kiosko.spark.expression;
+
+import static kiosko.core.text.Text.format;
+import static org.apache.spark.sql.functions.coalesce;
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.lit;
+import static org.apache.spark.sql.functions.struct;
+import static org.apache.spark.sql.functions.when;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import kiosko.core.failure.RefusedException;
+import kiosko.core.text.Names;
+import kiosko.inputs.dimension.LoadedPipeline;
+import kiosko.schemas.pipeline.Pipeline.DerivedColumn;
+import kiosko.schemas.value.Field;
+import kiosko.schemas.value.ValueType;
+import kiosko.spark.row.Catalyst;
+import kiosko.spark.row.SparkTypes;
+import org.apache.spark.sql.AnalysisException;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+
+/** A pipeline's {@code columns}: Spark SQL expressions, evaluated in order. */
+public final class DerivedColumns {
+  /** Says which column was the first to fail on a row. No user's column has a space in its name. */
+  public static final String FAILED = "failed column";
+
+  private static final String ATTEMPT = "attempted column";
+
+  // Text in quotes, or else a word that Spark would take for a number, as it does 7d.
+  private static final Pattern NUMBER_LIKE =
+      Pattern.compile(
+          "'(?:\\\\.|[^'\\\\])*+'|\"(?:\\\\.|[^\"\\\\])*+\"|`[^`]*`|(?<![\\w.])(\\d\\w*+)(?!\\.)");
+
+  private DerivedColumns() {}
+
+  /** The type of each column; refuses an expression that cannot be used. */
+  public static List<Field> resolve(LoadedPipeline loaded) {
+    List<Field> known = new ArrayList<>(loaded.joinedColumns());
+    int first = known.size();
+    for (DerivedColumn column : loaded.pipeline().derived()) {
+      known.add(Field.optional(column.name(), typeOf(column, known)));
+    }
+    return List.copyOf(known.subList(first, known.size()));
+  }
+
+  /** Adds the columns, of the types that {@link #resolve} gave, and {@link #FAILED}. */
+  public static Dataset<Row> add(
+      Dataset<Row> joined, List<DerivedColumn> columns, List<Field> types) {
+    Dataset<Row> rows = joined.withColumn(FAILED, lit(null).cast(DataTypes.StringType));
+    for (int i = 0; i < columns.size(); i++) {
+      String name = columns.get(i).name();
+      Column attempt = col(ATTEMPT);
+      rows =
+          rows.withColumn(ATTEMPT, attempt(rows, columns.get(i), types.get(i)))
+              .withColumns(
+                  Map.of(
+                      name,
+                      attempt.getField("value"),
+                      FAILED,
+                      coalesce(col(FAILED), when(attempt.isNull(), failure(types.get(i))))));
+    }
+    return rows.drop(ATTEMPT);
+  }
+
+  /**
+   * A struct of one {@code value}, which tells a result of null from a failure, where it is itself
+   * null.
+   */
+  public static Column attempt(Dataset<Row> rows, DerivedColumn column, Field type) {
+    String sql = withNamesQuoted(column, List.of(rows.columns()));
+    return attempt(RowExpression.guarded(sql, rows, SparkTypes.of(type.type())));
+  }
+
+  /** The same for any expression. */
+  public static Column attempt(Column value) {
+    return Catalyst.orNull(struct(value.as("value")));
+  }
+
+  private static String failure(Field column) {
+    return column.name()
+        + " cannot be computed for this order: its expression "
+        + switch (column.type().kind()) {
+          case DOUBLE -> "fails, or gives NaN or infinity";
+          case DECIMAL ->
+              format(
+                  "fails, overflows, or has more places than %s and is not rounded", column.type());
+          default -> "fails or overflows";
+        };
+  }
+
+  /** A word of digits alone stays a number, and {@link #typeOf} refuses it if it is a name too. */
+  private static String withNamesQuoted(DerivedColumn column, List<String> names) {
+    return NUMBER_LIKE
+        .matcher(column.expression())
+        .replaceAll(word -> isName(word, names) && !isDigits(word) ? "`$1`" : "$0");
+  }
+
+  private static boolean isName(MatchResult word, List<String> names) {
+    return word.group(1) != null && names.contains(Names.normalize(word.group(1)));
+  }
+
+  private static boolean isDigits(MatchResult word) {
+    return word.group().matches("\\d+");
+  }
+
+  private static ValueType typeOf(DerivedColumn column, List<Field> known) {
+    List<String> names = Field.names(known);
+    for (MatchResult word : NUMBER_LIKE.matcher(column.expression()).results().toList()) {
+      if (isName(word, names) && isDigits(word)) {
+        throw mistake(
+            column,
+            format(
+                "%s is both a number and a column. Write `%1$s` for the column, or %1$s.0 for the number.",
+                word.group()));
+      }
+    }
+    RowExpression expression;
+    try {
+      expression = new RowExpression(withNamesQuoted(column, names), SparkTypes.struct(known));
+    } catch (AnalysisException e) {
+      throw mistake(column, explain(e, known));
+    } catch (UnsupportedOperationException askedForACatalog) {
+      throw mistake(
+          column,
+          column.expression()
+              + " names a function or a table that Spark SQL does not have built in.");
+    }
+    if (!expression.dependsOnlyOnItsRow()) {
+      throw mistake(
+          column,
+          "it must depend on its own order alone, not on other rows, the clock or chance, or verify could not compute it again.");
+    }
+    Optional<String> text = expression.textUsedAsNumber();
+    if (text.isPresent()) {
+      throw mistake(
+          column,
+          format(
+              "%s is text, which is not for arithmetic. Give it a type, such as %s: decimal.",
+              text.get(), text.get()));
+    }
+    DataType type = expression.type();
+    return SparkTypes.valueType(type)
+        .orElseThrow(
+            () ->
+                mistake(
+                    column,
+                    format(
+                        "its type would be %s. Cast it to one of: %s.",
+                        type.simpleString(), String.join(", ", ValueType.NAMES))));
+  }
+
+  private static String explain(AnalysisException failure, List<Field> known) {
+    String unknown = failure.getMessageParameters().get("objectName");
+    if (unknown != null) {
+      String name = unknown.replace("`", "");
+      return format("there is no column %s. %s", name, Names.suggest(name, Field.names(known)));
+    }
+    return failure
+            .getSimpleMessage()
+            .strip()
+            .lines()
+            .findFirst()
+            .orElse("")
+            .replaceAll("^\\[\\S+\\] |\\.? SQLSTATE.*", "")
+        + ".";
+  }
+
+  private static RefusedException mistake(DerivedColumn column, String problem) {
+    return new RefusedException(
+        "%s: cannot compute %s: %s", column.place(), column.name(), problem);
+  }
+}

@@ -1,0 +1,299 @@
+package kiosko.spark.expression;
+
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import kiosko.spark.row.Catalyst;
+import org.apache.spark.sql.catalyst.expressions.Abs;
+import org.apache.spark.sql.catalyst.expressions.Add;
+import org.apache.spark.sql.catalyst.expressions.BRound;
+import org.apache.spark.sql.catalyst.expressions.BinaryArithmetic;
+import org.apache.spark.sql.catalyst.expressions.BinaryComparison;
+import org.apache.spark.sql.catalyst.expressions.CaseWhen;
+import org.apache.spark.sql.catalyst.expressions.Cast;
+import org.apache.spark.sql.catalyst.expressions.Ceil;
+import org.apache.spark.sql.catalyst.expressions.Coalesce;
+import org.apache.spark.sql.catalyst.expressions.Divide;
+import org.apache.spark.sql.catalyst.expressions.EqualNullSafe;
+import org.apache.spark.sql.catalyst.expressions.EvalMode;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.Floor;
+import org.apache.spark.sql.catalyst.expressions.Greatest;
+import org.apache.spark.sql.catalyst.expressions.If;
+import org.apache.spark.sql.catalyst.expressions.Least;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.MakeDecimal;
+import org.apache.spark.sql.catalyst.expressions.Multiply;
+import org.apache.spark.sql.catalyst.expressions.Nvl;
+import org.apache.spark.sql.catalyst.expressions.RoundBase;
+import org.apache.spark.sql.catalyst.expressions.RoundCeil;
+import org.apache.spark.sql.catalyst.expressions.RoundFloor;
+import org.apache.spark.sql.catalyst.expressions.Subtract;
+import org.apache.spark.sql.catalyst.expressions.UnaryMinus;
+import org.apache.spark.sql.catalyst.expressions.UnscaledValue;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.DoubleType;
+import org.apache.spark.sql.types.IntegerType;
+import org.apache.spark.sql.types.LongType;
+import org.apache.spark.sql.types.ObjectType;
+import scala.Option;
+import scala.jdk.javaapi.CollectionConverters;
+
+/**
+ * Rewrites a resolved expression to be exact, or to fail, where Spark would silently lose a value.
+ * Past 38 digits, Spark rounds a sum or a product of decimals to as few as six places. And it
+ * stores NaN, or casts it to a null decimal.
+ *
+ * <p>Such a run of sums, products and roundings is computed as a {@link BigDecimal}, and becomes
+ * one of Spark's decimals only at its end.
+ */
+final class LossGuard {
+  private static final int NOT_ROUNDED = Integer.MAX_VALUE;
+  private static final int MAX_WIDENED_SCALE = 18;
+  private static final DataType EXACT = new ObjectType(BigDecimal.class);
+
+  /** These give one of their operands, or its opposite, so rounding may wait until after them. */
+  private static final Set<Class<?>> PASS_ON =
+      Set.of(
+          If.class,
+          CaseWhen.class,
+          Coalesce.class,
+          Nvl.class,
+          Greatest.class,
+          Least.class,
+          Abs.class,
+          UnaryMinus.class);
+
+  private LossGuard() {}
+
+  /** Spark's type, with more places if the expression needs them. */
+  static DataType typeOf(Expression resolved) {
+    int scale = Math.min(MAX_WIDENED_SCALE, exactScale(resolved));
+    return losesPlaces(resolved) && scale > scaleOf(resolved)
+        ? new DecimalType(DecimalType.MAX_PRECISION(), scale)
+        : resolved.dataType();
+  }
+
+  /** The expression as a value of {@code type}. */
+  static Expression guard(Expression resolved, DataType type) {
+    Expression typed =
+        guard(
+            resolved.dataType().equals(type) ? resolved : new Cast(resolved, type, Option.empty()),
+            NOT_ROUNDED);
+    return type instanceof DoubleType ? finite(typed) : typed;
+  }
+
+  /** {@code roundedTo} is the places that this very value is rounded to next. */
+  private static Expression guard(Expression expression, int roundedTo) {
+    if (losesPlaces(expression)) {
+      return decimal(exact(expression), expression.dataType(), roundedTo);
+    }
+    if (expression instanceof Cast cast && !cast.isTryCast()) {
+      return guardCast(cast, roundedTo);
+    }
+    if (children(expression).map(LossGuard::uncast).anyMatch(LossGuard::losesPlaces)
+        && children(expression).allMatch(child -> child.dataType() instanceof DecimalType)) {
+      if (expression instanceof Divide divide && !isTry(divide)) {
+        Expression quotient =
+            call(
+                "divide",
+                EXACT,
+                exact(divide.left()),
+                exact(divide.right()),
+                integer(scaleOf(divide)));
+        return decimal(quotient, divide.dataType(), NOT_ROUNDED);
+      }
+      if (expression instanceof BinaryComparison compared && !(compared instanceof EqualNullSafe)) {
+        Expression sign =
+            call("compare", DataTypes.IntegerType, exact(compared.left()), exact(compared.right()));
+        return withChildren(compared, Stream.of(sign, integer(0)));
+      }
+    }
+    int next = PASS_ON.contains(expression.getClass()) ? roundedTo : placesOf(expression);
+    return withChildren(expression, children(expression).map(child -> guard(child, next)));
+  }
+
+  private static Expression guardCast(Cast cast, int roundedTo) {
+    Expression from = cast.child();
+    DataType to = cast.dataType();
+    int next = NOT_ROUNDED;
+    if (to instanceof DecimalType wanted && isExplicit(cast)) {
+      next = scaleOf(cast);
+      if (isProductInALong(from, wanted)) {
+        return productInALong(from, wanted);
+      }
+      if (losesPlaces(from)) {
+        return decimal(round(exact(from), next, RoundingMode.HALF_UP), to, NOT_ROUNDED);
+      }
+    } else if (to instanceof DecimalType) {
+      next = roundedTo;
+      if (losesPlaces(from) || (scaleOf(from) > scaleOf(cast) && !isQuotient(from))) {
+        return decimal(exact(from), to, roundedTo);
+      }
+    } else if (to instanceof DoubleType && losesPlaces(from)) {
+      return call("toDouble", to, exact(from));
+    } else if (to instanceof IntegerType || to instanceof LongType) {
+      next = 0;
+    }
+    Expression guarded = guard(from, next);
+    boolean hidesNan = to instanceof DecimalType && from.dataType() instanceof DoubleType;
+    return withChildren(cast, Stream.of(hidesNan ? finite(guarded) : guarded));
+  }
+
+  private static boolean isProductInALong(Expression expression, DecimalType to) {
+    return expression instanceof Multiply
+        && isSumOrProduct(expression)
+        && children(expression).mapToInt(LossGuard::scaleOf).sum() == to.scale()
+        && DecimalType.is64BitDecimalType(to)
+        && children(expression).allMatch(child -> DecimalType.is64BitDecimalType(child.dataType()));
+  }
+
+  /** The usual revenue. It fails just where Spark's does, without a BigDecimal for each order. */
+  private static Expression productInALong(Expression product, DecimalType to) {
+    Expression unscaled =
+        call(
+            "multiplyUnscaled",
+            DataTypes.LongType,
+            children(product)
+                .map(child -> new UnscaledValue(guard(child, NOT_ROUNDED)))
+                .toArray(Expression[]::new));
+    return new MakeDecimal(unscaled, to.precision(), to.scale(), false);
+  }
+
+  /** Whether it is a run in which Spark rounds at a step where the user did not ask for that. */
+  private static boolean losesPlaces(Expression expression) {
+    if (placesOf(expression) != NOT_ROUNDED) {
+      return losesPlaces(operand(expression));
+    }
+    // A quotient's last digits are rounded anyway.
+    return isSumOrProduct(expression)
+        && !isQuotient(expression)
+        && (scaleOf(expression) < exactScale(expression)
+            || children(expression).anyMatch(LossGuard::losesPlaces));
+  }
+
+  private static int exactScale(Expression expression) {
+    if (placesOf(expression) != NOT_ROUNDED) {
+      return Math.min(placesOf(expression), exactScale(operand(expression)));
+    }
+    if (!isSumOrProduct(expression)) {
+      return scaleOf(expression);
+    }
+    IntStream scales = children(expression).mapToInt(LossGuard::exactScale);
+    return expression instanceof Multiply ? scales.sum() : scales.max().orElseThrow();
+  }
+
+  /** The value with every digit. */
+  private static Expression exact(Expression operand) {
+    Expression expression = uncast(operand);
+    if (isSumOrProduct(expression)) {
+      return call(
+          expression instanceof Add
+              ? "add"
+              : expression instanceof Subtract ? "subtract" : "multiply",
+          EXACT,
+          children(expression).map(LossGuard::exact).toArray(Expression[]::new));
+    }
+    return losesPlaces(expression)
+        ? round(exact(operand(expression)), placesOf(expression), modeOf(expression))
+        : call("of", EXACT, guard(expression, NOT_ROUNDED));
+  }
+
+  private static boolean isSumOrProduct(Expression expression) {
+    return (expression instanceof Add
+            || expression instanceof Subtract
+            || expression instanceof Multiply)
+        && expression.dataType() instanceof DecimalType
+        && !isTry((BinaryArithmetic) expression);
+  }
+
+  /** try_multiply and its kin give null for an overflow, which the user has asked for. */
+  private static boolean isTry(BinaryArithmetic arithmetic) {
+    return arithmetic.evalMode().equals(EvalMode.TRY());
+  }
+
+  /** Whether it comes from a division that the user has not rounded since. */
+  private static boolean isQuotient(Expression expression) {
+    boolean isRounded =
+        placesOf(expression) != NOT_ROUNDED
+            || (expression instanceof Cast cast && isExplicit(cast));
+    return expression instanceof Divide
+        || (!isRounded && children(expression).anyMatch(LossGuard::isQuotient));
+  }
+
+  private static int placesOf(Expression rounding) {
+    if (rounding instanceof RoundBase round) {
+      return round._scale();
+    }
+    return (rounding instanceof Floor || rounding instanceof Ceil) ? 0 : NOT_ROUNDED;
+  }
+
+  private static RoundingMode modeOf(Expression rounding) {
+    if (rounding instanceof Floor || rounding instanceof RoundFloor) {
+      return RoundingMode.FLOOR;
+    }
+    if (rounding instanceof Ceil || rounding instanceof RoundCeil) {
+      return RoundingMode.CEILING;
+    }
+    return rounding instanceof BRound ? RoundingMode.HALF_EVEN : RoundingMode.HALF_UP;
+  }
+
+  /** Without the cast to a common decimal that Spark has added. */
+  private static Expression uncast(Expression expression) {
+    return (expression instanceof Cast cast
+            && !isExplicit(cast)
+            && cast.child().dataType() instanceof DecimalType)
+        ? cast.child()
+        : expression;
+  }
+
+  private static boolean isExplicit(Cast cast) {
+    return cast.getTagValue(Cast.USER_SPECIFIED_CAST()).isDefined();
+  }
+
+  private static Expression round(Expression exact, int places, RoundingMode mode) {
+    return call("round", EXACT, exact, integer(places), Literal.fromObject(mode));
+  }
+
+  private static Expression decimal(Expression exact, DataType type, int roundedTo) {
+    DecimalType to = (DecimalType) type;
+    return call(
+        roundedTo < to.scale() ? "cutForRounding" : "toDecimal",
+        to,
+        exact,
+        integer(to.precision()),
+        integer(to.scale()));
+  }
+
+  private static Expression integer(int value) {
+    return Literal.create(value, DataTypes.IntegerType);
+  }
+
+  private static Expression finite(Expression number) {
+    return call("requireFinite", number.dataType(), number);
+  }
+
+  private static Expression call(String method, DataType result, Expression... arguments) {
+    return Catalyst.call(ExactArithmetic.class, method, result, arguments);
+  }
+
+  private static int scaleOf(Expression expression) {
+    return expression.dataType() instanceof DecimalType decimal ? decimal.scale() : 0;
+  }
+
+  private static Expression operand(Expression rounding) {
+    return rounding.children().head();
+  }
+
+  private static Expression withChildren(Expression expression, Stream<Expression> children) {
+    return expression.withNewChildren(Catalyst.seq(children.toList()));
+  }
+
+  private static Stream<Expression> children(Expression expression) {
+    return CollectionConverters.asJava(expression.children()).stream();
+  }
+}

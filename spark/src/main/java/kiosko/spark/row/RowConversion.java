@@ -1,0 +1,34 @@
+package kiosko.spark.row;
+
+import kiosko.schemas.pipeline.Pipeline;
+import kiosko.schemas.value.Conversion;
+import kiosko.schemas.value.Field;
+import kiosko.schemas.value.ValueType;
+import org.apache.spark.unsafe.types.UTF8String;
+import org.jspecify.annotations.Nullable;
+
+/** Turns the values that a record holds into its fields' types, in the form of Spark's rows. */
+public final class RowConversion {
+  private final Conversion[] conversions;
+  private final ValueType[] types;
+
+  public RowConversion(Pipeline pipeline) {
+    this.conversions = pipeline.conversions().toArray(Conversion[]::new);
+    this.types = pipeline.fields().stream().map(Field::type).toArray(ValueType[]::new);
+  }
+
+  /** In place, for the row's first values. Throws {@link BadValueException} if one does not fit. */
+  public void applyTo(@Nullable Object[] row) {
+    for (int i = 0; i < types.length; i++) {
+      Object value = row[i];
+      if (value instanceof UTF8String text) {
+        // Text that has been read as valid UTF-8 needs no copy.
+        if (types[i].kind() == ValueType.Kind.STRING && text.numBytes() > 0) {
+          continue;
+        }
+        value = text.toString();
+      }
+      row[i] = SparkTypes.internal(types[i], conversions[i].applyNullable(value));
+    }
+  }
+}

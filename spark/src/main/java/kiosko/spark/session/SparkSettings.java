@@ -1,0 +1,124 @@
+package kiosko.spark.session;
+
+import java.time.ZoneId;
+import java.util.HashMap;
+import java.util.Map;
+import kiosko.core.failure.Causes;
+import kiosko.core.failure.RefusedException;
+import kiosko.core.failure.RunFailedException;
+import kiosko.inputs.hadoop.LocalFiles;
+import org.apache.spark.SparkConf;
+import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How to start Spark.
+ *
+ * @param master null takes {@code spark-submit}'s, or else all of this machine's cores
+ * @param overrides the user's {@code --conf}
+ */
+public record SparkSettings(@Nullable String master, Map<String, String> overrides, boolean webUi) {
+  public static final SparkSettings LOCAL = new SparkSettings(null, Map.of(), false);
+
+  private static final String SECRETS =
+      "(?i)secret|password|token|access[.]?key|jaas|ssl[.].*key|credentials";
+  private static final Map<String, String> TUNING =
+      Map.ofEntries(
+          Map.entry("spark.app.name", "Kiosko"),
+          Map.entry("spark.ui.showConsoleProgress", "false"),
+          Map.entry("spark.ui.killEnabled", "false"),
+          Map.entry("spark.ui.retainedJobs", "200"),
+          Map.entry("spark.ui.retainedStages", "200"),
+          Map.entry("spark.sql.ui.retainedExecutions", "100"),
+          Map.entry("spark.redaction.regex", SECRETS),
+          Map.entry("spark.sql.redaction.options.regex", SECRETS),
+          // A broadcast takes a whole page, which by default is tens of megabytes.
+          Map.entry("spark.buffer.pageSize", "256k"),
+          Map.entry("spark.driver.maxResultSize", "0"),
+          // One row group. The driver holds the fingerprints of a few at a time as it builds its
+          // index.
+          Map.entry("spark.sql.files.maxPartitionBytes", "64m"),
+          Map.entry("spark.sql.adaptive.enabled", "false"),
+          Map.entry("spark.sql.shuffle.partitions", "16"),
+          Map.entry("spark.sql.artifact.isolation.enabled", "false"),
+          Map.entry(
+              "spark.sql.sources.parallelPartitionDiscovery.threshold",
+              Integer.toString(Integer.MAX_VALUE)),
+          Map.entry(
+              "spark.sql.streaming.checkpointFileManagerClass",
+              "org.apache.spark.sql.execution.streaming.checkpointing.FileSystemBasedCheckpointFileManager"),
+          Map.entry("spark.sql.streaming.checkpoint.fileChecksum.enabled", "false"),
+          Map.entry("spark.sql.streaming.minBatchesToRetain", "2"));
+
+  /** What results depend on, so that the job and the audit cannot differ in it. */
+  private static final Map<String, String> FIXED =
+      Map.of(
+          "spark.sql.ansi.enabled", "true",
+          "spark.sql.caseSensitive", "false",
+          "spark.sql.datetime.java8API.enabled", "true",
+          "spark.sql.files.ignoreMissingFiles", "false",
+          "spark.sql.files.ignoreCorruptFiles", "false",
+          // It would lift what two derived columns share out of the guard that catches its failure.
+          "spark.sql.subexpressionElimination.enabled", "false");
+
+  /** What the user has set, through {@code spark-submit} or {@code --conf}. */
+  public Map<String, String> given() {
+    Map<String, String> given =
+        new HashMap<>(com.google.common.collect.Maps.fromProperties(System.getProperties()));
+    given.putAll(overrides);
+    return given;
+  }
+
+  public SparkSettings withWebUi() {
+    return new SparkSettings(master, overrides, true);
+  }
+
+  /** A session of its own on this JVM's one Spark context, which the first call starts. */
+  public SparkSession newSession(ZoneId zone) {
+    FIXED.forEach(
+        (key, value) -> {
+          if (!overrides.getOrDefault(key, value).equalsIgnoreCase(value)) {
+            throw new RefusedException(
+                "--conf %s must stay %s: Kiosko's results depend on it.", key, value);
+          }
+        });
+    SparkSession session = context().newSession();
+    overrides.entrySet().stream()
+        .filter(entry -> session.conf().isModifiable(entry.getKey()))
+        .forEach(entry -> session.conf().set(entry.getKey(), entry.getValue()));
+
+    session.conf().set("spark.sql.session.timeZone", zone.getId());
+    return session;
+  }
+
+  private SparkSession context() {
+    synchronized (SparkSettings.class) {
+      if (!SparkSession.getDefaultSession().isEmpty()) {
+        return SparkSession.getDefaultSession().get();
+      }
+      SparkConf conf = new SparkConf();
+      TUNING.forEach(conf::setIfMissing);
+
+      // Spark takes the UI's address from this variable alone, and without it listens on all.
+      conf.setIfMissing(
+          "spark.ui.enabled", Boolean.toString(webUi && System.getenv("SPARK_LOCAL_IP") != null));
+      conf.setMaster(master != null ? master : conf.get("spark.master", "local[*]"));
+      overrides.forEach(conf::set);
+      if (conf.get("spark.master").matches("local(\\[.*)?")) {
+        conf.setIfMissing("spark.driver.host", "127.0.0.1");
+        // The executor is this process, which Spark would end without a word if a task ran out of
+        // memory or stack.
+        conf.setIfMissing("spark.executor.killOnFatalError.depth", "0");
+        conf.set("spark.hadoop.fs.file.impl", LocalFiles.class.getName());
+      } else {
+        ClusterSettings.addTo(conf);
+      }
+      FIXED.forEach(conf::set);
+      try {
+        return SparkSession.builder().config(conf).getOrCreate();
+      } catch (Exception e) {
+        throw new RunFailedException(e, "Cannot start Spark: %s.", Causes.reason(e));
+      }
+    }
+  }
+}

@@ -1,0 +1,109 @@
+package kiosko.job.commit;
+
+import static kiosko.core.text.Text.format;
+import static kiosko.core.text.Text.grouped;
+
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.LongSupplier;
+import kiosko.core.Limits;
+import kiosko.core.failure.RunFailedException;
+import kiosko.core.text.Share;
+import kiosko.job.dedup.HeldBatch;
+import kiosko.schemas.outcome.Counts;
+import kiosko.schemas.outcome.Reason;
+import kiosko.schemas.pipeline.Pipeline;
+
+/**
+ * Stops the job before a broken upstream, or a wrong pipeline, drains into {@code rejected}.
+ * Tombstones are a sign of neither, so it leaves them out of every count.
+ */
+final class RejectionGuard {
+  private static final String RETRIED = "the %s retried records are";
+
+  // A caught-up job's batches are small, so they are judged together until they make a large one.
+  private Counts unchecked = Counts.ZERO;
+
+  /** {@code storedTombstones} reads the table, and is asked only while all else is malformed. */
+  void check(
+      Pipeline pipeline,
+      Counts before,
+      LongSupplier storedTombstones,
+      Counts classified,
+      HeldBatch held) {
+    Counts latest = lessMalformed(classified, held.tombstones());
+    Counts total = before.plus(latest);
+    if (pipeline.maxRejected() < 1
+        && latest.malformed() > 0
+        && total.malformed() == total.records()
+        && total.records() >= Limits.MIN_RECORDS_FOR_ALL) {
+      long malformed = total.records() - storedTombstones.getAsLong();
+      if (malformed >= Limits.MIN_RECORDS_FOR_ALL) {
+        throw new RunFailedException(
+            "Stopped before committing: the first %,d records are all malformed. The first: %s. Mend %s, and run again.",
+            malformed, held.firstProblem().orElseThrow(), pipeline.source().fileName());
+      }
+    }
+    Counts batch =
+        latest.records() >= Limits.MIN_RECORDS_FOR_A_SHARE ? latest : unchecked.plus(latest);
+    unchecked = batch.records() >= Limits.MIN_RECORDS_FOR_A_SHARE ? Counts.ZERO : batch;
+    stopIf(excess(pipeline, batch, batch.records(), "the last %s records are", held));
+  }
+
+  /**
+   * For {@code --retry-rejected}. Records that were malformed and still are make up all of a retry
+   * once a table has gathered enough, so those are measured against the whole of the tables.
+   */
+  static void checkRetry(
+      Pipeline pipeline, Counts before, Set<Reason> reasons, Counts classified, HeldBatch held) {
+    Counts retried = lessMalformed(classified, held.tombstones());
+    if (retried.records() < Limits.MIN_RECORDS_FOR_A_SHARE) {
+      return;
+    }
+    long stillMalformed = Math.min(retried.malformed(), before.malformed() - held.tombstones());
+    Counts newlyBad = lessMalformed(retried, stillMalformed);
+    stopIf(excess(pipeline, newlyBad, retried.records(), RETRIED, held));
+    Counts after = before.without(reasons).plus(retried);
+    stopIf(excess(pipeline, after, after.records(), "the tables' %s records stay", held));
+  }
+
+  /** For the retry after a change of dimensions. Stopping it would stop every later start too. */
+  static Optional<String> warnOfRetry(Pipeline pipeline, Counts classified, HeldBatch held) {
+    return excess(pipeline, classified, classified.records(), RETRIED, held)
+        .map(excess -> "The job goes on, although " + excess);
+  }
+
+  private static void stopIf(Optional<String> excess) {
+    if (excess.isPresent()) {
+      throw new RunFailedException("Stopped before committing, since %s", excess.get());
+    }
+  }
+
+  private static Optional<String> excess(
+      Pipeline pipeline, Counts counts, long records, String subject, HeldBatch held) {
+    long conflicts = pipeline.keepFirst() ? 0 : counts.conflict();
+    if (records < Limits.MIN_RECORDS_FOR_A_SHARE
+        || counts.malformed() + conflicts <= pipeline.maxRejected() * (double) records) {
+      return Optional.empty();
+    }
+    String past =
+        format(
+            "%s past max_rejected (%s)",
+            subject.replace("%s", grouped(records)), Share.print(pipeline.maxRejected()));
+    return Optional.of(
+        conflicts > counts.malformed()
+            ? format(
+                "%s: %,d repeat an id with other fields. Most likely id: [%s] does not identify an order: add the fields that do, with a new --out. If they are updates to ignore, set on_conflict: keep_first.",
+                past, conflicts, String.join(", ", pipeline.id()))
+            : format(
+                "%s: %,d are malformed. The first: %s. Mend %s and run again with --retry-rejected, or raise max_rejected to let them into rejected.",
+                past,
+                counts.malformed(),
+                held.firstProblem().orElse("see rejected"),
+                pipeline.source().fileName()));
+  }
+
+  private static Counts lessMalformed(Counts counts, long records) {
+    return counts.plus(new Counts(0, -records, 0, 0, 0));
+  }
+}

@@ -1,0 +1,142 @@
+package kiosko.job.dedup;
+
+import static java.util.Comparator.comparingLong;
+import static org.apache.spark.sql.functions.col;
+
+import com.google.common.base.Stopwatch;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import kiosko.job.enrich.Fingerprints;
+import kiosko.schemas.outcome.Reason;
+import kiosko.schemas.value.Field;
+import kiosko.spark.row.Catalyst;
+import kiosko.spark.row.SparkTypes;
+import kiosko.tables.commit.Columns;
+import kiosko.tables.commit.DuplicateWindow;
+import kiosko.tables.delta.DataFile;
+import kiosko.tables.delta.TableFiles;
+import kiosko.tables.snapshot.DimensionSnapshot;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+
+/**
+ * Finds the enriched orders that a batch's conflicts repeat, so that their detail can name the
+ * fields. The index holds too little for that, so it takes a scan of {@code enriched}.
+ *
+ * <p>Scans must not set the pace of a stream that is full of conflicts. They read the newest files
+ * first, and in a large table they get a tenth of the job's time; a conflict whose order is not
+ * found is rejected all the same.
+ */
+public final class ConflictLookup {
+  private static final int MAX_IDS = 10_000;
+  private static final long SMALL_TABLE_ROWS = 100_000;
+  private static final long ROWS_PER_SCAN = 2_000_000;
+  private static final Duration MAX_LOOKUP = Duration.ofSeconds(20);
+  private static final Duration MAX_CREDIT = Duration.ofSeconds(2);
+  private static final int TIME_DIVISOR = 10;
+
+  private final SparkSession spark;
+  private final Stopwatch sinceLookup = Stopwatch.createStarted();
+  private long creditNanos = MAX_CREDIT.toNanos();
+
+  public ConflictLookup(SparkSession spark) {
+    this.spark = spark;
+  }
+
+  /** The ids of the conflicts, each as the first column of its {@link Fingerprints}. */
+  public static LongStream idsOf(FingerprintBatch fingerprints, DedupResult results) {
+    return IntStream.range(0, fingerprints.size())
+        .filter(order -> results.of(order) == Reason.CONFLICT)
+        .mapToLong(fingerprints::idHigh);
+  }
+
+  /** {@code inBatch} finds those of some sorted ids that the batch itself enriches. */
+  public Map<Long, OrderDigest> find(
+      LongStream conflicts,
+      Function<long[], Map<Long, OrderDigest>> inBatch,
+      TableFiles enriched,
+      DimensionSnapshot snapshot,
+      DuplicateWindow window) {
+    creditNanos =
+        Math.min(
+            MAX_CREDIT.toNanos(), creditNanos + sinceLookup.elapsed().toNanos() / TIME_DIVISOR);
+    sinceLookup.reset().start();
+    boolean rationed = enriched.rows() > SMALL_TABLE_ROWS;
+    if (rationed && creditNanos <= 0) {
+      return Map.of();
+    }
+    long[] ids = conflicts.distinct().limit(MAX_IDS).sorted().toArray();
+    Map<Long, OrderDigest> found = new HashMap<>(inBatch.apply(ids));
+    long firstSequence = window.generations().get(0).firstSequence();
+    Iterator<DataFile> files = newestFirst(enriched, firstSequence);
+    while (found.size() < ids.length
+        && files.hasNext()
+        && sinceLookup.elapsed().compareTo(MAX_LOOKUP) < 0) {
+      Dataset<Row> rows =
+          enriched
+              .only(nextScan(files))
+              .read(spark, Columns.enriched(snapshot))
+              .where(col(Columns.SEQUENCE).geq(firstSequence));
+      scan(rows, snapshot, ids).forEach(part -> part.forEach(found::putIfAbsent));
+    }
+    creditNanos -= rationed ? sinceLookup.elapsed().toNanos() : 0;
+    return found;
+  }
+
+  private static Iterator<DataFile> newestFirst(TableFiles enriched, long firstSequence) {
+    return enriched.files().stream()
+        .filter(file -> writtenAt(file) >= firstSequence)
+        .sorted(comparingLong(ConflictLookup::writtenAt).reversed())
+        .iterator();
+  }
+
+  /** A file that another tool has written may hold rows of any step. */
+  private static long writtenAt(DataFile file) {
+    return DataFile.sequenceIn(file.path()).orElse(Long.MAX_VALUE);
+  }
+
+  private static List<DataFile> nextScan(Iterator<DataFile> files) {
+    List<DataFile> some = new ArrayList<>();
+    while (files.hasNext() && DataFile.rowsIn(some) < ROWS_PER_SCAN) {
+      some.add(files.next());
+    }
+    return some;
+  }
+
+  private static List<Map<Long, OrderDigest>> scan(
+      Dataset<Row> rows, DimensionSnapshot snapshot, long[] ids) {
+    List<Field> fields = snapshot.pipeline().fields();
+    List<Column> columns = new ArrayList<>(List.of(SparkTypes.columns(Field.names(fields))));
+    columns.addAll(
+        List.of(
+            col(Columns.PARTITION),
+            col(Columns.OFFSET),
+            col(Columns.DIMENSIONS_VERSION),
+            Fingerprints.ofStoredRow(snapshot).get(0)));
+    int idColumn = columns.size() - 1;
+    return Catalyst.internalRows(rows.select(columns.toArray(Column[]::new)))
+        .mapPartitions(
+            partition -> {
+              Map<Long, OrderDigest> found = new HashMap<>();
+              while (partition.hasNext()) {
+                UnsafeRow row = partition.next();
+                if (Arrays.binarySearch(ids, row.getLong(idColumn)) >= 0) {
+                  found.put(row.getLong(idColumn), new OrderDigest(row, fields, fields.size()));
+                }
+              }
+              return List.of(found).iterator();
+            })
+        .collect();
+  }
+}

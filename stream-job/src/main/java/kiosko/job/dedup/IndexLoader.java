@@ -1,0 +1,82 @@
+package kiosko.job.dedup;
+
+import static org.apache.spark.sql.functions.col;
+
+import com.google.common.collect.Lists;
+import com.google.common.primitives.Ints;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import kiosko.core.time.Background;
+import kiosko.job.enrich.Fingerprints;
+import kiosko.spark.row.Catalyst;
+import kiosko.tables.commit.Columns;
+import kiosko.tables.commit.DuplicateWindow;
+import kiosko.tables.commit.DuplicateWindow.Generation;
+import kiosko.tables.snapshot.DimensionSnapshot;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+
+/** Builds the duplicate index from {@code enriched}, which is the only place that ids are kept. */
+public final class IndexLoader {
+  private IndexLoader() {}
+
+  public static DuplicateIndex load(
+      Dataset<Row> enriched, DimensionSnapshot snapshot, DuplicateWindow window, long backlog) {
+    DuplicateIndex index = new DuplicateIndex(window, backlog);
+    if (window.remembered() == 0) {
+      return index;
+    }
+    long until = Long.MAX_VALUE;
+    Background<?> restoring = new Background<>("index", () -> index);
+    for (Generation generation : Lists.reverse(window.generations())) {
+      Column sequence = col(Columns.SEQUENCE);
+      Dataset<Row> rows =
+          enriched.where(sequence.geq(generation.firstSequence()).and(sequence.lt(until)));
+      until = generation.firstSequence();
+      if (generation.orders() == 0) {
+        continue;
+      }
+      JavaRDD<FingerprintBatch> packed =
+          Catalyst.internalRows(
+                  rows.select(Fingerprints.ofStoredRow(snapshot).toArray(Column[]::new)))
+              .mapPartitions(IndexLoader::pack);
+      // A few partitions at a time, so that the driver never holds the fingerprints twice over. It
+      // takes in the last few while Spark reads the next.
+      List<Integer> partitions = IntStream.range(0, packed.getNumPartitions()).boxed().toList();
+      for (List<Integer> some :
+          Lists.partition(partitions, packed.context().defaultParallelism())) {
+        List<FingerprintBatch>[] read = packed.collectPartitions(Ints.toArray(some));
+        restoring.rethrow();
+        restoring =
+            new Background<>(
+                "index",
+                () -> {
+                  Stream.of(read)
+                      .flatMap(List::stream)
+                      .forEach(fingerprints -> index.restore(fingerprints, generation));
+                  return index;
+                });
+      }
+    }
+    restoring.rethrow();
+    return index;
+  }
+
+  private static Iterator<FingerprintBatch> pack(Iterator<UnsafeRow> rows) {
+    List<FingerprintBatch> packed = new ArrayList<>();
+    while (rows.hasNext()) {
+      FingerprintBatch fingerprints = new FingerprintBatch(1);
+      while (rows.hasNext() && fingerprints.size() < 1 << 16) {
+        fingerprints.add(rows.next(), 0);
+      }
+      packed.add(fingerprints.trimmed());
+    }
+    return packed.iterator();
+  }
+}

@@ -1,0 +1,180 @@
+package kiosko.job.dedup;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.AbstractIterator;
+import java.io.Serializable;
+import java.util.Iterator;
+import java.util.Map;
+import java.util.Optional;
+import kiosko.job.enrich.RowLayout;
+import kiosko.job.metrics.SendTimes;
+import kiosko.schemas.outcome.Reason;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.unsafe.Platform;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Consecutive candidates of one Kafka partition, packed into one array. A batch of a million rows
+ * is then a few hundred objects, which cost the garbage collector and Spark's cache next to
+ * nothing.
+ */
+public final class RowBlock implements Serializable {
+
+  private static final int MIN_BYTES = 1 << 16;
+
+  private byte @Nullable [] bytes;
+  private final int used;
+  private final BlockSummary summary;
+
+  private RowBlock(byte[] bytes, int used, BlockSummary summary) {
+    this.bytes = bytes;
+    this.used = used;
+    this.summary = summary;
+  }
+
+  /**
+   * The rows of each Kafka partition must come in the order of their offsets. With {@code
+   * maxBytes}, which is by partition, they must all be of one: packing ends at its limit.
+   */
+  static Iterator<RowBlock> pack(
+      Iterator<UnsafeRow> rows, RowLayout layout, Map<Integer, Long> maxBytes) {
+    return new Packer(rows, layout, maxBytes);
+  }
+
+  public BlockSummary summary() {
+    return summary;
+  }
+
+  public synchronized Cursor rows(RowLayout layout) {
+    return new Cursor(
+        requireNonNull(bytes, "The page has already been written"), new UnsafeRow(layout.width()));
+  }
+
+  public synchronized boolean isPooled() {
+    return bytes != null && bytes.length == BlockPool.BYTES;
+  }
+
+  /** A task that comes to it after this fails, and the job recovers as from any lost page. */
+  public synchronized void release() {
+    Optional.ofNullable(bytes).ifPresent(BlockPool::give);
+    bytes = null;
+  }
+
+  /** Moves one row over the page's bytes. */
+  public final class Cursor {
+    private final byte[] bytes;
+    private final UnsafeRow row;
+    private int position;
+    private int order;
+
+    private Cursor(byte[] bytes, UnsafeRow row) {
+      this.bytes = bytes;
+      this.row = row;
+    }
+
+    public boolean advance() {
+      if (position == used) {
+        return false;
+      }
+      long address = (long) Platform.BYTE_ARRAY_OFFSET + position;
+      row.pointTo(bytes, address + Long.BYTES, Platform.getInt(bytes, address));
+      position += Long.BYTES + row.getSizeInBytes();
+      return true;
+    }
+
+    public UnsafeRow row() {
+      return row;
+    }
+
+    /** Why the row is rejected; null if it is enriched. Ask once for each row. */
+    public @Nullable Reason reason(RowLayout layout, DedupResult repeats) {
+      return !row.isNullAt(layout.malformed())
+          ? Reason.MALFORMED
+          : !row.isNullAt(layout.unmatched()) ? Reason.UNMATCHED : repeats.of(order++);
+    }
+  }
+
+  private static final class Packer extends AbstractIterator<RowBlock> {
+    private final Iterator<UnsafeRow> rows;
+    private final RowLayout layout;
+    private final Map<Integer, Long> maxBytes;
+    private @Nullable UnsafeRow waiting;
+    private int capacity = MIN_BYTES;
+    private long packedBytes;
+    private @Nullable Long stoppedAt;
+
+    Packer(Iterator<UnsafeRow> rows, RowLayout layout, Map<Integer, Long> maxBytes) {
+      this.maxBytes = maxBytes;
+      this.rows = rows;
+      this.layout = layout;
+    }
+
+    @Override
+    protected @Nullable RowBlock computeNext() {
+      UnsafeRow row = waiting != null ? waiting : nextRow();
+      if (row == null || stoppedAt != null) {
+        return endOfData();
+      }
+      BlockSummary.BlockKey key =
+          new BlockSummary.BlockKey(row.getInt(layout.partition()), row.getLong(layout.offset()));
+
+      byte[] bytes = BlockPool.take(Math.max(capacity, Long.BYTES + row.getSizeInBytes()));
+      SendTimes sent = new SendTimes();
+      FingerprintBatch fingerprints = new FingerprintBatch(layout.contentHashes());
+      int used = 0;
+      int malformed = 0;
+      int tombstones = 0;
+      int unmatched = 0;
+      String firstProblem = null;
+      for (;
+          row != null
+              && row.getInt(layout.partition()) == key.partition()
+              && used + Long.BYTES + row.getSizeInBytes() <= bytes.length;
+          row = nextRow()) {
+        long address = (long) Platform.BYTE_ARRAY_OFFSET + used;
+        Platform.putInt(bytes, address, row.getSizeInBytes());
+        row.writeToMemory(bytes, address + Long.BYTES);
+        used += Long.BYTES + row.getSizeInBytes();
+        if (!row.isNullAt(layout.sentAt()) && row.getLong(layout.sentAt()) > 0) {
+          sent.add(row.getLong(layout.sentAt()) / 1000);
+        }
+        if (!row.isNullAt(layout.malformed())) {
+          malformed++;
+          if (row.isNullAt(layout.value())) {
+            tombstones++;
+          } else if (firstProblem == null) {
+            firstProblem = row.getString(layout.malformed());
+          }
+        } else if (!row.isNullAt(layout.unmatched())) {
+          unmatched++;
+        } else {
+          fingerprints.add(row, layout.fingerprint());
+        }
+      }
+      waiting = row;
+      packedBytes += bytes.length;
+      if (row != null && packedBytes >= maxBytes.getOrDefault(key.partition(), Long.MAX_VALUE)) {
+        stoppedAt = row.getLong(layout.offset());
+      }
+      capacity = used > bytes.length / 2 ? Math.min(BlockPool.BYTES, capacity * 2) : capacity;
+      return new RowBlock(
+          bytes,
+          used,
+          new BlockSummary(
+              key,
+              fingerprints.trimmed(),
+              malformed,
+              tombstones,
+              unmatched,
+              firstProblem,
+              sent,
+              bytes.length,
+              stoppedAt));
+    }
+
+    private @Nullable UnsafeRow nextRow() {
+      return rows.hasNext() ? rows.next() : null;
+    }
+  }
+}

@@ -1,0 +1,191 @@
+package kiosko.job.source;
+
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.get;
+import static org.apache.spark.sql.functions.lit;
+import static org.apache.spark.sql.functions.sha2;
+
+import com.google.common.hash.Hashing;
+import com.google.common.primitives.Longs;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import kiosko.core.failure.RefusedException;
+import kiosko.core.kafka.OffsetRange;
+import kiosko.core.kafka.RangeReader;
+import kiosko.core.kafka.TopicState;
+import kiosko.job.JobSettings;
+import kiosko.job.source.decode.RecordDecoder;
+import kiosko.schemas.pipeline.Pipeline;
+import kiosko.schemas.value.Field;
+import kiosko.schemas.value.ValueType;
+import kiosko.spark.row.Catalyst;
+import kiosko.spark.row.SparkTypes;
+import kiosko.tables.commit.Columns;
+import kiosko.tables.commit.CommittedState;
+import kiosko.tables.commit.DuplicateWindow.Generation;
+import kiosko.tables.snapshot.DimensionSnapshot;
+import kiosko.tables.snapshot.SnapshotStore;
+import kiosko.tables.storage.OutFolder;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Shows that the topic still holds the last records that the job read. Its id and its length do
+ * not: a broker may have no topic ids, or may have lost its last records and been sent others.
+ */
+final class TailCheck {
+  private static final int OFFSETS_PER_PARTITION = 8;
+
+  /** The ordinal of the first column after a row's partition and offset. */
+  private static final int CONTENT = 2;
+
+  private record Position(int partition, long offset) {}
+
+  private final OutFolder out;
+  private final TopicState topic;
+  private final CommittedState state;
+  private final JobSettings settings;
+  private final List<OffsetRange> tails;
+  private final Map<Position, Predicate<byte @Nullable []>> expected = new HashMap<>();
+  private final Map<Integer, Pipeline> pipelines = new HashMap<>();
+
+  TailCheck(JobSettings settings, TopicState topic, CommittedState state) {
+    this.settings = settings;
+    this.out = settings.out();
+    this.topic = topic;
+    this.state = state;
+    this.tails =
+        state.consumed().start().max(topic.earliest()).rangesTo(state.consumed().end()).stream()
+            .map(
+                read ->
+                    new OffsetRange(
+                        read.partition(),
+                        Math.max(read.from(), read.until() - OFFSETS_PER_PARTITION),
+                        read.until()))
+            .toList();
+  }
+
+  void require(DimensionSnapshot snapshot, Dataset<Row> enriched, Dataset<Row> rejected) {
+    if (tails.isEmpty()) {
+      return;
+    }
+    if (state.counts().enriched() > 0) {
+      expectIds(enriched, snapshot);
+    }
+    if (state.counts().rejected() > 0) {
+      expectValues(rejected);
+    }
+    try (RangeReader reader = RangeReader.committed(settings.kafka(), topic.name())) {
+      for (OffsetRange tail : tails) {
+        // An open transaction would block the read. It began after all that the job has read.
+        long until = Math.min(tail.until(), topic.stable().at(tail.partition()));
+        reader.read(
+            new OffsetRange(tail.partition(), tail.from(), Math.max(tail.from(), until)),
+            record ->
+                requireExpected(new Position(record.partition(), record.offset()), record.value()));
+      }
+    }
+  }
+
+  private void requireExpected(Position position, byte @Nullable [] value) {
+    if (!expected.getOrDefault(position, any -> true).test(value)) {
+      throw new RefusedException(
+          "Topic %s has another record at partition %d, offset %d than %s was filled from: it was deleted and recreated, or Kafka lost records and has been sent others since. Restore the topic, or give it a new --out.",
+          topic.name(), position.partition(), position.offset(), out);
+    }
+  }
+
+  private void expectValues(Dataset<Row> rejected) {
+    for (UnsafeRow row : lastRows(rejected, Stream.of(sha2(col(Columns.VALUE), 256)))) {
+      String hash = row.isNullAt(CONTENT) ? null : row.getString(CONTENT);
+      expected.put(
+          positionOf(row),
+          value ->
+              Objects.equals(
+                  hash, value == null ? null : Hashing.sha256().hashBytes(value).toString()));
+    }
+  }
+
+  /**
+   * Only an id's text and whole numbers are compared, and only if the record can still be decoded.
+   */
+  private void expectIds(Dataset<Row> enriched, DimensionSnapshot snapshot) {
+    List<Field> id =
+        snapshot.pipeline().idFields().stream()
+            .filter(field -> field.type().isWholeNumber() || field.type().equals(ValueType.STRING))
+            .toList();
+    Stream<Column> columns =
+        Stream.concat(
+            Stream.of(SparkTypes.columns(Field.names(id))),
+            Stream.of(col(Columns.DIMENSIONS_VERSION)));
+    Map<Integer, RecordDecoder> decoders = new HashMap<>();
+    for (UnsafeRow row : lastRows(enriched, columns)) {
+      int version = row.getInt(CONTENT + id.size());
+      // An earlier release may have read the id by a rule since corrected.
+      if (version <= snapshot.lastLegacyVersion()) {
+        continue;
+      }
+      Pipeline pipeline =
+          pipelines.computeIfAbsent(
+              version, key -> new SnapshotStore(out).readWithoutRows(key).pipeline());
+      // A registry that the user has moved away from may be gone for good.
+      if (pipeline.registry() != null
+          && !Objects.equals(pipeline.registry(), settings.pipeline().pipeline().registry())) {
+        continue;
+      }
+      RecordDecoder decoder =
+          decoders.computeIfAbsent(
+              version, key -> new RecordDecoder(pipeline, settings.registry()));
+      expected.put(positionOf(row), value -> mayBeSame(row, decoder.decode(value), pipeline, id));
+    }
+  }
+
+  private static boolean mayBeSame(
+      UnsafeRow row, InternalRow order, Pipeline pipeline, List<Field> id) {
+    List<String> fields = Field.names(pipeline.fields());
+    boolean malformed = !order.isNullAt(fields.size());
+    return malformed
+        || IntStream.range(0, id.size())
+            .allMatch(
+                i ->
+                    Objects.equals(
+                        SparkTypes.get(row, CONTENT + i, id.get(i).type()),
+                        SparkTypes.get(order, fields.indexOf(id.get(i).name()), id.get(i).type())));
+  }
+
+  /** Only the last two generations are searched, so the cost does not grow with the table. */
+  private List<UnsafeRow> lastRows(Dataset<Row> table, Stream<Column> content) {
+    long[] from = new long[topic.partitions()];
+    Arrays.fill(from, Long.MAX_VALUE);
+    tails.forEach(tail -> from[tail.partition()] = tail.from());
+    List<Generation> generations = state.window().generations();
+    Column offset = col(Columns.OFFSET);
+    return Catalyst.internalRows(
+            table
+                .where(
+                    col(Columns.SEQUENCE)
+                        .geq(generations.get(Math.max(0, generations.size() - 2)).firstSequence()))
+                // The next condition implies this one, but only this one lets Parquet skip pages.
+                .where(offset.geq(Longs.min(from)))
+                .where(offset.geq(get(lit(from), col(Columns.PARTITION))))
+                .select(
+                    Stream.concat(Stream.of(col(Columns.PARTITION), offset), content)
+                        .toArray(Column[]::new)))
+        .map(UnsafeRow::copy)
+        .collect();
+  }
+
+  private static Position positionOf(UnsafeRow row) {
+    return new Position(row.getInt(0), row.getLong(1));
+  }
+}

@@ -1,0 +1,169 @@
+package kiosko.job.source.decode;
+
+import static kiosko.core.text.Text.counted;
+import static kiosko.core.text.Text.format;
+
+import com.google.common.base.Utf8;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import kiosko.core.Limits;
+import kiosko.schemas.value.BadValueException;
+import org.apache.avro.Schema;
+import org.apache.spark.unsafe.types.UTF8String;
+
+/**
+ * Avro's binary encoding, read in place. No length is believed before it is checked against what is
+ * left.
+ */
+final class AvroCursor {
+  private static final VarHandle LITTLE_ENDIAN_LONG =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+  private static final VarHandle LITTLE_ENDIAN_INT =
+      MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
+
+  private final byte[] bytes;
+  private int position;
+
+  AvroCursor(byte[] bytes, int start) {
+    this.bytes = bytes;
+    this.position = start;
+  }
+
+  long readLong() {
+    long zigzag = 0;
+    for (int shift = 0; shift < Long.SIZE; shift += 7) {
+      byte next = bytes[take(1)];
+      zigzag |= (long) (next & 0x7F) << shift;
+      if (next >= 0) {
+        return (zigzag >>> 1) ^ -(zigzag & 1);
+      }
+    }
+    throw new BadValueException("a number runs past ten bytes");
+  }
+
+  int readInt() {
+    long value = readLong();
+    if (value != (int) value) {
+      throw new BadValueException(value + " is too large for an Avro int");
+    }
+    return (int) value;
+  }
+
+  boolean readBoolean() {
+    byte value = bytes[take(1)];
+    if (value != 0 && value != 1) {
+      throw new BadValueException(value + " is not a boolean");
+    }
+    return value == 1;
+  }
+
+  double readDouble() {
+    return Double.longBitsToDouble((long) LITTLE_ENDIAN_LONG.get(bytes, take(Double.BYTES)));
+  }
+
+  float readFloat() {
+    return Float.intBitsToFloat((int) LITTLE_ENDIAN_INT.get(bytes, take(Float.BYTES)));
+  }
+
+  /** Shares the record's bytes. */
+  UTF8String readString() {
+    int start = take(readLong());
+    UTF8String text = UTF8String.fromBytes(bytes, start, position - start);
+    int highBits = 0;
+    for (int i = start; i < position; i++) {
+      highBits |= bytes[i];
+    }
+    if (highBits < 0 && !Utf8.isWellFormed(bytes, start, position - start)) {
+      throw new BadValueException("a text is not valid UTF-8");
+    }
+    return text;
+  }
+
+  byte[] readBytes(long length) {
+    int start = take(length);
+    return Arrays.copyOfRange(bytes, start, position);
+  }
+
+  /** The branch of a union, or the symbol of an enum. */
+  int readIndex(int choices) {
+    long index = readLong();
+    if (index < 0 || index >= choices) {
+      throw new BadValueException(
+          format("it picks choice %d where the schema has %d", index, choices));
+    }
+    return (int) index;
+  }
+
+  void skip(Schema schema, int depth) {
+    if (depth > Limits.MAX_NESTING) {
+      throw new BadValueException(
+          "the record is nested deeper than the limit of " + Limits.MAX_NESTING);
+    }
+    switch (schema.getType()) {
+      case NULL -> {}
+      case BOOLEAN -> readBoolean();
+      case INT -> readInt();
+      case LONG -> readLong();
+      case FLOAT -> take(Float.BYTES);
+      case DOUBLE -> take(Double.BYTES);
+      case STRING, BYTES -> take(readLong());
+      case FIXED -> take(schema.getFixedSize());
+      case ENUM -> readIndex(schema.getEnumSymbols().size());
+      case UNION -> skip(schema.getTypes().get(readIndex(schema.getTypes().size())), depth);
+      case RECORD -> schema.getFields().forEach(member -> skip(member.schema(), depth + 1));
+      case ARRAY, MAP -> skipBlocks(schema, depth);
+    }
+  }
+
+  private void skipBlocks(Schema collection, int depth) {
+    boolean map = collection.getType() == Schema.Type.MAP;
+    forEachItem(
+        () -> {
+          if (map) {
+            take(readLong());
+          }
+          skip(map ? collection.getValueType() : collection.getElementType(), depth + 1);
+        });
+  }
+
+  /** Goes through the blocks of an array or a map. {@code readItem} moves past one item. */
+  void forEachItem(Runnable readItem) {
+    for (long count = readLong(); count != 0; count = readLong()) {
+      if (count < 0) {
+        count = -count;
+        readLong();
+      }
+      if (count < 0 || count > bytes.length - position) {
+        throw new BadValueException(
+            format(
+                "it declares %,d items, but only %d bytes are left",
+                count, bytes.length - position));
+      }
+      for (long item = 0; item < count; item++) {
+        readItem.run();
+      }
+    }
+  }
+
+  void requireEnd() {
+    if (position < bytes.length) {
+      throw new BadValueException(
+          counted(bytes.length - position, "byte") + " left over after the last field");
+    }
+  }
+
+  /** Moves past some bytes, and returns where they start. */
+  private int take(long length) {
+    int start = position;
+    if (length < 0 || length > bytes.length - start) {
+      throw new BadValueException(
+          format(
+              "the record ends too soon: a field needs %s, and %d are left",
+              counted(length, "byte"), bytes.length - start));
+    }
+    position += (int) length;
+    return start;
+  }
+}

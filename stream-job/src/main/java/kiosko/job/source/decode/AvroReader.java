@@ -1,0 +1,115 @@
+package kiosko.job.source.decode;
+
+import com.google.common.collect.Maps;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import kiosko.core.text.NameCache;
+import kiosko.schemas.value.BadValueException;
+import kiosko.schemas.wire.AvroBinding;
+import org.apache.avro.Schema;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a pipeline's fields from records of one writer's schema, by steps that are made once. */
+final class AvroReader {
+  private interface Step {
+    void read(AvroCursor cursor, @Nullable Object[] row);
+  }
+
+  private final Step root;
+
+  AvroReader(AvroBinding binding) {
+    this.root = step(binding, 0);
+  }
+
+  void read(byte[] value, int start, @Nullable Object[] row) {
+    AvroCursor cursor = new AvroCursor(value, start);
+    root.read(cursor, row);
+    cursor.requireEnd();
+  }
+
+  private static Step step(AvroBinding binding, int depth) {
+    if (binding instanceof AvroBinding.Value value) {
+      return value(value);
+    }
+    if (binding instanceof AvroBinding.Members record) {
+      return members(record, depth);
+    }
+    if (binding instanceof AvroBinding.Entries map) {
+      return entries(map, depth);
+    }
+    if (binding instanceof AvroBinding.Union union) {
+      Step[] branches = steps(union.branches(), depth);
+      return (cursor, row) -> branches[cursor.readIndex(branches.length)].read(cursor, row);
+    }
+    if (binding instanceof AvroBinding.Unwanted unwanted) {
+      return (cursor, row) -> cursor.skip(unwanted.writer(), depth);
+    }
+    return (cursor, row) -> {
+      throw new BadValueException(((AvroBinding.Refused) binding).detail());
+    };
+  }
+
+  private static Step[] steps(List<AvroBinding> bindings, int depth) {
+    return bindings.stream().map(binding -> step(binding, depth)).toArray(Step[]::new);
+  }
+
+  private static Step members(AvroBinding.Members record, int depth) {
+    Step[] members = steps(record.members(), depth + 1);
+    AvroBinding.Default[] defaults = record.defaults().toArray(AvroBinding.Default[]::new);
+    return (cursor, row) -> {
+      for (Step member : members) {
+        member.read(cursor, row);
+      }
+      for (AvroBinding.Default absent : defaults) {
+        row[absent.field()] = absent.value();
+      }
+    };
+  }
+
+  private static Step entries(AvroBinding.Entries map, int depth) {
+    Map<String, Step> byKey =
+        Map.copyOf(Maps.transformValues(map.byKey(), value -> step(value, depth + 1)));
+    NameCache names = new NameCache();
+    return (cursor, row) -> {
+      Map<String, @Nullable Object[]> entries = new HashMap<>();
+      cursor.forEachItem(
+          () -> {
+            String key = cursor.readString().toString();
+            Step wanted = byKey.get(names.normalize(key));
+            if (wanted == null) {
+              cursor.skip(map.values(), depth + 1);
+            } else {
+              @Nullable Object[] entry = new Object[row.length];
+              wanted.read(cursor, entry);
+              entries.put(key, entry);
+            }
+          });
+      map.choose(entries, row);
+    };
+  }
+
+  private static Step value(AvroBinding.Value value) {
+    Schema schema = value.writer();
+    Schema.Type type = schema.getType();
+    AvroBinding.Target[] targets = value.targets().toArray(AvroBinding.Target[]::new);
+    return (cursor, row) -> {
+      Object stored =
+          switch (type) {
+            case STRING -> cursor.readString();
+            case INT -> cursor.readInt();
+            case LONG -> cursor.readLong();
+            case DOUBLE -> cursor.readDouble();
+            case FLOAT -> cursor.readFloat();
+            case BOOLEAN -> cursor.readBoolean();
+            case ENUM ->
+                schema.getEnumSymbols().get(cursor.readIndex(schema.getEnumSymbols().size()));
+            case FIXED -> cursor.readBytes(schema.getFixedSize());
+            default -> cursor.readBytes(cursor.readLong());
+          };
+      for (AvroBinding.Target target : targets) {
+        target.fill(row, stored);
+      }
+    };
+  }
+}

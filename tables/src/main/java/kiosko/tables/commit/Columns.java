@@ -1,0 +1,66 @@
+package kiosko.tables.commit;
+
+import java.util.HashSet;
+import java.util.Set;
+import kiosko.schemas.value.ValueType;
+import kiosko.spark.row.SparkTypes;
+import kiosko.tables.delta.FileLayout;
+import kiosko.tables.snapshot.DimensionSnapshot;
+import kiosko.tables.storage.OutFolder;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+
+/** The columns of the two tables. */
+public final class Columns {
+  public static final String PARTITION = "kafka_partition";
+  public static final String OFFSET = "kafka_offset";
+  public static final String DIMENSIONS_VERSION = "dimensions_version";
+  public static final String SEQUENCE = "commit_sequence";
+  public static final String KEY = "key";
+  public static final String VALUE = "value";
+  public static final String REASON = "reason";
+  public static final String DETAIL = "detail";
+
+  public static final StructType REJECTED =
+      withOrigin(
+          new StructType()
+              .add(REASON, DataTypes.StringType, false)
+              .add(DETAIL, DataTypes.StringType, false)
+              .add(KEY, DataTypes.BinaryType)
+              .add(VALUE, DataTypes.BinaryType));
+
+  private Columns() {}
+
+  public static StructType enriched(DimensionSnapshot snapshot) {
+    int fields = snapshot.pipeline().fields().size();
+    StructField[] columns = SparkTypes.struct(snapshot.columns()).asNullable().fields();
+    // Only the order's own required fields are sure to have a value.
+    System.arraycopy(
+        SparkTypes.struct(snapshot.pipeline().fields()).fields(), 0, columns, 0, fields);
+    return withOrigin(new StructType(columns));
+  }
+
+  public static FileLayout enrichedLayout(OutFolder out, DimensionSnapshot snapshot) {
+    Set<String> distinct = new HashSet<>(Set.of(OFFSET));
+    if (snapshot.pipeline().id().size() == 1) {
+      distinct.addAll(snapshot.pipeline().id());
+    }
+    snapshot.pipeline().fields().stream()
+        .filter(field -> field.type().kind() == ValueType.Kind.TIMESTAMP)
+        .forEach(field -> distinct.add(field.name()));
+    return new FileLayout(out, out.enriched(), enriched(snapshot), distinct);
+  }
+
+  public static FileLayout rejectedLayout(OutFolder out) {
+    return new FileLayout(out, out.rejected(), REJECTED, Set.of(OFFSET, KEY, VALUE));
+  }
+
+  private static StructType withOrigin(StructType columns) {
+    return columns
+        .add(PARTITION, DataTypes.IntegerType, false)
+        .add(OFFSET, DataTypes.LongType, false)
+        .add(DIMENSIONS_VERSION, DataTypes.IntegerType, false)
+        .add(SEQUENCE, DataTypes.LongType, false);
+  }
+}

@@ -1,0 +1,58 @@
+package kiosko.tables.commit;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.Serializable;
+import java.util.List;
+import kiosko.core.StoredJson;
+import kiosko.tables.delta.DeltaTable;
+import kiosko.tables.storage.OutFolder;
+
+/** What every commit to {@code enriched} carries. Its component names are a stored format. */
+public record CommitRecord(
+    long sequence,
+    long enrichedVersion,
+    long rejectedVersion,
+    long committedAtMillis,
+    CommittedState state)
+    implements Serializable {
+  private static final int FORMAT_VERSION = 2;
+
+  public static CommitRecord parse(String json, OutFolder out) {
+    return StoredJson.read(
+        json,
+        CommitRecord.class,
+        FORMAT_VERSION,
+        "the commit record of " + out,
+        (fields, found) -> addWindowSizes(fields));
+  }
+
+  /**
+   * Version 1 kept the window's size and the smallest that it had ever been, but not since when.
+   * Only the user could give it a size other than the default.
+   */
+  private static void addWindowSizes(ObjectNode fields) {
+    ObjectNode window = fields.withObject("/state/window");
+    long orders = window.path("orders").asLong();
+    long smallest = window.path("smallest_ever").asLong();
+    window.remove(List.of("orders", "smallest_ever"));
+    ArrayNode sizes = window.putArray("sizes");
+    boolean wasSmaller = smallest < Math.min(orders, DuplicateWindow.DEFAULT_ORDERS);
+    if (wasSmaller) {
+      addSize(sizes, 0, smallest);
+    }
+    addSize(sizes, wasSmaller ? fields.path("sequence").asLong() + 1 : 0, orders);
+  }
+
+  private static void addSize(ArrayNode sizes, long firstSequence, long orders) {
+    sizes
+        .addObject()
+        .put("first_sequence", firstSequence)
+        .put("orders", orders)
+        .put("chosen", orders != DuplicateWindow.DEFAULT_ORDERS);
+  }
+
+  DeltaTable.Note toNote() {
+    return new DeltaTable.Note(sequence, StoredJson.write(this, FORMAT_VERSION));
+  }
+}

@@ -1,0 +1,21 @@
+package kiosko.tables.commit;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import java.io.Serializable;
+import kiosko.schemas.outcome.Counts;
+
+/** All that the job needs, beside the rows, to go on. */
+public record CommittedState(
+    @JsonProperty("coverage") ConsumedOffsets consumed,
+    int dimensionsVersion,
+    Counts counts,
+    DuplicateWindow window)
+    implements Serializable {
+  public CommittedState with(ConsumedOffsets newCoverage) {
+    return new CommittedState(newCoverage, dimensionsVersion, counts, window);
+  }
+
+  public CommittedState with(DuplicateWindow newWindow) {
+    return new CommittedState(consumed, dimensionsVersion, counts, newWindow);
+  }
+}

@@ -1,0 +1,157 @@
+package kiosko.tables.commit;
+
+import static kiosko.core.text.Text.counted;
+import static kiosko.core.text.Text.format;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import kiosko.core.failure.Causes;
+import kiosko.core.failure.RefusedException;
+import kiosko.core.failure.RunFailedException;
+import kiosko.schemas.outcome.Counts;
+import kiosko.tables.delta.DeltaTable;
+import kiosko.tables.delta.TableChange;
+import kiosko.tables.delta.TableFiles;
+import kiosko.tables.snapshot.DimensionSnapshot;
+import kiosko.tables.snapshot.SnapshotStore;
+import kiosko.tables.storage.OutFolder;
+
+/**
+ * The two tables as of the last commit record, for reading while a job may be writing.
+ *
+ * <p>Where someone else has changed rows since, the files are those that a reader would see now,
+ * and {@code tampering} says what happened.
+ */
+public record PinnedTables(
+    OutFolder out,
+    CommitRecord record,
+    TableFiles enriched,
+    TableFiles rejected,
+    List<String> tampering) {
+  private static final String START_AGAIN = "or start again with an empty --out";
+
+  /** The tables at their latest versions, beside what was pinned from them. */
+  record Opened(PinnedTables pinned, DeltaTable enriched, DeltaTable rejected) {}
+
+  public static Optional<PinnedTables> find(OutFolder out) {
+    try {
+      return open(out).map(Opened::pinned);
+    } catch (IOException e) {
+      throw new RunFailedException(e, "Cannot read %s: %s.", out, Causes.reason(e));
+    }
+  }
+
+  public static PinnedTables require(OutFolder out) {
+    return find(out).orElseThrow(() -> noTables(out));
+  }
+
+  public static RefusedException noTables(OutFolder out) {
+    return new RefusedException(
+        "There are no tables in %s. Run kiosko enrich first, or check --out.", out);
+  }
+
+  /** Only the commit record, which is quicker. */
+  public static Optional<CommitRecord> lastRecord(OutFolder out) {
+    return DeltaTable.open(out, out.enriched()).map(table -> recordOf(table, out));
+  }
+
+  public DimensionSnapshot snapshotWithoutRows() {
+    return new SnapshotStore(out).readWithoutRows(record.state().dimensionsVersion());
+  }
+
+  /** Refuses tables whose rows someone else has changed. */
+  public void requireUntampered() {
+    if (!tampering.isEmpty()) {
+      throw new RefusedException("%s", tampering.get(0));
+    }
+  }
+
+  static Optional<Opened> open(OutFolder out) throws IOException {
+    // In the reverse of the order of writing, so that each is at least as new as the one before.
+    long highWater = HighWaterMark.read(out);
+    Optional<DeltaTable> enriched = DeltaTable.open(out, out.enriched());
+    Optional<DeltaTable> rejected = DeltaTable.open(out, out.rejected());
+    if (enriched.isEmpty()
+        && highWater < 0
+        && rejected.filter(table -> table.version() > 0).isEmpty()) {
+      return Optional.empty();
+    }
+    CommitRecord record = recordOf(enriched.orElseThrow(() -> deleted("enriched", out)), out);
+    if (record.sequence() < highWater) {
+      throw new RefusedException(
+          "The table enriched in %s was rolled back from commit %d to commit %d. Restore it, or delete %s to have the job go on from there.",
+          out,
+          highWater,
+          record.sequence(),
+          HighWaterMark.file(out).toString().replaceFirst("^file:", ""));
+    }
+    Counts counts = record.state().counts();
+    List<String> tampering = new ArrayList<>();
+    DeltaTable latestRejected = rejected.orElseThrow(() -> deleted("rejected", out));
+    PinnedTables pinned =
+        new PinnedTables(
+            out,
+            record,
+            pin(enriched.get(), record.enrichedVersion(), counts.enriched(), tampering),
+            pin(latestRejected, record.rejectedVersion(), counts.rejected(), tampering),
+            tampering);
+    return Optional.of(new Opened(pinned, enriched.get(), latestRejected));
+  }
+
+  private static CommitRecord recordOf(DeltaTable enriched, OutFolder out) {
+    return CommitRecord.parse(
+        enriched
+            .note()
+            .orElseThrow(
+                () ->
+                    new RefusedException(
+                        "%s holds a Delta table named enriched that Kiosko did not write. Choose another --out.",
+                        out)),
+        out);
+  }
+
+  private static TableFiles pin(
+      DeltaTable latest, long namedVersion, long rows, List<String> tampering) throws IOException {
+    String name = latest.location().getName();
+    if (latest.version() < namedVersion) {
+      throw new RefusedException(
+          "The table %s was rolled back from version %d to %d. Restore it from a backup, %s.",
+          name, namedVersion, latest.version(), START_AGAIN);
+    }
+    if (!latest.isPlainParquet()) {
+      throw new RefusedException(
+          "Another writer has turned on deletion vectors or column mapping in the table %s. Drop that table feature, %s.",
+          name, START_AGAIN);
+    }
+    Optional<DeltaTable> named = latest.atVersion(namedVersion);
+    DeltaTable.Writers writers = latest.writersAfter(namedVersion);
+    OptionalLong foreign = writers.firstExternal();
+    if (foreign.isPresent()
+        && named
+            .filter(table -> TableChange.between(latest.files(), table.files()).isEmpty())
+            .isEmpty()) {
+      tampering.add(
+          format(
+              "Another writer changed the rows of %s in its version %d. RESTORE the table to version %d, %s.",
+              name, foreign.getAsLong(), namedVersion, START_AGAIN));
+      return TableFiles.of(latest);
+    }
+    // After another tool's OPTIMIZE and VACUUM, the same rows are only in the latest files.
+    TableFiles files = TableFiles.of(writers.kiosko() ? named.orElse(latest) : latest);
+    if (files.rows() != rows) {
+      tampering.add(
+          format(
+              "The table %s has %s where the job committed %,d. Restore it from a backup, %s.",
+              name, counted(files.rows(), "row"), rows, START_AGAIN));
+    }
+    return files;
+  }
+
+  private static RefusedException deleted(String table, OutFolder out) {
+    return new RefusedException(
+        "The table %s is gone from %s. Restore it from a backup, %s.", table, out, START_AGAIN);
+  }
+}

@@ -1,0 +1,14 @@
+package kiosko.tables.commit;
+
+import java.util.Locale;
+
+/** The two tables. */
+public enum Table {
+  ENRICHED,
+  REJECTED;
+
+  /** As its folder is named. */
+  public String label() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+}

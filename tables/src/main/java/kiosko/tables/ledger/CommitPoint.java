@@ -1,9 +1,0 @@
-package kiosko.tables.ledger;
-
-/** The moments of a step between which a crash leaves something different behind. */
-public enum CommitPoint {
-  JUDGED,
-  FILES_WRITTEN,
-  REJECTED_COMMITTED,
-  ENRICHED_COMMITTED
-}

@@ -1,0 +1,163 @@
+package kiosko.tables.report;
+
+import static java.util.Objects.requireNonNullElse;
+import static kiosko.core.text.Text.counted;
+import static kiosko.core.text.Text.format;
+import static org.apache.spark.sql.functions.abs;
+import static org.apache.spark.sql.functions.coalesce;
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.lit;
+import static org.apache.spark.sql.functions.sum;
+import static org.apache.spark.sql.functions.when;
+
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import kiosko.schemas.value.ValueType;
+import kiosko.spark.row.SparkTypes;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataTypes;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The sum of one column, for each group and in all.
+ *
+ * <p>Doubles are added as decimals, so that no error piles up, and shown to the digits that a
+ * double can be trusted with. Those too large for a decimal are added as doubles, scaled down so
+ * that the sum cannot overflow.
+ */
+final class ColumnSum {
+  private static final double MAX_AS_DECIMAL = 1e10;
+  private static final double SCALE_DOWN = 0x1p64;
+  private static final int DIGITS_OF_A_DOUBLE = 14;
+  private static final int MIN_PLACES = 2;
+
+  private enum Part {
+    EXACT,
+    LARGE,
+    MAGNITUDE,
+    NULLS,
+    NOT_FINITE
+  }
+
+  private final String figure;
+  private final String column;
+  private final ValueType type;
+
+  /** A column that is not of numbers has null sums. {@code figure} is its name in the report. */
+  ColumnSum(String figure, String column, ValueType type) {
+    this.figure = figure;
+    this.column = column;
+    this.type = type;
+  }
+
+  /** The aggregates over the rows of {@code enriched}. */
+  Stream<Column> ofRows() {
+    return Stream.of(Part.values()).map(part -> sum(term(part)).as(name(part)));
+  }
+
+  /** The same aggregates, over the results of {@link #ofRows}. */
+  Stream<Column> ofGroups() {
+    return Stream.of(Part.values()).map(part -> sum(name(part)).as(name(part)));
+  }
+
+  /** Sorts groups as their sums do. */
+  Column rank() {
+    Column exact = col(name(Part.EXACT));
+    Column scaled = exact.cast(DataTypes.DoubleType).divide(SCALE_DOWN);
+    Column large = col(name(Part.LARGE));
+    return isDouble() ? coalesce(scaled.plus(large), scaled, large) : exact;
+  }
+
+  /** The sum in each row, the last of which is the total, all with one number of places. */
+  List<@Nullable BigDecimal> read(List<Row> rows) {
+    Row total = rows.get(rows.size() - 1);
+    List<@Nullable BigDecimal> sums = new ArrayList<>();
+    int places = isDouble() ? MIN_PLACES : Math.min(MIN_PLACES, type.scale());
+    for (Row row : rows) {
+      BigDecimal sum = isDouble() ? sumOfDoubles(row, total) : number(row, Part.EXACT);
+      places = sum == null ? places : Math.max(places, sum.stripTrailingZeros().scale());
+      sums.add(sum);
+    }
+    int scale = places;
+    sums.replaceAll(sum -> sum == null ? null : sum.setScale(scale, RoundingMode.UNNECESSARY));
+    return sums;
+  }
+
+  /** The orders that the sum leaves out. */
+  Stream<String> notes(Row total) {
+    return Stream.concat(
+        note(total, Part.NULLS, "null"), note(total, Part.NOT_FINITE, "NaN or infinite"));
+  }
+
+  private Stream<String> note(Row total, Part part, String value) {
+    return Stream.ofNullable(number(total, part))
+        .map(
+            orders ->
+                format(
+                    "%s is %s in %s, which its sum leaves out.",
+                    column, value, counted(orders.longValue(), "order")));
+  }
+
+  private Column term(Part part) {
+    Column none = lit(null).cast(DataTypes.LongType);
+    if (!type.isNumber()) {
+      return none;
+    }
+    Column value = SparkTypes.column(column);
+    if (!isDouble()) {
+      return part == Part.EXACT ? value : part == Part.NULLS ? when(value.isNull(), 1) : none;
+    }
+    // In Spark, NaN is greater than infinity.
+    Column finite = abs(value).lt(Double.POSITIVE_INFINITY);
+    Column small = abs(value).lt(MAX_AS_DECIMAL);
+    return switch (part) {
+      case EXACT -> when(small, value.cast(DataTypes.createDecimalType(28, 18)));
+      case LARGE -> when(finite.and(functions.not(small)), value.divide(SCALE_DOWN));
+      case MAGNITUDE -> when(finite, abs(value).divide(SCALE_DOWN));
+      case NULLS -> when(value.isNull(), 1);
+      case NOT_FINITE -> when(functions.not(finite), 1);
+    };
+  }
+
+  /** The error of each double grows with its size, so sums that cancel are rounded by that size. */
+  private @Nullable BigDecimal sumOfDoubles(Row row, Row total) {
+    BigDecimal own = scaledUp(row, Part.MAGNITUDE);
+    BigDecimal all = scaledUp(total, Part.MAGNITUDE);
+    if (own == null || all == null) {
+      return null;
+    }
+    BigDecimal sum =
+        requireNonNullElse(number(row, Part.EXACT), BigDecimal.ZERO)
+            .add(requireNonNullElse(scaledUp(row, Part.LARGE), BigDecimal.ZERO));
+    int places = Math.min(trustedPlaces(own), Math.max(MIN_PLACES, trustedPlaces(all)));
+    return sum.setScale(places, RoundingMode.HALF_EVEN);
+  }
+
+  private static int trustedPlaces(BigDecimal magnitude) {
+    return DIGITS_OF_A_DOUBLE - (magnitude.precision() - magnitude.scale());
+  }
+
+  private @Nullable BigDecimal scaledUp(Row row, Part part) {
+    Double scaled = row.getAs(name(part));
+    return scaled == null ? null : new BigDecimal(scaled).multiply(new BigDecimal(SCALE_DOWN));
+  }
+
+  private @Nullable BigDecimal number(Row row, Part part) {
+    Object value = row.getAs(name(part));
+    return value == null ? null : new BigDecimal(value.toString());
+  }
+
+  private boolean isDouble() {
+    return type.kind() == ValueType.Kind.DOUBLE;
+  }
+
+  /** It has a space, which no column of a table has. */
+  private String name(Part part) {
+    return figure + " " + part;
+  }
+}

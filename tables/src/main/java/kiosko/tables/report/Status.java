@@ -1,0 +1,92 @@
+package kiosko.tables.report;
+
+import static kiosko.core.text.Text.format;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import kiosko.core.failure.Causes;
+import kiosko.core.failure.KioskoException;
+import kiosko.core.failure.RunFailedException;
+import kiosko.core.kafka.KafkaConnection;
+import kiosko.core.kafka.OpenTransaction;
+import kiosko.core.kafka.TopicAdmin;
+import kiosko.core.kafka.TopicState;
+import kiosko.tables.commit.CommitRecord;
+import kiosko.tables.commit.ConsumedOffsets;
+import kiosko.tables.commit.PinnedTables;
+import kiosko.tables.storage.JobWait;
+import kiosko.tables.storage.OutFolder;
+import kiosko.tables.storage.WriterLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a job stands, whether or not it is running.
+ *
+ * @param record empty while a running job has not made its tables
+ */
+public record Status(
+    Optional<CommitRecord> record, boolean running, Optional<JobWait> waiting, Lag lag) {
+  private static final Duration TIMEOUT = Duration.ofSeconds(3);
+
+  /**
+   * What Kafka says of the topic.
+   *
+   * @param offsets null if unknown, for the reason in {@code problem}
+   * @param refusal set if waiting will not cure that
+   */
+  public record Lag(
+      @Nullable Long offsets,
+      List<OpenTransaction> transactions,
+      @Nullable String problem,
+      @Nullable KioskoException refusal) {
+    static Lag unknown(String problem) {
+      return new Lag(null, List.of(), problem, null);
+    }
+  }
+
+  public static Status of(OutFolder out, KafkaConnection kafka) {
+    Optional<CommitRecord> record = PinnedTables.lastRecord(out);
+    boolean running = WriterLock.isHeld(out);
+    if (record.isEmpty() && !running) {
+      throw PinnedTables.noTables(out);
+    }
+    return new Status(
+        record,
+        running,
+        running ? waiting(out) : Optional.empty(),
+        record
+            .map(last -> lag(last.state().consumed(), out, kafka))
+            .orElse(Lag.unknown("there are no tables yet")));
+  }
+
+  private static Optional<JobWait> waiting(OutFolder out) {
+    try {
+      return JobWait.read(out);
+    } catch (IOException e) {
+      throw new RunFailedException(e, "Cannot read %s: %s.", out, Causes.reason(e));
+    }
+  }
+
+  private static Lag lag(ConsumedOffsets consumed, OutFolder out, KafkaConnection kafka) {
+    try (TopicAdmin admin = new TopicAdmin(kafka, TIMEOUT)) {
+      Optional<TopicState> earlier = admin.find(consumed.topic());
+      if (earlier.isEmpty()) {
+        return Lag.unknown(format("Kafka at %s has no topic %s", kafka, consumed.topic()));
+      }
+      // Twice, since a topic that is being written to looks held back at any one moment.
+      TopicState topic = admin.require(consumed.topic());
+      consumed.requireSameTopic(topic, out);
+      return new Lag(
+          consumed.end().distanceTo(topic.end()),
+          admin.openTransactions(earlier.get(), topic),
+          null,
+          null);
+    } catch (KioskoException e) {
+      return TopicAdmin.isOutage(e)
+          ? Lag.unknown(format("Kafka at %s does not answer", kafka))
+          : new Lag(null, List.of(), e.getMessage(), e);
+    }
+  }
+}

@@ -1,0 +1,115 @@
+package kiosko.tables.snapshot;
+
+import static java.util.stream.Collectors.toMap;
+
+import java.io.Serializable;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import kiosko.inputs.columnar.ColumnarFile;
+import kiosko.inputs.dimension.Dimension;
+import kiosko.inputs.dimension.LoadedPipeline;
+import kiosko.schemas.pipeline.Pipeline;
+import kiosko.schemas.pipeline.PipelineFile;
+import kiosko.schemas.value.Field;
+import kiosko.schemas.value.ValueType;
+import kiosko.spark.expression.DerivedColumns;
+import kiosko.spark.row.SparkTypes;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pipeline and its dimensions as they were when some rows were made. Rows name it in {@code
+ * dimensions_version}.
+ *
+ * @param derived the type of each derived column
+ * @param fieldSince the version from which each field is in the table; earlier rows lack it
+ * @param lastLegacyVersion up to this one, rows were made by an earlier release under rules that
+ *     have since been corrected; zero if none were
+ */
+public record DimensionSnapshot(
+    int version,
+    LoadedPipeline loaded,
+    List<Field> derived,
+    Map<String, Integer> fieldSince,
+    int lastLegacyVersion)
+    implements Serializable {
+  /** Reads and checks the pipeline's files. */
+  public static DimensionSnapshot load(PipelineFile file) {
+    LoadedPipeline loaded = LoadedPipeline.load(file, ColumnarFile::new);
+    Map<String, Integer> since =
+        loaded.pipeline().fields().stream().collect(toMap(Field::name, field -> 1));
+    DimensionSnapshot snapshot =
+        new DimensionSnapshot(1, loaded, DerivedColumns.resolve(loaded), since, 0);
+    loaded.pipeline().report().requireAmong(snapshot.columns());
+    return snapshot;
+  }
+
+  public Pipeline pipeline() {
+    return loaded.pipeline();
+  }
+
+  /** This content as the version that follows {@code earlier}. */
+  public DimensionSnapshot after(DimensionSnapshot earlier) {
+    int next = earlier.version + 1;
+    Map<String, Integer> since =
+        fieldSince.keySet().stream()
+            .collect(toMap(name -> name, name -> earlier.fieldSince.getOrDefault(name, next)));
+    return new DimensionSnapshot(
+        next,
+        loaded,
+        derived.stream().map(column -> keepingType(column, earlier)).toList(),
+        since,
+        earlier.lastLegacyVersion);
+  }
+
+  public boolean isLegacy() {
+    return version <= lastLegacyVersion;
+  }
+
+  /**
+   * A table keeps the type that an earlier release gave a column: a double for a name such as 7d,
+   * or a decimal of fewer places.
+   */
+  private Field keepingType(Field column, DimensionSnapshot earlier) {
+    if (earlier.lastLegacyVersion == 0
+        || !column.type().isNumber()
+        || !expressionOf(column).equals(earlier.expressionOf(column))
+        || !inputTypes().entrySet().containsAll(earlier.inputTypes().entrySet())) {
+      return column;
+    }
+    return earlier.derived.stream()
+        .filter(stored -> stored.name().equals(column.name()))
+        .filter(stored -> stored.type().isNumber() && !stored.type().isWholeNumber())
+        .findFirst()
+        .orElse(column);
+  }
+
+  private Map<String, ValueType> inputTypes() {
+    return loaded.joinedColumns().stream().collect(toMap(Field::name, Field::type));
+  }
+
+  private Optional<String> expressionOf(Field column) {
+    return pipeline().derived().stream()
+        .filter(derived -> derived.name().equals(column.name()))
+        .map(Pipeline.DerivedColumn::expression)
+        .findFirst();
+  }
+
+  /** The user's columns of an enriched row: fields, then dimension columns, then derived ones. */
+  public List<Field> columns() {
+    return Stream.concat(loaded.joinedColumns().stream(), derived.stream()).toList();
+  }
+
+  public boolean hasSameContent(DimensionSnapshot other) {
+    return isLegacy() == other.isLegacy()
+        && pipeline().source().equals(other.pipeline().source())
+        && SparkTypes.struct(loaded.joinedColumns())
+            .equals(SparkTypes.struct(other.loaded.joinedColumns()))
+        && rows().equals(other.rows());
+  }
+
+  private List<List<List<@Nullable Object>>> rows() {
+    return loaded.dimensions().stream().map(Dimension::rows).toList();
+  }
+}
