@@ -3,6 +3,7 @@ package kiosko.core.kafka;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import kiosko.core.failure.RunFailedException;
 import org.apache.kafka.clients.consumer.CloseOptions;
@@ -90,14 +91,18 @@ public final class RangeReader implements AutoCloseable {
     return true;
   }
 
-  public void read(
-      OffsetRange range, java.util.function.Consumer<ConsumerRecord<byte[], byte[]>> action) {
+  public void read(OffsetRange range, Consumer<ConsumerRecord<byte[], byte[]>> action) {
     readWhile(
         range,
         record -> {
           action.accept(record);
           return true;
         });
+  }
+
+  /** Reads every partition from its earliest offset to its stable one. */
+  public void readAll(TopicState topic, Consumer<ConsumerRecord<byte[], byte[]>> action) {
+    topic.earliest().rangesTo(topic.stable()).forEach(range -> read(range, action));
   }
 
   @Override

@@ -24,6 +24,10 @@ public record TopicState(String name, String id, Offsets earliest, Offsets stabl
     return isKnown(id) && isKnown(otherId) && !id.equals(otherId);
   }
 
+  public boolean hasOpenTransaction() {
+    return !stable.reaches(end);
+  }
+
   public int partitions() {
     return end.partitions().size();
   }
