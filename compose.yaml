@@ -26,7 +26,7 @@ x-kiosko: &kiosko
 
 services:
   kafka:
-    # Kafka's own jars. Its own image can lose the end of a transaction when it restarts (KAFKA-20734).
+    # Built from Kafka's jars: the apache/kafka image can lose transaction markers on a restart (KAFKA-20734).
     image: localhost/kiosko-kafka:latest
     build:
       context: .
@@ -53,9 +53,10 @@ services:
       KAFKA_MESSAGE_MAX_BYTES: 9437184
       KAFKA_LOG_CLEANER_DEDUPE_BUFFER_SIZE: 16777216
       KAFKA_GROUP_INITIAL_REBALANCE_DELAY_MS: 0
-      # It would leave partitions without a leader while transactions still end, and has nobody to hand them to.
+      # A controlled shutdown would leave partitions leaderless while transaction markers are still being
+      # written, and there is no other broker to take over leadership.
       KAFKA_CONTROLLED_SHUTDOWN_ENABLE: "false"
-      # Kafka's own topics ask for three brokers, and transactions hang without them.
+      # Kafka's internal topics default to three replicas, which would make transactions hang on one broker.
       KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 1
       KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR: 1
       KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: 1
@@ -65,7 +66,7 @@ services:
     volumes:
       - kafka:/var/lib/kafka/data
     healthcheck:
-      # Kafka opens this port as the last step of its start.
+      # Kafka opens this port at the very end of its start-up.
       test: bash -c 'exec 3<>/dev/tcp/127.0.0.1/19092'
       interval: 3s
       timeout: 10s
@@ -88,7 +89,7 @@ services:
       - 127.0.0.1:${KIOSKO_UI_PORT:-4040}:4040
       - 127.0.0.1:${KIOSKO_METRICS_PORT:-9464}:9464
     healthcheck:
-      # The image has no HTTP client but bash. As a list of words, this would always pass on Podman.
+      # Bash is the image's only HTTP client. Keep this a string: in list form it always passes on Podman.
       test: bash -c "exec 3<>/dev/tcp/127.0.0.1/9464 && printf 'GET /health HTTP/1.0\r\n\r\n' >&3 && grep -q '^HTTP/1.. 200' <&3"
       interval: 10s
       timeout: 10s

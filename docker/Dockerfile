@@ -14,10 +14,10 @@ COPY docker/kafka /usr/local/bin/kafka
 ENTRYPOINT ["bash", "/usr/local/bin/kafka"]
 
 FROM installed
-# Only a speed-up, so an image is built without it where it fails, as under emulation.
+# The class archive only speeds up start-up, so the build continues if it fails, as it does under emulation.
 RUN /opt/kiosko/lib/warm-up || true
 USER kiosko
 WORKDIR /files
-# Spark's UI listens on the container's addresses; compose.yaml publishes it on the host's loopback alone.
+# Spark's UI listens on the container's addresses; compose.yaml publishes it on the host's loopback only.
 ENV KIOSKO_DATA=/data SPARK_LOCAL_IP=0.0.0.0
 ENTRYPOINT ["kiosko"]
