@@ -34,6 +34,8 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <quick>false</quick>
+    <!-- Surefire leaves out the tests with this tag. -->
+    <excludedGroups>slow</excludedGroups>
     <spark.version>4.2.1</spark.version>
     <delta.version>4.4.1</delta.version>
     <kafka.version>4.4.0</kafka.version>
@@ -105,6 +107,29 @@
         <groupId>org.apache.parquet</groupId>
         <artifactId>parquet-hadoop</artifactId>
         <version>1.17.0</version>
+        <exclusions>
+          <!-- Only for off-heap codecs. Spark leaves it out too. -->
+          <exclusion>
+            <groupId>commons-pool</groupId>
+            <artifactId>commons-pool</artifactId>
+          </exclusion>
+        </exclusions>
+      </dependency>
+      <!-- Several libraries ask for these three. Unpinned, the order of the modules would choose the version. -->
+      <dependency>
+        <groupId>commons-codec</groupId>
+        <artifactId>commons-codec</artifactId>
+        <version>1.19.0</version>
+      </dependency>
+      <dependency>
+        <groupId>commons-io</groupId>
+        <artifactId>commons-io</artifactId>
+        <version>2.20.0</version>
+      </dependency>
+      <dependency>
+        <groupId>commons-logging</groupId>
+        <artifactId>commons-logging</artifactId>
+        <version>1.3.5</version>
       </dependency>
       <dependency>
         <groupId>org.roaringbitmap</groupId>
@@ -341,6 +366,18 @@
   </build>
 
   <profiles>
+    <!-- Adds the long runs of real processes. A test that is named with -Dtest runs whatever its tag. -->
+    <profile>
+      <id>slow</id>
+      <activation>
+        <property>
+          <name>test</name>
+        </property>
+      </activation>
+      <properties>
+        <excludedGroups/>
+      </properties>
+    </profile>
     <!-- On unless -Dquick is given, as ./kiosko and the Dockerfile do. -->
     <profile>
       <id>checks</id>
