@@ -18,6 +18,7 @@ import kiosko.tables.commit.CommitPoint;
 import kiosko.tests.fixture.Shop;
 import kiosko.tests.fixture.Waiting;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class DimensionChangeTest {
@@ -41,6 +42,7 @@ class DimensionChangeTest {
   }
 
   @Test
+  @Tag("slow")
   void aSlowBatchIsCommittedBeforeTheDimensionsChange() {
     AtomicBoolean first = new AtomicBoolean(true);
     shop.send(order("a"), orderAt("b", "S09"));

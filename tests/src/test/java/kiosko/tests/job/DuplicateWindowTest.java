@@ -19,6 +19,7 @@ import kiosko.tests.fixture.Project;
 import kiosko.tests.fixture.Shop;
 import kiosko.tests.fixture.TestKafka;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class DuplicateWindowTest {
@@ -82,6 +83,7 @@ class DuplicateWindowTest {
   }
 
   @Test
+  @Tag("slow")
   void theDefaultWindowIsWhatASmallHeapHoldsAndTheConsoleSaysSo() {
     shop.send(order("a"));
     Cli.Result result =

@@ -10,10 +10,12 @@ import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.Project;
 import kiosko.tests.fixture.Shop;
 import kiosko.tests.fixture.TestKafka;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class CompareTest {
   @Test
+  @Tag("slow")
   void littleMemoryMakesSortMergeSpillAndMorePartitionsMakeTheSpillFall() {
     Path folder = Project.scratch("compare");
     JsonNode result =

@@ -35,9 +35,11 @@ import kiosko.tests.fixture.Waiting;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.yaml.snakeyaml.Yaml;
 
+@Tag("slow")
 class BrokerTest {
   private final Path folder = Project.scratch("broker");
 

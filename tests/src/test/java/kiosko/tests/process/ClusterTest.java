@@ -14,8 +14,10 @@ import kiosko.tests.fixture.TestCluster;
 import kiosko.tests.fixture.TestS3;
 import kiosko.tests.fixture.Waiting;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class ClusterTest {
   private static final String QUICK_EXECUTORS = "spark.executor.extraJavaOptions=" + Cli.QUICK_JVM;
 

@@ -10,8 +10,10 @@ import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.Project;
 import kiosko.tests.fixture.Shop;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class MemoryTest {
   private static final String PIPELINE =
       """

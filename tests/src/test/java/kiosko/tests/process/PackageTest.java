@@ -18,6 +18,7 @@ import kiosko.tests.fixture.Shop;
 import kiosko.tests.fixture.TestPlugin;
 import kiosko.tests.fixture.TestSpark;
 import kiosko.tests.fixture.Waiting;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class PackageTest {
@@ -82,6 +83,7 @@ class PackageTest {
   }
 
   @Test
+  @Tag("slow")
   void theProcessesOfASimulationHaveThePlugins() {
     Map<String, String> relative =
         Map.of("KIOSKO_PLUGINS", TestPlugin.FOLDER.getFileName().toString());
@@ -110,6 +112,7 @@ class PackageTest {
   }
 
   @Test
+  @Tag("slow")
   void theJobMergesCheckpointsAndVacuumsByItselfAndRestartsFromThat() throws IOException {
     try (Shop shop = new Shop(1)) {
       shop.send(Orders.order("first"));

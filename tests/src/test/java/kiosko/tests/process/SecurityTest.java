@@ -39,6 +39,7 @@ import org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class SecurityTest {
@@ -108,6 +109,7 @@ class SecurityTest {
   }
 
   @Test
+  @Tag("slow")
   void everyCommandWorksOverSaslAndTlsAndNoSecretIsLeftAnywhere() throws Exception {
     try (Shop shop = new Shop(0);
         TestRegistry registry = new TestRegistry()) {
@@ -245,6 +247,7 @@ class SecurityTest {
   }
 
   @Test
+  @Tag("slow")
   void aPluginLogsInWithOauthOnTheDriverAndTheExecutorsAndNoSecretIsLeftAnywhere()
       throws IOException {
     Path file =
