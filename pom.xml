@@ -341,6 +341,7 @@
               <kiosko.project>${maven.multiModuleProjectDirectory}</kiosko.project>
               <jqwik.database>${project.build.directory}/jqwik-database</jqwik.database>
               <jqwik.reporting.onlyFailures>true</jqwik.reporting.onlyFailures>
+              <log4j2.configurationFile>${maven.multiModuleProjectDirectory}/cli/src/main/resources/log4j2.properties</log4j2.configurationFile>
               <kiosko.log>${project.build.directory}/test.log</kiosko.log>
             </systemPropertyVariables>
           </configuration>

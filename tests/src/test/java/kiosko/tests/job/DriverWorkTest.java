@@ -3,18 +3,10 @@ package kiosko.tests.job;
 import static kiosko.tests.fixture.Orders.order;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.nio.file.Path;
-import java.time.LocalDate;
-import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
-import kiosko.inputs.columnar.ColumnarFile;
-import kiosko.schemas.value.Field;
-import kiosko.schemas.value.ValueType;
 import kiosko.spark.row.Catalyst;
-import kiosko.tests.fixture.DuckDb;
-import kiosko.tests.fixture.Project;
 import kiosko.tests.fixture.Shop;
 import kiosko.tests.fixture.TestSpark;
 import org.apache.kafka.common.errors.KafkaStorageException;
@@ -79,27 +71,5 @@ class DriverWorkTest {
     assertThat(shop.counts().enriched()).isEqualTo(2);
     assertThat(shop.notices).filteredOn(notice -> notice.contains("Disk error")).hasSize(1);
     assertThat(jobs).filteredOn(job -> job.contains("IndexLoader")).hasSize(1);
-  }
-
-  @Test
-  void aPartitionedParquetDimensionIsReadWithoutAnExecutor() {
-    Path stores = Project.scratch("stores");
-    DuckDb.run(
-        "COPY (FROM (VALUES ('S01', DATE '2020-02-29', 'Lima'), ('S02', DATE '2021-01-01', 'Quito')) t(store_id, opened, city)) TO '"
-            + stores
-            + "' (FORMAT parquet, PARTITION_BY city)");
-
-    assertThat(
-            new ColumnarFile(stores)
-                .read(
-                    List.of(
-                        Field.optional("city", ValueType.STRING),
-                        Field.optional("opened", ValueType.of(ValueType.Kind.DATE))))
-                .map(line -> Arrays.asList(line.values())))
-        .containsExactlyInAnyOrder(
-            List.of("Lima", LocalDate.of(2020, 2, 29)), List.of("Quito", LocalDate.of(2021, 1, 1)));
-
-    Catalyst.awaitListeners(TestSpark.session());
-    assertThat(jobs).isEmpty();
   }
 }

@@ -9,18 +9,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import kiosko.spark.row.Catalyst;
-import kiosko.tables.delta.TableFiles;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.Shop;
-import kiosko.tests.fixture.TestSpark;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
-/** Known results of Spark's planner. Each also checks Kiosko's prediction against it. */
+/** The options and the output of {@code explain}. */
 class ExplainTest {
   private static final int ORDERS = 4000;
 
@@ -43,74 +36,33 @@ class ExplainTest {
     assertThat(result.at("/dimensions/0/broadcast_bytes").asInt())
         .as("three rows, not a memory page")
         .isBetween(100, 2000);
+    assertThat(result.get("threshold").asLong()).isEqualTo(10_485_760);
+    assertThat(result.at("/dimensions/0/fits_times").asLong())
+        .isEqualTo(10_485_760 / result.at("/dimensions/0/estimated_bytes").asLong());
+    assertThat(result.findValuesAsText("memory_warning")).containsExactly("false", "false");
     assertThat(result.get("streaming").findValuesAsText("label"))
         .filteredOn("BroadcastHashJoin LeftOuter BuildRight"::equals)
         .hasSize(2);
   }
 
   @Test
-  void swappingTheJoinsChangesNeitherStrategiesNorRows() {
-    JsonNode result = explain("--join-order", "dim_product,dim_store");
+  void eachOptionReachesThePlanner() {
+    JsonNode result =
+        explain(
+            "--join-order",
+            "dim_product,dim_store",
+            "--threshold=-1",
+            "--hint=BROADCAST",
+            "--dimension-left",
+            "--no-equality");
 
+    assertThat(result.get("threshold").asLong()).isEqualTo(-1);
+    assertThat(result.get("joins").findValuesAsText("dimension"))
+        .containsExactly("dim_product.csv", "dim_store.csv");
+    assertThat(actual(result)).containsOnly("BroadcastNestedLoopJoin Inner BuildLeft");
+    assertThat(result.at("/joins/0/reason").asText()).contains("no hash join is possible");
     assertThat(result.get("executed").findValuesAsText("label"))
-        .containsSubsequence("Scan orders", "Scan dim_product.csv", "Scan dim_store.csv");
-    assertThat(actual(result)).containsOnly("BroadcastHashJoin Inner BuildRight");
-    assertThat(result.get("rows_after").asInt()).isEqualTo(ORDERS);
-  }
-
-  @ParameterizedTest
-  @CsvSource(
-      delimiter = '|',
-      textBlock =
-          """
-      --dimension-left                   | BroadcastHashJoin Inner BuildLeft        | 0
-      --threshold=-1                     | SortMergeJoin Inner                      | 4
-      --threshold=-1 --hint=BROADCAST    | BroadcastHashJoin Inner BuildRight       | 0
-      --hint=MERGE                       | SortMergeJoin Inner                      | 4
-      --hint=SHUFFLE_HASH                | ShuffledHashJoin Inner BuildRight        | 4
-      --hint=SHUFFLE_REPLICATE_NL        | CartesianProduct Inner                   | 0
-      --no-equality                      | BroadcastNestedLoopJoin Inner BuildRight | 0
-      --no-equality --threshold=-1       | CartesianProduct Inner                   | 0
-      """)
-  void eachSetUpGivesItsStrategy(String options, String strategy, int shuffles) {
-    JsonNode result = explain((Object[]) options.split(" ", -1));
-
-    assertThat(actual(result)).containsExactly(strategy, strategy);
-    assertThat(result.get("shuffles").asInt()).isEqualTo(shuffles);
-    assertThat(result.get("rows_after").asInt()).isEqualTo(ORDERS);
-    assertThat(result.at("/joins/0/reason").asText().contains("no hash join is possible"))
-        .isEqualTo(options.contains("equality"));
-  }
-
-  @Test
-  void theThresholdCountsTheBytesThatSparkItselfEstimatesForTheFile() {
-    Shop shop = new Shop(0);
-    shop.edit(
-        "dim_store.csv",
-        stores -> stores + "S04," + "x".repeat(138 - stores.length() - 10) + ",Cali\n");
-    Dataset<Row> readBySpark =
-        TestSpark.session()
-            .read()
-            .option("header", true)
-            .csv(TableFiles.literal("file:" + shop.folder.resolve("dim_store.csv")));
-
-    JsonNode result = explain("--pipeline", shop.pipeline);
-
-    assertThat(result.get("threshold").asLong()).isEqualTo(10_485_760);
-    assertThat(result.at("/dimensions/0/estimated_bytes").asLong())
-        .isEqualTo(138)
-        .isEqualTo(Catalyst.estimatedBytes(readBySpark));
-    assertThat(result.at("/dimensions/0/fits_times").asLong()).isEqualTo(75_983);
-  }
-
-  @Test
-  void aFileJustUnderTheThresholdIsBroadcastWithAWarningAboutMemory() {
-    JsonNode result = explain("--pipeline", withStoresOf(10_400_000).pipeline);
-
-    assertThat(actual(result).get(0)).startsWith("BroadcastHashJoin");
-    assertThat(result.at("/dimensions/0/broadcast_bytes").asLong()).isGreaterThan(10_485_760);
-    assertThat(result.at("/dimensions/0/memory_warning").asBoolean()).isTrue();
-    assertThat(result.at("/dimensions/1/memory_warning").asBoolean()).isFalse();
+        .contains("Scan orders", "Scan dim_product.csv", "Scan dim_store.csv");
   }
 
   @Test

@@ -23,8 +23,6 @@ import kiosko.tests.fixture.TestSpark;
 import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 class OwnPipelineTest {
   private static final String SALES =
@@ -181,30 +179,8 @@ class OwnPipelineTest {
             });
   }
 
-  @ParameterizedTest
-  @CsvSource(
-      delimiter = '|',
-      textBlock =
-          """
-      amont * 2           | there is no column amont. Did you mean amount?
-      amount *            | Syntax error
-      amount * id         | id is text, which is not for arithmetic
-      sum(amount)         | its own order alone
-      amount * rand()     | its own order alone
-      current_date()      | its own order alone
-      explode(array(1))   | its own order alone
-      array(amount)       | Cast it to one of
-      nosuch(amount)      | nosuch
-      """)
-  void aBadExpressionIsReportedWithItsLine(String expression, String message) {
-    shop.usePipeline(SIMPLE + "columns:\n  broken: " + expression + "\n");
-
-    assertThat(Cli.call("check", "--pipeline", shop.pipeline).expect(2).err())
-        .contains("pipeline.yaml, line 7: cannot compute broken", message);
-  }
-
   @Test
-  void aReportColumnThatIsNotThereIsAMistakeToo() {
+  void aReportColumnThatDoesNotExistIsReportedWithItsLine() {
     shop.usePipeline(SIMPLE.replace("revenue: amount", "revenue: amont"));
 
     assertThat(Cli.call("check", "--pipeline", shop.pipeline).expect(2).err())

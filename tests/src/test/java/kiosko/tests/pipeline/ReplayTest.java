@@ -89,6 +89,36 @@ class ReplayTest {
   }
 
   @Test
+  void aJsonLineIsSentAsItIs() {
+    String lines =
+        """
+        {"total": 10.0, "id": "A1", "till": {"n": [1e2, "é"]}}
+        {"id":"A2","units":"1","total":"20.50"}
+        """;
+    shop.usePipeline(
+        "format: json\nfields: {id: string, units: 'int?', total: 'decimal(10,2)'}\nid: id\n");
+
+    shop.replay(shop.write("orders.jsonl", "\uFEFF" + lines.replace("\n", "\r\n\r\n")));
+
+    assertThat(TestKafka.committedRecords(shop.topic))
+        .map(record -> new String(record.value(), UTF_8))
+        .containsExactlyElementsOf(lines.lines().toList());
+  }
+
+  @Test
+  void checkCountsTheOrdersOfAFileOrRefusesItWithTheLine() {
+    shop.usePipeline("fields: {id: string, total: decimal}\nid: id\n");
+    String rows = "id,total\nA1,10.00\nA2,20.50\n";
+    Object[] check = {
+      "check", "--pipeline", shop.pipeline, "--from", shop.write("orders.csv", rows)
+    };
+    assertThat(Cli.call(check).expect(0).out()).contains("orders.csv: 2 rows");
+
+    shop.write("orders.csv", rows + "Total,30.50\n");
+    assertThat(Cli.call(check).expect(2).err()).contains("orders.csv, line 4", "a row of totals");
+  }
+
+  @Test
   void initDraftsAPipelineThatEnrichesItsFiles() {
     Path orders =
         shop.write(

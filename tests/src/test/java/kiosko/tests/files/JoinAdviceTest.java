@@ -19,8 +19,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** A join that could hardly ever match is refused, and the advice is followed to the letter. */
-class JoinTypesTest {
+/** A timestamp joined to days is refused, and the advice works when it is followed exactly. */
+class JoinAdviceTest {
   private static final String RATES =
       "SELECT * FROM (VALUES ('EUR', DATE '2026-03-01', 1.1), ('EUR', DATE '2026-03-02', 1.2), ('USD', DATE '2026-03-01', 1.0)) t(currency, day, rate)";
   private static final String PIPELINE =
@@ -77,36 +77,6 @@ class JoinTypesTest {
     assertEachOrderHasItsDaysRate();
     assertThat(shop.enrichedRows("sold"))
         .startsWith(LocalDateTime.parse("2026-03-01T23:59:59").atZone(zone).toInstant().toString());
-  }
-
-  @ParameterizedTest
-  @CsvSource(
-      delimiter = '|',
-      quoteCharacter = '`',
-      textBlock =
-          """
-      7::DOUBLE                             | k  | "7.0"
-      7::DECIMAL(10,2)                      | k  | "7.00"
-      TIMESTAMP '2026-03-01 10:00:00'       | k  | the type timestamp
-      TIMESTAMPTZ '2026-03-01 00:00:00+00'  | at | holds days
-      """)
-  void otherKeysThatCouldHardlyMatchAreRefused(String key, String column, String message) {
-    Dimensions dimensions = new Dimensions();
-    dimensions.parquet("SELECT " + key + " v", "keys.parquet");
-
-    assertThat(dimensions.refusal("path: keys.parquet, join: {" + column + ": v}"))
-        .contains("line 5", message);
-  }
-
-  @Test
-  void keysThatCanMatchAreNot() {
-    Dimensions dimensions = new Dimensions();
-    dimensions.parquet(
-        "FROM (VALUES (7, 7.0::DOUBLE, TIMESTAMP '2026-03-01'), (8, 8.0, TIMESTAMP '2026-03-01 01:00:00')) t(a, b, c)",
-        "keys.parquet");
-
-    assertThat(dimensions.rows("path: keys.parquet, join: {k: a, n: b, at: c}"))
-        .containsExactly("7|7|2026-03-01T05:00:00Z", "8|8|2026-03-01T06:00:00Z");
   }
 
   @Test

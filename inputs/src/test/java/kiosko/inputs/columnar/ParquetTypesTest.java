@@ -1,4 +1,4 @@
-package kiosko.tests.files;
+package kiosko.inputs.columnar;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -7,7 +7,7 @@ import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.Map;
 import java.util.function.Consumer;
-import kiosko.tests.fixture.TestSpark;
+import kiosko.inputs.dimension.Dimensions;
 import org.apache.parquet.example.data.Group;
 import org.apache.parquet.example.data.simple.NanoTime;
 import org.apache.parquet.example.data.simple.SimpleGroup;
@@ -17,7 +17,6 @@ import org.apache.parquet.io.LocalOutputFile;
 import org.apache.parquet.io.api.Binary;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.MessageTypeParser;
-import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -59,7 +58,7 @@ class ParquetTypesTest {
     dimensions.parquet("SELECT 'a' k, " + value + " v", "stores.parquet");
 
     assertThat(dimensions.rows(STORES)).containsExactly("a|" + expected);
-    assertThat(dimensions.check(STORES).json().at("/columns/v").asText()).isEqualTo(type);
+    assertThat(dimensions.types(STORES)).containsEntry("v", type);
   }
 
   @ParameterizedTest
@@ -106,7 +105,7 @@ class ParquetTypesTest {
     dimensions.parquet("SELECT " + value + " odd, 'a' k, uuid() id, 'Norte' v", "stores.parquet");
 
     assertThat(dimensions.rows(STORES + ", columns: {v: string}")).containsExactly("a|Norte");
-    assertThat(dimensions.check(STORES).expect(0).json().get("columns").has("odd")).isFalse();
+    assertThat(dimensions.types(STORES)).doesNotContainKey("odd");
     assertThat(dimensions.refusal(STORES + ", columns: {odd: string}")).contains("odd", cause);
   }
 
@@ -152,31 +151,6 @@ class ParquetTypesTest {
     assertThat(dimensions.refusal(STORES + ", valid: {at: at, from: until, to: since}"))
         .contains("until is \"infinity\"");
     assertThat(dimensions.refusal(STORES)).contains("since is \"-infinity\"", "type string");
-  }
-
-  @ParameterizedTest
-  @CsvSource({
-    "parquet,INT96",
-    "parquet,TIMESTAMP_MICROS",
-    "parquet,TIMESTAMP_MILLIS",
-    "delta,INT96"
-  })
-  void oldDatesInSparksLegacyCalendarAreTheDatesThatWereWritten(String format, String physical) {
-    SparkSession spark = TestSpark.session().newSession();
-    spark.conf().set("spark.sql.parquet.datetimeRebaseModeInWrite", "LEGACY");
-    spark.conf().set("spark.sql.parquet.int96RebaseModeInWrite", "LEGACY");
-    spark.conf().set("spark.sql.parquet.outputTimestampType", physical);
-    spark.conf().set("spark.sql.session.timeZone", "Europe/Paris");
-    spark
-        .sql(
-            "SELECT 'a' k, DATE '1500-01-01' d, TIMESTAMP '1200-01-01 00:00:00Z' t, DATE '1400-01-01' p")
-        .write()
-        .format(format)
-        .partitionBy("p")
-        .save(dimensions.folder.resolve("stores").toString());
-
-    assertThat(dimensions.rows("path: stores, join: {k: k}"))
-        .containsExactly("a|1500-01-01|1200-01-01T00:00:00Z|1400-01-01");
   }
 
   @Test

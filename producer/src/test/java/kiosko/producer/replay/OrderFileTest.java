@@ -1,27 +1,22 @@
-package kiosko.tests.files;
+package kiosko.producer.replay;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import kiosko.core.failure.RefusedException;
 import kiosko.core.kafka.Offsets;
-import kiosko.producer.replay.FileSource;
-import kiosko.producer.replay.OrderFile;
 import kiosko.producer.send.Position;
 import kiosko.schemas.pipeline.CsvSettings;
 import kiosko.schemas.pipeline.PipelineFile;
-import kiosko.tests.fixture.Cli;
-import kiosko.tests.fixture.Shop;
-import kiosko.tests.fixture.TestKafka;
-import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The file that {@code --from} names. */
 class OrderFileTest {
   private static final String FIELDS =
       "fields: {id: string, store: 'string?', units: 'int?', total: 'decimal(10,2)'}\nid: id\n";
@@ -32,12 +27,7 @@ class OrderFileTest {
         {"id":"A2","units":"1","total":"20.50"}
       """;
 
-  @AutoClose private final Shop shop = new Shop(1);
-
-  @BeforeEach
-  void usePipeline() {
-    shop.usePipeline("format: json\n" + FIELDS);
-  }
+  @TempDir private Path folder;
 
   @ParameterizedTest
   @ValueSource(
@@ -50,8 +40,9 @@ class OrderFileTest {
         "2,Total,2,30.50"
       })
   void aTotalsRowIsRefusedWithItsLine(String row) {
-    assertThat(check("orders.csv", CSV + row).expect(2).err())
-        .contains("orders.csv, line 4", "a row of totals");
+    assertThatThrownBy(() -> open("json", "orders.csv", CSV + row))
+        .isInstanceOf(RefusedException.class)
+        .hasMessageContainingAll("orders.csv, line 4", "a row of totals");
   }
 
   @ParameterizedTest
@@ -63,36 +54,27 @@ class OrderFileTest {
         "A3,Sur,,30.50\nA4,Sur,1,5",
         "WALKIN,Sur,,5"
       })
-  void anOrderThatOnlyResemblesOneIsNot(String row) {
-    assertThat(check("orders.csv", CSV + row).expect(0).out())
-        .containsPattern("orders.csv: [34] rows");
-  }
-
-  @Test
-  void aJsonLineIsSentAsItIs() {
-    shop.replay(shop.write("orders.jsonl", "\uFEFF" + JSON.replace("\n", "\r\n\r\n")));
-
-    assertThat(TestKafka.committedRecords(shop.topic))
-        .map(record -> new String(record.value(), UTF_8))
-        .containsExactlyElementsOf(JSON.lines().toList());
+  void anOrderThatOnlyResemblesATotalsRowIsAccepted(String row) throws IOException {
+    assertThat(open("json", "orders.csv", CSV + row).size()).isEqualTo(2 + row.lines().count());
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"\"total\": \"$1,299.00\"", "\"total\": 1, \"units\": \"(3)\""})
-  void soItIsJudgedAsTheJobWillUnlessItIsRewrittenAsAvro(String members) {
+  void aJsonLineIsCheckedAsTheJobWillReadItUnlessItIsRewrittenAsAvro(String members)
+      throws IOException {
     String line = "{\"id\": \"A3\", " + members + "}";
 
-    assertThat(check("orders.jsonl", JSON + line).expect(2).err())
-        .contains("orders.jsonl, line 3", "does not fit");
-    shop.usePipeline(FIELDS);
-    check("orders.jsonl", JSON + line).expect(0);
+    assertThatThrownBy(() -> open("json", "orders.jsonl", JSON + line))
+        .isInstanceOf(RefusedException.class)
+        .hasMessageContainingAll("orders.jsonl, line 3", "does not fit");
+    assertThat(open("avro", "orders.jsonl", JSON + line).size()).isEqualTo(3);
   }
 
   /** The hashes are those that release 0.1.0 stores after the first row. */
   @ParameterizedTest
   @CsvSource({"orders.csv, 825a9e0d3dc28134", "orders.jsonl, 2743bf8f45f7a17b"})
-  void aFileThatTheFirstReleaseSentInPartGoesOn(String name, String hash) {
-    Path file = shop.write(name, name.endsWith("csv") ? CSV : JSON);
+  void aFileThatTheFirstReleaseSentInPartIsResumed(String name, String hash) throws IOException {
+    OrderFile orders = open("json", name, name.endsWith("csv") ? CSV : JSON);
     String run = "file-" + hash;
     Position stored =
         new Position(
@@ -100,12 +82,7 @@ class OrderFileTest {
             1,
             Offsets.NONE,
             null,
-            new Position.Replayed(file.toString(), Long.parseUnsignedLong(hash, 16)));
-    OrderFile orders =
-        new OrderFile(
-            file,
-            PipelineFile.load(shop.pipeline).pipeline(),
-            CsvSettings.defaults(CsvSettings.Origin.COMMAND_LINE));
+            new Position.Replayed(orders.path().toString(), Long.parseUnsignedLong(hash, 16)));
 
     try (FileSource source = new FileSource(orders, null)) {
       assertThat(source.chooseRun(List.of(), false)).isEqualTo(run);
@@ -113,7 +90,12 @@ class OrderFileTest {
     }
   }
 
-  private Cli.Result check(String name, String text) {
-    return Cli.call("check", "--pipeline", shop.pipeline, "--from", shop.write(name, text));
+  private OrderFile open(String wireFormat, String name, String text) throws IOException {
+    Path pipeline =
+        Files.writeString(folder.resolve("pipeline.yaml"), "format: " + wireFormat + "\n" + FIELDS);
+    return new OrderFile(
+        Files.writeString(folder.resolve(name), text),
+        PipelineFile.load(pipeline).pipeline(),
+        CsvSettings.defaults(CsvSettings.Origin.COMMAND_LINE));
   }
 }

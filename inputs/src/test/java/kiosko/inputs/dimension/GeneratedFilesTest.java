@@ -1,4 +1,4 @@
-package kiosko.tests.files;
+package kiosko.inputs.dimension;
 
 import static java.util.stream.Collectors.joining;
 import static kiosko.core.text.Text.format;
@@ -24,7 +24,7 @@ class GeneratedFilesTest {
 
   /**
    * A column made from a random unsigned long, {@code #}; its type in a pipeline; and SQL that
-   * prints it as {@code check} does.
+   * prints it as {@link Dimensions#rows} does.
    */
   private record Kind(String made, String type, String printed) {}
 
