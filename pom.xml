@@ -331,7 +331,8 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
-            <argLine>"@${jvm.options}" -Xmx3g -XX:TieredStopAtLevel=1</argLine>
+            <!-- Stopping at C1 starts faster, but also shrinks the code cache to 48 MB, which Spark outgrows. -->
+            <argLine>"@${jvm.options}" -Xmx3g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m</argLine>
             <environmentVariables>
               <LC_ALL>C.UTF-8</LC_ALL>
               <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>

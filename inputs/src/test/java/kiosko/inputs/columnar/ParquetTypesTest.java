@@ -101,7 +101,7 @@ class ParquetTypesTest {
       {'a': [1]}         | a struct
       '\\xFF'::BLOB      | not UTF-8
       """)
-  void aColumnThatCannotBeHeldMattersOnlyIfItIsNamed(String value, String cause) {
+  void aColumnOfAnUnsupportedTypeMattersOnlyIfItIsNamed(String value, String cause) {
     dimensions.parquet("SELECT " + value + " odd, 'a' k, uuid() id, 'Norte' v", "stores.parquet");
 
     assertThat(dimensions.rows(STORES + ", columns: {v: string}")).containsExactly("a|Norte");
@@ -119,7 +119,7 @@ class ParquetTypesTest {
         "optional group v (LIST) { repeated int32 array; }",
         "repeated group v { optional int32 a; }"
       })
-  void soDoesOneInAnOlderOrRarerForm(String column) throws IOException {
+  void aColumnInAnOlderOrRarerFormMattersOnlyIfItIsNamed(String column) throws IOException {
     write(column, Map.of(), row -> {});
 
     assertThat(dimensions.rows(STORES)).containsExactly("a");
@@ -178,14 +178,14 @@ class ParquetTypesTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"uncompressed", "snappy", "gzip", "zstd", "lz4_raw"})
-  void theUsualCodecsAreRead(String codec) {
+  void theCommonCodecsAreRead(String codec) {
     dimensions.copy("SELECT 'a' k, 1 v", "stores.parquet", "FORMAT parquet, COMPRESSION " + codec);
 
     assertThat(dimensions.rows(STORES)).containsExactly("a|1");
   }
 
   @Test
-  void brotliIsRefusedWithTheCure() {
+  void brotliIsRefusedWithTheFix() {
     dimensions.copy("SELECT 'a' k", "stores.parquet", "FORMAT parquet, COMPRESSION brotli");
 
     assertThat(dimensions.refusal(STORES)).contains("BROTLI", "Snappy");

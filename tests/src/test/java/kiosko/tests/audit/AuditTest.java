@@ -110,7 +110,7 @@ class AuditTest {
       SELECT * REPLACE (if(reason = 'duplicate', 'unmatched', reason) AS reason) FROM t   ; but it is a valid order
       SELECT * REPLACE (if(reason = 'duplicate', 'conflict', reason) AS reason) FROM t    ; no earlier enriched order bears that out
       """)
-  void failsOnARejectThatIsGoneAlteredOrUndeserved(String damage, String problem)
+  void failsOnARejectThatIsMissingAlteredOrUnjustified(String damage, String problem)
       throws IOException {
     DuckDb.rewrite(rejectedFile, damage);
 
@@ -122,7 +122,7 @@ class AuditTest {
   }
 
   @Test
-  void failsWhenADuplicateWasEnrichedThoughTheLedgerBalances() throws IOException {
+  void failsWhenADuplicateWasEnrichedThoughEveryRecordHasOneRow() throws IOException {
     DuckDb.rewrite(
         enrichedFile,
         "FROM t UNION ALL SELECT * REPLACE (3::BIGINT AS kafka_offset) FROM t WHERE order_id = 'a'");
@@ -191,7 +191,7 @@ class AuditTest {
   }
 
   @Test
-  void failsOnAnUnmatchedOrderThatWasLeftBehindByAChangeOfDimensions() throws IOException {
+  void failsOnAnUnmatchedOrderThatWasNotRetriedAfterADimensionChange() throws IOException {
     try (Shop changed = new Shop(1)) {
       changed.send(orderAt("a", "S09"));
       changed.enrich();

@@ -97,7 +97,7 @@ class DamagedFileTest {
   }
 
   @Test
-  void aChangedSnapshotMakesTheRowsThatNameItWrong() throws IOException {
+  void aChangedDimensionSnapshotMakesTheRowsThatNameItWrong() throws IOException {
     Path snapshot = shop.folder.resolve("out/_kiosko/snapshots/1.jsonl.gz");
     String content;
     try (InputStream bytes = new GZIPInputStream(Files.newInputStream(snapshot))) {

@@ -19,7 +19,7 @@ class ReportFiguresTest {
   @AutoClose private final Shop shop = new Shop(1);
 
   @Test
-  void aColumnHasOneNumberOfPlaces() {
+  void aColumnsValuesAllHaveTheSameDecimalPlaces() {
     enrich("decimal(18,8)", "S01:1640.8151824", "S02:7056.73209216", "S03:5");
 
     assertThat(report().out())
@@ -27,7 +27,7 @@ class ReportFiguresTest {
   }
 
   @Test
-  void sumsOfDoublesHaveNoNoiseInAnyForm() {
+  void sumsOfDoublesShowNoRoundingErrorInAnyFormat() {
     enrich("double", "S01:19.99", "S02:0.1", "S02:0.2", "S03:0.30000000000000004", "S03:-0.3");
     Path page = shop.folder.resolve("report.html");
 

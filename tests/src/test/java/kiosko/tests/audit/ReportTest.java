@@ -38,7 +38,7 @@ class ReportTest {
   }
 
   @Test
-  void itGroupsByAnyColumnsAndByDayWhileTheJobRuns() {
+  void aReportGroupsByAnyColumnsAndByDayWhileTheJobRuns() {
     assertThat(report("--by", "City,day", "--csv").out())
         .isEqualTo(
             "city,day,orders,units,revenue\nLima,2026-03-02,2,2,0.30\nQuito,2026-03-03,1,3,3000.00\n");
@@ -50,7 +50,7 @@ class ReportTest {
   }
 
   @Test
-  void usersTextStaysTextInTheTerminalTheCsvAndThePage() {
+  void usersTextIsEscapedInTheTerminalTheCsvAndTheHtmlPage() {
     Path page = SHOP.folder.resolve("report.html");
 
     assertThat(report("--html", page).out())

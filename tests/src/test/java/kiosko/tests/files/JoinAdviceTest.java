@@ -42,7 +42,7 @@ class JoinAdviceTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"rates.csv", "rates.parquet", "rates"})
-  void aTimestampJoinedToDaysIsShownHowToTakeEachDayAsAPeriod(String path) {
+  void forATimestampJoinedToDaysTheAdviceIsToMakeEachDayAPeriod(String path) {
     if (path.equals("rates")) {
       TestSpark.onDelta(shop.folder.resolve(path), "CREATE TABLE %s USING delta AS " + RATES);
     } else {
@@ -59,7 +59,7 @@ class JoinAdviceTest {
 
   @ParameterizedTest
   @CsvSource({"json, day, America/Bogota", "avro, day::TIMESTAMP, UTC"})
-  void withNoOtherKeyItIsShownHowToJoinOnTheOrdersDay(String wireFormat, String day, ZoneId zone) {
+  void withNoOtherKeyTheAdviceIsToJoinOnTheOrdersDay(String wireFormat, String day, ZoneId zone) {
     copy(
         "SELECT " + day + " AS day, rate FROM (" + RATES + ") WHERE currency = 'EUR'",
         "rates.parquet");

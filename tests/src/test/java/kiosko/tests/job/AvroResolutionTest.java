@@ -127,11 +127,11 @@ class AvroResolutionTest {
   }
 
   private static Object valueAt(Object datum, List<String> path) {
-    for (String step : path) {
+    for (String name : path) {
       datum =
           datum instanceof GenericRecord record
-              ? record.get(step)
-              : datum instanceof Map<?, ?> map ? map.get(new Utf8(step)) : null;
+              ? record.get(name)
+              : datum instanceof Map<?, ?> map ? map.get(new Utf8(name)) : null;
     }
     return datum instanceof CharSequence || datum instanceof GenericData.EnumSymbol
         ? datum.toString()

@@ -17,7 +17,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** What must be done once, or on the driver, shows in the jobs that Spark starts. */
+/** Checks that costly work is done only once, by counting the jobs that Spark starts. */
 class DriverWorkTest {
   @AutoClose private final Shop shop = new Shop(1);
   private final List<String> jobs = new CopyOnWriteArrayList<>();
@@ -52,7 +52,7 @@ class DriverWorkTest {
   }
 
   @Test
-  void aRetriableKafkaErrorIsSaidOnceAndCostsNoNewIndex() {
+  void aRetriableKafkaErrorIsReportedOnceAndDoesNotRebuildTheIndex() {
     shop.send(order("a"));
     shop.enrich();
     shop.send(order("b"));

@@ -26,11 +26,11 @@ class DuplicateWindowTest {
   @AutoClose private final Shop shop = new Shop(1);
 
   @Test
-  void anIdThatReturnsBeyondAWindowThatNobodyChoseFails() {
-    forgetFirst();
+  void aDuplicateBeyondTheDefaultWindowFailsTheAudit() {
+    pushFirstOutOfTheWindow();
     shop.send(order("first"));
     shop.enrich();
-    // As if the heap had held no more.
+    // As if it were the default window, which the size of the heap sets.
     CommitLog.set(shop, "chosen", "false");
 
     Verdict verdict = shop.verify();
@@ -41,7 +41,7 @@ class DuplicateWindowTest {
 
   @Test
   void aLargerWindowRemembersAgainWhatASmallOneForgot() {
-    forgetFirst();
+    pushFirstOutOfTheWindow();
     shop.enrich(run -> run.duplicateWindow = 1000L);
     shop.send(order("first"));
     shop.enrich();
@@ -50,8 +50,8 @@ class DuplicateWindowTest {
   }
 
   @Test
-  void aRepeatIsJudgedByTheWindowInForceWhenItCame() {
-    forgetFirst();
+  void aDuplicateIsAuditedAgainstTheWindowInForceWhenItArrived() {
+    pushFirstOutOfTheWindow();
     shop.send(order("first"));
     shop.enrich();
     shop.enrich(run -> run.duplicateWindow = 1000L);
@@ -65,7 +65,7 @@ class DuplicateWindowTest {
   }
 
   @Test
-  void aLaterSmallWindowDoesNotExcuseAnEarlierRepeat() throws IOException {
+  void aLaterSmallWindowDoesNotExcuseAnEarlierDuplicate() throws IOException {
     shop.send(order("first"));
     shop.send(many(40, i -> order("o" + i)));
     shop.send(order("last"));
@@ -100,7 +100,7 @@ class DuplicateWindowTest {
     assertThat(result.err()).contains(grouped(window) + " orders", "-Xmx");
   }
 
-  private void forgetFirst() {
+  private void pushFirstOutOfTheWindow() {
     shop.send(order("first"));
     shop.send(many(40, i -> order("o" + i)));
     shop.enrich(

@@ -162,7 +162,7 @@ class EnrichmentTest {
   }
 
   @Test
-  void everyKindOfGeneratedDirtEndsWhereTheSeedSays() {
+  void everyKindOfGeneratedBadRecordIsCountedAsTheSeedPredicts() {
     shop.produce(5000, new Dirt(0.05, 0.05, 0.05, 0.05, 0.05));
     Counts counts = shop.enrich(run -> run.batchRecords = 2500);
 
@@ -193,7 +193,7 @@ class EnrichmentTest {
   }
 
   @Test
-  void garbageThatComesInSmallBatchesStopsTheJobToo() {
+  void malformedRecordsInSmallBatchesAlsoStopTheJob() {
     shop.send(order("a"));
     shop.send(many(1500, i -> garbage()));
 
@@ -203,7 +203,7 @@ class EnrichmentTest {
   }
 
   @Test
-  void garbageStopsTheJobUntilThePipelineIsMendedAndEarlierRejectsAreTakenAgainOnce() {
+  void malformedRecordsStopTheJobUntilThePipelineIsFixedAndEarlierRejectsAreRetriedOnce() {
     String tipped = SCHEMA.toString().replaceFirst("]}$", ",{\"name\":\"tip\",\"type\":\"int\"}]}");
     IntFunction<byte[]> withTip =
         i -> avro(new Schema.Parser().parse(tipped), "tipped" + i, 7, "S01", "P001", 1, 1.0, 0L, 5);

@@ -5,13 +5,10 @@ import static kiosko.tests.fixture.Orders.many;
 import static kiosko.tests.fixture.Orders.order;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.nio.file.Path;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
-import kiosko.core.failure.RunFailedException;
 import kiosko.schemas.outcome.Counts;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.CommitPoint;
@@ -30,27 +27,15 @@ class MaintenanceTest {
   @AutoClose private final Shop shop = new Shop(1);
 
   @Test
-  void aMergeSurvivesACrashBetweenItsCommitsAndLeavesReadersUndisturbed() {
+  void aCompactionSurvivesACrashBetweenItsCommitsAndLeavesReadersUndisturbed() {
     shop.send(many(31 * 2, i -> i % 2 == 0 ? order("o" + i) : garbage()));
     shop.enrich(run -> run.batchRecords = 2);
     PinnedTables before = PinnedTables.require(shop.out);
     assertThat(before.enriched().files()).hasSize(31);
 
-    // The next batch makes a merge of each table due. That of rejected is the third step.
+    // After the next batch, both tables are compacted. Compacting rejected is the third commit.
     shop.send(order("last"), garbage());
-    AtomicInteger steps = new AtomicInteger();
-    assertThatThrownBy(
-            () ->
-                shop.enrich(
-                    run ->
-                        run.atCommitPoint =
-                            point -> {
-                              if (point == CommitPoint.REJECTED_COMMITTED
-                                  && steps.incrementAndGet() == 3) {
-                                throw new RunFailedException("crash");
-                              }
-                            }))
-        .hasMessage("crash");
+    shop.crashEnrichAt(CommitPoint.REJECTED_COMMITTED, 3);
     shop.send(order("o0"));
     shop.enrich();
 

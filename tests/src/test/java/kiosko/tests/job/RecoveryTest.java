@@ -11,7 +11,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -51,9 +50,9 @@ class RecoveryTest {
 
   @ParameterizedTest
   @MethodSource("crashes")
-  void theLedgerBalancesAfterACrashInACommit(CommitPoint point, Meanwhile meanwhile) {
+  void everyRecordIsStoredOnceAfterACrashInACommit(CommitPoint point, Meanwhile meanwhile) {
     shop.send(order("a"), orderAt("b", "S02"), orderAt("c", "S09"), order("a"), garbage());
-    crashAt(point);
+    shop.crashAt(point);
     change(meanwhile, "S09");
     shop.enrich();
 
@@ -68,12 +67,12 @@ class RecoveryTest {
 
   @ParameterizedTest
   @MethodSource("crashes")
-  void theLedgerBalancesAfterACrashInARetryOfRejects(CommitPoint point, Meanwhile meanwhile) {
+  void everyRecordIsStoredOnceAfterACrashInARetryOfRejects(CommitPoint point, Meanwhile meanwhile) {
     shop.edit("dim_store.csv", stores -> stores.replaceAll("S02.*\n", ""));
     shop.send(order("a"), orderAt("b", "S02"), orderAt("b", "S02"), orderAt("c", "S09"), garbage());
     shop.enrich();
     shop.addStore("S02");
-    crashAt(point);
+    shop.crashAt(point);
     change(meanwhile, "S09");
     shop.enrich();
 
@@ -95,8 +94,9 @@ class RecoveryTest {
     shop.enrich(
         run ->
             run.atCommitPoint =
-                once(
+                Shop.onReaching(
                     point,
+                    1,
                     () -> {
                       throw new UncheckedIOException(new IOException("Input/output error"));
                     }));
@@ -107,7 +107,7 @@ class RecoveryTest {
   }
 
   @Test
-  void aFailureThatKeepsComingEndsTheJobWithItsCause() {
+  void aRepeatedFailureEndsTheJobWithItsCause() {
     shop.send(order("a"));
 
     assertThatThrownBy(
@@ -123,7 +123,7 @@ class RecoveryTest {
   }
 
   @Test
-  void undoingAFailedStepIsNotProgress() {
+  void undoingAFailedCommitIsNotProgress() {
     AtomicInteger failures = new AtomicInteger();
     shop.send(order("a"), garbage());
 
@@ -148,7 +148,8 @@ class RecoveryTest {
         () ->
             assertThatCode(() -> Files.createSymbolicLink(mark, Path.of("/dev/full")))
                 .doesNotThrowAnyException();
-    shop.startJob(run -> run.atCommitPoint = once(CommitPoint.ENRICHED_COMMITTED, fill));
+    shop.startJob(
+        run -> run.atCommitPoint = Shop.onReaching(CommitPoint.ENRICHED_COMMITTED, 1, fill));
 
     assertThatThrownBy(() -> shop.await(() -> false))
         .hasMessageContainingAll("is full", "make room");
@@ -159,9 +160,9 @@ class RecoveryTest {
   }
 
   @Test
-  void theFilesOfAnUnfinishedStepAreRemoved() throws IOException {
+  void theFilesOfAnUnfinishedCommitAreRemoved() throws IOException {
     shop.send(order("a"));
-    crashAt(CommitPoint.FILES_WRITTEN);
+    shop.crashAt(CommitPoint.FILES_WRITTEN);
     shop.enrich();
 
     try (Stream<Path> files = Files.list(shop.enriched)) {
@@ -170,7 +171,7 @@ class RecoveryTest {
   }
 
   @Test
-  void aDamagedCheckpointCostsNothing() {
+  void aDamagedSparkCheckpointLosesAndDuplicatesNothing() {
     shop.send(order("a"));
     shop.enrich();
     shop.write("out/_kiosko/checkpoint/metadata", "torn");
@@ -184,7 +185,7 @@ class RecoveryTest {
   @Test
   void aPartitionAddedBetweenACrashAndTheRestartIsReadFromItsStart() {
     shop.send(order("a"), garbage());
-    crashAt(CommitPoint.REJECTED_COMMITTED);
+    shop.crashAt(CommitPoint.REJECTED_COMMITTED);
     TestKafka.cluster().growTo(shop.topic, 3);
     shop.sendTo(2, order("b"), order("c"));
     shop.enrich();
@@ -205,33 +206,11 @@ class RecoveryTest {
         .contains("Another job is writing");
   }
 
-  /** The job cleans nothing up when it fails, so this leaves on disk what a kill would. */
-  private void crashAt(CommitPoint point) {
-    shop.startJob(
-        run ->
-            run.atCommitPoint =
-                once(
-                    point,
-                    () -> {
-                      throw new RunFailedException("crash");
-                    }));
-    assertThatThrownBy(() -> shop.await(() -> false)).hasMessage("crash");
-  }
-
   private void change(Meanwhile meanwhile, String missingStore) {
     switch (meanwhile) {
       case NOTHING -> {}
       case STORE_ADDED -> shop.addStore(missingStore);
       case STORE_REMOVED -> shop.edit("dim_store.csv", stores -> stores.replaceAll("S02.*\n", ""));
     }
-  }
-
-  private static Consumer<CommitPoint> once(CommitPoint point, Runnable action) {
-    AtomicBoolean done = new AtomicBoolean();
-    return reached -> {
-      if (reached == point && !done.getAndSet(true)) {
-        action.run();
-      }
-    };
   }
 }

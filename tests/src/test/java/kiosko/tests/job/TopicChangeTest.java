@@ -88,7 +88,7 @@ class TopicChangeTest {
   }
 
   @Test
-  void aTopicRecreatedUnderARunningJobIsNotSkippedInto() {
+  void aTopicRecreatedUnderARunningJobStopsIt() {
     shop.send(order("old"));
     shop.startJob();
     shop.awaitCounts(new Counts(1, 0, 0, 0, 0));
@@ -175,7 +175,7 @@ class TopicChangeTest {
   }
 
   @Test
-  void aFirstRunCanStartAtTheEndOrAtATimeAndTheAuditKnows() {
+  void aFirstRunCanStartAtTheEndOrAtATimeAndStillPassesTheAudit() {
     shop.send(order("before"));
     shop.enrich(run -> run.start = StartPoint.LATEST);
     shop.send(order("after"));

@@ -60,7 +60,7 @@ class OwnPipelineTest {
   @AutoClose private final Shop shop = new Shop(1);
 
   @Test
-  void compositeChainedOptionalAndHistoricDimensionsFromParquetDeltaAndCsv() {
+  void compositeChainedOptionalAndHistoricDimensionsAreJoinedFromParquetDeltaAndCsv() {
     DuckDb.run(
         "COPY (FROM (VALUES ('CO', 1::BIGINT, 10), ('PE', 1, 20)) t(Country, number, \"Region ID\")) TO '"
             + shop.folder.resolve("branches.parquet")
@@ -188,7 +188,7 @@ class OwnPipelineTest {
   }
 
   @Test
-  void recordsInAnotherFormatStopAFirstRunWithAdviceAndTheMendedPipelineTakesThem() {
+  void recordsInAnotherFormatStopAFirstRunWithAdviceAndTheFixedPipelineEnrichesThem() {
     shop.send(Orders.many(20, i -> format("{\"id\": \"o%d\", \"amount\": 1}", i).getBytes(UTF_8)));
 
     assertThatThrownBy(shop::enrich)

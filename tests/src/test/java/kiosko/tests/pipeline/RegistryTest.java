@@ -113,7 +113,7 @@ class RegistryTest {
   }
 
   @Test
-  void noSchemaOfTheRegistryStopsTheJob() {
+  void anUnusableSchemaRejectsItsRecordsAndDoesNotStopTheJob() {
     String referring = OLD.replace("]}", ", {\"name\": \"more\", \"type\": \"shop.More\"}]}");
     answer(
         1, () -> Reply.schema(OLD.replace("\"Sale\"", "\"Sale\", \"namespace\": \"my-shop\""), ""));
@@ -186,7 +186,7 @@ class RegistryTest {
   }
 
   @Test
-  void aWrongAddressOrWrongCredentialsRejectNothingEither() {
+  void aWrongAddressOrWrongCredentialsStopTheJobAndRejectNothing() {
     shop.send(registry.framed(OLD, 2, "old"));
     registry.requiredCredentials = "me:hunter2";
     assertThatThrownBy(shop::enrich).hasMessageContainingAll("HTTP 401", "KIOSKO_REGISTRY_AUTH");

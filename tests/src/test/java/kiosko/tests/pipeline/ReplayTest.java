@@ -76,7 +76,7 @@ class ReplayTest {
   }
 
   @Test
-  void aRowThatDoesNotFitStopsItBeforeAnythingIsSent() {
+  void aRowThatDoesNotFitStopsTheReplayBeforeAnythingIsSent() {
     shop.usePipeline("fields: {id: int, store: {type: string, from: store.id}}\nid: id\n");
     Path file =
         shop.write(

@@ -24,12 +24,12 @@ import org.apache.avro.generic.GenericData;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
-/** Values as other programs write them, from the topic to the table, with the audit's consent. */
+/** Values as other programs write them, from the topic to the table, checked by the audit. */
 class ValuesTest {
   @AutoClose private final Shop shop = new Shop(1);
 
   @Test
-  void timesAsNumbersZoneNamesAndMidnights() {
+  void timesAreReadFromNumbersAndZoneNamesOrRejectedWithAdvice() {
     shop.usePipeline(
         """
         format: json
@@ -130,7 +130,7 @@ class ValuesTest {
   }
 
   @Test
-  void anEmptyStringIsNullAndADoublesNoiseIsNotADigit() {
+  void anEmptyStringIsNullAndADoublesRoundingErrorIsDropped() {
     shop.usePipeline(
         """
         format: json
@@ -149,7 +149,7 @@ class ValuesTest {
   }
 
   @Test
-  void ordersAreNeverMadeOneByAnIdThatIsMissingOrNotText() {
+  void anIdThatIsMissingOrInvalidUnicodeIsMalformedAndNeverADuplicate() {
     shop.usePipeline("format: json\nfields: {id: 'string?'}\nid: id\n");
     shop.sendJson(
         "{\"id\":\"\\ud800\"}",
@@ -210,7 +210,7 @@ class ValuesTest {
   }
 
   @Test
-  void aDerivedColumnIsNeverNanNorANullThatWasOne() {
+  void aDerivedColumnThatGivesOrCastsNanMakesItsOrderMalformed() {
     shop.usePipeline(
         """
         format: json
@@ -219,13 +219,13 @@ class ValuesTest {
         columns:
           root: sqrt(a)
           cents: cast(sqrt(b) as decimal(10,2))
-          mended: nanvl(sqrt(-a), 0)
+          guarded: nanvl(sqrt(-a), 0)
         """);
     shop.sendJson(
         "{\"id\":1,\"a\":4,\"b\":9}", "{\"id\":2,\"a\":-4,\"b\":9}", "{\"id\":3,\"a\":4,\"b\":-9}");
     shop.enrich();
 
-    assertThat(shop.enrichedRows("root", "cents", "mended")).containsExactly("2.0|3.00|0.0");
+    assertThat(shop.enrichedRows("root", "cents", "guarded")).containsExactly("2.0|3.00|0.0");
     assertThat(shop.rejectedRows("detail"))
         .satisfiesExactly(
             root -> assertThat(root).startsWith("root cannot be computed").contains("NaN"),
@@ -355,7 +355,7 @@ class ValuesTest {
   }
 
   @Test
-  void aCompressedValueIsCalledThat() throws IOException {
+  void aGzippedValueIsRejectedAsSuch() throws IOException {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try (OutputStream gzip = new GZIPOutputStream(bytes)) {
       gzip.write("{\"id\":1}".getBytes(UTF_8));

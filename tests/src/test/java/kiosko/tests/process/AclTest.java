@@ -164,7 +164,7 @@ class AclTest {
   }
 
   @Test
-  void theRowOfAnAbortedRecordIsNotTakenForACompactedOne() throws IOException {
+  void theRowOfAnAbortedRecordIsNotMistakenForACompactedOne() throws IOException {
     owner.ensure(shop.topic, 1, Map.of());
     allowTopic(shop.topic, AclOperation.READ);
     try (KafkaProducer<byte[], byte[]> producer =

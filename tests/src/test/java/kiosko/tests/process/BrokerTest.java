@@ -69,7 +69,7 @@ class BrokerTest {
   }
 
   @Test
-  void soItIsByTheBrokerOfComposeWhichEndsCleanlyWhenItIsStopped() {
+  void theComposeBrokerCompletesACommitAfterAKillAndShutsDownCleanly() {
     int port = Ports.free();
     Map<String, String> environment = composeEnvironment(port);
     Deque<Cli> runs = new ArrayDeque<>();
@@ -107,7 +107,7 @@ class BrokerTest {
         admin.ensure(shop.topic, 1, Map.of());
       }
       send(broker, shop.topic, "a", "b");
-      // The job stands still meanwhile, and so never sees the topic while it is shorter.
+      // The job is paused meanwhile, so it never sees the topic while it is shorter.
       StopSignal replaced = new StopSignal();
       shop.startJob(
           run -> {
@@ -150,7 +150,7 @@ class BrokerTest {
   }
 
   @Test
-  void anUnreachableBrokerGetsOneSentence() {
+  void anUnreachableBrokerIsReportedInOneLine() {
     String nobody = "127.0.0.1:" + Ports.free();
     List<Cli> commands =
         Stream.of("produce", "enrich", "verify")

@@ -10,8 +10,8 @@ import kiosko.producer.generate.Dirt;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.Project;
 import kiosko.tests.fixture.Shop;
-import kiosko.tests.fixture.TestCluster;
 import kiosko.tests.fixture.TestS3;
+import kiosko.tests.fixture.TestSparkCluster;
 import kiosko.tests.fixture.Waiting;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
@@ -23,10 +23,10 @@ class ClusterTest {
 
   @AutoClose private final TestS3 s3 = new TestS3();
   @AutoClose private final Shop shop = new Shop(4);
-  @AutoClose private final TestCluster cluster = new TestCluster();
+  @AutoClose private final TestSparkCluster cluster = new TestSparkCluster();
 
   @Test
-  void theJobOutlivesAWorkerThatHeldItsBatchAndGoesOnUnderSparkSubmit() throws IOException {
+  void theJobSurvivesTheLossOfAWorkerMidBatchAndResumesUnderSparkSubmit() throws IOException {
     Dirt dirt = new Dirt(0.01, 0.01, 0.01, 0, 0);
     shop.produce(20_000, dirt);
     // Each worker's task stalls as it hands in its first file, with its half of the batch held.

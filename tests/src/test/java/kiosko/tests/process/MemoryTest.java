@@ -26,7 +26,7 @@ class MemoryTest {
   @AutoClose private final Shop shop = new Shop();
 
   @Test
-  void runningOutOfMemoryInATaskIsSaidWithItsCure() {
+  void runningOutOfMemoryInATaskIsReportedWithTheFix() {
     shop.usePipeline(PIPELINE + "columns:\n  padded: length(repeat(id, quantity))\n");
     shop.sendJson("{\"id\":\"a\",\"store_id\":\"S01\",\"quantity\":1500000000}");
 

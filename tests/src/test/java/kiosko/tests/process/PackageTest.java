@@ -18,54 +18,53 @@ import kiosko.tests.fixture.Shop;
 import kiosko.tests.fixture.TestPlugin;
 import kiosko.tests.fixture.TestSpark;
 import kiosko.tests.fixture.Waiting;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class PackageTest {
-  @Test
-  void theArchiveRunsTheDemoFromAnywhereAndItsNextCommandsWork() throws IOException {
-    Path home = Files.createDirectory(Project.scratch("package").resolve("my tools"));
-    Path work = Files.createDirectory(home.resolveSibling("año 2026"));
-    try (DirectoryStream<Path> archives =
-        Files.newDirectoryStream(Project.ROOT.resolve("cli/target"), "kiosko-*.tar.gz")) {
-      shell(
-              home,
-              "tar -xzf \"$0\" --strip-components 1 && chmod -R a-w .",
-              archives.iterator().next())
-          .expect(0);
-    }
-    Path link =
-        Files.createSymbolicLink(work.resolve("k"), work.relativize(home.resolve("bin/kiosko")));
-    try {
-      String demo = shell(work, "./k demo --orders 4000", "").expect(0).out();
-      assertThat(demo)
-          .contains("PASS: 4,000 orders")
-          .containsPattern("S01 +Kiosko Centro +Bogota +1,600");
+  private final Path home = Project.scratch("package").resolve("my tools");
+  private final Path work = home.resolveSibling("año 2026");
 
-      List<String> next = demo.lines().filter(line -> line.startsWith("  ./k ")).toList();
-      String script =
-          "set -e; trap 'kill $!; wait' EXIT\n"
-              + String.join("\n", next)
-                  .replace(" broker ", " broker --port $0 ")
-                  .replace(" verify", " verify --bootstrap-server 127.0.0.1:$0");
-      assertThat(next).hasSize(3);
-      assertThat(shell(work, script, Ports.free()).expect(0).out())
-          .contains("Santiago", "PASS: 4,000 orders");
-
-      Project.write(work.resolve("kiosko-data/orders/notes.txt"), "mine");
-      assertThat(
-              new Cli(link, work, Map.of(), "demo", "--fresh", "--orders", 400, "--json")
-                  .finish()
-                  .expect(0)
-                  .json()
-                  .get("enriched")
-                  .asInt())
-          .isEqualTo(400);
-      assertThat(work.resolve("kiosko-data/orders/notes.txt")).hasContent("mine");
-      assertThat(shell(work, "./k --version", "").out()).matches("kiosko \\d+\\.\\d+\\.\\d+\n");
-    } finally {
+  @AfterEach
+  void deleteLibraries() {
+    if (Files.exists(home)) {
       shell(home, "chmod -R u+w . && rm -r lib", "").expect(0);
     }
+  }
+
+  @Test
+  void theArchiveRunsTheDemoFromAnywhere() throws IOException {
+    assertThat(unpackAndRunDemo())
+        .contains("PASS: 4,000 orders")
+        .containsPattern("S01 +Kiosko Centro +Bogota +1,600");
+    assertThat(shell(work, "./k --version", "").out()).matches("kiosko \\d+\\.\\d+\\.\\d+\n");
+  }
+
+  @Test
+  @Tag("slow")
+  void theCommandsThatTheDemoSuggestsWorkAndAFreshDemoKeepsTheUsersFiles() throws IOException {
+    List<String> next =
+        unpackAndRunDemo().lines().filter(line -> line.startsWith("  ./k ")).toList();
+    String script =
+        "set -e; trap 'kill $!; wait' EXIT\n"
+            + String.join("\n", next)
+                .replace(" broker ", " broker --port $0 ")
+                .replace(" verify", " verify --bootstrap-server 127.0.0.1:$0");
+    assertThat(next).hasSize(3);
+    assertThat(shell(work, script, Ports.free()).expect(0).out())
+        .contains("Santiago", "PASS: 4,000 orders");
+
+    Project.write(work.resolve("kiosko-data/orders/notes.txt"), "mine");
+    assertThat(
+            new Cli(work.resolve("k"), work, Map.of(), "demo", "--fresh", "--orders", 400, "--json")
+                .finish()
+                .expect(0)
+                .json()
+                .get("enriched")
+                .asInt())
+        .isEqualTo(400);
+    assertThat(work.resolve("kiosko-data/orders/notes.txt")).hasContent("mine");
   }
 
   @Test
@@ -113,7 +112,7 @@ class PackageTest {
 
   @Test
   @Tag("slow")
-  void theJobMergesCheckpointsAndVacuumsByItselfAndRestartsFromThat() throws IOException {
+  void theJobCompactsCheckpointsAndVacuumsItsTablesAndRestartsFromThem() throws IOException {
     try (Shop shop = new Shop(1)) {
       shop.send(Orders.order("first"));
       shop.enrich();
@@ -147,6 +146,22 @@ class PackageTest {
                   .getLong(0))
           .isEqualTo(25);
     }
+  }
+
+  /** The package is read-only, and is run through a relative link named k. */
+  private String unpackAndRunDemo() throws IOException {
+    Files.createDirectory(home);
+    Files.createDirectory(work);
+    try (DirectoryStream<Path> archives =
+        Files.newDirectoryStream(Project.ROOT.resolve("cli/target"), "kiosko-*.tar.gz")) {
+      shell(
+              home,
+              "tar -xzf \"$0\" --strip-components 1 && chmod -R a-w .",
+              archives.iterator().next())
+          .expect(0);
+    }
+    Files.createSymbolicLink(work.resolve("k"), work.relativize(home.resolve("bin/kiosko")));
+    return shell(work, "./k demo --orders 4000", "").expect(0).out();
   }
 
   private static List<String> jobsOf(Cli simulation) {

@@ -53,7 +53,7 @@ class ReplicationTest {
 
   @AutoClose private final Shop shop = new Shop(0);
   private final List<EmbeddedBroker> brokers = new ArrayList<>();
-  private final AtomicBoolean jobAtWork = new AtomicBoolean();
+  private final AtomicBoolean jobHasCommitted = new AtomicBoolean();
 
   @AfterEach
   void killBrokers() {
@@ -64,11 +64,11 @@ class ReplicationTest {
   @Test
   void fourShardsSendExactlyWhatOneProducerWouldThroughTheLossOfALeader() throws Exception {
     KafkaConnection kafka = startThreeBrokers();
-    try (TopicAdmin cluster = new TopicAdmin(kafka);
+    try (TopicAdmin topics = new TopicAdmin(kafka);
         Admin admin = Admin.create(kafka.config(Map.of(), Map.of()))) {
-      cluster.ensure(shop.topic, 6, Map.of());
+      topics.ensure(shop.topic, 6, Map.of());
       shop.startJob(run -> run.kafka = kafka);
-      SendSettings paced =
+      SendSettings rateLimited =
           new SendSettings(
               kafka,
               shop.topic,
@@ -76,13 +76,13 @@ class ReplicationTest {
               false,
               new RateProfile(200, RateProfile.Shape.STEADY, 60),
               null);
-      // Or a job that is slow to start would leave no orders for after the kill.
+      // Otherwise all orders could be sent before a slow job has started and the leader is killed.
       SendObserver waitsForTheJob =
           new SendObserver() {
             @Override
             public void committed(SendProgress progress) {
               if (progress.sent() > ORDERS / 20) {
-                Waiting.until(jobAtWork::get);
+                Waiting.until(jobHasCommitted::get);
               }
             }
           };
@@ -94,7 +94,7 @@ class ReplicationTest {
                           "shard",
                           () ->
                               TransactionalProducer.send(
-                                  paced,
+                                  rateLimited,
                                   new GeneratedSource(DATA, ORDERS, new Shard(number, 4), null),
                                   waitsForTheJob,
                                   new StopSignal())))
@@ -110,13 +110,13 @@ class ReplicationTest {
               .partitions()
               .get(0);
       assertThat(partition.replicas()).hasSize(3);
-      jobAtWork.set(true);
+      jobHasCommitted.set(true);
       brokers.get(partition.leader().id() - 1).kill();
       assertThat(shards).noneMatch(Background::isDone);
       shards.forEach(Background::rethrow);
 
       Waiting.until(
-          () -> cluster.require(shop.topic).stable().reaches(cluster.endOffsets(shop.topic)));
+          () -> topics.require(shop.topic).stable().reaches(topics.endOffsets(shop.topic)));
       Verdict verdict =
           Audit.run(
               AuditSettings.of(kafka, shop.topic, shop.out, TestSpark.SETTINGS), progress -> {});
@@ -124,7 +124,7 @@ class ReplicationTest {
       assertThat(verdict.counts().enriched()).isEqualTo(ORDERS);
       try (Shop alone = new Shop(1)) {
         alone.produce(new GeneratedSource(DATA, ORDERS, Shard.WHOLE, null));
-        assertThat(sorted(TestKafka.committedRecords(cluster, shop.topic)))
+        assertThat(sorted(TestKafka.committedRecords(topics, shop.topic)))
             .isEqualTo(sorted(TestKafka.committedRecords(alone.topic)));
       }
     }

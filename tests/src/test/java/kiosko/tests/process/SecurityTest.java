@@ -23,10 +23,10 @@ import kiosko.simulator.broker.Ports;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.Project;
 import kiosko.tests.fixture.Shop;
-import kiosko.tests.fixture.TestCluster;
 import kiosko.tests.fixture.TestKeys;
 import kiosko.tests.fixture.TestPlugin;
 import kiosko.tests.fixture.TestRegistry;
+import kiosko.tests.fixture.TestSparkCluster;
 import kiosko.tests.fixture.TestTokens;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ScramCredentialInfo;
@@ -269,7 +269,7 @@ class SecurityTest {
             rootLogger.appenderRef.all.ref = all
             """);
     try (Shop shop = new Shop(0);
-        TestCluster cluster = new TestCluster()) {
+        TestSparkCluster cluster = new TestSparkCluster()) {
       Map<String, String> environment =
           Map.of(
               "KIOSKO_PLUGINS", TestPlugin.FOLDER.toString(), "KIOSKO_PIPELINE", "pipeline.yaml");

@@ -41,7 +41,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
-/** Who holds a run when producers overlap. An interceptor holds each one at the awkward moment. */
+/** Which producer owns a run when two overlap. An interceptor pauses each one to force the race. */
 class TakeoverTest {
   private static final Map<String, Run> RUNS = new ConcurrentHashMap<>();
 
@@ -182,7 +182,7 @@ class TakeoverTest {
   }
 
   @Test
-  void aProducerWhoseTransactionTimedOutGoesOn() {
+  void aProducerWhoseTransactionTimedOutResumes() {
     Run run = new Run();
     AtomicInteger clients = new AtomicInteger();
     run.beforeFencing = clients::incrementAndGet;

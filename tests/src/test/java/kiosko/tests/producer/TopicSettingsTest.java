@@ -61,7 +61,7 @@ class TopicSettingsTest {
   }
 
   @Test
-  void aNewTopicTakesTheLargestRecord() {
+  void aNewTopicAcceptsTheLargestRecord() {
     replay("open", Limits.MAX_RECORD_BYTES - 100).expect(0);
 
     try (TopicAdmin admin = new TopicAdmin(BROKER.connection())) {
@@ -70,14 +70,14 @@ class TopicSettingsTest {
   }
 
   @Test
-  void underConfluentCloudsLimitsItTakesAllThatTheyAllow() {
+  void aNewTopicGetsTheLargestSizesThatConfluentCloudAllows() {
     assertThat(replay("cloud", 8_000_000).expect(0).err())
         .contains("max.message.bytes may not be", "8388608")
         .doesNotContain("segment.bytes");
   }
 
   @Test
-  void aClusterThatAllowsNoSizesGetsItsOwnAndARecordBeyondThemNamesTheCure() {
+  void aClusterThatRefusesSizeSettingsKeepsItsDefaultsAndALargerRecordFailsWithTheFix() {
     assertThat(replay("nosizes-small", 100).expect(0).err())
         .contains("max.message.bytes may not be", "segment.bytes may not be");
     assertThat(replay("nosizes-large", 2_000_000).expect(1).err())
@@ -85,7 +85,7 @@ class TopicSettingsTest {
   }
 
   @Test
-  void aClusterThatRefusesCompactionIsToldWhichTopicToMake() {
+  void whenAClusterRefusesCompactionTheErrorNamesTheTopicToCreate() {
     assertThat(replay("nothing", 100).expect(2).err())
         .contains("nothing-kiosko-position", "cleanup.policy=compact");
   }

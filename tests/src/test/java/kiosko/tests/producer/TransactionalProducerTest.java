@@ -51,7 +51,7 @@ class TransactionalProducerTest {
   }
 
   @Test
-  void otherPeoplesRecordsAreRefusedWithoutAppendWhenEverTheyCame() {
+  void aTopicWithAnotherProducersRecordsIsRefusedWithoutAppend() {
     produce("--orders", 10).expect(0);
     shop.send(Orders.order("theirs"));
 
@@ -85,7 +85,7 @@ class TransactionalProducerTest {
   }
 
   @Test
-  void aRecordThatKafkaWillNeverTakeEndsTheRunWithTheCause() {
+  void aRecordThatKafkaWillNeverAcceptEndsTheRunWithTheCause() {
     TestKafka.cluster().ensure(shop.topic, 1, Map.of("max.message.bytes", "80"));
 
     assertThat(produce("--orders", 1).expect(1).err())
@@ -94,7 +94,7 @@ class TransactionalProducerTest {
   }
 
   @Test
-  void aSeedCannotGoOnWithOtherDirt() {
+  void aSeedCannotBeResumedWithOtherSharesOfBadRecords() {
     produce("--orders", 10).expect(0);
 
     assertThat(produce("--orders", 20, "--malformed", "5%").expect(2).err())
@@ -158,7 +158,7 @@ class TransactionalProducerTest {
   }
 
   @Test
-  void aPacedRunNeverGetsAheadAndItsEventTimeFollowsTheClock() {
+  void aRateLimitedRunNeverGetsAheadAndItsEventTimeFollowsTheClock() {
     Instant before = Instant.now().truncatedTo(ChronoUnit.MILLIS);
     JsonNode result =
         produce("--rate", 200, "--duration", "1s", "--event-time", "clock", "--json")
