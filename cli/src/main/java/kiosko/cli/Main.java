@@ -11,6 +11,7 @@ import java.io.FileOutputStream;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.util.Optional;
+import java.util.Set;
 import kiosko.cli.command.ExitCode;
 import kiosko.cli.command.LogFile;
 import kiosko.cli.option.Converters;
@@ -24,6 +25,10 @@ import picocli.CommandLine;
 public final class Main {
   private static final String OUT_OF_MEMORY =
       "kiosko: Java ran out of memory. Give it more, as with KIOSKO_JAVA_OPTS=-Xmx8g; for enrich, a smaller --batch-size or --duplicate-window needs less. Nothing committed is lost.";
+
+  // The first two log beside their tables, the broker to a lasting file, and the rest not at all.
+  private static final Set<String> NO_TEMPORARY_LOG =
+      Set.of("enrich", "demo", "broker", "init", "completion");
 
   private Main() {}
 
@@ -42,6 +47,8 @@ public final class Main {
             .setErr(err)
             .setCaseInsensitiveEnumValuesAllowed(true)
             .setOverwrittenOptionsAllowed(true)
+            .setExecutionStrategy(Main::execute)
+            .setExecutionStrategy(Main::execute)
             .setParameterExceptionHandler((failure, given) -> misused(failure, err))
             .setExecutionExceptionHandler((failure, command, parsed) -> failed(failure, err));
     try {
@@ -52,6 +59,16 @@ public final class Main {
       out.flush();
       err.flush();
     }
+  }
+
+  private static int execute(CommandLine.ParseResult parsed) {
+    CommandLine.ParseResult command = parsed.subcommand();
+    if (command != null
+        && !command.isUsageHelpRequested()
+        && !NO_TEMPORARY_LOG.contains(command.commandSpec().name())) {
+      LogFile.orTemporary();
+    }
+    return new CommandLine.RunLast().execute(parsed);
   }
 
   /** Without one of its threads Spark may hang, so running out of memory anywhere ends it all. */

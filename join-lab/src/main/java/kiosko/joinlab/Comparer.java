@@ -3,8 +3,10 @@ package kiosko.joinlab;
 import static java.util.Objects.requireNonNull;
 import static kiosko.core.text.Text.counted;
 import static kiosko.core.text.Text.format;
+import static kiosko.job.JobSettings.DEFAULT_BATCH_RECORDS;
 import static org.apache.spark.sql.functions.col;
 
+import com.google.common.primitives.Longs;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -14,16 +16,15 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
-import kiosko.core.failure.Causes;
+import kiosko.core.failure.RefusedException;
 import kiosko.core.failure.RunFailedException;
+import kiosko.core.failure.Setting;
 import kiosko.core.kafka.KafkaConnection;
+import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.kafka.TopicState;
-import kiosko.job.JobSettings;
 import kiosko.job.enrich.Enrichment;
 import kiosko.job.source.KafkaSource;
 import kiosko.joinlab.Comparison.Totals;
@@ -32,25 +33,29 @@ import kiosko.schemas.registry.SchemaRegistry;
 import kiosko.spark.plan.PhysicalPlans;
 import kiosko.spark.plan.PlanNode;
 import kiosko.tables.report.ReportColumns;
-import org.apache.spark.api.java.function.VoidFunction2;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
-import org.apache.spark.sql.streaming.StreamingQuery;
-import org.apache.spark.sql.streaming.StreamingQueryException;
-import org.apache.spark.sql.streaming.Trigger;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Runs the same revenue query by broadcast and by shuffle, as a batch or as a stream from a topic.
- */
+/** Runs one revenue query by broadcast and by shuffle, as a batch or as a stream from a topic. */
 public final class Comparer {
   private static final long WARM_UP_ORDERS = 200_000;
   private static final int DOUBLE_PLACES = 4;
 
   /** A topic to stream, up to the offsets that it has now. */
-  public record Source(KafkaConnection kafka, TopicState topic) {}
+  public record Source(KafkaConnection kafka, TopicState topic) {
+    public static Source of(KafkaConnection kafka, String name) {
+      try (TopicAdmin admin = new TopicAdmin(kafka)) {
+        TopicState topic = admin.require(name);
+        if (topic.earliest().reaches(topic.stable())) {
+          throw new RefusedException("Topic %s has no records to compare on.", name);
+        }
+        return new Source(kafka, topic);
+      }
+    }
+  }
 
   private record Strategy(String name, JoinHint hint, int shufflePartitions) {}
 
@@ -79,18 +84,13 @@ public final class Comparer {
     Comparer comparer = new Comparer(lab, source);
     progress.accept("Warming up, so that no strategy pays for the JVM's start.");
     lab.spark().conf().set("spark.sql.shuffle.partitions", 2);
-    Stream.of(JoinHint.BROADCAST, JoinHint.MERGE, JoinHint.SHUFFLE_HASH)
-        .forEach(
-            hint ->
-                comparer.addTo(
-                    new HashMap<>(),
-                    comparer.joined(lab.orders(Math.min(WARM_UP_ORDERS, lab.orderCount())), hint)));
+    for (JoinHint hint : List.of(JoinHint.BROADCAST, JoinHint.MERGE, JoinHint.SHUFFLE_HASH)) {
+      comparer.batch(Math.min(WARM_UP_ORDERS, lab.orderCount()), hint, new HashMap<>());
+    }
     List<Comparison.Run> runs = new ArrayList<>();
     for (Strategy strategy : strategies) {
-      progress.accept(
-          format(
-              "Joining by %s, with %s.",
-              strategy.name(), counted(strategy.shufflePartitions(), "shuffle partition")));
+      String partitions = counted(strategy.shufflePartitions(), "shuffle partition");
+      progress.accept(format("Joining by %s, with %s.", strategy.name(), partitions));
       runs.add(comparer.run(strategy));
     }
     return Comparison.of(source != null, runs, comparer.columns.by());
@@ -100,20 +100,18 @@ public final class Comparer {
     lab.spark().conf().set("spark.sql.shuffle.partitions", strategy.shufflePartitions());
     Map<List<@Nullable Object>, Totals> result = new HashMap<>();
     AtomicReference<PlanNode> plan = new AtomicReference<>();
+    JoinHint hint = strategy.hint();
     WorkMetrics work =
-        WorkMeter.measure(
-            lab.spark(),
-            () ->
-                plan.getAndSet(
-                    source == null
-                        ? addTo(result, joined(lab.orders(lab.orderCount()), strategy.hint()))
-                        : stream(source, strategy, result)));
+        lab.measure(
+            source == null
+                ? () -> plan.set(batch(lab.orderCount(), hint, result))
+                : () -> plan.set(stream(source, hint, result)));
     PlanNode executed = lab.named(requireNonNull(plan.get()));
     if (!executed.all(PlanNode.Kind.JOIN).stream()
-        .allMatch(join -> join.operator().equals(strategy.hint().operator()))) {
+        .allMatch(join -> join.operator().equals(hint.operator()))) {
       throw new RunFailedException(
-          "Spark did not follow the hint %s, so there is nothing to compare; check --conf.",
-          strategy.hint());
+          "Spark did not follow the hint %s, so there is nothing to compare; check %s.",
+          hint, Setting.CONF);
     }
     return new Comparison.Run(
         strategy.name(), strategy.shufflePartitions(), executed, work, result);
@@ -122,56 +120,33 @@ public final class Comparer {
   private Dataset<Row> joined(Dataset<Row> orders, JoinHint hint) {
     Dataset<Row> rows = orders;
     for (DimensionTable dimension : lab.dimensions()) {
-      rows =
-          rows.join(
-              dimension.rows().hint(hint.name()),
-              dimension.join().condition(),
-              dimension.isOptional() ? "left_outer" : "inner");
+      String type = dimension.isOptional() ? "left_outer" : "inner";
+      rows = rows.join(dimension.rows().hint(hint.name()), dimension.join().condition(), type);
     }
     return rows;
   }
 
-  private PlanNode stream(
-      Source from, Strategy strategy, Map<List<@Nullable Object>, Totals> result) {
+  private PlanNode stream(Source from, JoinHint hint, Map<List<@Nullable Object>, Totals> result) {
     TopicState topic = from.topic();
     Pipeline pipeline = lab.snapshot().pipeline();
     SchemaRegistry registry =
         SchemaRegistry.of(pipeline, topic.name(), from.kafka().clientProperties()).orElse(null);
     // Records that arrive during one run must not make it differ from the one before.
-    Column ends =
-        functions.array(
-            topic.stable().byPartition().values().stream()
-                .map(functions::lit)
-                .toArray(Column[]::new));
+    Column ends = functions.lit(Longs.toArray(topic.stable().byPartition().values()));
     Dataset<Row> records =
-        KafkaSource.read(
-                lab.spark(),
-                from.kafka(),
-                topic,
-                topic.earliest(),
-                JobSettings.DEFAULT_BATCH_RECORDS)
+        KafkaSource.read(lab.spark(), from.kafka(), topic, topic.earliest(), DEFAULT_BATCH_RECORDS)
             .where(col("offset").lt(functions.get(ends, col("partition"))));
-    try {
-      StreamingQuery query =
-          joined(Enrichment.decode(records, pipeline, registry), strategy.hint())
-              // A column that the query does not use would otherwise be shuffled too.
-              .transform(rows -> lab.revenueInputs(rows, columns))
-              .writeStream()
-              .trigger(Trigger.AvailableNow())
-              .foreachBatch(
-                  (VoidFunction2<Dataset<Row>, Long>)
-                      (batch, id) -> merge(result, JoinLab.sum(batch, columns)))
-              .start();
-      query.awaitTermination();
-      return PhysicalPlans.of(query);
-    } catch (StreamingQueryException | TimeoutException e) {
-      throw new RunFailedException(
-          e, "The stream from %s failed: %s.", topic.name(), Causes.reason(e));
-    }
+    Dataset<Row> joined = joined(Enrichment.decode(records, pipeline, registry), hint);
+    return JoinLab.stream(
+        // A column that the query does not use would otherwise be shuffled too.
+        lab.revenueInputs(joined, columns),
+        (batch, id) -> merge(result, JoinLab.sum(batch, columns)),
+        format("The stream from %s failed", topic.name()));
   }
 
   @CanIgnoreReturnValue
-  private PlanNode addTo(Map<List<@Nullable Object>, Totals> result, Dataset<Row> joined) {
+  private PlanNode batch(long orders, JoinHint hint, Map<List<@Nullable Object>, Totals> result) {
+    Dataset<Row> joined = joined(lab.orders(orders), hint);
     Dataset<Row> sums = JoinLab.sum(lab.revenueInputs(joined, columns), columns);
     merge(result, sums);
     return PhysicalPlans.of(sums);

@@ -5,8 +5,9 @@ import static java.util.stream.Collectors.toSet;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
 import kiosko.spark.plan.PlanNode;
 import org.jspecify.annotations.Nullable;
 
@@ -18,10 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Comparison(
     boolean streamed, long orders, List<Run> runs, List<String> by, int groups, int differing) {
-  /**
-   * One strategy's run. {@code shufflePartitions} is what a shuffle, if there was one, was cut
-   * into.
-   */
+  /** One strategy's run, and the totals that it found for each group. */
   public record Run(
       String strategy,
       int shufflePartitions,
@@ -29,32 +27,22 @@ public record Comparison(
       WorkMetrics work,
       Map<List<@Nullable Object>, Totals> result) {}
 
-  /** Of one group. */
-  public record Totals(long orders, BigDecimal revenue) {
+  record Totals(long orders, BigDecimal revenue) {
     Totals plus(Totals other) {
       return new Totals(orders + other.orders, revenue.add(other.revenue));
     }
   }
 
   static Comparison of(boolean streamed, List<Run> runs, List<String> by) {
+    Map<List<@Nullable Object>, Totals> first = runs.get(0).result();
     Set<List<@Nullable Object>> groups =
         runs.stream().flatMap(run -> run.result().keySet().stream()).collect(toSet());
-    long differing =
-        groups.stream()
-            .filter(
-                group ->
-                    runs.stream()
-                            .map(run -> Optional.ofNullable(run.result().get(group)))
-                            .distinct()
-                            .count()
-                        > 1)
-            .count();
-    return new Comparison(
-        streamed,
-        runs.get(0).result().values().stream().mapToLong(Totals::orders).sum(),
-        runs,
-        by,
-        groups.size(),
-        (int) differing);
+    Predicate<List<@Nullable Object>> differs =
+        group ->
+            runs.stream()
+                .anyMatch(run -> !Objects.equals(run.result().get(group), first.get(group)));
+    int differing = (int) groups.stream().filter(differs).count();
+    long orders = first.values().stream().mapToLong(Totals::orders).sum();
+    return new Comparison(streamed, orders, runs, by, groups.size(), differing);
   }
 }

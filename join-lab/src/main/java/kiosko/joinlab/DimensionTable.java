@@ -9,7 +9,7 @@ import kiosko.inputs.columnar.ColumnarFile;
 import kiosko.inputs.dimension.Dimension;
 import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.job.enrich.DimensionJoin;
-import kiosko.spark.row.Catalyst;
+import kiosko.spark.plan.SizeEstimates;
 import kiosko.spark.row.SparkTypes;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -33,12 +33,9 @@ record DimensionTable(
     for (int i = 0; i < unused; i++) {
       whole = whole.withColumn("unused " + i, lit(null).cast(DataTypes.StringType));
     }
+    Column[] used = SparkTypes.columns(List.of(join.columns().fieldNames()));
     return new DimensionTable(
-        dimension,
-        join,
-        bytes,
-        Catalyst.withSize(whole, bytes)
-            .select(SparkTypes.columns(List.of(join.columns().fieldNames()))));
+        dimension, join, bytes, SizeEstimates.withSize(whole, bytes).select(used));
   }
 
   String name() {
@@ -49,14 +46,10 @@ record DimensionTable(
     return dimension.spec().optional();
   }
 
-  /** The keys compared as a range, which means the same and holds no equality. */
+  /** The same condition, with each key compared as a range, so that Spark sees no equality. */
   Column conditionWithoutEquality() {
     return IntStream.range(0, dimension.keys().size())
-        .mapToObj(
-            i ->
-                join.orderKey(i)
-                    .geq(join.dimensionKey(i))
-                    .and(join.orderKey(i).leq(join.dimensionKey(i))))
+        .mapToObj(i -> join.orderKey(i).between(join.dimensionKey(i), join.dimensionKey(i)))
         .reduce(join.period(), Column::and);
   }
 }

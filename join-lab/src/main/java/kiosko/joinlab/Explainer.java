@@ -1,42 +1,38 @@
 package kiosko.joinlab;
 
+import static kiosko.core.failure.Setting.JOIN_ORDER;
+import static kiosko.core.failure.Setting.ORDERS;
+import static kiosko.core.failure.Setting.WHERE;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
 
+import com.google.common.collect.Streams;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.TimeoutException;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
-import kiosko.core.failure.RunFailedException;
 import kiosko.core.text.Names;
 import kiosko.job.enrich.Enrichment;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.registry.SchemaRegistry;
-import kiosko.schemas.value.Field;
 import kiosko.spark.plan.PhysicalPlans;
 import kiosko.spark.plan.PlanNode;
 import kiosko.spark.plan.PlanNode.Kind;
+import kiosko.spark.plan.SizeEstimates;
 import kiosko.spark.row.Catalyst;
 import kiosko.spark.row.SparkTypes;
 import kiosko.tables.report.Report;
 import kiosko.tables.report.ReportColumns;
-import org.apache.spark.api.java.function.VoidFunction2;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RuntimeConfig;
 import org.apache.spark.sql.functions;
-import org.apache.spark.sql.streaming.StreamingQuery;
-import org.apache.spark.sql.streaming.StreamingQueryException;
-import org.apache.spark.sql.streaming.Trigger;
 import org.apache.spark.sql.types.DataTypes;
 
-/**
- * Predicts how Spark will join a pipeline's dimensions, then runs the join and reads what it did.
- */
+/** Predicts how Spark will join the dimensions, then runs the join and reads what Spark did. */
 public final class Explainer {
   private static final double MAX_PAIRS = 2e10;
 
@@ -64,52 +60,38 @@ public final class Explainer {
     conf.set("spark.sql.adaptive.enabled", setup.adaptive());
 
     Dataset<Row> query = query();
-    List<Long> estimates = Catalyst.smallerSideOfEachJoin(query);
+    List<Long> estimates = SizeEstimates.smallerSideOfEachJoin(query);
     PlanNode planned = lab.named(PhysicalPlans.of(query));
     requireFeasible(planned);
     WorkMetrics work =
-        WorkMeter.measure(
-            lab.spark(),
-            () ->
-                setup.groupBy().isEmpty()
-                    ? Catalyst.internalRows(query).count()
-                    : query.collectAsList().size());
+        lab.measure(
+            setup.groupBy().isEmpty()
+                ? () -> Catalyst.internalRows(query).count()
+                : query::collectAsList);
     PlanNode executed = lab.named(PhysicalPlans.of(query));
     List<PlanNode> ran = executed.all(Kind.JOIN);
     if (estimates.size() != order.size() || ran.size() != order.size()) {
       throw new RefusedException(
-          "Spark left a join out, because no row can come of it. Check --where, and that the orders match the dimensions.");
+          "Spark left a join out, because no row can come of it. Check %s, and that the orders match the dimensions.",
+          WHERE);
     }
-    List<Explanation.Join> joins =
-        IntStream.range(0, order.size())
-            .mapToObj(
-                i ->
-                    join(order.get(i), estimates.get(i), planned.all(Kind.JOIN).get(i), ran.get(i)))
-            .toList();
+    List<Explanation.Join> joins = new ArrayList<>();
+    for (int i = 0; i < order.size(); i++) {
+      joins.add(join(order.get(i), estimates.get(i), planned.all(Kind.JOIN).get(i), ran.get(i)));
+    }
+    long joinedRows = ran.get(ran.size() - 1).metric("numOutputRows");
     return new Explanation(
-        setup,
-        sizes,
-        joins,
-        planned,
-        executed,
-        work,
-        lab.orderCount(),
-        ran.get(ran.size() - 1).metric("numOutputRows"),
-        streaming);
+        setup, sizes, joins, planned, executed, work, lab.orderCount(), joinedRows, streaming);
   }
 
   private Explanation.Join join(
-      DimensionTable dimension, long estimate, PlanNode planned, PlanNode ran) {
+      DimensionTable table, long estimate, PlanNode planned, PlanNode ran) {
+    Prediction unaided = Prediction.of(setup, null, estimate, table.isOptional());
     Prediction hinted =
         setup.hint() == null
             ? null
-            : Prediction.of(setup, setup.hint(), estimate, dimension.isOptional());
-    return new Explanation.Join(
-        dimension.name(),
-        Prediction.of(setup, null, estimate, dimension.isOptional()),
-        hinted,
-        planned.label(),
-        ran.label());
+            : Prediction.of(setup, setup.hint(), estimate, table.isOptional());
+    return new Explanation.Join(table.name(), unaided, hinted, planned.label(), ran.label());
   }
 
   private Dataset<Row> query() {
@@ -131,7 +113,7 @@ public final class Explainer {
     } catch (Exception e) {
       // Scala throws Spark's checked AnalysisException without declaring it.
       throw new RefusedException(
-          e, "Cannot plan that query; check --join-order and --where: %s.", Causes.reason(e));
+          e, "Cannot plan that query; check %s and %s: %s.", JOIN_ORDER, WHERE, Causes.reason(e));
     }
     if (setup.groupBy().isEmpty()) {
       return rows;
@@ -152,8 +134,8 @@ public final class Explainer {
         order.stream().mapToLong(table -> table.dimension().rows().size()).max().orElseThrow();
     if (triesEveryPair && (double) rows * lab.orderCount() > MAX_PAIRS) {
       throw new RefusedException(
-          "That join would try each of %,d orders against each of %,d rows. Use --orders %d or fewer.",
-          lab.orderCount(), rows, (long) (MAX_PAIRS / rows));
+          "That join would try each of %,d orders against each of %,d rows. Use %s %d or fewer.",
+          lab.orderCount(), rows, ORDERS, (long) (MAX_PAIRS / rows));
     }
   }
 
@@ -165,34 +147,26 @@ public final class Explainer {
         table.name(),
         table.dimension().rows().size(),
         table.bytesOnDisk(),
-        Catalyst.estimatedBytes(table.rows()),
+        SizeEstimates.of(table.rows()),
         size.sent(),
         size.inMemory());
   }
 
-  /**
-   * A chained dimension's keys are not among the order's fields, so each key is matched with any
-   * value of its type.
-   */
+  /** A condition that needs no earlier join, as the keys of a chained dimension would. */
   private Column anyKeyOf(DimensionTable table) {
-    Column anything =
-        functions
-            .xxhash64(SparkTypes.column(lab.snapshot().pipeline().id().get(0)))
-            .cast(DataTypes.StringType);
-    List<Field> keys = table.dimension().keys();
-    return IntStream.range(0, keys.size())
-        .mapToObj(
-            i ->
+    Column id = SparkTypes.column(lab.snapshot().pipeline().id().get(0));
+    Column anything = functions.xxhash64(id).cast(DataTypes.StringType);
+    return Streams.mapWithIndex(
+            table.dimension().keys().stream(),
+            (key, i) ->
                 anything
-                    .cast(SparkTypes.of(keys.get(i).type()))
-                    .equalTo(table.join().dimensionKey(i)))
+                    .cast(SparkTypes.of(key.type()))
+                    .equalTo(table.join().dimensionKey((int) i)))
         .reduce(Column::and)
         .orElseThrow();
   }
 
-  /**
-   * The job's own query, started on a source that needs no broker and stopped once it is planned.
-   */
+  /** The plan of the job's own query, from one batch of a source that needs no broker. */
   private PlanNode streamingPlan() {
     Pipeline pipeline = lab.snapshot().pipeline();
     Column nothing = lit(null).cast(DataTypes.BinaryType);
@@ -207,41 +181,28 @@ public final class Explainer {
                 col("value").cast(DataTypes.StringType).cast(DataTypes.BinaryType).as("value"),
                 lit(0).as("partition"),
                 col("value").as("offset"));
-    try {
-      StreamingQuery query =
-          Enrichment.of(
-                  records,
-                  lab.snapshot(),
-                  SchemaRegistry.of(pipeline, pipeline.topic(), Map.of()).orElse(null))
-              .writeStream()
-              .trigger(Trigger.AvailableNow())
-              .foreachBatch((VoidFunction2<Dataset<Row>, Long>) (batch, id) -> {})
-              .start();
-      query.awaitTermination();
-      return lab.named(PhysicalPlans.of(query));
-    } catch (StreamingQueryException | TimeoutException e) {
-      throw new RunFailedException(e, "Cannot plan the streaming job: %s.", Causes.reason(e));
-    }
+    SchemaRegistry registry = SchemaRegistry.of(pipeline, pipeline.topic(), Map.of()).orElse(null);
+    Dataset<Row> enriched = Enrichment.of(records, lab.snapshot(), registry);
+    return lab.named(JoinLab.stream(enriched, (batch, id) -> {}, "Cannot plan the streaming job"));
   }
 
+  /** The named dimensions first, and then the rest. */
   private static List<DimensionTable> inOrder(List<DimensionTable> dimensions, List<String> names) {
-    List<String> known =
-        dimensions.stream().map(table -> table.name().replaceAll("\\..*", "")).toList();
-    Stream<Integer> first =
-        names.stream()
-            .map(name -> name.replaceAll("\\..*", ""))
-            .map(
-                name -> {
-                  if (!known.contains(name)) {
-                    throw new RefusedException(
-                        "--join-order names %s, which is not a dimension. %s",
-                        name, Names.suggest(name, known));
-                  }
-                  return known.indexOf(name);
-                });
-    return Stream.concat(first, IntStream.range(0, known.size()).boxed())
-        .distinct()
-        .map(dimensions::get)
-        .toList();
+    List<String> known = dimensions.stream().map(table -> withoutExtension(table.name())).toList();
+    List<Integer> positions = new ArrayList<>();
+    for (String name : names.stream().map(Explainer::withoutExtension).toList()) {
+      if (!known.contains(name)) {
+        throw new RefusedException(
+            "%s names %s, which is not a dimension. %s",
+            JOIN_ORDER, name, Names.suggest(name, known));
+      }
+      positions.add(known.indexOf(name));
+    }
+    IntStream.range(0, known.size()).forEach(positions::add);
+    return positions.stream().distinct().map(dimensions::get).toList();
+  }
+
+  private static String withoutExtension(String name) {
+    return name.replaceAll("\\..*", "");
   }
 }

@@ -23,7 +23,6 @@ public record Explanation(
     long orders,
     long joinedRows,
     PlanNode streaming) {
-
   /**
    * The four sizes of a dimension.
    *
@@ -38,10 +37,7 @@ public record Explanation(
       return Math.max(0, threshold) / Math.max(1, estimate);
     }
 
-    /**
-     * The planner sees only the estimate, so it will broadcast more than the threshold seems to
-     * allow.
-     */
+    /** Whether the estimate is within the threshold, but the real broadcast is not. */
     public boolean outgrows(long threshold) {
       return estimate <= threshold && broadcast > threshold;
     }
@@ -59,10 +55,7 @@ public record Explanation(
     }
   }
 
-  /**
-   * A shuffle ends one stage and begins the next; the two that feed one join are stages side by
-   * side.
-   */
+  /** Each shuffle ends one stage, and the result ends the last. */
   public int stagesInPlan() {
     return executed.all(PlanNode.Kind.SHUFFLE).size() + 1;
   }

@@ -2,17 +2,22 @@ package kiosko.joinlab;
 
 import static org.apache.spark.sql.functions.lit;
 
+import com.google.common.collect.ObjectArrays;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeoutException;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
+import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
+import kiosko.core.failure.RunFailedException;
+import kiosko.core.time.Time;
 import kiosko.inputs.dimension.Dimension;
 import kiosko.producer.generate.Catalog;
 import kiosko.producer.replay.OrderFile;
 import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.spark.expression.DerivedColumns;
+import kiosko.spark.plan.PhysicalPlans;
 import kiosko.spark.plan.PlanNode;
 import kiosko.spark.row.Catalyst;
 import kiosko.spark.row.SparkTypes;
@@ -21,29 +26,25 @@ import kiosko.tables.report.ReportColumns;
 import kiosko.tables.snapshot.DimensionSnapshot;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.api.java.function.VoidFunction2;
 import org.apache.spark.broadcast.Broadcast;
-import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.functions;
+import org.apache.spark.sql.streaming.StreamingQuery;
+import org.apache.spark.sql.streaming.StreamingQueryException;
+import org.apache.spark.sql.streaming.Trigger;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A pipeline's dimensions and some orders, as tables that Spark's planner is free to join as it
- * likes.
- */
+/** A pipeline's dimensions and some orders, as tables for which Spark's planner picks the joins. */
 public final class JoinLab {
   static final String REVENUE = "summed revenue";
 
   private static final int PARTITIONS = 12;
 
-  /**
-   * Which orders to join.
-   *
-   * @param file the user's own; without it they are generated
-   */
+  /** Which orders to join: those of {@code file}, or else generated ones. */
   public record Orders(long count, Catalog catalog, @Nullable OrderFile file) {}
 
   private final SparkSession spark;
@@ -82,27 +83,42 @@ public final class JoinLab {
     return file == null ? orders.count() : Math.min(orders.count(), file.size());
   }
 
-  /** Like a topic, they have no size that Spark could know beforehand. */
+  /** Like a topic, these have no size estimate. */
   Dataset<Row> orders(long count) {
     JavaSparkContext context = JavaSparkContext.fromSparkContext(spark.sparkContext());
-    Broadcast<OrderSource> maker = context.broadcast(OrderSource.of(snapshot.loaded(), orders));
+    Broadcast<OrderSource> source = context.broadcast(OrderSource.of(snapshot.loaded(), orders));
     JavaRDD<InternalRow> rows =
         context
             .parallelize(IntStream.range(0, PARTITIONS).boxed().toList(), PARTITIONS)
             .flatMap(
                 part ->
                     LongStream.range(count * part / PARTITIONS, count * (part + 1) / PARTITIONS)
-                        .mapToObj(maker.value().start())
+                        .mapToObj(source.value().start())
                         .iterator());
     return Catalyst.fromInternalRows(spark, rows, SparkTypes.struct(snapshot.pipeline().fields()));
+  }
+
+  WorkMetrics measure(Runnable work) {
+    return WorkMeter.measure(spark, Time.SYSTEM, work);
+  }
+
+  /** Streams the rows that are available now, and returns the last batch's plan. */
+  static PlanNode stream(
+      Dataset<Row> rows, VoidFunction2<Dataset<Row>, Long> sink, String failure) {
+    try {
+      StreamingQuery query =
+          rows.writeStream().trigger(Trigger.AvailableNow()).foreachBatch(sink).start();
+      query.awaitTermination();
+      return PhysicalPlans.of(query);
+    } catch (StreamingQueryException | TimeoutException e) {
+      throw new RunFailedException(e, "%s: %s.", failure, Causes.reason(e));
+    }
   }
 
   /** Just the columns that {@link #sum} needs. */
   Dataset<Row> revenueInputs(Dataset<Row> joined, ReportColumns columns) {
     return DerivedColumns.add(joined, snapshot.pipeline().derived(), snapshot.derived())
-        .select(
-            Stream.concat(Stream.of(columns.keys()), Stream.of(columns.revenue().as(REVENUE)))
-                .toArray(Column[]::new));
+        .select(ObjectArrays.concat(columns.keys(), columns.revenue().as(REVENUE)));
   }
 
   /** Each group's keys, then its orders and its revenue. */
@@ -112,15 +128,11 @@ public final class JoinLab {
         .agg(functions.count(lit(1)), functions.sum(REVENUE).as(REVENUE));
   }
 
-  /** The plan with each scan called after the table that it reads. */
+  /** The plan, with each scan named after the table that it reads. */
   PlanNode named(PlanNode node) {
     if (node.kind() != PlanNode.Kind.SCAN) {
-      return new PlanNode(
-          node.operator(),
-          node.kind(),
-          node.detail(),
-          node.metrics(),
-          node.children().stream().map(this::named).toList());
+      List<PlanNode> children = node.children().stream().map(this::named).toList();
+      return new PlanNode(node.operator(), node.kind(), node.detail(), node.metrics(), children);
     }
     String table =
         dimensions.stream()

@@ -8,7 +8,6 @@ import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.SplittableRandom;
-import java.util.function.IntFunction;
 import java.util.function.LongFunction;
 import java.util.stream.Stream;
 import kiosko.inputs.dimension.Dimension;
@@ -29,9 +28,9 @@ import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.jspecify.annotations.Nullable;
 
-/** Order number n as a row of a pipeline's fields, with no broker. */
+/** Makes orders as rows of a pipeline's fields, with no broker. */
 interface OrderSource extends Serializable {
-  /** For one task. */
+  /** A function from order number to row, for use by one task. */
   LongFunction<InternalRow> start();
 
   static OrderSource of(LoadedPipeline loaded, JoinLab.Orders orders) {
@@ -40,17 +39,14 @@ interface OrderSource extends Serializable {
     if (file != null) {
       try (Stream<RowFile.Line> lines = file.rows()) {
         List<InternalRow> rows =
-            lines
-                .limit(orders.count())
-                .map(line -> row(pipeline.fields(), i -> line.values()[i]))
-                .toList();
+            lines.limit(orders.count()).map(line -> row(pipeline.fields(), line.values())).toList();
         return () -> number -> rows.get((int) number);
       }
     }
-    boolean kioskos = pipeline.fields().equals(PipelineFile.builtIn().pipeline().fields());
-    return kioskos
+    boolean builtIn = pipeline.fields().equals(PipelineFile.builtIn().pipeline().fields());
+    return builtIn
         ? generated(pipeline.fields(), DataSet.of(42, orders.catalog(), Dirt.NONE))
-        : invented(loaded);
+        : synthetic(loaded);
   }
 
   private static OrderSource generated(List<Field> fields, DataSet dataSet) {
@@ -68,16 +64,13 @@ interface OrderSource extends Serializable {
           price.apply(order.unitPrice()),
           Instant.ofEpochMilli(order.orderTs())
         };
-        return row(fields, i -> values[i]);
+        return row(fields, values);
       };
     };
   }
 
-  /**
-   * For any other pipeline: keys drawn from its dimensions' own rows, and small values for the
-   * rest.
-   */
-  private static OrderSource invented(LoadedPipeline loaded) {
+  /** For a user's pipeline: keys drawn from its dimensions' rows, and small values for the rest. */
+  private static OrderSource synthetic(LoadedPipeline loaded) {
     List<Field> fields = loaded.pipeline().fields();
     List<String> names = Field.names(fields);
     return () ->
@@ -98,7 +91,7 @@ interface OrderSource extends Serializable {
               }
             }
           }
-          return row(fields, i -> values[i]);
+          return row(fields, values);
         };
   }
 
@@ -118,10 +111,10 @@ interface OrderSource extends Serializable {
     };
   }
 
-  private static InternalRow row(List<Field> fields, IntFunction<@Nullable Object> value) {
+  private static InternalRow row(List<Field> fields, @Nullable Object[] values) {
     @Nullable Object[] internal = new Object[fields.size()];
     for (int i = 0; i < internal.length; i++) {
-      internal[i] = SparkTypes.internal(fields.get(i).type(), value.apply(i));
+      internal[i] = SparkTypes.internal(fields.get(i).type(), values[i]);
     }
     return new GenericInternalRow(internal);
   }

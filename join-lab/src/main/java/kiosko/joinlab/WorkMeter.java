@@ -1,10 +1,11 @@
 package kiosko.joinlab;
 
+import com.google.common.base.Stopwatch;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Set;
-import java.util.function.Supplier;
-import kiosko.spark.row.Catalyst;
+import kiosko.core.time.Time;
+import kiosko.spark.session.Listeners;
 import org.apache.spark.executor.TaskMetrics;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerTaskEnd;
@@ -18,16 +19,16 @@ final class WorkMeter extends SparkListener {
   private long largestTaskBytes;
   private long longestTaskMillis;
 
-  static WorkMetrics measure(SparkSession spark, Supplier<?> work) {
+  static WorkMetrics measure(SparkSession spark, Time time, Runnable work) {
     WorkMeter meter = new WorkMeter();
-    Catalyst.awaitListeners(spark);
+    Listeners.awaitDelivery(spark);
     spark.sparkContext().addSparkListener(meter);
     try {
-      long started = System.nanoTime();
-      Object unused = work.get();
-      Duration time = Duration.ofNanos(System.nanoTime() - started);
-      Catalyst.awaitListeners(spark);
-      return meter.total(time);
+      Stopwatch stopwatch = time.stopwatch();
+      work.run();
+      stopwatch.stop();
+      Listeners.awaitDelivery(spark);
+      return meter.total(stopwatch.elapsed());
     } finally {
       spark.sparkContext().removeSparkListener(meter);
     }
@@ -46,12 +47,7 @@ final class WorkMeter extends SparkListener {
   }
 
   private synchronized WorkMetrics total(Duration time) {
-    return new WorkMetrics(
-        time,
-        shuffled,
-        spilled,
-        stages.size(),
-        largestTaskBytes,
-        Duration.ofMillis(longestTaskMillis));
+    Duration longestTask = Duration.ofMillis(longestTaskMillis);
+    return new WorkMetrics(time, shuffled, spilled, stages.size(), largestTaskBytes, longestTask);
   }
 }

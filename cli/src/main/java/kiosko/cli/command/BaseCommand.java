@@ -12,7 +12,7 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** What every command has: help, its two streams, and {@code --json}. */
+/** What every command has: help, and its two output streams. */
 @Command(
     sortOptions = false,
     abbreviateSynopsis = true,
@@ -37,7 +37,7 @@ abstract class BaseCommand implements Callable<Integer> {
     return spec.commandLine().getErr();
   }
 
-  /** Prints results. Users' text in them stays text. */
+  /** Prints results, with any control characters of users' text spelt out. */
   void print(List<String> lines) {
     lines.forEach(line -> out().println(oneLine(line)));
   }
@@ -46,7 +46,7 @@ abstract class BaseCommand implements Callable<Integer> {
     err().println(oneLine(progress));
   }
 
-  /** Ctrl-C or SIGTERM raises it; a second ends the process at once, which is just as safe. */
+  /** Raised by Ctrl-C or SIGTERM. A second signal ends the process at once, which loses nothing. */
   static StopSignal stopOnSignal() {
     StopSignal stop = new StopSignal();
     for (String signal : List.of("INT", "TERM")) {

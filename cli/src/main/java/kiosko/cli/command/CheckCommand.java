@@ -1,15 +1,10 @@
 package kiosko.cli.command;
 
-import java.util.List;
-import java.util.Optional;
 import kiosko.cli.option.Converters;
 import kiosko.cli.option.JsonOption;
 import kiosko.cli.option.PipelineOptions;
 import kiosko.cli.option.ReplayOptions;
 import kiosko.cli.output.CheckOutput;
-import kiosko.cli.output.FilePreview;
-import kiosko.schemas.pipeline.PipelineFile;
-import kiosko.tables.snapshot.DimensionSnapshot;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -33,19 +28,8 @@ public final class CheckCommand extends BaseCommand {
 
   @Override
   public Integer call() {
-    LogFile.orTemporary();
-    PipelineFile file = pipeline.load();
-    DimensionSnapshot snapshot = DimensionSnapshot.load(file);
-    List<FilePreview> dimensions =
-        snapshot.loaded().dimensions().stream()
-            .map(dimension -> FilePreview.of(dimension, file.resolve(dimension.spec()), shown))
-            .toList();
-    Optional<FilePreview> orders =
-        replay.orders(file.pipeline()).map(rows -> FilePreview.of(rows, shown));
-    print(
-        json.choose(
-            () -> CheckOutput.json(snapshot, dimensions, orders),
-            () -> CheckOutput.lines(snapshot, dimensions, orders)));
+    CheckOutput output = new CheckOutput(pipeline.load(), replay::orders, shown);
+    print(json.choose(output::json, output::lines));
     return ExitCode.OK;
   }
 }

@@ -13,8 +13,6 @@ import kiosko.cli.option.PipelineOptions;
 import kiosko.cli.option.Projection;
 import kiosko.cli.output.ComparisonOutput;
 import kiosko.core.failure.RefusedException;
-import kiosko.core.kafka.TopicAdmin;
-import kiosko.core.kafka.TopicState;
 import kiosko.joinlab.Comparer;
 import kiosko.joinlab.Comparison;
 import org.jspecify.annotations.Nullable;
@@ -60,9 +58,12 @@ public final class CompareCommand extends BaseCommand {
 
   @Override
   public Integer call() throws IOException {
-    LogFile.orTemporary();
     html.requireWritable();
-    Comparer.Source source = source();
+    CommandLine.ParseResult given = spec.commandLine().getParseResult();
+    Comparer.Source source =
+        given.hasMatchedOption("--topic") || given.hasMatchedOption("--bootstrap-server")
+            ? Comparer.Source.of(kafka.connection(), pipeline.topic())
+            : null;
     Comparison comparison =
         Comparer.compare(lab.open(pipeline, memoryConf()), source, shufflePartitions, this::tell);
     print(
@@ -71,20 +72,6 @@ public final class CompareCommand extends BaseCommand {
             () -> ComparisonOutput.lines(comparison, projection.lines())));
     html.write(() -> Pages.of(comparison, projection.lines()));
     return ExitCode.of(comparison.differing() == 0);
-  }
-
-  private Comparer.@Nullable Source source() {
-    CommandLine.ParseResult given = spec.commandLine().getParseResult();
-    if (!given.hasMatchedOption("--topic") && !given.hasMatchedOption("--bootstrap-server")) {
-      return null;
-    }
-    try (TopicAdmin admin = new TopicAdmin(kafka.connection())) {
-      TopicState topic = admin.require(pipeline.topic());
-      if (topic.earliest().reaches(topic.stable())) {
-        throw new RefusedException("Topic %s has no records to compare on.", topic.name());
-      }
-      return new Comparer.Source(admin.connection(), topic);
-    }
   }
 
   /** Spark takes its memory as a share of the heap. */

@@ -1,13 +1,11 @@
 package kiosko.cli.command;
 
-import static kiosko.core.text.Text.format;
-
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import kiosko.cli.console.Console;
 import kiosko.cli.console.JobView;
@@ -18,10 +16,7 @@ import kiosko.cli.option.PipelineOptions;
 import kiosko.cli.option.ReplayOptions;
 import kiosko.cli.option.TableOptions;
 import kiosko.cli.option.TrafficOptions;
-import kiosko.cli.output.Figures;
-import kiosko.cli.output.ReportOutput;
-import kiosko.cli.output.ShellCommand;
-import kiosko.cli.output.VerdictOutput;
+import kiosko.cli.output.DemoOutput;
 import kiosko.producer.generate.Shard;
 import kiosko.producer.send.RecordSource;
 import kiosko.schemas.pipeline.PipelineFile;
@@ -77,9 +72,20 @@ public final class DemoCommand extends BaseCommand {
             traffic.rateProfile(),
             traffic.duration(),
             SparkSettings.LOCAL.withWebUi());
-    Optional<Demo.Result> result;
+    Optional<Demo.Result> result = run(settings, source, log);
+    if (result.isEmpty()) {
+      tell("Stopped. Nothing is lost: without --fresh, the same command goes on from here.");
+      return ExitCode.FAILED;
+    }
+    DemoOutput output = new DemoOutput(settings, result.get());
+    boolean defaultDir = dir.equals(TableOptions.dataFolder());
+    print(json.choose(output::json, () -> output.lines(defaultDir, pipeline.arguments())));
+    return ExitCode.of(result.get().verdict().ok());
+  }
+
+  private Optional<Demo.Result> run(Demo.Settings settings, RecordSource source, Path log) {
     try (Console console = new Console(err())) {
-      JobView job = new JobView(console, topic, settings.out(), log, List.of());
+      JobView job = new JobView(console, settings.topic(), settings.out(), log, List.of());
       SendView producer = new SendView(console);
       AtomicReference<String> stage = new AtomicReference<>("");
       console.show(
@@ -87,54 +93,12 @@ public final class DemoCommand extends BaseCommand {
               job.lines(
                   Stream.concat(Stream.of("Now       " + stage.get()), producer.lines().stream())
                       .toList()));
-      result =
+      Consumer<String> stages = stage::set;
+      Optional<Demo.Result> result =
           new Demo(settings, job, producer, stopOnSignal())
-              .run(
-                  source,
-                  now -> {
-                    stage.set(now);
-                    console.plain(now);
-                  });
+              .run(source, stages.andThen(console::plain));
       stage.set(result.isPresent() ? "Done." : "Stopped.");
+      return result;
     }
-    if (result.isEmpty()) {
-      tell("Stopped. Nothing is lost: without --fresh, the same command goes on from here.");
-      return ExitCode.FAILED;
-    }
-    Demo.Result done = result.get();
-    print(
-        json.choose(
-            () ->
-                VerdictOutput.json(done.verdict())
-                    .put("out", settings.out().location())
-                    .set("report", ReportOutput.json(done.report())),
-            () -> summary(done, settings.out())));
-    return ExitCode.of(done.verdict().ok());
-  }
-
-  private List<String> summary(Demo.Result result, OutFolder out) {
-    List<String> lines = new ArrayList<>(List.of(""));
-    lines.addAll(VerdictOutput.lines(result.verdict()));
-    lines.add("");
-    lines.addAll(ReportOutput.table(result.report()));
-    lines.add("");
-    if (result.sent().sentNow() == 0) {
-      lines.add("These orders had all been sent before. --fresh starts again from nothing.");
-    }
-    lines.add(format("The Delta tables enriched and rejected are in %s. Next:", Figures.path(out)));
-    boolean usualDir = dir.equals(TableOptions.dataFolder());
-    List<String> tables = usualDir ? pipeline.arguments() : List.of("--out", Figures.path(out));
-    List<String> by =
-        result.report().by().isEmpty()
-            ? List.of()
-            : List.of("--by", result.report().by().get(result.report().by().size() - 1));
-    lines.add(
-        "  " + ShellCommand.of("report", Stream.concat(by.stream(), tables.stream()).toList()));
-    lines.add(
-        "  "
-            + ShellCommand.of("broker", usualDir ? List.of() : List.of("--dir", dir.toString()))
-            + " &");
-    lines.add("  " + ShellCommand.of("verify", tables));
-    return lines;
   }
 }

@@ -87,7 +87,6 @@ public final class ExplainCommand extends BaseCommand {
 
   @Override
   public Integer call() {
-    LogFile.orTemporary();
     if (top != null && groupBy.isEmpty()) {
       throw new RefusedException("--top needs --group-by.");
     }

@@ -7,7 +7,6 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 import kiosko.cli.option.CsvOptions;
 import kiosko.cli.output.ShellCommand;
 import kiosko.core.failure.Causes;
@@ -61,10 +60,8 @@ public final class InitCommand extends BaseCommand {
       throw new RunFailedException(e, "Cannot write %s: %s.", file, Causes.reason(e));
     }
     List<String> arguments =
-        Stream.concat(
-                Stream.of("--pipeline", file.toString(), "--from", orders.toString()),
-                csv.arguments().stream())
-            .toList();
+        new ArrayList<>(List.of("--pipeline", file.toString(), "--from", orders.toString()));
+    arguments.addAll(csv.arguments());
     print(
         List.of(
             "Wrote " + file + ". Read it, above all its id, and then:",

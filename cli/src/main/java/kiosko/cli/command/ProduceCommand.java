@@ -1,10 +1,5 @@
 package kiosko.cli.command;
 
-import static kiosko.core.text.Text.counted;
-import static kiosko.core.text.Text.format;
-
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import kiosko.cli.console.Console;
@@ -15,8 +10,7 @@ import kiosko.cli.option.PipelineOptions;
 import kiosko.cli.option.ReplayOptions;
 import kiosko.cli.option.TableOptions;
 import kiosko.cli.option.TrafficOptions;
-import kiosko.cli.output.Figures;
-import kiosko.cli.output.Json;
+import kiosko.cli.output.ProduceOutput;
 import kiosko.cli.output.ShellCommand;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.kafka.KafkaConnection;
@@ -70,7 +64,6 @@ public final class ProduceCommand extends BaseCommand {
 
   @Override
   public Integer call() {
-    LogFile.orTemporary();
     Pipeline loaded = pipeline.load().pipeline();
     KafkaConnection connection = kafka.connection();
     SchemaRegistry registry =
@@ -91,11 +84,9 @@ public final class ProduceCommand extends BaseCommand {
     traffic
         .catalog()
         .writeIfNeeded(pipeline, TableOptions.dataFolder())
+        .map(written -> ShellCommand.of("enrich", List.of("--pipeline", written.toString())))
         .ifPresent(
-            written ->
-                tell(
-                    "This world has its own dimensions. Enrich it with: "
-                        + ShellCommand.of("enrich", List.of("--pipeline", written.toString()))));
+            enrich -> tell("This catalog has its own dimensions. Enrich it with: " + enrich));
     StopSignal stop = stopOnSignal();
     SendProgress sent;
     try (Console console = new Console(err())) {
@@ -103,56 +94,9 @@ public final class ProduceCommand extends BaseCommand {
       console.show(view::lines);
       sent = TransactionalProducer.send(settings, source, view, stop);
     }
+    ProduceOutput output = new ProduceOutput(pipeline.topic(), sent, file.isPresent());
     boolean cutShort = stop.isRaised() && SendView.hasEnd(sent) && sent.sent() < sent.total();
-    print(json.choose(() -> asJson(sent), () -> summary(sent, file.isPresent(), cutShort)));
+    print(json.choose(output::json, () -> output.lines(cutShort)));
     return ExitCode.of(!cutShort);
-  }
-
-  private JsonNode asJson(SendProgress sent) {
-    return Json.object()
-        .put("topic", pipeline.topic())
-        .put("sent", sent.sentNow())
-        .put("total_sent", sent.sent())
-        .put("seconds", sent.elapsed().toMillis() / 1000.0)
-        .put("rate", Math.round(sent.rate()))
-        .put("shortfall", sent.shortfall().orElse(0));
-  }
-
-  private List<String> summary(SendProgress sent, boolean fromFile, boolean cutShort) {
-    String noun = fromFile ? "row" : "order";
-    if (sent.sentNow() == 0 && sent.sent() >= sent.total()) {
-      return List.of(
-          format(
-              "Nothing sent: topic %s already has %s of this run.",
-              pipeline.topic(), counted(sent.sent(), noun)),
-          fromFile
-              ? "To send more, add rows at the end of the file, or give another."
-              : "To send more, raise --orders, or choose another --seed.");
-    }
-    List<String> lines = new ArrayList<>();
-    lines.add(
-        format(
-            "Sent %s to %s in %s (%,.0f a second)%s.",
-            counted(sent.sentNow(), noun),
-            pipeline.topic(),
-            Figures.time(sent.elapsed()),
-            sent.rate(),
-            sent.sentBefore() == 0
-                ? ""
-                : format(", after the %,d sent before", sent.sentBefore())));
-    sent.shortfall()
-        .ifPresent(
-            share ->
-                lines.add(
-                    format(
-                        "That is %.1f%% short of the rate asked for: %,d were due.",
-                        100 * share, sent.due())));
-    if (cutShort) {
-      lines.add(
-          format(
-              "Stopped with %,d to go. Run the same command to go on.",
-              sent.total() - sent.sent()));
-    }
-    return lines;
   }
 }

@@ -52,7 +52,6 @@ public final class ReportCommand extends BaseCommand {
 
   @Override
   public Integer call() throws IOException {
-    LogFile.orTemporary();
     html.requireWritable();
     Report.Request request = new Report.Request(by, top, revenue);
     Report report = Report.of(tables.out(pipeline), tables.spark(), request);

@@ -21,7 +21,6 @@ public final class StatusCommand extends BaseCommand {
 
   @Override
   public Integer call() {
-    LogFile.orTemporary();
     Status status = Status.of(tables.out(pipeline), kafka.connection());
     print(json.choose(() -> StatusOutput.json(status), () -> StatusOutput.lines(status)));
     if (status.lag().refusal() != null) {

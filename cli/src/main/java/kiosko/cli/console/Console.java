@@ -33,7 +33,7 @@ public final class Console implements AutoCloseable {
     }
   }
 
-  /** A line that is printed either way. */
+  /** A line that is printed on a terminal too. */
   public void notice(String message) {
     if (screen != null) {
       screen.print(message);
@@ -42,7 +42,7 @@ public final class Console implements AutoCloseable {
     }
   }
 
-  /** A line that stands in for the live view. */
+  /** A line that is printed only where there is no live view. */
   public void plain(String line) {
     if (screen == null) {
       err.println(oneLine(line));

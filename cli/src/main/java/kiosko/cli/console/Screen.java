@@ -9,8 +9,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import kiosko.cli.output.TextTable;
 
-/** Some lines at the bottom of a terminal that are drawn again and again, below ordinary output. */
-public final class Screen {
+/** The live lines at the bottom of a terminal, which are redrawn below ordinary output. */
+final class Screen {
   private static final String NO_WRAP = "\033[?7l";
   private static final String WRAP = "\033[?7h";
   private static final String CLEAR_LINE = "\033[K";
@@ -48,10 +48,7 @@ public final class Screen {
     drawn = shown.size();
   }
 
-  /**
-   * Prints a line that stays, in place of the drawn ones, which come back below it at the next
-   * draw.
-   */
+  /** Prints a permanent line over the live ones, which the next draw puts back below it. */
   synchronized void print(String line) {
     terminal.println(home() + CLEAR_BELOW + oneLine(line));
     drawn = 0;

@@ -59,12 +59,8 @@ public final class SendView implements SendObserver {
     if (!hasEnd(progress) || progress.sent() == progress.total() || progress.rate() == 0) {
       return text;
     }
-    return text
-        + ", "
-        + Figures.time(
-                Duration.ofSeconds(
-                    (long) Math.ceil((progress.total() - progress.sent()) / progress.rate())))
-            .replaceAll("\\.0+ s", " s")
-        + " left";
+    long seconds = (long) Math.ceil((progress.total() - progress.sent()) / progress.rate());
+    String left = Figures.time(Duration.ofSeconds(seconds)).replaceAll("\\.0+ s", " s");
+    return text + ", " + left + " left";
   }
 }

@@ -14,6 +14,8 @@ import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.text.Share;
 import kiosko.producer.generate.Shard;
 import picocli.CommandLine;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.TypeConversionException;
 
 /** Values as people type them. */
 public final class Converters {
@@ -31,39 +33,37 @@ public final class Converters {
   }
 
   /** At least one: 10000000, 10,000,000, 10_000_000 or 10M. */
-  public static final class Count implements CommandLine.ITypeConverter<Long> {
+  public static final class Count implements ITypeConverter<Long> {
     @Override
     public Long convert(String text) {
       Matcher parts = COUNT.matcher(text);
       if (parts.matches()) {
         int zeros = parts.group(2).isEmpty() ? 0 : parts.group(2).equalsIgnoreCase("k") ? 3 : 6;
-        BigInteger count =
-            new BigDecimal(parts.group(1).replaceAll("[,_]", ""))
-                .movePointRight(zeros)
-                .toBigInteger();
+        BigDecimal number = new BigDecimal(parts.group(1).replaceAll("[,_]", ""));
+        BigInteger count = number.movePointRight(zeros).toBigInteger();
         if (count.signum() > 0 && count.bitLength() < 56) {
           return count.longValue();
         }
       }
-      throw new CommandLine.TypeConversionException(
+      throw new TypeConversionException(
           text + " is not a count above zero, such as 5000, 50k or 10M.");
     }
   }
 
   /** A count that is at most a million. */
-  public static final class SmallCount implements CommandLine.ITypeConverter<Integer> {
+  public static final class SmallCount implements ITypeConverter<Integer> {
     @Override
     public Integer convert(String text) {
       long count = new Count().convert(text);
       if (count > 1_000_000) {
-        throw new CommandLine.TypeConversionException(text + " is more than the limit of 1M.");
+        throw new TypeConversionException(text + " is more than the limit of 1M.");
       }
       return (int) count;
     }
   }
 
   /** 140GB or 3MB, in powers of a thousand. */
-  public static final class Size implements CommandLine.ITypeConverter<Long> {
+  public static final class Size implements ITypeConverter<Long> {
     @Override
     public Long convert(String text) {
       return bytes(text, 1000);
@@ -71,7 +71,7 @@ public final class Converters {
   }
 
   /** As Spark reads its own settings: 10m and 10MB are both 10,485,760 bytes, and -1 is off. */
-  public static final class Threshold implements CommandLine.ITypeConverter<Long> {
+  public static final class Threshold implements ITypeConverter<Long> {
     @Override
     public Long convert(String text) {
       return text.equals("-1") ? -1 : bytes(text, 1024);
@@ -79,15 +79,15 @@ public final class Converters {
   }
 
   /** 1% or 0.01. */
-  public static final class Percent implements CommandLine.ITypeConverter<Double> {
+  public static final class Percent implements ITypeConverter<Double> {
     @Override
     public Double convert(String text) {
       return explained(() -> Share.parse(text));
     }
   }
 
-  /** A name that Kafka takes, and that is safe as a folder's. */
-  public static final class Topic implements CommandLine.ITypeConverter<String> {
+  /** A name that Kafka accepts, and that is safe as a folder's name. */
+  public static final class Topic implements ITypeConverter<String> {
     @Override
     public String convert(String text) {
       return explained(() -> TopicAdmin.requireTopicName(text));
@@ -97,8 +97,7 @@ public final class Converters {
   private static long bytes(String text, int kilo) {
     Matcher parts = SIZE.matcher(text.toLowerCase(Locale.ROOT).replace("_", ""));
     if (!parts.matches()) {
-      throw new CommandLine.TypeConversionException(
-          text + " is not a size such as 500, 64k or 3MB.");
+      throw new TypeConversionException(text + " is not a size such as 500, 64k or 3MB.");
     }
     int power = parts.group(2) == null ? 0 : "kmgt".indexOf(parts.group(2)) + 1;
     return (long) (Double.parseDouble(parts.group(1)) * Math.pow(kilo, power));
@@ -107,8 +106,7 @@ public final class Converters {
   private static Duration duration(String text) {
     Matcher parts = DURATION.matcher(text);
     if (!parts.matches()) {
-      throw new CommandLine.TypeConversionException(
-          text + " is not a duration such as 90s, 5m or 2h.");
+      throw new TypeConversionException(text + " is not a duration such as 90s, 5m or 2h.");
     }
     ChronoUnit unit =
         switch (requireNonNullElse(parts.group(2), "s")) {
@@ -126,7 +124,7 @@ public final class Converters {
     try {
       return parse.get();
     } catch (IllegalArgumentException e) {
-      throw new CommandLine.TypeConversionException(e.getMessage());
+      throw new TypeConversionException(e.getMessage());
     }
   }
 }

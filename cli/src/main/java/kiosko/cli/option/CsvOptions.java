@@ -8,7 +8,7 @@ import kiosko.schemas.pipeline.CsvSettings;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** What a CSV file may leave open. */
+/** How to read a CSV file, where that cannot be found from the file itself. */
 public final class CsvOptions {
   @Option(
       names = "--encoding",

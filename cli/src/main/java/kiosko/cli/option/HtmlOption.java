@@ -9,7 +9,7 @@ import kiosko.core.failure.RefusedException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** A result as a page. */
+/** Also writes a result as an HTML page. */
 public final class HtmlOption {
   @Option(
       names = "--html",
@@ -17,7 +17,7 @@ public final class HtmlOption {
       description = "Also write the result as one self-contained page.")
   @Nullable Path file;
 
-  /** Before the work, so that a mistyped folder does not cost a long run. */
+  /** Call this before the work, so that a mistyped folder does not waste a long run. */
   public void requireWritable() {
     if (file != null) {
       requireWritable(file, "--html");

@@ -6,7 +6,7 @@ import java.util.function.Supplier;
 import kiosko.cli.output.Json;
 import picocli.CommandLine.Option;
 
-/** Results for programs. */
+/** Chooses between a result as text and as JSON. */
 public final class JsonOption {
   @Option(names = "--json", description = "Print the result as one JSON object.")
   boolean json;

@@ -3,12 +3,12 @@ package kiosko.cli.option;
 import static kiosko.core.text.Text.counted;
 import static kiosko.core.text.Text.format;
 
+import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 import kiosko.cli.output.Figures;
 import picocli.CommandLine.Option;
 
-/** Arithmetic for a cluster that was not measured. */
+/** Options for {@code compare}'s projection of a shuffle and a broadcast to a large cluster. */
 public final class Projection {
   @Option(
       names = "--project-orders",
@@ -41,18 +41,20 @@ public final class Projection {
   long executors = 40;
 
   public List<String> lines() {
-    Stream<String> shuffles =
-        partitions.stream()
-            .map(
-                count ->
-                    format(
-                        "A shuffle moves all %s for each join: over %,d partitions, %s a task.",
-                        size(orderBytes), count, size(orderBytes / count)));
-    String broadcast =
+    List<String> lines = new ArrayList<>();
+    for (long count : partitions) {
+      lines.add(
+          format(
+              "A shuffle moves all %s for each join: over %,d partitions, %s a task.",
+              size(orderBytes), count, size(orderBytes / count)));
+    }
+    lines.add(
         format(
             "A broadcast of a %s dimension to %s moves %s.",
-            size(dimensionBytes), counted(executors, "executor"), size(dimensionBytes * executors));
-    return Stream.concat(shuffles, Stream.of(broadcast)).toList();
+            size(dimensionBytes),
+            counted(executors, "executor"),
+            size(dimensionBytes * executors)));
+    return lines;
   }
 
   private static String size(long bytes) {

@@ -32,11 +32,11 @@ public final class WatchOptions {
   @Nullable String group;
 
   /** Null if it is off. */
-  public @Nullable MetricsServer serve(JobMetrics figures) {
+  public @Nullable MetricsServer serve(JobMetrics source) {
     if (metrics == null) {
-      return MetricsServer.onLoopback(figures);
+      return MetricsServer.onLoopback(source);
     }
-    return metrics.equals(OFF) ? null : MetricsServer.at(address(metrics), figures);
+    return metrics.equals(OFF) ? null : MetricsServer.at(address(metrics), source);
   }
 
   public Optional<String> group(String topic, OutFolder out) {

@@ -7,16 +7,31 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
+import kiosko.inputs.dimension.Dimension;
+import kiosko.producer.replay.OrderFile;
 import kiosko.schemas.pipeline.Pipeline;
+import kiosko.schemas.pipeline.PipelineFile;
+import kiosko.schemas.value.Field;
 import kiosko.tables.snapshot.DimensionSnapshot;
 
-/** A pipeline as it is understood. */
+/** Shows how a pipeline and its files are understood. */
 public final class CheckOutput {
-  private CheckOutput() {}
+  private final DimensionSnapshot snapshot;
+  private final List<FilePreview> dimensions;
+  private final Optional<FilePreview> orders;
 
-  public static List<String> lines(
-      DimensionSnapshot snapshot, List<FilePreview> dimensions, Optional<FilePreview> orders) {
+  public CheckOutput(PipelineFile file, Function<Pipeline, Optional<OrderFile>> orders, long rows) {
+    this.snapshot = DimensionSnapshot.load(file);
+    this.dimensions =
+        snapshot.loaded().dimensions().stream()
+            .map(dimension -> FilePreview.of(dimension, file.resolve(dimension.spec()), rows))
+            .toList();
+    this.orders = orders.apply(file.pipeline()).map(given -> FilePreview.of(given, rows));
+  }
+
+  public List<String> lines() {
     Pipeline pipeline = snapshot.pipeline();
     List<String> lines = new ArrayList<>();
     lines.add(
@@ -29,36 +44,25 @@ public final class CheckOutput {
             String.join(", ", pipeline.id())));
     lines.addAll(List.of("", "Columns of enriched, before Kiosko's own:"));
     TextTable columns = new TextTable(column -> false);
-    pipeline
-        .fields()
-        .forEach(
-            field ->
-                columns.add(
-                    field.name(), field.type() + (field.nullable() ? "?" : ""), "from the record"));
-    snapshot
-        .loaded()
-        .dimensions()
-        .forEach(
-            dimension ->
-                dimension
-                    .kept()
-                    .forEach(
-                        kept ->
-                            columns.add(
-                                kept.name(), kept.type().toString(), "from " + dimension.name())));
+    for (Field field : pipeline.fields()) {
+      columns.add(field.name(), field.type() + (field.nullable() ? "?" : ""), "from the record");
+    }
+    for (Dimension dimension : snapshot.loaded().dimensions()) {
+      for (Field kept : dimension.kept()) {
+        columns.add(kept.name(), kept.type().toString(), "from " + dimension.name());
+      }
+    }
     for (int i = 0; i < snapshot.derived().size(); i++) {
+      Field derived = snapshot.derived().get(i);
       columns.add(
-          snapshot.derived().get(i).name(),
-          snapshot.derived().get(i).type().toString(),
-          "= " + pipeline.derived().get(i).expression());
+          derived.name(), derived.type().toString(), "= " + pipeline.derived().get(i).expression());
     }
     lines.addAll(columns.lines("  "));
     Stream.concat(dimensions.stream(), orders.stream()).forEach(file -> lines.addAll(file.lines()));
     return lines;
   }
 
-  public static ObjectNode json(
-      DimensionSnapshot snapshot, List<FilePreview> dimensions, Optional<FilePreview> orders) {
+  public ObjectNode json() {
     ObjectNode json = Json.object().put("ok", true).put("topic", snapshot.pipeline().topic());
     ObjectNode columns = json.putObject("columns");
     snapshot.columns().forEach(column -> columns.put(column.name(), column.type().toString()));

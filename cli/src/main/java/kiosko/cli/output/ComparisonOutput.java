@@ -7,16 +7,14 @@ import static kiosko.core.text.Text.grouped;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import kiosko.joinlab.Comparison;
 import kiosko.joinlab.Comparison.Run;
 import kiosko.joinlab.WorkMetrics;
 
-/** What {@code compare} found, for people and for programs. */
+/** What {@code compare} found, as text and as JSON. */
 public final class ComparisonOutput {
   public static final String PROJECTION = "Projection to a cluster: arithmetic, not a measurement";
 
@@ -48,23 +46,20 @@ public final class ComparisonOutput {
 
   /** A header, and then a row for each measure with a column for each run. */
   public static List<List<String>> cells(Comparison comparison) {
-    Map<String, Function<Run, String>> measures = new LinkedHashMap<>();
-    measures.put("", Run::strategy);
-    measures.put("shuffle partitions", run -> grouped(run.shufflePartitions()));
-    measures.put("time", run -> Figures.time(run.work().time()));
-    measures.put("shuffled", run -> Figures.bytes(run.work().shuffled()));
-    measures.put("spilled", run -> Figures.bytes(run.work().spilled()));
-    measures.put("stages run", run -> grouped(run.work().stages()));
-    measures.put("largest task read", run -> Figures.bytes(run.work().largestTaskBytes()));
-    measures.put("longest task", run -> Figures.time(run.work().longestTask()));
-    return measures.entrySet().stream()
-        .map(
-            measure ->
-                Stream.concat(
-                        Stream.of(measure.getKey()),
-                        comparison.runs().stream().map(measure.getValue()))
-                    .toList())
-        .toList();
+    List<Run> runs = comparison.runs();
+    return List.of(
+        row("", runs, Run::strategy),
+        row("shuffle partitions", runs, run -> grouped(run.shufflePartitions())),
+        row("time", runs, run -> Figures.time(run.work().time())),
+        row("shuffled", runs, run -> Figures.bytes(run.work().shuffled())),
+        row("spilled", runs, run -> Figures.bytes(run.work().spilled())),
+        row("stages run", runs, run -> grouped(run.work().stages())),
+        row("largest task read", runs, run -> Figures.bytes(run.work().largestTaskBytes())),
+        row("longest task", runs, run -> Figures.time(run.work().longestTask())));
+  }
+
+  private static List<String> row(String measure, List<Run> runs, Function<Run, String> cell) {
+    return Stream.concat(Stream.of(measure), runs.stream().map(cell)).toList();
   }
 
   public static ObjectNode json(Comparison comparison, List<String> projection) {

@@ -8,13 +8,13 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Stream;
 import kiosko.joinlab.Explanation;
+import kiosko.joinlab.WorkMetrics;
 import kiosko.spark.plan.PlanNode;
 import kiosko.spark.plan.PlanNode.Kind;
 
-/** What {@code explain} found, for people and for programs. */
+/** What {@code explain} found, as text and as JSON. */
 public final class ExplanationOutput {
   private ExplanationOutput() {}
 
@@ -29,28 +29,29 @@ public final class ExplanationOutput {
     lines.addAll(List.of("", "Strategy"));
     lines.addAll(strategies(explanation));
     if (explanation.wasReplanned()) {
-      lines.addAll(List.of("", "Planned, before adaptive execution saw the real sizes"));
-      lines.addAll(PlanTree.of(explanation.planned()).lines());
+      addPlan(
+          lines, "Planned, before adaptive execution saw the real sizes", explanation.planned());
     }
-    lines.addAll(List.of("", "Executed"));
-    lines.addAll(PlanTree.of(explanation.executed()).lines());
+    addPlan(lines, "Executed", explanation.executed());
+    WorkMetrics work = explanation.work();
     lines.add(
         format(
             "  %,d rows before the joins and %,d after, in %s.",
-            explanation.orders(),
-            explanation.joinedRows(),
-            Figures.time(explanation.work().time())));
+            explanation.orders(), explanation.joinedRows(), Figures.time(work.time())));
     lines.add(
         format(
-            "  %s, %s shuffled.",
-            exchanges(explanation.executed()), Figures.bytes(explanation.work().shuffled())));
+            "  %s, %s, %s shuffled.",
+            counted(explanation.executed().all(Kind.BROADCAST).size(), "broadcast exchange"),
+            counted(explanation.executed().all(Kind.SHUFFLE).size(), "shuffle"),
+            Figures.bytes(work.shuffled())));
     lines.add(
         format(
             "  %s in the plan; Spark ran %d, with those that broadcast or sample.",
-            counted(explanation.stagesInPlan(), "stage"), explanation.work().stages()));
-    lines.addAll(
-        List.of("", "The streaming job, which asks for broadcasts and keeps unmatched orders"));
-    lines.addAll(PlanTree.of(explanation.streaming()).lines());
+            counted(explanation.stagesInPlan(), "stage"), work.stages()));
+    addPlan(
+        lines,
+        "The streaming job, which asks for broadcasts and keeps unmatched orders",
+        explanation.streaming());
     return lines;
   }
 
@@ -94,10 +95,9 @@ public final class ExplanationOutput {
     return json.set("streaming", PlanTree.of(explanation.streaming()).json());
   }
 
-  static String exchanges(PlanNode plan) {
-    return counted(plan.all(Kind.BROADCAST).size(), "broadcast exchange")
-        + ", "
-        + counted(plan.all(Kind.SHUFFLE).size(), "shuffle");
+  private static void addPlan(List<String> lines, String title, PlanNode plan) {
+    lines.addAll(List.of("", title));
+    lines.addAll(PlanTree.of(plan).lines());
   }
 
   private static List<String> sizes(Explanation explanation) {
@@ -130,8 +130,9 @@ public final class ExplanationOutput {
       table
           .add(join.dimension(), "predicted", join.unaided().label())
           .add("", "because", join.unaided().reason());
-      Optional.ofNullable(join.hinted())
-          .ifPresent(hinted -> table.add("", "with hint", hinted.label()));
+      if (join.hinted() != null) {
+        table.add("", "with hint", join.hinted().label());
+      }
       table.add("", "actual", join.actual());
     }
     return table.lines("  ");

@@ -42,8 +42,8 @@ public final class Figures {
     return format("%.1f %cB", bytes / Math.pow(1000, power), "kMGTP".charAt(power - 1));
   }
 
-  /** Grouped, with all of its places. */
-  public static String amount(@Nullable BigDecimal amount) {
+  /** With thousands separators, and all of its decimal places. */
+  static String amount(@Nullable BigDecimal amount) {
     if (amount == null) {
       return "";
     }
@@ -69,10 +69,8 @@ public final class Figures {
   public static String sparkline(Collection<Double> values) {
     double highest = values.stream().mapToDouble(Double::doubleValue).max().orElse(0);
     return values.stream()
-        .map(
-            value ->
-                String.valueOf(
-                    HEIGHTS.charAt(highest <= 0 ? 0 : (int) Math.round(value / highest * 7))))
+        .map(value -> HEIGHTS.charAt(highest <= 0 ? 0 : (int) Math.round(value / highest * 7)))
+        .map(String::valueOf)
         .collect(joining());
   }
 

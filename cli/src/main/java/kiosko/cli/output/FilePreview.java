@@ -21,7 +21,7 @@ import kiosko.schemas.value.Field;
 import org.jspecify.annotations.Nullable;
 
 /** A file as it is understood: its size, its typed columns and its first rows. */
-public record FilePreview(
+record FilePreview(
     String name,
     long rows,
     long bytes,
@@ -29,7 +29,7 @@ public record FilePreview(
     List<List<@Nullable Object>> firstRows) {
   private static final int MAX_CELL_WIDTH = 30;
 
-  public static FilePreview of(Dimension dimension, Path path, long shown) {
+  static FilePreview of(Dimension dimension, Path path, long shown) {
     List<String> names = new ArrayList<>(dimension.spec().join().values());
     Optional.ofNullable(dimension.spec().valid())
         .ifPresent(valid -> names.addAll(List.of(valid.from(), "before " + valid.to())));
@@ -46,7 +46,7 @@ public record FilePreview(
         dimension.rows().stream().limit(shown).toList());
   }
 
-  public static FilePreview of(OrderFile orders, long shown) {
+  static FilePreview of(OrderFile orders, long shown) {
     try (Stream<RowFile.Line> lines = orders.rows()) {
       return new FilePreview(
           orders.name(),
@@ -62,20 +62,15 @@ public record FilePreview(
     table
         .add(Field.names(columns))
         .add(columns.stream().map(column -> column.type().toString()).toList());
-    firstRows.forEach(
-        row ->
-            table.add(
-                row.stream()
-                    .map(
-                        value ->
-                            value == null
-                                ? "null"
-                                : TextTable.fit(ReportOutput.text(value), MAX_CELL_WIDTH))
-                    .toList()));
+    firstRows.forEach(row -> table.add(row.stream().map(FilePreview::cell).toList()));
     return Stream.concat(
             Stream.of("", format("%s: %s, %s", name, counted(rows, "row"), Figures.bytes(bytes))),
             table.lines("  ").stream())
         .toList();
+  }
+
+  private static String cell(@Nullable Object value) {
+    return value == null ? "null" : TextTable.fit(ReportOutput.text(value), MAX_CELL_WIDTH);
   }
 
   ObjectNode json() {

@@ -27,10 +27,8 @@ public record PlanTree(String label, Kind kind, String figures, List<PlanTree> c
     if (rows == 0) {
       return "";
     }
-    return counted(rows, "row")
-        + (node.kind() == Kind.SHUFFLE
-            ? ", " + Figures.bytes(node.metric("shuffleBytesWritten"))
-            : "");
+    String bytes = Figures.bytes(node.metric("shuffleBytesWritten"));
+    return counted(rows, "row") + (node.kind() == Kind.SHUFFLE ? ", " + bytes : "");
   }
 
   public List<String> lines() {

@@ -5,6 +5,7 @@ import static kiosko.core.text.Text.oneLine;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Streams;
 import de.siegmar.fastcsv.writer.CsvWriter;
 import de.siegmar.fastcsv.writer.LineDelimiter;
 import java.io.IOException;
@@ -21,8 +22,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A report as a table with bars, as CSV and as JSON. */
 public final class ReportOutput {
-  private static final int LINE = 79;
-  private static final int SHORTEST_BAR = 5;
+  private static final int LINE_WIDTH = 79;
+  private static final int MIN_BAR = 5;
   private static final int MAX_BAR = 30;
   private static final int MAX_CELL_WIDTH = 40;
 
@@ -31,7 +32,7 @@ public final class ReportOutput {
   /** The bars take the room that the figures leave. */
   public static List<String> table(Report report) {
     int used = table(report, 0).stream().mapToInt(String::length).max().orElse(0);
-    return table(report, Math.max(SHORTEST_BAR, Math.min(MAX_BAR, LINE - 2 - used)));
+    return table(report, Math.max(MIN_BAR, Math.min(MAX_BAR, LINE_WIDTH - 2 - used)));
   }
 
   private static List<String> table(Report report, int barWidth) {
@@ -54,24 +55,13 @@ public final class ReportOutput {
   /** The header, a row for each group, and the total. */
   public static List<List<String>> cells(Report report) {
     int keys = report.by().size();
-    List<List<String>> cells = new ArrayList<>();
-    cells.add(
-        Stream.concat(report.by().stream(), Stream.of("orders", "units", "revenue")).toList());
+    List<List<String>> cells = new ArrayList<>(List.of(header(report).toList()));
     if (keys > 0) {
-      report
-          .groups()
-          .forEach(
-              group -> cells.add(Stream.concat(labels(group).stream(), figures(group)).toList()));
+      report.groups().forEach(group -> cells.add(row(labels(group).stream(), group)));
     }
-    String total =
-        report.groups().size() < report.groupCount()
-            ? "all " + grouped(report.groupCount())
-            : "total";
-    cells.add(
-        Stream.concat(
-                IntStream.range(0, keys).mapToObj(i -> i == 0 ? total : ""),
-                figures(report.total()))
-            .toList());
+    boolean topOnly = report.groups().size() < report.groupCount();
+    String total = topOnly ? "all " + grouped(report.groupCount()) : "total";
+    cells.add(row(IntStream.range(0, keys).mapToObj(i -> i == 0 ? total : ""), report.total()));
     return cells;
   }
 
@@ -81,10 +71,7 @@ public final class ReportOutput {
 
   public static void writeCsv(Report report, Writer out) throws IOException {
     CsvWriter csv = CsvWriter.builder().lineDelimiter(LineDelimiter.LF).build(out);
-    csv.writeRecord(
-        Stream.concat(report.by().stream(), Stream.of("orders", "units", "revenue"))
-            .map(ReportOutput::cell)
-            .toList());
+    csv.writeRecord(header(report).map(ReportOutput::cell).toList());
     for (Group group : report.groups()) {
       csv.writeRecord(
           Stream.concat(
@@ -116,19 +103,21 @@ public final class ReportOutput {
     return group.revenue() == null ? group.orders() : group.revenue().doubleValue();
   }
 
-  public static String text(Object value) {
+  static String text(Object value) {
     return value instanceof BigDecimal decimal ? Text.plain(decimal) : value.toString();
   }
 
-  private static Stream<String> figures(Group group) {
-    return Stream.of(
-        grouped(group.orders()), Figures.amount(group.units()), Figures.amount(group.revenue()));
+  private static Stream<String> header(Report report) {
+    return Stream.concat(report.by().stream(), Stream.of("orders", "units", "revenue"));
+  }
+
+  private static List<String> row(Stream<String> labels, Group group) {
+    Stream<String> sums = Stream.of(group.units(), group.revenue()).map(Figures::amount);
+    return Streams.concat(labels, Stream.of(grouped(group.orders())), sums).toList();
   }
 
   private static void putFigures(ObjectNode json, Group group) {
-    json.put("orders", group.orders());
-    json.put("units", group.units());
-    json.put("revenue", group.revenue());
+    json.put("orders", group.orders()).put("units", group.units()).put("revenue", group.revenue());
   }
 
   /** A spreadsheet would run text that starts like a formula; an apostrophe keeps it text. */

@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** A command that works as printed. */
+/** A command line, quoted so that it can be pasted into a shell. */
 public final class ShellCommand {
   private ShellCommand() {}
 

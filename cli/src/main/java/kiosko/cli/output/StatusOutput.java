@@ -1,20 +1,22 @@
 package kiosko.cli.output;
 
-import static java.util.stream.Collectors.joining;
 import static kiosko.core.text.Text.counted;
 import static kiosko.core.text.Text.format;
 import static kiosko.core.text.Text.grouped;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.base.Joiner;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import kiosko.core.kafka.Offsets;
 import kiosko.core.kafka.OpenTransaction;
 import kiosko.schemas.outcome.Counts;
 import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.commit.CommittedState;
+import kiosko.tables.commit.ConsumedOffsets;
 import kiosko.tables.report.Status;
 import kiosko.tables.storage.JobWait;
 
@@ -36,13 +38,11 @@ public final class StatusOutput {
             .put("dimensions_version", state.map(CommittedState::dimensionsVersion).orElse(null))
             .put("records", counts.records());
     ObjectNode offsets = json.putObject("offsets");
-    state.ifPresent(
-        known ->
-            known
-                .consumed()
-                .end()
-                .byPartition()
-                .forEach((partition, offset) -> offsets.put(partition.toString(), offset)));
+    state
+        .map(known -> known.consumed().end())
+        .orElse(Offsets.NONE)
+        .byPartition()
+        .forEach((partition, offset) -> offsets.put(partition.toString(), offset));
     ArrayNode transactions =
         putWaiting(Json.putCounts(json, counts), status.waiting())
             .put("lag_unknown", status.lag().problem())
@@ -81,15 +81,12 @@ public final class StatusOutput {
   private static void addTables(TextTable table, CommitRecord record, Status.Lag lag) {
     CommittedState state = record.state();
     Long offsets = lag.offsets();
+    ConsumedOffsets consumed = state.consumed();
     table
-        .add(
-            "topic",
-            format("%s, read from %s", state.consumed().topic(), state.consumed().startedAt()))
+        .add("topic", format("%s, read from %s", consumed.topic(), consumed.startedAt()))
         .add(
             "position",
-            state.consumed().end().byPartition().entrySet().stream()
-                .map(entry -> entry.getKey() + ":" + entry.getValue())
-                .collect(joining(" ")))
+            Joiner.on(' ').withKeyValueSeparator(':').join(consumed.end().byPartition()))
         .add("lag", offsets == null ? "unknown: " + lag.problem() : counted(offsets, "offset"));
     for (OpenTransaction open : lag.transactions()) {
       table.add("transaction", open + startOf(open).map(start -> ", since " + start).orElse(""));

@@ -1,12 +1,11 @@
 package kiosko.cli.output;
 
-import static java.util.stream.Collectors.joining;
 import static kiosko.core.text.Text.oneLine;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.StringJoiner;
 import java.util.function.IntPredicate;
-import java.util.stream.IntStream;
 import kiosko.core.text.Text;
 import org.jline.utils.AttributedString;
 
@@ -35,15 +34,7 @@ public final class TextTable {
         widths[i] = Math.max(widths[i], width(row.get(i)));
       }
     }
-    return rows.stream()
-        .map(
-            row ->
-                (indent
-                        + IntStream.range(0, row.size())
-                            .mapToObj(i -> pad(row.get(i), widths[i], alignedRight.test(i)))
-                            .collect(joining("  ")))
-                    .stripTrailing())
-        .toList();
+    return rows.stream().map(row -> (indent + line(row, widths)).stripTrailing()).toList();
   }
 
   /** The text, cut to fit so many columns. */
@@ -54,9 +45,13 @@ public final class TextTable {
         : safe.columnSubSequence(0, columns - 1) + "…";
   }
 
-  private static String pad(String cell, int width, boolean right) {
-    String padding = " ".repeat(width - width(cell));
-    return right ? padding + cell : cell + padding;
+  private String line(List<String> cells, int[] widths) {
+    StringJoiner line = new StringJoiner("  ");
+    for (int i = 0; i < cells.size(); i++) {
+      String padding = " ".repeat(widths[i] - width(cells.get(i)));
+      line.add(alignedRight.test(i) ? padding + cells.get(i) : cells.get(i) + padding);
+    }
+    return line.toString();
   }
 
   private static int width(String cell) {

@@ -7,6 +7,7 @@ import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.struct;
 import static org.apache.spark.sql.functions.when;
 
+import com.google.errorprone.annotations.FormatMethod;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -19,8 +20,8 @@ import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.schemas.pipeline.Pipeline.DerivedColumn;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
-import kiosko.spark.row.Catalyst;
 import kiosko.spark.row.SparkTypes;
+import kiosko.spark.tree.Expressions;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -35,7 +36,7 @@ public final class DerivedColumns {
 
   private static final String ATTEMPT = "attempted column";
 
-  // Text in quotes, or else a word that Spark would take for a number, as it does 7d.
+  // Text in quotes, or else a word that Spark would read as a number, such as 7d.
   private static final Pattern NUMBER_LIKE =
       Pattern.compile(
           "'(?:\\\\.|[^'\\\\])*+'|\"(?:\\\\.|[^\"\\\\])*+\"|`[^`]*`|(?<![\\w.])(\\d\\w*+)(?!\\.)");
@@ -57,24 +58,16 @@ public final class DerivedColumns {
       Dataset<Row> joined, List<DerivedColumn> columns, List<Field> types) {
     Dataset<Row> rows = joined.withColumn(FAILED, lit(null).cast(DataTypes.StringType));
     for (int i = 0; i < columns.size(); i++) {
-      String name = columns.get(i).name();
-      Column attempt = col(ATTEMPT);
+      Column value = col(ATTEMPT).getField("value");
+      Column failed = coalesce(col(FAILED), when(col(ATTEMPT).isNull(), failure(types.get(i))));
       rows =
           rows.withColumn(ATTEMPT, attempt(rows, columns.get(i), types.get(i)))
-              .withColumns(
-                  Map.of(
-                      name,
-                      attempt.getField("value"),
-                      FAILED,
-                      coalesce(col(FAILED), when(attempt.isNull(), failure(types.get(i))))));
+              .withColumns(Map.of(columns.get(i).name(), value, FAILED, failed));
     }
     return rows.drop(ATTEMPT);
   }
 
-  /**
-   * A struct of one {@code value}, which tells a result of null from a failure, where it is itself
-   * null.
-   */
+  /** The column in a struct of one {@code value}. The struct is null if the expression fails. */
   public static Column attempt(Dataset<Row> rows, DerivedColumn column, Field type) {
     String sql = withNamesQuoted(column, List.of(rows.columns()));
     return attempt(RowExpression.guarded(sql, rows, SparkTypes.of(type.type())));
@@ -82,7 +75,7 @@ public final class DerivedColumns {
 
   /** The same for any expression. */
   public static Column attempt(Column value) {
-    return Catalyst.orNull(struct(value.as("value")));
+    return Expressions.orNull(struct(value.as("value")));
   }
 
   private static String failure(Field column) {
@@ -116,66 +109,58 @@ public final class DerivedColumns {
     List<String> names = Field.names(known);
     for (MatchResult word : NUMBER_LIKE.matcher(column.expression()).results().toList()) {
       if (isName(word, names) && isDigits(word)) {
-        throw mistake(
+        throw refusal(
             column,
-            format(
-                "%s is both a number and a column. Write `%1$s` for the column, or %1$s.0 for the number.",
-                word.group()));
+            "%s is both a number and a column. Write `%1$s` for the column, or %1$s.0 for the number.",
+            word.group());
       }
     }
     RowExpression expression;
     try {
       expression = new RowExpression(withNamesQuoted(column, names), SparkTypes.struct(known));
     } catch (AnalysisException e) {
-      throw mistake(column, explain(e, known));
+      throw refusal(column, "%s", explain(e, names));
     } catch (UnsupportedOperationException askedForACatalog) {
-      throw mistake(
+      throw refusal(
           column,
-          column.expression()
-              + " names a function or a table that Spark SQL does not have built in.");
+          "%s names a function or a table that Spark SQL does not have built in.",
+          column.expression());
     }
     if (!expression.dependsOnlyOnItsRow()) {
-      throw mistake(
+      throw refusal(
           column,
           "it must depend on its own order alone, not on other rows, the clock or chance, or verify could not compute it again.");
     }
     Optional<String> text = expression.textUsedAsNumber();
     if (text.isPresent()) {
-      throw mistake(
+      throw refusal(
           column,
-          format(
-              "%s is text, which is not for arithmetic. Give it a type, such as %s: decimal.",
-              text.get(), text.get()));
+          "%s is text, which is not for arithmetic. Give it a type, such as %1$s: decimal.",
+          text.get());
     }
     DataType type = expression.type();
-    return SparkTypes.valueType(type)
-        .orElseThrow(
-            () ->
-                mistake(
-                    column,
-                    format(
-                        "its type would be %s. Cast it to one of: %s.",
-                        type.simpleString(), String.join(", ", ValueType.NAMES))));
+    Optional<ValueType> supported = SparkTypes.valueType(type);
+    if (supported.isEmpty()) {
+      String choices = String.join(", ", ValueType.NAMES);
+      throw refusal(
+          column, "its type would be %s. Cast it to one of: %s.", type.simpleString(), choices);
+    }
+    return supported.get();
   }
 
-  private static String explain(AnalysisException failure, List<Field> known) {
+  private static String explain(AnalysisException failure, List<String> names) {
     String unknown = failure.getMessageParameters().get("objectName");
     if (unknown != null) {
       String name = unknown.replace("`", "");
-      return format("there is no column %s. %s", name, Names.suggest(name, Field.names(known)));
+      return format("there is no column %s. %s", name, Names.suggest(name, names));
     }
-    return failure
-            .getSimpleMessage()
-            .strip()
-            .lines()
-            .findFirst()
-            .orElse("")
-            .replaceAll("^\\[\\S+\\] |\\.? SQLSTATE.*", "")
-        + ".";
+    String firstLine = failure.getSimpleMessage().strip().lines().findFirst().orElse("");
+    return firstLine.replaceAll("^\\[\\S+\\] |\\.? SQLSTATE.*", "") + ".";
   }
 
-  private static RefusedException mistake(DerivedColumn column, String problem) {
+  @FormatMethod
+  private static RefusedException refusal(DerivedColumn column, String problem, Object... values) {
     return new RefusedException(
-        "%s: cannot compute %s: %s", column.place(), column.name(), problem);
+        "%s: cannot compute %s: %s", column.place(), column.name(), format(problem, values));
   }
 }

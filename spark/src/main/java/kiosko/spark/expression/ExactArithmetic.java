@@ -5,7 +5,7 @@ import java.math.BigInteger;
 import java.math.RoundingMode;
 import org.apache.spark.sql.types.Decimal;
 
-/** What {@link LossGuard} has Spark's generated code call. A number that does not fit throws. */
+/** The methods that {@link LossGuard} puts in generated code. A number that does not fit throws. */
 public final class ExactArithmetic {
   private ExactArithmetic() {}
 
@@ -29,10 +29,6 @@ public final class ExactArithmetic {
     return value.doubleValue();
   }
 
-  public static long multiplyUnscaled(long left, long right) {
-    return Math.multiplyExact(left, right);
-  }
-
   public static BigDecimal divide(BigDecimal left, BigDecimal right, int scale) {
     return left.divide(right, scale, RoundingMode.HALF_UP);
   }
@@ -49,11 +45,9 @@ public final class ExactArithmetic {
     return Decimal.apply(value.setScale(scale, RoundingMode.UNNECESSARY), precision, scale);
   }
 
-  /**
-   * For a value that is rounded to fewer places next, which then gives what the whole one would.
-   */
+  /** Shortens a value to {@code scale}, without changing how it rounds to fewer places. */
   public static Decimal cutForRounding(BigDecimal value, int precision, int scale) {
-    // A last digit of 0 or 5 would pass for a whole number or a tie.
+    // A last digit of 0 or 5 would look like a whole number or a tie.
     BigDecimal cut = value.setScale(scale, RoundingMode.DOWN);
     boolean misleads = cut.unscaledValue().mod(BigInteger.valueOf(5)).signum() == 0;
     return toDecimal(misleads ? value.setScale(scale, RoundingMode.UP) : cut, precision, scale);

@@ -1,11 +1,14 @@
 package kiosko.spark.expression;
 
+import static kiosko.spark.tree.Expressions.children;
+import static kiosko.spark.tree.Expressions.mapChildren;
+import static kiosko.spark.tree.Expressions.seq;
+
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.Set;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
-import kiosko.spark.row.Catalyst;
+import kiosko.spark.tree.Expressions;
 import org.apache.spark.sql.catalyst.expressions.Abs;
 import org.apache.spark.sql.catalyst.expressions.Add;
 import org.apache.spark.sql.catalyst.expressions.BRound;
@@ -24,7 +27,6 @@ import org.apache.spark.sql.catalyst.expressions.Greatest;
 import org.apache.spark.sql.catalyst.expressions.If;
 import org.apache.spark.sql.catalyst.expressions.Least;
 import org.apache.spark.sql.catalyst.expressions.Literal;
-import org.apache.spark.sql.catalyst.expressions.MakeDecimal;
 import org.apache.spark.sql.catalyst.expressions.Multiply;
 import org.apache.spark.sql.catalyst.expressions.Nvl;
 import org.apache.spark.sql.catalyst.expressions.RoundBase;
@@ -32,7 +34,6 @@ import org.apache.spark.sql.catalyst.expressions.RoundCeil;
 import org.apache.spark.sql.catalyst.expressions.RoundFloor;
 import org.apache.spark.sql.catalyst.expressions.Subtract;
 import org.apache.spark.sql.catalyst.expressions.UnaryMinus;
-import org.apache.spark.sql.catalyst.expressions.UnscaledValue;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DecimalType;
@@ -41,14 +42,13 @@ import org.apache.spark.sql.types.IntegerType;
 import org.apache.spark.sql.types.LongType;
 import org.apache.spark.sql.types.ObjectType;
 import scala.Option;
-import scala.jdk.javaapi.CollectionConverters;
 
 /**
  * Rewrites a resolved expression to be exact, or to fail, where Spark would silently lose a value.
  * Past 38 digits, Spark rounds a sum or a product of decimals to as few as six places. And it
  * stores NaN, or casts it to a null decimal.
  *
- * <p>Such a run of sums, products and roundings is computed as a {@link BigDecimal}, and becomes
+ * <p>Such a chain of sums, products and roundings is computed as a {@link BigDecimal}, and becomes
  * one of Spark's decimals only at its end.
  */
 final class LossGuard {
@@ -56,8 +56,8 @@ final class LossGuard {
   private static final int MAX_WIDENED_SCALE = 18;
   private static final DataType EXACT = new ObjectType(BigDecimal.class);
 
-  /** These give one of their operands, or its opposite, so rounding may wait until after them. */
-  private static final Set<Class<?>> PASS_ON =
+  /** These return an operand or its negation, so rounding can wait until after them. */
+  private static final Set<Class<?>> PASS_THROUGH =
       Set.of(
           If.class,
           CaseWhen.class,
@@ -81,13 +81,12 @@ final class LossGuard {
   /** The expression as a value of {@code type}. */
   static Expression guard(Expression resolved, DataType type) {
     Expression typed =
-        guard(
-            resolved.dataType().equals(type) ? resolved : new Cast(resolved, type, Option.empty()),
-            NOT_ROUNDED);
-    return type instanceof DoubleType ? finite(typed) : typed;
+        resolved.dataType().equals(type) ? resolved : new Cast(resolved, type, Option.empty());
+    Expression guarded = guard(typed, NOT_ROUNDED);
+    return type instanceof DoubleType ? finite(guarded) : guarded;
   }
 
-  /** {@code roundedTo} is the places that this very value is rounded to next. */
+  /** {@code roundedTo} is the number of places to which the parent will round this value. */
   private static Expression guard(Expression expression, int roundedTo) {
     if (losesPlaces(expression)) {
       return decimal(exact(expression), expression.dataType(), roundedTo);
@@ -98,23 +97,19 @@ final class LossGuard {
     if (children(expression).map(LossGuard::uncast).anyMatch(LossGuard::losesPlaces)
         && children(expression).allMatch(child -> child.dataType() instanceof DecimalType)) {
       if (expression instanceof Divide divide && !isTry(divide)) {
+        Expression scale = integer(scaleOf(divide));
         Expression quotient =
-            call(
-                "divide",
-                EXACT,
-                exact(divide.left()),
-                exact(divide.right()),
-                integer(scaleOf(divide)));
+            call("divide", EXACT, exact(divide.left()), exact(divide.right()), scale);
         return decimal(quotient, divide.dataType(), NOT_ROUNDED);
       }
       if (expression instanceof BinaryComparison compared && !(compared instanceof EqualNullSafe)) {
         Expression sign =
             call("compare", DataTypes.IntegerType, exact(compared.left()), exact(compared.right()));
-        return withChildren(compared, Stream.of(sign, integer(0)));
+        return expression.withNewChildren(seq(sign, integer(0)));
       }
     }
-    int next = PASS_ON.contains(expression.getClass()) ? roundedTo : placesOf(expression);
-    return withChildren(expression, children(expression).map(child -> guard(child, next)));
+    int next = PASS_THROUGH.contains(expression.getClass()) ? roundedTo : placesOf(expression);
+    return mapChildren(expression, child -> guard(child, next));
   }
 
   private static Expression guardCast(Cast cast, int roundedTo) {
@@ -123,8 +118,8 @@ final class LossGuard {
     int next = NOT_ROUNDED;
     if (to instanceof DecimalType wanted && isExplicit(cast)) {
       next = scaleOf(cast);
-      if (isProductInALong(from, wanted)) {
-        return productInALong(from, wanted);
+      if (isSumOrProduct(from) && LongProduct.appliesTo(from, wanted)) {
+        return LongProduct.of(children(from).map(child -> guard(child, NOT_ROUNDED)), wanted);
       }
       if (losesPlaces(from)) {
         return decimal(round(exact(from), next, RoundingMode.HALF_UP), to, NOT_ROUNDED);
@@ -141,30 +136,10 @@ final class LossGuard {
     }
     Expression guarded = guard(from, next);
     boolean hidesNan = to instanceof DecimalType && from.dataType() instanceof DoubleType;
-    return withChildren(cast, Stream.of(hidesNan ? finite(guarded) : guarded));
+    return cast.withNewChildren(seq(hidesNan ? finite(guarded) : guarded));
   }
 
-  private static boolean isProductInALong(Expression expression, DecimalType to) {
-    return expression instanceof Multiply
-        && isSumOrProduct(expression)
-        && children(expression).mapToInt(LossGuard::scaleOf).sum() == to.scale()
-        && DecimalType.is64BitDecimalType(to)
-        && children(expression).allMatch(child -> DecimalType.is64BitDecimalType(child.dataType()));
-  }
-
-  /** The usual revenue. It fails just where Spark's does, without a BigDecimal for each order. */
-  private static Expression productInALong(Expression product, DecimalType to) {
-    Expression unscaled =
-        call(
-            "multiplyUnscaled",
-            DataTypes.LongType,
-            children(product)
-                .map(child -> new UnscaledValue(guard(child, NOT_ROUNDED)))
-                .toArray(Expression[]::new));
-    return new MakeDecimal(unscaled, to.precision(), to.scale(), false);
-  }
-
-  /** Whether it is a run in which Spark rounds at a step where the user did not ask for that. */
+  /** Whether Spark would round somewhere in this chain, although the user did not ask for it. */
   private static boolean losesPlaces(Expression expression) {
     if (placesOf(expression) != NOT_ROUNDED) {
       return losesPlaces(operand(expression));
@@ -211,7 +186,7 @@ final class LossGuard {
         && !isTry((BinaryArithmetic) expression);
   }
 
-  /** try_multiply and its kin give null for an overflow, which the user has asked for. */
+  /** The try_ functions give null for an overflow, which the user has asked for. */
   private static boolean isTry(BinaryArithmetic arithmetic) {
     return arithmetic.evalMode().equals(EvalMode.TRY());
   }
@@ -261,12 +236,8 @@ final class LossGuard {
 
   private static Expression decimal(Expression exact, DataType type, int roundedTo) {
     DecimalType to = (DecimalType) type;
-    return call(
-        roundedTo < to.scale() ? "cutForRounding" : "toDecimal",
-        to,
-        exact,
-        integer(to.precision()),
-        integer(to.scale()));
+    String method = roundedTo < to.scale() ? "cutForRounding" : "toDecimal";
+    return call(method, to, exact, integer(to.precision()), integer(to.scale()));
   }
 
   private static Expression integer(int value) {
@@ -278,7 +249,7 @@ final class LossGuard {
   }
 
   private static Expression call(String method, DataType result, Expression... arguments) {
-    return Catalyst.call(ExactArithmetic.class, method, result, arguments);
+    return Expressions.call(ExactArithmetic.class, method, result, arguments);
   }
 
   private static int scaleOf(Expression expression) {
@@ -287,13 +258,5 @@ final class LossGuard {
 
   private static Expression operand(Expression rounding) {
     return rounding.children().head();
-  }
-
-  private static Expression withChildren(Expression expression, Stream<Expression> children) {
-    return expression.withNewChildren(Catalyst.seq(children.toList()));
-  }
-
-  private static Stream<Expression> children(Expression expression) {
-    return CollectionConverters.asJava(expression.children()).stream();
   }
 }

@@ -1,10 +1,12 @@
 package kiosko.spark.expression;
 
+import static kiosko.spark.tree.Expressions.children;
+import static kiosko.spark.tree.Expressions.seq;
+
 import java.io.Serializable;
-import java.util.List;
+import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.IntStream;
-import kiosko.spark.row.Catalyst;
+import kiosko.spark.tree.Expressions;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.BoundReference;
 import org.apache.spark.sql.catalyst.expressions.CreateStruct;
@@ -16,14 +18,13 @@ import org.apache.spark.sql.catalyst.expressions.RegExpReplace;
 import org.apache.spark.sql.catalyst.expressions.RegExpSubStr;
 import org.apache.spark.sql.catalyst.expressions.StringSplit;
 import org.jspecify.annotations.Nullable;
-import scala.jdk.javaapi.CollectionConverters;
 
 /**
- * One of Spark's regular expression functions, which cannot fail a whole batch. Java's matcher
- * recurses for each repeat of a group, and Spark does not catch the overflow on a long text.
+ * Wraps one of Spark's regular expression functions, so that it cannot fail a whole batch. Java's
+ * matcher recurses for each repeat of a group, and Spark does not catch the stack overflow.
  */
 public final class RegexCall implements Serializable {
-  // How deep a usual stack goes depends on the JIT, so the job and the audit would often differ.
+  // A default stack's depth depends on the JIT, so the job and the audit would often differ.
   private static final long LARGE_STACK_BYTES = 128L << 20;
 
   private final Expression function;
@@ -45,30 +46,19 @@ public final class RegexCall implements Serializable {
         || expression instanceof StringSplit)) {
       return expression;
     }
-    List<Expression> arguments = CollectionConverters.asJava(expression.children());
-    List<Expression> slots =
-        IntStream.range(0, arguments.size())
-            .<Expression>mapToObj(i -> new BoundReference(i, arguments.get(i).dataType(), true))
-            .toList();
-    return Catalyst.invoke(
-        new RegexCall(expression.withNewChildren(Catalyst.seq(slots))),
-        "apply",
-        expression.dataType(),
-        CreateStruct.create(expression.children()),
-        true);
+    Expression[] slots = children(expression).toArray(Expression[]::new);
+    Arrays.setAll(slots, i -> new BoundReference(i, slots[i].dataType(), true));
+    RegexCall call = new RegexCall(expression.withNewChildren(seq(slots)));
+    Expression arguments = CreateStruct.create(expression.children());
+    return Expressions.invoke(call, "apply", expression.dataType(), arguments, true);
   }
 
   /** The expression with each such function in it wrapped. */
   static Expression everywhereIn(Expression expression) {
-    return around(
-        expression.withNewChildren(
-            Catalyst.seq(
-                CollectionConverters.asJava(expression.children()).stream()
-                    .map(RegexCall::everywhereIn)
-                    .toList())));
+    return around(Expressions.mapChildren(expression, RegexCall::everywhereIn));
   }
 
-  /** Called from Spark's generated code, which takes an exception for the row's failure. */
+  /** Called from Spark's generated code, where an exception fails only this row. */
   public @Nullable Object apply(InternalRow arguments) {
     try {
       return function.eval(arguments);

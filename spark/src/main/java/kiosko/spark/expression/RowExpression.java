@@ -1,9 +1,12 @@
 package kiosko.spark.expression;
 
-import java.util.List;
+import static kiosko.spark.tree.Expressions.children;
+import static kiosko.spark.tree.Expressions.seq;
+import static kiosko.spark.tree.Expressions.stream;
+
 import java.util.Optional;
 import java.util.stream.Stream;
-import kiosko.spark.row.Catalyst;
+import kiosko.spark.tree.Expressions;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.spark.SparkConf;
 import org.apache.spark.sql.AnalysisException;
@@ -35,12 +38,10 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructType;
+import scala.Option;
 import scala.collection.immutable.Seq;
-import scala.jdk.javaapi.CollectionConverters;
 
-/**
- * A Spark SQL expression over some columns, resolved by Spark's analyzer without starting Spark.
- */
+/** A Spark SQL expression over some columns, resolved by the analyzer without starting Spark. */
 final class RowExpression {
   private static final Analyzer ANALYZER =
       new Analyzer(
@@ -51,17 +52,13 @@ final class RowExpression {
   private final LogicalPlan plan;
 
   RowExpression(String sql, StructType columns) throws AnalysisException {
-    List<Attribute> attributes =
-        List.copyOf(CollectionConverters.asJava(DataTypeUtils.toAttributes(columns)));
-    LocalRelation input =
-        new LocalRelation(
-            Catalyst.seq(attributes), Catalyst.seq(List.of()), false, scala.Option.empty());
+    Seq<Attribute> attributes =
+        seq(stream(DataTypeUtils.toAttributes(columns)).toArray(Attribute[]::new));
+    LocalRelation input = new LocalRelation(attributes, seq(), false, Option.empty());
     NamedExpression selected =
-        new UnresolvedAlias(CatalystSqlParser$.MODULE$.parseExpression(sql), scala.Option.empty());
-    this.plan =
-        ANALYZER.executeAndCheck(
-            new Project(Catalyst.seq(List.of(selected)), input),
-            new QueryPlanningTracker(scala.Option.empty()));
+        new UnresolvedAlias(CatalystSqlParser$.MODULE$.parseExpression(sql), Option.empty());
+    Project query = new Project(seq(selected), input);
+    this.plan = ANALYZER.executeAndCheck(query, new QueryPlanningTracker(Option.empty()));
   }
 
   /** The expression over these rows, failing on a row where Spark would lose part of its value. */
@@ -77,7 +74,7 @@ final class RowExpression {
     return LossGuard.typeOf(selected instanceof Alias alias ? alias.child() : selected);
   }
 
-  /** Whether it is one value from its own row alone: no sum, window, subquery, clock or chance. */
+  /** Whether its row alone decides it: no aggregate, window, subquery, clock or random value. */
   boolean dependsOnlyOnItsRow() {
     return plan instanceof Project project
         && project.child() instanceof LocalRelation
@@ -95,7 +92,7 @@ final class RowExpression {
     return stream(plan.expressions())
         .flatMap(RowExpression::withDescendants)
         .filter(parent -> !(parent instanceof BinaryComparison || parent instanceof In))
-        .flatMap(parent -> stream(parent.children()))
+        .flatMap(Expressions::children)
         .filter(
             part ->
                 part instanceof Cast cast
@@ -107,13 +104,7 @@ final class RowExpression {
         .findFirst();
   }
 
-  private static Stream<Expression> withDescendants(Expression expression) {
-    return Stream.concat(
-        Stream.of(expression),
-        stream(expression.children()).flatMap(RowExpression::withDescendants));
-  }
-
-  private static Stream<Expression> stream(Seq<Expression> expressions) {
-    return CollectionConverters.asJava(expressions).stream();
+  private static Stream<Expression> withDescendants(Expression root) {
+    return Stream.concat(Stream.of(root), children(root).flatMap(RowExpression::withDescendants));
   }
 }

@@ -1,9 +1,9 @@
 package kiosko.spark.plan;
 
-import java.util.List;
+import static kiosko.spark.tree.Expressions.seq;
+
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import kiosko.spark.row.Catalyst;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
@@ -20,9 +20,8 @@ import scala.collection.immutable.Seq;
 import scala.jdk.javaapi.OptionConverters;
 
 /**
- * Has every batch of a stream use the broadcast that its first batch built. Spark plans each batch
- * anew, and would hash and send each dimension again, which for a large one takes longer than the
- * batch.
+ * Makes every batch of a stream reuse the first batch's broadcast. Spark would hash and send each
+ * dimension again, which for a large one takes longer than the batch.
  */
 public final class BroadcastOnce extends SparkStrategy {
   private final SparkPlanner planner;
@@ -36,9 +35,7 @@ public final class BroadcastOnce extends SparkStrategy {
   public static SparkSession in(SparkSession spark) {
     org.apache.spark.sql.classic.SparkSession copy =
         ((org.apache.spark.sql.classic.SparkSession) spark).cloneSession();
-    copy.experimental()
-        .extraStrategies_$eq(
-            Catalyst.seq(List.<SparkStrategy>of(new BroadcastOnce(copy.sessionState().planner()))));
+    copy.experimental().extraStrategies_$eq(seq(new BroadcastOnce(copy.sessionState().planner())));
     return copy;
   }
 
@@ -52,10 +49,9 @@ public final class BroadcastOnce extends SparkStrategy {
         && hash.requiredChildDistribution().last() instanceof BroadcastDistribution wanted) {
       SparkPlan reused =
           new ReusedExchangeExec(join.right().output(), exchange(join.right(), wanted.mode()));
-      return Catalyst.seq(
-          List.of(hash.withNewChildren(Catalyst.seq(List.of(hash.left(), reused)))));
+      return seq(hash.withNewChildren(seq(hash.left(), reused)));
     }
-    return Catalyst.seq(List.of());
+    return seq();
   }
 
   private BroadcastExchangeExec exchange(LogicalPlan side, BroadcastMode mode) {

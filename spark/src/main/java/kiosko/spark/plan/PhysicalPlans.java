@@ -1,5 +1,7 @@
 package kiosko.spark.plan;
 
+import static kiosko.spark.tree.Expressions.stream;
+
 import com.google.common.io.CountingOutputStream;
 import java.io.IOException;
 import java.io.ObjectOutputStream;
@@ -36,12 +38,12 @@ public final class PhysicalPlans {
   /** The offsets of a micro-batch, in its source's JSON. */
   public record BatchOffsets(String start, String end) {}
 
-  /** As it stands: with adaptive execution, that changes once the dataset has run. */
+  /** With adaptive execution, the plan changes once the dataset has run. */
   public static PlanNode of(Dataset<Row> dataset) {
     return describe(dataset.queryExecution().executedPlan());
   }
 
-  /** The plan of the batch in hand. Inside foreachBatch, the batch's own plan shows none of it. */
+  /** The plan of the current batch. The dataset that foreachBatch gets does not show it. */
   public static PlanNode of(StreamingQuery query) {
     return describe(executedPlan(query));
   }
@@ -55,10 +57,7 @@ public final class PhysicalPlans {
     return new BatchOffsets(scan.start().json(), scan.end().json());
   }
 
-  /**
-   * A broadcast's hash table: its keys and rows as they are sent, and Spark's own metric, in whole
-   * memory pages.
-   */
+  /** The bytes of a broadcast hash table: serialized, and as Spark's own metric of its memory. */
   public record BroadcastSize(long sent, long inMemory) {}
 
   /** Builds the broadcast on the right of a join, without running the join. */
@@ -82,8 +81,7 @@ public final class PhysicalPlans {
 
   private static PlanNode describe(SparkPlan wrapped) {
     SparkPlan plan = unwrap(wrapped);
-    List<PlanNode> children =
-        CollectionConverters.asJava(plan.children()).stream().map(PhysicalPlans::describe).toList();
+    List<PlanNode> children = stream(plan.children()).map(PhysicalPlans::describe).toList();
     Map<String, Long> metrics = new HashMap<>();
     CollectionConverters.asJava(plan.metrics())
         .forEach((name, metric) -> metrics.put(name, metric.value()));
@@ -95,16 +93,12 @@ public final class PhysicalPlans {
     if (plan instanceof ShuffleExchangeLike) {
       return new PlanNode(name, Kind.SHUFFLE, partitioning(plan), metrics, children);
     }
-    Kind kind =
-        plan instanceof BroadcastExchangeLike
-            ? Kind.BROADCAST
-            : children.isEmpty() ? Kind.SCAN : Kind.OTHER;
-    return new PlanNode(
-        name,
-        kind,
-        kind == Kind.SCAN && !plan.output().isEmpty() ? plan.output().head().name() : "",
-        metrics,
-        children);
+    if (children.isEmpty()) {
+      String firstColumn = plan.output().isEmpty() ? "" : plan.output().head().name();
+      return new PlanNode(name, Kind.SCAN, firstColumn, metrics, children);
+    }
+    Kind kind = plan instanceof BroadcastExchangeLike ? Kind.BROADCAST : Kind.OTHER;
+    return new PlanNode(name, kind, "", metrics, children);
   }
 
   private static SparkPlan unwrap(SparkPlan plan) {

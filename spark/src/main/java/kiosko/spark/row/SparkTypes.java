@@ -14,6 +14,7 @@ import kiosko.core.text.Text;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
 import kiosko.schemas.value.ValueType.Kind;
+import kiosko.spark.tree.Expressions;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.types.ByteType;
@@ -53,7 +54,7 @@ public final class SparkTypes {
             .toList());
   }
 
-  /** The type that holds a Spark type's values whole, if there is one. */
+  /** The pipeline type that holds a Spark type's values without loss, if there is one. */
   public static Optional<ValueType> valueType(DataType type) {
     if (type instanceof DecimalType decimal) {
       return Optional.of(ValueType.decimal(decimal.precision(), decimal.scale()));
@@ -92,10 +93,7 @@ public final class SparkTypes {
         : Decimal.apply(value, type.precision(), type.scale());
   }
 
-  /**
-   * The value in the form of {@link #internal}. Spark's own getter builds a configuration for each
-   * text.
-   */
+  /** In the form of {@link #internal}. Spark's own getter builds a configuration for each text. */
   public static @Nullable Object get(InternalRow row, int ordinal, ValueType type) {
     if (row.isNullAt(ordinal)) {
       return null;
@@ -133,7 +131,7 @@ public final class SparkTypes {
   }
 
   public static Column trimmed(Column key) {
-    return Catalyst.call(SparkTypes.class, "trimmed", DataTypes.StringType, key);
+    return Expressions.call(SparkTypes.class, "trimmed", DataTypes.StringType, key);
   }
 
   private static boolean isVisibleAscii(byte unit) {

@@ -1,6 +1,7 @@
 package kiosko.spark.session;
 
 import static java.util.stream.Collectors.joining;
+import static kiosko.core.failure.Setting.MASTER;
 
 import com.google.common.base.Splitter;
 import com.google.common.net.HostAndPort;
@@ -17,10 +18,7 @@ import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
 import org.apache.spark.SparkConf;
 
-/**
- * What a driver must tell a cluster that {@code spark-submit} would, and what Kiosko's tasks need
- * there.
- */
+/** The settings that {@code spark-submit} would give a cluster, and those that our tasks need. */
 final class ClusterSettings {
   /** Names the jar that holds Kiosko and all that Spark lacks. The launcher sets it. */
   private static final String JOB_JAR = "kiosko.job.jar";
@@ -54,7 +52,7 @@ final class ClusterSettings {
     }
   }
 
-  /** The launcher keeps Spark on loopback, but executors must reach the driver. Nothing is sent. */
+  /** This machine's address on the route to the master, for executors to use. Nothing is sent. */
   private static String addressTowards(String master) {
     try (DatagramSocket route = new DatagramSocket()) {
       HostAndPort address = HostAndPort.fromString(master);
@@ -66,9 +64,10 @@ final class ClusterSettings {
         | IllegalStateException e) {
       throw new RefusedException(
           e,
-          "Cannot find Spark's master %s: %s. Give --master as spark://HOST:PORT.",
+          "Cannot find Spark's master %s: %s. Give %s as spark://HOST:PORT.",
           master,
-          Causes.reason(e));
+          Causes.reason(e),
+          MASTER);
     }
   }
 }

@@ -1,5 +1,8 @@
 package kiosko.spark.session;
 
+import static kiosko.core.failure.Setting.CONF;
+
+import com.google.common.collect.Maps;
 import java.time.ZoneId;
 import java.util.HashMap;
 import java.util.Map;
@@ -15,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * How to start Spark.
  *
  * @param master null takes {@code spark-submit}'s, or else all of this machine's cores
- * @param overrides the user's {@code --conf}
+ * @param overrides the user's own Spark settings
  */
 public record SparkSettings(@Nullable String master, Map<String, String> overrides, boolean webUi) {
   public static final SparkSettings LOCAL = new SparkSettings(null, Map.of(), false);
@@ -35,8 +38,7 @@ public record SparkSettings(@Nullable String master, Map<String, String> overrid
           // A broadcast takes a whole page, which by default is tens of megabytes.
           Map.entry("spark.buffer.pageSize", "256k"),
           Map.entry("spark.driver.maxResultSize", "0"),
-          // One row group. The driver holds the fingerprints of a few at a time as it builds its
-          // index.
+          // One row group, since the driver holds a few tasks' fingerprints as it builds its index.
           Map.entry("spark.sql.files.maxPartitionBytes", "64m"),
           Map.entry("spark.sql.adaptive.enabled", "false"),
           Map.entry("spark.sql.shuffle.partitions", "16"),
@@ -50,7 +52,7 @@ public record SparkSettings(@Nullable String master, Map<String, String> overrid
           Map.entry("spark.sql.streaming.checkpoint.fileChecksum.enabled", "false"),
           Map.entry("spark.sql.streaming.minBatchesToRetain", "2"));
 
-  /** What results depend on, so that the job and the audit cannot differ in it. */
+  /** Settings that results depend on. They are fixed, so that the job and the audit agree. */
   private static final Map<String, String> FIXED =
       Map.of(
           "spark.sql.ansi.enabled", "true",
@@ -58,13 +60,12 @@ public record SparkSettings(@Nullable String master, Map<String, String> overrid
           "spark.sql.datetime.java8API.enabled", "true",
           "spark.sql.files.ignoreMissingFiles", "false",
           "spark.sql.files.ignoreCorruptFiles", "false",
-          // It would lift what two derived columns share out of the guard that catches its failure.
+          // It would move what two derived columns share out of the guard that catches a failure.
           "spark.sql.subexpressionElimination.enabled", "false");
 
-  /** What the user has set, through {@code spark-submit} or {@code --conf}. */
+  /** What the user has set, through {@code spark-submit} or as overrides. */
   public Map<String, String> given() {
-    Map<String, String> given =
-        new HashMap<>(com.google.common.collect.Maps.fromProperties(System.getProperties()));
+    Map<String, String> given = new HashMap<>(Maps.fromProperties(System.getProperties()));
     given.putAll(overrides);
     return given;
   }
@@ -79,14 +80,13 @@ public record SparkSettings(@Nullable String master, Map<String, String> overrid
         (key, value) -> {
           if (!overrides.getOrDefault(key, value).equalsIgnoreCase(value)) {
             throw new RefusedException(
-                "--conf %s must stay %s: Kiosko's results depend on it.", key, value);
+                "%s %s must stay %s: Kiosko's results depend on it.", CONF, key, value);
           }
         });
     SparkSession session = context().newSession();
     overrides.entrySet().stream()
         .filter(entry -> session.conf().isModifiable(entry.getKey()))
         .forEach(entry -> session.conf().set(entry.getKey(), entry.getValue()));
-
     session.conf().set("spark.sql.session.timeZone", zone.getId());
     return session;
   }
@@ -98,7 +98,6 @@ public record SparkSettings(@Nullable String master, Map<String, String> overrid
       }
       SparkConf conf = new SparkConf();
       TUNING.forEach(conf::setIfMissing);
-
       // Spark takes the UI's address from this variable alone, and without it listens on all.
       conf.setIfMissing(
           "spark.ui.enabled", Boolean.toString(webUi && System.getenv("SPARK_LOCAL_IP") != null));
@@ -106,8 +105,7 @@ public record SparkSettings(@Nullable String master, Map<String, String> overrid
       overrides.forEach(conf::set);
       if (conf.get("spark.master").matches("local(\\[.*)?")) {
         conf.setIfMissing("spark.driver.host", "127.0.0.1");
-        // The executor is this process, which Spark would end without a word if a task ran out of
-        // memory or stack.
+        // Spark would silently end this process if a task ran out of memory or stack.
         conf.setIfMissing("spark.executor.killOnFatalError.depth", "0");
         conf.set("spark.hadoop.fs.file.impl", LocalFiles.class.getName());
       } else {

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import kiosko.inputs.dimension.Dimension;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
@@ -21,7 +22,7 @@ import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A look at a batch's enriched orders, for the console alone: sums here are doubles.
+ * What the console shows of a batch's enriched orders. The sums are doubles, so not exact.
  *
  * @param revenue by the first text column of the first dimension
  * @param lastOrders a few, each as the text of some columns
@@ -29,19 +30,18 @@ import org.jspecify.annotations.Nullable;
 public record BatchPreview(Map<String, Double> revenue, List<List<String>> lastOrders)
     implements Serializable {
   public static final BatchPreview NOTHING = new BatchPreview(Map.of(), List.of());
-  public static final String OTHERS = "(others)";
 
+  private static final String OTHERS = "(others)";
   private static final int MAX_GROUPS = 1000;
   private static final int ORDERS_SHOWN = 4;
 
   public BatchPreview plus(BatchPreview later) {
     Map<String, Double> sums = new HashMap<>(revenue);
     later.revenue.forEach(
-        (group, sum) ->
-            sums.merge(
-                sums.size() < MAX_GROUPS || sums.containsKey(group) ? group : OTHERS,
-                sum,
-                Double::sum));
+        (group, sum) -> {
+          boolean fits = sums.size() < MAX_GROUPS || sums.containsKey(group);
+          sums.merge(fits ? group : OTHERS, sum, Double::sum);
+        });
     List<List<String>> all = Stream.concat(lastOrders.stream(), later.lastOrders.stream()).toList();
     return new BatchPreview(
         sums, List.copyOf(all.subList(Math.max(0, all.size() - ORDERS_SHOWN), all.size())));
@@ -54,31 +54,30 @@ public record BatchPreview(Map<String, Double> revenue, List<List<String>> lastO
       List<Field> columns = snapshot.columns();
       List<String> names = Field.names(columns);
       List<String> labels =
-          snapshot.loaded().dimensions().stream()
-              .flatMap(
-                  dimension ->
-                      dimension.kept().stream()
-                          .filter(kept -> kept.type().equals(ValueType.STRING))
-                          .limit(1))
-              .map(Field::name)
-              .toList();
+          snapshot.loaded().dimensions().stream().flatMap(Shown::firstTextColumn).toList();
       Pipeline.ReportColumns report = snapshot.pipeline().report();
+      List<String> id = snapshot.pipeline().id().subList(0, 1);
       List<Integer> shown =
-          Stream.of(
-                  snapshot.pipeline().id().subList(0, 1),
-                  labels,
-                  List.of(report.units(), report.revenue()))
+          Stream.of(id, labels, List.of(report.units(), report.revenue()))
               .flatMap(List::stream)
               .map(names::indexOf)
               .filter(ordinal -> ordinal >= 0)
               .toList();
       int revenue = names.indexOf(report.revenue());
       boolean summable = revenue >= 0 && columns.get(revenue).type().isNumber();
-      return new Shown(
-          columns,
-          summable && !labels.isEmpty() ? names.indexOf(labels.get(0)) : -1,
-          revenue,
-          shown);
+      int group = summable && !labels.isEmpty() ? names.indexOf(labels.get(0)) : -1;
+      return new Shown(columns, group, revenue, shown);
+    }
+
+    private static Stream<String> firstTextColumn(Dimension dimension) {
+      return dimension.kept().stream()
+          .filter(kept -> kept.type().equals(ValueType.STRING))
+          .limit(1)
+          .map(Field::name);
+    }
+
+    private List<String> textOf(UnsafeRow row) {
+      return shown.stream().map(i -> SparkTypes.text(row, i, all.get(i).type())).toList();
     }
 
     public Optional<String> groupName() {
@@ -86,6 +85,7 @@ public record BatchPreview(Map<String, Double> revenue, List<List<String>> lastO
     }
   }
 
+  /** Builds the preview of one task's rows. */
   public static final class Collector {
     private final Shown columns;
     private final ValueType revenueType;
@@ -143,16 +143,7 @@ public record BatchPreview(Map<String, Double> revenue, List<List<String>> lastO
       }
       List<List<String>> orders =
           LongStream.range(Math.max(0, rows - ORDERS_SHOWN), rows)
-              .mapToObj(
-                  row ->
-                      columns.shown.stream()
-                          .map(
-                              i ->
-                                  SparkTypes.text(
-                                      last[(int) (row % ORDERS_SHOWN)],
-                                      i,
-                                      columns.all.get(i).type()))
-                          .toList())
+              .mapToObj(row -> columns.textOf(last[(int) (row % ORDERS_SHOWN)]))
               .toList();
       return new BatchPreview(revenue, orders);
     }

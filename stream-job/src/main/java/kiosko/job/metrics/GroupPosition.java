@@ -6,13 +6,13 @@ import static kiosko.core.text.Text.format;
 import com.google.common.base.Stopwatch;
 import com.google.common.hash.Hashing;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.function.Consumer;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.KioskoException;
 import kiosko.core.kafka.KafkaConnection;
 import kiosko.core.kafka.TopicAdmin;
-import kiosko.core.time.Background;
-import kiosko.core.time.StopSignal;
+import kiosko.core.time.Time;
 import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.commit.ConsumedOffsets;
 import kiosko.tables.snapshot.DimensionSnapshot;
@@ -33,18 +33,19 @@ public final class GroupPosition implements JobObserver, AutoCloseable {
   private final TopicAdmin admin;
   private final String group;
   private final Consumer<String> notices;
-  private final StopSignal closed = new StopSignal();
-  private final Stopwatch sinceCopy = Stopwatch.createStarted();
-  private final Background<?> copier;
+  private final Stopwatch sinceAttempt;
+  private final Time.Repeating copier;
   private volatile @Nullable ConsumedOffsets position;
   private @Nullable ConsumedOffsets copied;
+  private boolean failed;
   private boolean warned;
 
   public GroupPosition(KafkaConnection kafka, String group, Consumer<String> notices) {
     this.admin = new TopicAdmin(kafka, TIMEOUT);
     this.group = group;
     this.notices = notices;
-    this.copier = new Background<>("group-position", this::copyUntilClosed);
+    this.sinceAttempt = Time.SYSTEM.stopwatch();
+    this.copier = Time.SYSTEM.repeat("group-position", POLL, this::copyIfDue);
   }
 
   /** Named for the tables too, since two jobs may read one topic. */
@@ -58,38 +59,34 @@ public final class GroupPosition implements JobObserver, AutoCloseable {
   }
 
   @Override
-  public void committed(CommitReport step) {
-    position = step.record().state().consumed();
+  public void committed(CommitReport report) {
+    position = report.record().state().consumed();
   }
 
+  /** Copies the last position, unless the last attempt failed: the exit must not wait again. */
   @Override
-  public void close() {
-    try (admin) {
-      closed.raise();
-      copier.await();
-    }
-  }
-
-  /** Returns whether the group has the last position. */
-  private boolean copyUntilClosed() {
-    boolean works = true;
-    while (!closed.isRaised()) {
-      closed.pause(works ? POLL : TIMEOUT);
-      works = (works || !closed.isRaised()) && copy();
-    }
-    return works && copy();
-  }
-
-  private boolean copy() {
-    ConsumedOffsets now = position;
-    try {
-      if (now != null && (!now.equals(copied) || sinceCopy.elapsed().compareTo(REFRESH) > 0)) {
-        admin.commitGroup(group, now.topic(), now.end());
-        copied = now;
-        sinceCopy.reset().start();
+  public synchronized void close() {
+    try (admin;
+        copier) {
+      if (!failed) {
+        copyIfDue();
       }
-      return true;
+      position = null;
+    }
+  }
+
+  private synchronized void copyIfDue() {
+    ConsumedOffsets now = position;
+    Duration interval = failed ? TIMEOUT : Objects.equals(now, copied) ? REFRESH : Duration.ZERO;
+    if (now == null || sinceAttempt.elapsed().compareTo(interval) < 0) {
+      return;
+    }
+    try {
+      admin.commitGroup(group, now.topic(), now.end());
+      copied = now;
+      failed = false;
     } catch (KioskoException e) {
+      failed = true;
       if (!warned && !TopicAdmin.isOutage(e)) {
         warned = true;
         notices.accept(
@@ -97,7 +94,7 @@ public final class GroupPosition implements JobObserver, AutoCloseable {
                 "Consumer group %s will not show this job's lag: %s. The job does not need it.",
                 group, Causes.reason(e)));
       }
-      return false;
     }
+    sinceAttempt.reset().start();
   }
 }

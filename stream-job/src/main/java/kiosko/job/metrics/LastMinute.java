@@ -2,10 +2,7 @@ package kiosko.job.metrics;
 
 import org.HdrHistogram.Histogram;
 
-/**
- * Latencies and records of the last 30 to 60 seconds, in two halves that take turns. Not
- * thread-safe.
- */
+/** Latencies and records of the last 30 to 60 seconds, in two 30 s buckets. Not thread-safe. */
 final class LastMinute {
   private static final long HALF_MILLIS = 30_000;
 

@@ -3,10 +3,7 @@ package kiosko.job.metrics;
 import java.io.Serializable;
 import java.util.Arrays;
 
-/**
- * The Kafka timestamps of some records. Neighbours mostly share a millisecond, and are kept as one
- * run.
- */
+/** Some records' Kafka timestamps, run-length encoded: neighbours mostly share a millisecond. */
 public final class SendTimes implements Serializable {
   private long[] millis = new long[16];
   private int[] records = new int[16];

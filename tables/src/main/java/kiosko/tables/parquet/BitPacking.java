@@ -1,7 +1,7 @@
 package kiosko.tables.parquet;
 
+import com.google.common.primitives.Ints;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.Arrays;
 import org.apache.parquet.bytes.BytesInput;
 import org.apache.parquet.column.values.bitpacking.BytePacker;
@@ -10,7 +10,7 @@ import org.apache.parquet.column.values.bitpacking.Packer;
 /** Small numbers in Parquet's hybrid of run lengths and packed bits. */
 final class BitPacking {
   private static final int GROUP = 8;
-  // So that a run's header is one byte, which is what every reader has been tried on.
+  // So that a run's header is one byte, as in the files of Parquet's own writer.
   private static final int GROUPS_IN_A_RUN = 63;
 
   private BitPacking() {}
@@ -18,13 +18,9 @@ final class BitPacking {
   /** {@code values} must have room to fill up the last group of eight. */
   static BytesInput hybrid(int[] values, int count, int width) {
     if (count > 0 && Arrays.equals(values, 0, count - 1, values, 1, count)) {
-      byte[] value =
-          ByteBuffer.allocate(Integer.BYTES)
-              .order(ByteOrder.LITTLE_ENDIAN)
-              .putInt(values[0])
-              .array();
-      return BytesInput.concat(
-          BytesInput.fromUnsignedVarInt(count << 1), BytesInput.from(value, 0, (width + 7) / 8));
+      byte[] littleEndian = Ints.toByteArray(Integer.reverseBytes(values[0]));
+      BytesInput value = BytesInput.from(littleEndian, 0, (width + 7) / 8);
+      return BytesInput.concat(BytesInput.fromUnsignedVarInt(count << 1), value);
     }
     byte[] packed = packed(values, count, width);
     int runBytes = GROUPS_IN_A_RUN * width;

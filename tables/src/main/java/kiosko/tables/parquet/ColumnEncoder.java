@@ -22,7 +22,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Encodes one column of one row group into pages, straight from the bytes of Spark's rows.
- * Parquet's own column writer needs an object for every value, and took a third of the job's time.
+ * Parquet's own column writer needs an object for every value, which costs a third of the job's
+ * time.
  */
 final class ColumnEncoder {
   private static final int PAGE_ROWS = 20_000;
@@ -46,10 +47,7 @@ final class ColumnEncoder {
   private long min = Long.MAX_VALUE;
   private long max = Long.MIN_VALUE;
 
-  /**
-   * {@code distinct} values hardly repeat, so they get no dictionary; longs among them are stored
-   * as differences.
-   */
+  /** A {@code distinct} column hardly repeats: it gets no dictionary, and its longs are deltas. */
   ColumnEncoder(
       int ordinal, PrimitiveType type, boolean distinct, boolean keepsBounds, PageWriter pages) {
     this.ordinal = ordinal;
@@ -105,7 +103,7 @@ final class ColumnEncoder {
   private void addValue(UnsafeRow row) {
     if (physical == PrimitiveTypeName.BINARY
         || physical == PrimitiveTypeName.FIXED_LEN_BYTE_ARRAY) {
-      // The field holds where in the row its bytes are, and how many.
+      // The field holds the offset of its bytes in the row, and their length.
       long place = row.getLong(ordinal);
       addBytes(
           (byte[]) row.getBaseObject(),
@@ -153,28 +151,23 @@ final class ColumnEncoder {
       BytesInput runs = BitPacking.hybrid(defined, rows, 1);
       levels = BytesInput.concat(BytesInput.fromInt((int) runs.size()), runs);
     }
-    Encoding encoding =
-        values == 0
-            ? Encoding.PLAIN
-            : usesDictionary
-                ? Encoding.RLE_DICTIONARY
-                : deltas != null ? Encoding.DELTA_BINARY_PACKED : Encoding.PLAIN;
+    Encoding encoding = encoding();
+    BytesInput page = BytesInput.concat(levels, encodedValues(encoding));
     pages.writePage(
-        BytesInput.concat(levels, encodedValues(encoding)),
-        rows,
-        rows,
-        statistics(),
-        null,
-        null,
-        Encoding.RLE,
-        Encoding.RLE,
-        encoding);
+        page, rows, rows, statistics(), null, null, Encoding.RLE, Encoding.RLE, encoding);
     plain.clear();
     Optional.ofNullable(deltas).ifPresent(ValuesWriter::reset);
     rows = 0;
     values = 0;
     min = Long.MAX_VALUE;
     max = Long.MIN_VALUE;
+  }
+
+  private Encoding encoding() {
+    if (values > 0 && usesDictionary) {
+      return Encoding.RLE_DICTIONARY;
+    }
+    return values > 0 && deltas != null ? Encoding.DELTA_BINARY_PACKED : Encoding.PLAIN;
   }
 
   private BytesInput encodedValues(Encoding encoding) {

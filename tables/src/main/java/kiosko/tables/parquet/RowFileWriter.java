@@ -21,16 +21,12 @@ import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Writes Spark's rows as one Parquet file, with the encoding and the statistics chosen for each
- * column.
- */
+/** Writes Spark's rows as one Parquet file, choosing each column's encoding and statistics. */
 public final class RowFileWriter implements AutoCloseable {
   private static final long ROW_GROUP_BYTES = 64L << 20;
   private static final ParquetProperties PROPERTIES = ParquetProperties.builder().build();
-  // Spark tells the calendar from this: proleptic Gregorian from 3.0 on. Without it, Spark 3
-  // refuses
-  // dates before 1582 and timestamps before 1900.
+  // This tells Spark that the calendar is proleptic Gregorian. Without it, Spark 3 refuses dates
+  // before 1582 and timestamps before 1900.
   private static final Map<String, String> FOOTER =
       Map.of("org.apache.spark.version", org.apache.spark.package$.MODULE$.SPARK_VERSION_SHORT());
 
@@ -55,9 +51,7 @@ public final class RowFileWriter implements AutoCloseable {
     file.start();
   }
 
-  /**
-   * Bounds let a reader skip rows. They are kept where they are cheap: for whole numbers and times.
-   */
+  /** Min and max let readers skip rows, and are cheap to keep for whole numbers and times. */
   public static boolean keepsBounds(StructField column) {
     return SparkTypes.valueType(column.dataType())
         .filter(type -> type.isWholeNumber() || type.isTime())

@@ -18,7 +18,7 @@ final class ValueDictionary {
   private int size;
 
   int idOfNumber(long number, boolean wide) {
-    int slot = home(number);
+    int slot = firstSlot(number);
     for (; slots[slot] != 0; slot = next(slot)) {
       if (keys[slots[slot] - 1] == number) {
         return slots[slot] - 1;
@@ -41,7 +41,7 @@ final class ValueDictionary {
           Long.rotateLeft(hash * GOLDEN, 29)
               ^ Platform.getLong(source, (long) Platform.BYTE_ARRAY_OFFSET + start + i);
     }
-    int slot = home(hash);
+    int slot = firstSlot(hash);
     for (; slots[slot] != 0; slot = next(slot)) {
       int id = slots[slot] - 1;
       if (keys[id] == hash && values.holdsBinary(positions[id], source, start, length)) {
@@ -81,7 +81,7 @@ final class ValueDictionary {
     positions = Arrays.copyOf(positions, 2 * size);
     slots = new int[4 * size];
     for (int id = 0; id < size; id++) {
-      int slot = home(keys[id]);
+      int slot = firstSlot(keys[id]);
       while (slots[slot] != 0) {
         slot = next(slot);
       }
@@ -89,7 +89,7 @@ final class ValueDictionary {
     }
   }
 
-  private int home(long key) {
+  private int firstSlot(long key) {
     return (int) ((key * GOLDEN) >>> Long.numberOfLeadingZeros(slots.length - 1L));
   }
 

@@ -48,7 +48,7 @@ final class ColumnSum {
   private final String column;
   private final ValueType type;
 
-  /** A column that is not of numbers has null sums. {@code figure} is its name in the report. */
+  /** {@code figure} is the sum's name in the report. A non-numeric column has null sums. */
   ColumnSum(String figure, String column, ValueType type) {
     this.figure = figure;
     this.column = column;
@@ -88,7 +88,7 @@ final class ColumnSum {
     return sums;
   }
 
-  /** The orders that the sum leaves out. */
+  /** Says how many orders the sum leaves out, and why. */
   Stream<String> notes(Row total) {
     return Stream.concat(
         note(total, Part.NULLS, "null"), note(total, Part.NOT_FINITE, "NaN or infinite"));
@@ -96,11 +96,8 @@ final class ColumnSum {
 
   private Stream<String> note(Row total, Part part, String value) {
     return Stream.ofNullable(number(total, part))
-        .map(
-            orders ->
-                format(
-                    "%s is %s in %s, which its sum leaves out.",
-                    column, value, counted(orders.longValue(), "order")));
+        .map(count -> counted(count.longValue(), "order"))
+        .map(orders -> format("%s is %s in %s, which its sum leaves out.", column, value, orders));
   }
 
   private Column term(Part part) {
@@ -124,7 +121,7 @@ final class ColumnSum {
     };
   }
 
-  /** The error of each double grows with its size, so sums that cancel are rounded by that size. */
+  /** Rounds by the sum of the magnitudes, since terms that cancel still leave their errors. */
   private @Nullable BigDecimal sumOfDoubles(Row row, Row total) {
     BigDecimal own = scaledUp(row, Part.MAGNITUDE);
     BigDecimal all = scaledUp(total, Part.MAGNITUDE);
@@ -156,7 +153,7 @@ final class ColumnSum {
     return type.kind() == ValueType.Kind.DOUBLE;
   }
 
-  /** It has a space, which no column of a table has. */
+  /** The space keeps it apart from the table's own column names. */
   private String name(Part part) {
     return figure + " " + part;
   }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 import static kiosko.core.text.Text.format;
 import static org.apache.spark.sql.functions.coalesce;
 import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.count;
 import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.sum;
 
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
+import kiosko.core.failure.Setting;
 import kiosko.schemas.outcome.Counts;
 import kiosko.spark.row.SparkTypes;
 import kiosko.spark.session.SparkSettings;
@@ -26,7 +28,6 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.functions;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,15 +39,12 @@ import org.jspecify.annotations.Nullable;
 public record Report(
     List<String> by, List<Group> groups, long groupCount, Group total, List<String> notes) {
   /** Not a column: the business day of the pipeline's report time, in its time zone. */
-  public static final String DAY = "day";
+  static final String DAY = "day";
 
   private static final int MAX_GROUPS = 100_000;
   private static final String ORDERS = "all orders";
 
-  /**
-   * {@code units} and {@code revenue} are null if the pipeline has no such column. Each has the
-   * same number of places in every group.
-   */
+  /** A sum is null if the pipeline has no such column, and has the same scale in every group. */
   public record Group(
       List<@Nullable Object> keys,
       long orders,
@@ -82,52 +80,32 @@ public record Report(
     Dataset<Row> enriched = tables.enriched().read(spark, Columns.enriched(snapshot));
     ColumnSum units = columns.unitsSum();
     ColumnSum revenue = columns.revenueSum();
+    Column[] sums = Stream.concat(units.ofRows(), revenue.ofRows()).toArray(Column[]::new);
     Dataset<Row> grouped =
-        enriched
-            .groupBy(columns.keys())
-            .agg(
-                functions.count(lit(1)).as(ORDERS),
-                Stream.concat(units.ofRows(), revenue.ofRows()).toArray(Column[]::new))
-            .localCheckpoint();
-    Row total =
-        grouped
-            .agg(
-                functions.count(lit(1)),
-                Streams.concat(
-                        Stream.of(coalesce(sum(ORDERS), lit(0L)).as(ORDERS)),
-                        units.ofGroups(),
-                        revenue.ofGroups())
-                    .toArray(Column[]::new))
-            .head();
+        enriched.groupBy(columns.keys()).agg(count(lit(1)).as(ORDERS), sums).localCheckpoint();
+    Stream<Column> orders = Stream.of(coalesce(sum(ORDERS), lit(0L)).as(ORDERS));
+    Stream<Column> totals = Streams.concat(orders, units.ofGroups(), revenue.ofGroups());
+    Row total = grouped.agg(count(lit(1)), totals.toArray(Column[]::new)).head();
     long groupCount = total.getLong(0);
 
-    Integer top = request.top();
-    if (Math.min(groupCount, requireNonNullElse(top, Integer.MAX_VALUE)) > MAX_GROUPS) {
+    int top = requireNonNullElse(request.top(), Integer.MAX_VALUE);
+    if (Math.min(groupCount, top) > MAX_GROUPS) {
       throw new RefusedException(
-          "That gives %,d groups, and a report shows at most %,d. Add --top, or group by fewer columns.",
-          groupCount, MAX_GROUPS);
+          "That gives %,d groups, and a report shows at most %,d. Add %s, or group by fewer columns.",
+          groupCount, MAX_GROUPS, Setting.TOP);
     }
-    Stream<Column> byKeys = Stream.of(SparkTypes.columns(columns.by()));
-    Stream<Column> order =
-        top == null
-            ? byKeys
-            : Stream.concat(Stream.of(revenue.rank().desc(), col(ORDERS).desc()), byKeys);
-    List<Row> rows =
-        new ArrayList<>(
-            grouped
-                .orderBy(order.toArray(Column[]::new))
-                .limit(Math.min(MAX_GROUPS, requireNonNullElse(top, MAX_GROUPS)))
-                .collectAsList());
+    List<Column> order = new ArrayList<>(List.of(SparkTypes.columns(columns.by())));
+    if (request.top() != null) {
+      order.addAll(0, List.of(revenue.rank().desc(), col(ORDERS).desc()));
+    }
+    Dataset<Row> sorted = grouped.orderBy(order.toArray(Column[]::new));
+    List<Row> rows = new ArrayList<>(sorted.limit(Math.min(MAX_GROUPS, top)).collectAsList());
     rows.add(total);
     List<Group> groups = groups(rows, columns.by().size(), units.read(rows), revenue.read(rows));
-    return new Report(
-        columns.by(),
-        groups.subList(0, groups.size() - 1),
-        groupCount,
-        groups.get(groups.size() - 1),
-        Streams.concat(rejects(tables), units.notes(total), revenue.notes(total))
-            .distinct()
-            .toList());
+    Group all = groups.remove(groups.size() - 1);
+    Stream<String> notes =
+        Streams.concat(rejects(tables), units.notes(total), revenue.notes(total));
+    return new Report(columns.by(), groups, groupCount, all, notes.distinct().toList());
   }
 
   /** The last row is the total, which has no keys. */
@@ -139,13 +117,10 @@ public record Report(
     List<Group> groups = new ArrayList<>();
     for (int i = 0; i < rows.size(); i++) {
       Row row = rows.get(i);
+      Object[] key =
+          IntStream.range(0, i == rows.size() - 1 ? 0 : keys).mapToObj(row::get).toArray();
       groups.add(
-          new Group(
-              Arrays.asList(
-                  IntStream.range(0, i == rows.size() - 1 ? 0 : keys).mapToObj(row::get).toArray()),
-              row.<Long>getAs(ORDERS),
-              units.get(i),
-              revenue.get(i)));
+          new Group(Arrays.asList(key), row.<Long>getAs(ORDERS), units.get(i), revenue.get(i)));
     }
     return groups;
   }

@@ -1,15 +1,19 @@
 package kiosko.tables.report;
 
 import static java.util.Objects.requireNonNullElse;
+import static kiosko.spark.row.SparkTypes.column;
 import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.to_date;
 
+import com.google.common.collect.Streams;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.text.Names;
+import kiosko.inputs.dimension.Dimension;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
@@ -18,6 +22,7 @@ import kiosko.tables.commit.Columns;
 import kiosko.tables.snapshot.DimensionSnapshot;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
 
 /** Finds the columns that a report asks for, before Spark is started. */
 public final class ReportColumns {
@@ -27,28 +32,26 @@ public final class ReportColumns {
   private final String revenue;
 
   public ReportColumns(DimensionSnapshot snapshot, Report.Request request) {
-    Stream.of(Columns.enriched(snapshot).fields())
-        .forEach(
-            column ->
-                types.put(column.name(), SparkTypes.valueType(column.dataType()).orElseThrow()));
+    for (StructField column : Columns.enriched(snapshot).fields()) {
+      types.put(column.name(), SparkTypes.valueType(column.dataType()).orElseThrow());
+    }
     this.named = snapshot.pipeline().report();
     this.by =
         request.by().isEmpty()
-            ? usualGroups(snapshot)
+            ? defaultGroups(snapshot)
             : request.by().stream().map(Names::normalize).distinct().toList();
     this.revenue = Names.normalize(requireNonNullElse(request.revenue(), named.revenue()));
     for (String name : by) {
-      if (isBusinessDay(name) && !types.getOrDefault(named.time(), ValueType.STRING).isTime()) {
+      if (isBusinessDay(name) && !typeOf(named.time()).isTime()) {
         throw new RefusedException(
             "Cannot report by day: %s is not a date or timestamp column. Name one in the pipeline, as report: {time: COLUMN}.",
             named.time());
       }
       if (!isBusinessDay(name) && !types.containsKey(name)) {
+        List<String> known = Stream.concat(types.keySet().stream(), Stream.of(Report.DAY)).toList();
         throw new RefusedException(
             "Cannot report by %s: enriched has no such column. %s",
-            name,
-            Names.suggest(
-                name, Stream.concat(types.keySet().stream(), Stream.of(Report.DAY)).toList()));
+            name, Names.suggest(name, known));
       }
     }
     if (request.revenue() != null && !isNumber(revenue)) {
@@ -58,37 +61,27 @@ public final class ReportColumns {
     }
   }
 
-  /**
-   * By the widest place that the first dimension names, such as the city, and by day if orders have
-   * a time.
-   */
+  /** Groups by the last default column, such as the city, and by day if orders have a time. */
   public static ReportColumns placeAndDay(DimensionSnapshot snapshot) {
-    List<String> usual = usualGroups(snapshot);
+    List<String> by = new ArrayList<>();
+    Streams.findLast(defaultGroups(snapshot).stream()).ifPresent(by::add);
     String time = snapshot.pipeline().report().time();
-    Stream<String> day =
-        snapshot.columns().stream()
-            .filter(column -> column.name().equals(time) && column.type().isTime())
-            .map(column -> Report.DAY);
-    return new ReportColumns(
-        snapshot,
-        new Report.Request(
-            Stream.concat(usual.stream().skip(Math.max(0, usual.size() - 1)), day).toList(),
-            null,
-            null));
+    if (snapshot.columns().stream()
+        .anyMatch(each -> each.name().equals(time) && each.type().isTime())) {
+      by.add(Report.DAY);
+    }
+    return new ReportColumns(snapshot, new Report.Request(by, null, null));
   }
 
-  private static List<String> usualGroups(DimensionSnapshot snapshot) {
-    return snapshot.loaded().dimensions().stream()
-        .limit(1)
-        .flatMap(
-            first ->
-                Stream.concat(
-                    first.keys().stream(),
-                    first.kept().stream()
-                        .filter(kept -> kept.type().equals(ValueType.STRING))
-                        .limit(2)))
-        .map(Field::name)
-        .toList();
+  /** The first dimension's keys, and its first two text columns. */
+  private static List<String> defaultGroups(DimensionSnapshot snapshot) {
+    if (snapshot.loaded().dimensions().isEmpty()) {
+      return List.of();
+    }
+    Dimension first = snapshot.loaded().dimensions().get(0);
+    Stream<Field> texts =
+        first.kept().stream().filter(kept -> kept.type().equals(ValueType.STRING));
+    return Stream.concat(first.keys().stream(), texts.limit(2)).map(Field::name).toList();
   }
 
   public List<String> by() {
@@ -97,32 +90,29 @@ public final class ReportColumns {
 
   public Column[] keys() {
     return by.stream()
-        .map(
-            name ->
-                isBusinessDay(name)
-                    ? to_date(SparkTypes.column(named.time())).as(name)
-                    : SparkTypes.column(name))
+        .map(name -> isBusinessDay(name) ? to_date(column(named.time())).as(name) : column(name))
         .toArray(Column[]::new);
   }
 
   ColumnSum unitsSum() {
-    return sum("units", named.units());
+    return new ColumnSum("units", named.units(), typeOf(named.units()));
   }
 
   ColumnSum revenueSum() {
-    return sum("revenue", revenue);
+    return new ColumnSum("revenue", revenue, typeOf(revenue));
   }
 
   public Column revenue() {
-    return isNumber(revenue) ? SparkTypes.column(revenue) : lit(null).cast(DataTypes.LongType);
-  }
-
-  private ColumnSum sum(String figure, String name) {
-    return new ColumnSum(figure, name, types.getOrDefault(name, ValueType.STRING));
+    return isNumber(revenue) ? column(revenue) : lit(null).cast(DataTypes.LongType);
   }
 
   private boolean isNumber(String name) {
-    return types.getOrDefault(name, ValueType.STRING).isNumber();
+    return typeOf(name).isNumber();
+  }
+
+  /** A missing column counts as text, which is neither a number nor a time. */
+  private ValueType typeOf(String name) {
+    return types.getOrDefault(name, ValueType.STRING);
   }
 
   private boolean isBusinessDay(String name) {

@@ -22,7 +22,7 @@ import kiosko.tables.storage.WriterLock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a job stands, whether or not it is running.
+ * A job's position, lag and wait, whether or not it is running.
  *
  * @param record empty while a running job has not made its tables
  */
@@ -34,7 +34,7 @@ public record Status(
    * What Kafka says of the topic.
    *
    * @param offsets null if unknown, for the reason in {@code problem}
-   * @param refusal set if waiting will not cure that
+   * @param refusal set if that reason is permanent
    */
   public record Lag(
       @Nullable Long offsets,
@@ -75,7 +75,7 @@ public record Status(
       if (earlier.isEmpty()) {
         return Lag.unknown(format("Kafka at %s has no topic %s", kafka, consumed.topic()));
       }
-      // Twice, since a topic that is being written to looks held back at any one moment.
+      // Asked twice, since a topic that is being written to always has some open transaction.
       TopicState topic = admin.require(consumed.topic());
       consumed.requireSameTopic(topic, out);
       return new Lag(

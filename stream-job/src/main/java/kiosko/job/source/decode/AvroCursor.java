@@ -13,10 +13,7 @@ import kiosko.schemas.value.BadValueException;
 import org.apache.avro.Schema;
 import org.apache.spark.unsafe.types.UTF8String;
 
-/**
- * Avro's binary encoding, read in place. No length is believed before it is checked against what is
- * left.
- */
+/** Reads Avro's binary encoding in place, checking each length against the bytes left. */
 final class AvroCursor {
   private static final VarHandle LITTLE_ENDIAN_LONG =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
@@ -135,11 +132,9 @@ final class AvroCursor {
         count = -count;
         readLong();
       }
-      if (count < 0 || count > bytes.length - position) {
+      if (count < 0 || count > remaining()) {
         throw new BadValueException(
-            format(
-                "it declares %,d items, but only %d bytes are left",
-                count, bytes.length - position));
+            format("it declares %,d items, but only %d bytes are left", count, remaining()));
       }
       for (long item = 0; item < count; item++) {
         readItem.run();
@@ -148,20 +143,23 @@ final class AvroCursor {
   }
 
   void requireEnd() {
-    if (position < bytes.length) {
-      throw new BadValueException(
-          counted(bytes.length - position, "byte") + " left over after the last field");
+    if (remaining() > 0) {
+      throw new BadValueException(counted(remaining(), "byte") + " left over after the last field");
     }
+  }
+
+  private int remaining() {
+    return bytes.length - position;
   }
 
   /** Moves past some bytes, and returns where they start. */
   private int take(long length) {
     int start = position;
-    if (length < 0 || length > bytes.length - start) {
+    if (length < 0 || length > remaining()) {
       throw new BadValueException(
           format(
               "the record ends too soon: a field needs %s, and %d are left",
-              counted(length, "byte"), bytes.length - start));
+              counted(length, "byte"), remaining()));
     }
     position += (int) length;
     return start;

@@ -10,16 +10,16 @@ import kiosko.schemas.wire.AvroBinding;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a pipeline's fields from records of one writer's schema, by steps that are made once. */
+/** Reads a pipeline's fields from records of one writer's schema, which is compiled once. */
 final class AvroReader {
-  private interface Step {
+  private interface Part {
     void read(AvroCursor cursor, @Nullable Object[] row);
   }
 
-  private final Step root;
+  private final Part root;
 
   AvroReader(AvroBinding binding) {
-    this.root = step(binding, 0);
+    this.root = compile(binding, 0);
   }
 
   void read(byte[] value, int start, @Nullable Object[] row) {
@@ -28,7 +28,7 @@ final class AvroReader {
     cursor.requireEnd();
   }
 
-  private static Step step(AvroBinding binding, int depth) {
+  private static Part compile(AvroBinding binding, int depth) {
     if (binding instanceof AvroBinding.Value value) {
       return value(value);
     }
@@ -39,7 +39,7 @@ final class AvroReader {
       return entries(map, depth);
     }
     if (binding instanceof AvroBinding.Union union) {
-      Step[] branches = steps(union.branches(), depth);
+      Part[] branches = compileAll(union.branches(), depth);
       return (cursor, row) -> branches[cursor.readIndex(branches.length)].read(cursor, row);
     }
     if (binding instanceof AvroBinding.Unwanted unwanted) {
@@ -50,15 +50,15 @@ final class AvroReader {
     };
   }
 
-  private static Step[] steps(List<AvroBinding> bindings, int depth) {
-    return bindings.stream().map(binding -> step(binding, depth)).toArray(Step[]::new);
+  private static Part[] compileAll(List<AvroBinding> bindings, int depth) {
+    return bindings.stream().map(binding -> compile(binding, depth)).toArray(Part[]::new);
   }
 
-  private static Step members(AvroBinding.Members record, int depth) {
-    Step[] members = steps(record.members(), depth + 1);
+  private static Part members(AvroBinding.Members record, int depth) {
+    Part[] members = compileAll(record.members(), depth + 1);
     AvroBinding.Default[] defaults = record.defaults().toArray(AvroBinding.Default[]::new);
     return (cursor, row) -> {
-      for (Step member : members) {
+      for (Part member : members) {
         member.read(cursor, row);
       }
       for (AvroBinding.Default absent : defaults) {
@@ -67,16 +67,16 @@ final class AvroReader {
     };
   }
 
-  private static Step entries(AvroBinding.Entries map, int depth) {
-    Map<String, Step> byKey =
-        Map.copyOf(Maps.transformValues(map.byKey(), value -> step(value, depth + 1)));
+  private static Part entries(AvroBinding.Entries map, int depth) {
+    Map<String, Part> byKey =
+        Map.copyOf(Maps.transformValues(map.byKey(), value -> compile(value, depth + 1)));
     NameCache names = new NameCache();
     return (cursor, row) -> {
       Map<String, @Nullable Object[]> entries = new HashMap<>();
       cursor.forEachItem(
           () -> {
             String key = cursor.readString().toString();
-            Step wanted = byKey.get(names.normalize(key));
+            Part wanted = byKey.get(names.normalize(key));
             if (wanted == null) {
               cursor.skip(map.values(), depth + 1);
             } else {
@@ -89,7 +89,7 @@ final class AvroReader {
     };
   }
 
-  private static Step value(AvroBinding.Value value) {
+  private static Part value(AvroBinding.Value value) {
     Schema schema = value.writer();
     Schema.Type type = schema.getType();
     AvroBinding.Target[] targets = value.targets().toArray(AvroBinding.Target[]::new);

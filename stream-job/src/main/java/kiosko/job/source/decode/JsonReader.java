@@ -32,7 +32,8 @@ final class JsonReader implements ValueReader {
   private final Node root = new Node();
   private final NameCache names = new NameCache();
   private final JsonTree tree;
-  private final boolean hasTwins;
+  // Two fields' names are the same once normalized.
+  private final boolean hasSimilarNames;
   private long records;
 
   JsonReader(List<Field> fields) {
@@ -46,12 +47,13 @@ final class JsonReader implements ValueReader {
       node.fields.add(field);
     }
     this.tree = new JsonTree(fields);
-    this.hasTwins = paths.stream().flatMap(List::stream).anyMatch(step -> !step.taken().isEmpty());
+    this.hasSimilarNames =
+        paths.stream().flatMap(List::stream).anyMatch(step -> !step.taken().isEmpty());
   }
 
   @Override
   public void read(byte[] value, @Nullable Object[] row) {
-    if (hasTwins || !readInOnePass(value, row)) {
+    if (hasSimilarNames || !readInOnePass(value, row)) {
       @Nullable Object[] values = tree.values(value);
       System.arraycopy(values, 0, row, 0, values.length);
     }

@@ -6,9 +6,9 @@ import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.registry.SchemaRegistry;
 import kiosko.schemas.value.BadValueException;
 import kiosko.schemas.wire.Framing;
-import kiosko.spark.row.Catalyst;
 import kiosko.spark.row.RowConversion;
 import kiosko.spark.row.SparkTypes;
+import kiosko.spark.tree.Expressions;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
@@ -38,7 +38,7 @@ public final class RecordDecoder implements Serializable {
   public Column applyTo(Column value) {
     StructType result =
         SparkTypes.struct(pipeline.fields()).asNullable().add(PROBLEM, DataTypes.StringType);
-    return Catalyst.invoke(this, "decode", result, value);
+    return Expressions.invoke(this, "decode", result, value);
   }
 
   /** Called from Spark's generated code. */

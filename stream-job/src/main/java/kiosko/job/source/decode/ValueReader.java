@@ -11,10 +11,7 @@ import kiosko.schemas.wire.Framing;
 import kiosko.spark.row.RowConversion;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Fills a row with the values that a record holds in one wire format, not yet converted, or throws
- * {@link BadValueException}.
- */
+/** Fills a row with a record's unconverted values, or throws {@link BadValueException}. */
 interface ValueReader {
   void read(byte[] value, @Nullable Object[] row);
 
@@ -33,7 +30,7 @@ interface ValueReader {
             AvroResolution.bind(requireNonNull(pipeline.avroSchema()), pipeline.fields()));
     return (value, row) -> {
       reader.read(value, 0, row);
-      // A registry's header can pass for a few small numbers, and shift every value after it.
+      // A registry's header can be read as a few small numbers, which shifts every value after it.
       if (Framing.mayBeFramed(value) && readsPastHeader(reader, conversion, value, row.length)) {
         throw new BadValueException("the record also reads as an order behind a five-byte header");
       }
