@@ -14,10 +14,11 @@ public final class Bench {
     Deque<String> words = new ArrayDeque<>(List.of(arguments));
     String kind =
         words.isEmpty() || words.getFirst().matches("\\d+") ? "throughput" : words.remove();
-    LongUnaryOperator nextOr = usual -> words.isEmpty() ? usual : Long.parseLong(words.remove());
+    LongUnaryOperator nextOr =
+        fallback -> words.isEmpty() ? fallback : Long.parseLong(words.remove());
     List<String> result =
         kind.equals("verdicts")
-            ? SampleTrials.run((int) nextOr.applyAsLong(5), (int) nextOr.applyAsLong(4))
+            ? SampleVerdicts.run((int) nextOr.applyAsLong(5), (int) nextOr.applyAsLong(4))
             : measure(kind, nextOr);
     result.forEach(System.out::println);
     System.exit(0);

@@ -2,6 +2,7 @@ package kiosko.bench;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
+import static kiosko.core.text.Text.counted;
 import static kiosko.core.text.Text.format;
 
 import java.io.IOException;
@@ -25,9 +26,7 @@ import kiosko.tables.storage.OutFolder;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
-/**
- * A backlog of large orders, enriched with a dimension at rest and with one that keeps changing.
- */
+/** Enriches a backlog of large orders twice: with a fixed dimension, and with a changing one. */
 final class ChangingDimension {
   private static final String TOPIC = "baskets";
   private static final int STORES = 1000;
@@ -72,8 +71,8 @@ final class ChangingDimension {
     lines.add("");
     lines.add(
         format(
-            "%,d orders, %s. The dimension changed %d times, and the job took %.2f times as long.",
-            orders, Figures.bytes(bytes), changes.get(), changing / atRest));
+            "%,d orders, %s. The dimension changed %s, and the job took %.2f times as long.",
+            orders, Figures.bytes(bytes), counted(changes.get(), "time"), changing / atRest));
     return lines;
   }
 

@@ -19,7 +19,6 @@ import java.util.stream.IntStream;
 import kiosko.bench.peer.StreamsJob;
 import kiosko.cli.output.TextTable;
 import kiosko.core.file.Folders;
-import kiosko.core.kafka.Offsets;
 import kiosko.core.kafka.RangeReader;
 import kiosko.producer.generate.OrderGenerator;
 import kiosko.producer.send.SendSettings;
@@ -95,20 +94,12 @@ final class Latency {
     Histogram millis = new Histogram(3);
     OrderGenerator generator = Topics.generator();
     try (RangeReader reader = RangeReader.committed(bench.broker.connection(), topic)) {
-      Offsets.NONE
-          .rangesTo(bench.admin.require(topic).stable())
-          .forEach(
-              range ->
-                  reader.read(
-                      range,
-                      record ->
-                          note(
-                              millis,
-                              generator,
-                              record,
-                              requireNonNull(visibleAt.get(record.partition()))
-                                  .higherEntry(record.offset())
-                                  .getValue())));
+      reader.readAll(
+          bench.admin.require(topic),
+          record -> {
+            NavigableMap<Long, Long> commits = requireNonNull(visibleAt.get(record.partition()));
+            addLatency(millis, generator, record, commits.higherEntry(record.offset()).getValue());
+          });
     }
     Folders.delete(bench.folder.resolve(topic));
     return millis;
@@ -172,7 +163,7 @@ final class Latency {
         if (records.isEmpty() && !job.isAlive() && job.exitValue() != 0) {
           throw new IllegalStateException("Kafka Streams ended; see " + bench.log());
         }
-        records.forEach(record -> note(millis, generator, record, now));
+        records.forEach(record -> addLatency(millis, generator, record, now));
         seen += records.count();
       }
       producer.waitFor();
@@ -187,7 +178,7 @@ final class Latency {
         Workbench.kiosko("produce", "--topic", topic, "--orders", orders, "--rate", RATE));
   }
 
-  private static void note(
+  private static void addLatency(
       Histogram millis,
       OrderGenerator generator,
       ConsumerRecord<byte[], byte[]> record,

@@ -27,7 +27,7 @@ import kiosko.simulator.broker.Ports;
  */
 final class LongRun {
   private static final int BATCH = 500;
-  private static final int WINDOW = 50_000;
+  private static final int DUPLICATE_WINDOW = 50_000;
   private static final int STRETCHES = 5;
   private static final Duration POLL = Duration.ofMillis(200);
 
@@ -47,7 +47,7 @@ final class LongRun {
                 "--batch-size",
                 BATCH,
                 "--duplicate-window",
-                WINDOW,
+                DUPLICATE_WINDOW,
                 "--metrics",
                 run.port));
     TextTable table =
@@ -75,7 +75,7 @@ final class LongRun {
         enriched = now.getOrDefault("enriched_orders_total", 0.0);
       }
     }
-    // Twice, since Spark lets go of a batch's broadcasts only after a collection.
+    // Twice, since Spark releases a batch's broadcasts only after a collection.
     for (int i = 0; i < 2; i++) {
       new ProcessBuilder(
               Path.of(System.getProperty("java.home"), "bin", "jcmd").toString(),

@@ -16,10 +16,7 @@ import kiosko.tables.delta.DataFile;
 import kiosko.tables.delta.TableFiles;
 import kiosko.tables.storage.OutFolder;
 
-/**
- * The job on ten times the usual orders: its time, its memory, its audit, and a restart on its
- * table.
- */
+/** The job on a large topic: its time, its memory, its audit, and a restart on its table. */
 final class Scale {
   private Scale() {}
 

@@ -13,7 +13,6 @@ import java.util.stream.LongStream;
 import kiosko.bench.peer.StreamsOrder;
 import kiosko.core.kafka.RangeReader;
 import kiosko.core.kafka.TopicAdmin;
-import kiosko.core.kafka.TopicState;
 import kiosko.producer.generate.OrderGenerator;
 import kiosko.tables.delta.DeltaTable;
 import kiosko.tables.storage.OutFolder;
@@ -50,22 +49,16 @@ record Totals(long rows, long distinctIds, long revenueMicros) {
   }
 
   static Totals ofTopic(TopicAdmin admin, String topic) {
-    TopicState state = admin.require(topic);
     OrderGenerator generator = Topics.generator();
     RoaringBitmap ids = new RoaringBitmap();
     LongSummaryStatistics revenue = new LongSummaryStatistics();
     try (RangeReader reader = RangeReader.committed(admin.connection(), topic)) {
-      state
-          .earliest()
-          .rangesTo(state.stable())
-          .forEach(
-              range ->
-                  reader.read(
-                      range,
-                      record -> {
-                        ids.add((int) generator.numberIn(record.key()));
-                        revenue.accept(StreamsOrder.revenueMicrosIn(record.value()));
-                      }));
+      reader.readAll(
+          admin.require(topic),
+          record -> {
+            ids.add((int) generator.numberIn(record.key()));
+            revenue.accept(StreamsOrder.revenueMicrosIn(record.value()));
+          });
     }
     return new Totals(revenue.getCount(), ids.getLongCardinality(), revenue.getSum());
   }

@@ -40,7 +40,7 @@ public final class SimulatedJob {
     }
   }
 
-  /** Without the id check, which would hide some of the doubles. */
+  /** Without the id check, which would hide some of the duplicates. */
   private static void streams(KafkaConnection kafka, String guarantee) throws InterruptedException {
     try (TopicAdmin admin = new TopicAdmin(kafka)) {
       StreamsJob.prepare(admin, variable("OUTPUT"));

@@ -3,6 +3,7 @@ package kiosko.bench.peer;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.util.concurrent.Futures;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -60,7 +61,7 @@ public final class StreamsJob {
             .rows()
             .forEach(
                 row ->
-                    com.google.common.util.concurrent.Futures.getUnchecked(
+                    Futures.getUnchecked(
                         producer.send(
                             new ProducerRecord<>(
                                 topic,

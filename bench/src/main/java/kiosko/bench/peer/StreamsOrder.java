@@ -62,7 +62,6 @@ public record StreamsOrder(
     ByteArrayOutputStream bytes = new ByteArrayOutputStream(128);
     BinaryEncoder out = EncoderFactory.get().directBinaryEncoder(bytes, null);
     try {
-
       writeFields(out);
       for (String row : joined) {
         out.writeString(row);

@@ -9,10 +9,12 @@ import java.util.List;
 import java.util.Map;
 import javax.xml.parsers.DocumentBuilderFactory;
 import kiosko.schemas.wire.JsonTree;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.w3c.dom.Element;
 
+@Tag("slow")
 class SimulatedJobTest {
   @Test
   void aConsumerThatCommitsBeforeItWritesIsCaughtLosing(@TempDir Path folder) throws Exception {

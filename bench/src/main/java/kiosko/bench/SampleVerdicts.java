@@ -19,7 +19,7 @@ import kiosko.schemas.wire.JsonTree;
  * Puts each of the sample jobs through {@code simulate --job} with several seeds, and counts the
  * verdicts.
  */
-final class SampleTrials {
+final class SampleVerdicts {
   private record Case(String job, String output, String faults, String expected) {}
 
   private static final List<Case> CASES =
@@ -31,9 +31,9 @@ final class SampleTrials {
           new Case("commit-first", "topic:enriched", "kill-job,kill-broker", "at_most_once"),
           new Case("spark-append", "delta:table", "kill-job", "at_least_once"));
 
-  private SampleTrials() {}
+  private SampleVerdicts() {}
 
-  /** Runs mostly wait, so several can share the machine, if a job may then take long to start. */
+  /** Runs mostly wait, so several share the machine. The long job timeout allows for that. */
   static List<String> run(int seeds, int atOnce) throws Exception {
     Path folder = Workbench.newFolder();
     List<Callable<JsonNode>> runs = new ArrayList<>();
