@@ -143,13 +143,10 @@ public final class Explainer {
     PhysicalPlans.BroadcastSize size =
         PhysicalPlans.broadcastOf(
             lab.orders(0).join(functions.broadcast(table.rows()), anyKeyOf(table), "left_outer"));
+    long rows = table.dimension().rows().size();
+    long estimate = SizeEstimates.of(table.rows());
     return new Explanation.Size(
-        table.name(),
-        table.dimension().rows().size(),
-        table.bytesOnDisk(),
-        SizeEstimates.of(table.rows()),
-        size.sent(),
-        size.inMemory());
+        table.name(), rows, table.bytesOnDisk(), estimate, size.sent(), size.inMemory());
   }
 
   /** A condition that needs no earlier join, as the keys of a chained dimension would. */

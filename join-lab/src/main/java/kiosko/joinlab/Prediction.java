@@ -1,7 +1,6 @@
 package kiosko.joinlab;
 
 import static kiosko.core.text.Text.counted;
-import static kiosko.core.text.Text.format;
 
 import org.jspecify.annotations.Nullable;
 
@@ -26,18 +25,13 @@ public record Prediction(String operator, String buildSide, String reason) {
           hint == JoinHint.BROADCAST || hint == JoinHint.SHUFFLE_HASH ? side : "",
           "a hint overrides the threshold");
     }
-    if (fits) {
-      return new Prediction(
-          "BroadcastHashJoin",
-          side,
-          format("the estimate, %s, is within the threshold", counted(estimate, "byte")));
+    if (setup.threshold() < 0) {
+      return new Prediction("SortMergeJoin", "", "a threshold of -1 turns broadcasting off");
     }
-    return new Prediction(
-        "SortMergeJoin",
-        "",
-        setup.threshold() < 0
-            ? "a threshold of -1 turns broadcasting off"
-            : format("the estimate, %s, is above the threshold", counted(estimate, "byte")));
+    String estimated = "the estimate, " + counted(estimate, "byte") + ", is ";
+    return fits
+        ? new Prediction("BroadcastHashJoin", side, estimated + "within the threshold")
+        : new Prediction("SortMergeJoin", "", estimated + "above the threshold");
   }
 
   public String label() {

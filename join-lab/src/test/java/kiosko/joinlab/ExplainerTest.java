@@ -15,7 +15,7 @@ import kiosko.producer.generate.Catalog;
 import kiosko.producer.generate.CatalogFiles;
 import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.spark.plan.PlanNode;
-import kiosko.spark.row.Catalyst;
+import kiosko.spark.plan.SizeEstimates;
 import kiosko.spark.session.SparkSettings;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -98,7 +98,7 @@ class ExplainerTest {
 
     Explanation.Size size = explainByDefault().sizes().get(0);
 
-    assertThat(size.estimate()).isEqualTo(138).isEqualTo(Catalyst.estimatedBytes(readBySpark));
+    assertThat(size.estimate()).isEqualTo(138).isEqualTo(SizeEstimates.of(readBySpark));
     assertThat(size.headroom(THRESHOLD)).isEqualTo(75_983);
   }
 

@@ -5,6 +5,7 @@ import static kiosko.core.text.Text.format;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Streams;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -35,15 +36,10 @@ record FilePreview(
         .ifPresent(valid -> names.addAll(List.of(valid.from(), "before " + valid.to())));
     names.addAll(Field.names(dimension.kept()));
     List<Field> columns =
-        IntStream.range(0, names.size())
-            .mapToObj(i -> Field.required(names.get(i), dimension.rowTypes().get(i)))
-            .toList();
-    return new FilePreview(
-        dimension.name(),
-        dimension.rows().size(),
-        ColumnarFile.bytesOnDisk(path),
-        columns,
-        dimension.rows().stream().limit(shown).toList());
+        Streams.zip(names.stream(), dimension.rowTypes().stream(), Field::required).toList();
+    List<List<@Nullable Object>> first = dimension.rows().stream().limit(shown).toList();
+    long bytes = ColumnarFile.bytesOnDisk(path);
+    return new FilePreview(dimension.name(), dimension.rows().size(), bytes, columns, first);
   }
 
   static FilePreview of(OrderFile orders, long shown) {

@@ -1,6 +1,6 @@
 package kiosko.cli.output;
 
-import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonGenerator.Feature;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -43,10 +43,7 @@ public final class Json {
 
   public static String print(JsonNode json) {
     try {
-      return new ObjectMapper()
-          .writer()
-          .with(JsonGenerator.Feature.WRITE_BIGDECIMAL_AS_PLAIN)
-          .writeValueAsString(json);
+      return new ObjectMapper().enable(Feature.WRITE_BIGDECIMAL_AS_PLAIN).writeValueAsString(json);
     } catch (JsonProcessingException e) {
       throw new UncheckedIOException(e);
     }

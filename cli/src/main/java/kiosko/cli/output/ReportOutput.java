@@ -41,13 +41,11 @@ public final class ReportOutput {
     double largest = report.groups().stream().mapToDouble(ReportOutput::weight).max().orElse(0);
     List<List<String>> cells = cells(report);
     for (int row = 0; row < cells.size(); row++) {
-      double share =
-          row == 0 || row == cells.size() - 1 ? 0 : weight(report.groups().get(row - 1)) / largest;
-      table.add(
-          Stream.concat(
-                  cells.get(row).stream().map(cell -> TextTable.fit(cell, MAX_CELL_WIDTH)),
-                  Stream.of(Figures.bar(share, barWidth)))
-              .toList());
+      boolean isGroup = row > 0 && row < cells.size() - 1;
+      String bar =
+          Figures.bar(isGroup ? weight(report.groups().get(row - 1)) / largest : 0, barWidth);
+      Stream<String> cut = cells.get(row).stream().map(cell -> TextTable.fit(cell, MAX_CELL_WIDTH));
+      table.add(Stream.concat(cut, Stream.of(bar)).toList());
     }
     return table.lines("");
   }
@@ -73,12 +71,10 @@ public final class ReportOutput {
     CsvWriter csv = CsvWriter.builder().lineDelimiter(LineDelimiter.LF).build(out);
     csv.writeRecord(header(report).map(ReportOutput::cell).toList());
     for (Group group : report.groups()) {
-      csv.writeRecord(
-          Stream.concat(
-                  group.keys().stream().map(ReportOutput::cell),
-                  Stream.of(BigDecimal.valueOf(group.orders()), group.units(), group.revenue())
-                      .map(figure -> figure == null ? "" : figure.toPlainString()))
-              .toList());
+      List<String> cells = new ArrayList<>(group.keys().stream().map(ReportOutput::cell).toList());
+      Stream.of(BigDecimal.valueOf(group.orders()), group.units(), group.revenue())
+          .forEach(figure -> cells.add(figure == null ? "" : figure.toPlainString()));
+      csv.writeRecord(cells);
     }
     csv.flush();
   }

@@ -6,6 +6,7 @@ import static kiosko.spark.tree.Expressions.seq;
 
 import java.math.BigDecimal;
 import java.math.RoundingMode;
+import java.util.Locale;
 import java.util.Set;
 import java.util.stream.IntStream;
 import kiosko.spark.tree.Expressions;
@@ -166,12 +167,8 @@ final class LossGuard {
   private static Expression exact(Expression operand) {
     Expression expression = uncast(operand);
     if (isSumOrProduct(expression)) {
-      return call(
-          expression instanceof Add
-              ? "add"
-              : expression instanceof Subtract ? "subtract" : "multiply",
-          EXACT,
-          children(expression).map(LossGuard::exact).toArray(Expression[]::new));
+      Expression[] operands = children(expression).map(LossGuard::exact).toArray(Expression[]::new);
+      return call(expression.nodeName().toLowerCase(Locale.ROOT), EXACT, operands);
     }
     return losesPlaces(expression)
         ? round(exact(operand(expression)), placesOf(expression), modeOf(expression))

@@ -68,10 +68,6 @@ public final class Catalyst {
     return XXH64.hashUTF8String(value, seed);
   }
 
-  public static long estimatedBytes(Dataset<Row> rows) {
-    return kiosko.spark.plan.SizeEstimates.of(rows);
-  }
-
   public static void awaitListeners(SparkSession spark) {
     kiosko.spark.session.Listeners.awaitDelivery(spark);
   }

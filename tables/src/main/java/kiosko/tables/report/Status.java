@@ -52,13 +52,9 @@ public record Status(
     if (record.isEmpty() && !running) {
       throw PinnedTables.noTables(out);
     }
-    return new Status(
-        record,
-        running,
-        running ? waiting(out) : Optional.empty(),
-        record
-            .map(last -> lag(last.state().consumed(), out, kafka))
-            .orElse(Lag.unknown("there are no tables yet")));
+    Optional<JobWait> waiting = running ? waiting(out) : Optional.empty();
+    Optional<Lag> lag = record.map(last -> lag(last.state().consumed(), out, kafka));
+    return new Status(record, running, waiting, lag.orElse(Lag.unknown("there are no tables yet")));
   }
 
   private static Optional<JobWait> waiting(OutFolder out) {
@@ -78,11 +74,8 @@ public record Status(
       // Asked twice, since a topic that is being written to always has some open transaction.
       TopicState topic = admin.require(consumed.topic());
       consumed.requireSameTopic(topic, out);
-      return new Lag(
-          consumed.end().distanceTo(topic.end()),
-          admin.openTransactions(earlier.get(), topic),
-          null,
-          null);
+      long offsets = consumed.end().distanceTo(topic.end());
+      return new Lag(offsets, admin.openTransactions(earlier.get(), topic), null, null);
     } catch (KioskoException e) {
       return TopicAdmin.isOutage(e)
           ? Lag.unknown(format("Kafka at %s does not answer", kafka))
