@@ -18,6 +18,10 @@ public final class Causes {
         .findFirst();
   }
 
+  public static boolean has(Throwable failure, Class<? extends Throwable> type) {
+    return find(failure, type).isPresent();
+  }
+
   /** The innermost reason, in one line and without a final full stop. */
   public static String reason(Throwable failure) {
     Throwable root = Throwables.getRootCause(failure);
@@ -28,10 +32,7 @@ public final class Causes {
       return "no permission for " + denied.getFile();
     }
     String message = requireNonNullElse(root.getMessage(), "");
-    return message
-        .lines()
-        .findFirst()
-        .orElse(root.getClass().getSimpleName())
-        .replaceAll("\\.$", "");
+    String line = message.lines().findFirst().orElse(root.getClass().getSimpleName());
+    return line.replaceAll("\\.$", "");
   }
 }

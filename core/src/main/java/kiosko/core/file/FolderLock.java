@@ -11,15 +11,14 @@ import java.time.Duration;
 import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.locks.LockSupport;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RunFailedException;
+import kiosko.core.time.Time;
 
-/** Keeps other processes out of a folder. The system lets go of it when its holder dies. */
+/** Keeps other processes out of a folder. The operating system releases it when its holder dies. */
 public final class FolderLock implements AutoCloseable {
   private static final int ATTEMPTS = 10;
-  // Closing any channel to a file drops this process's lock on it, so a held file is never
-  // reopened.
+  // Closing any channel to a file drops this process's lock on it, so never reopen a held file.
   private static final Set<Path> HELD = new HashSet<>();
 
   private final Path file;
@@ -30,7 +29,7 @@ public final class FolderLock implements AutoCloseable {
     this.channel = channel;
   }
 
-  /** Empty if it is held by another. */
+  /** Empty if the folder is already locked. */
   public static synchronized Optional<FolderLock> tryAcquire(Path folder) {
     try {
       Path file = Files.createDirectories(folder).toRealPath().resolve("lock");
@@ -45,7 +44,7 @@ public final class FolderLock implements AutoCloseable {
           HELD.add(file);
           return Optional.of(new FolderLock(file, channel));
         }
-        LockSupport.parkNanos(Duration.ofMillis(30).toNanos());
+        Time.SYSTEM.sleep(Duration.ofMillis(30));
       }
       channel.close();
       return Optional.empty();
@@ -63,7 +62,7 @@ public final class FolderLock implements AutoCloseable {
       try (FileChannel channel = FileChannel.open(file, StandardOpenOption.READ)) {
         return channel.tryLock(0, Long.MAX_VALUE, true) == null;
       }
-    } catch (NoSuchFileException neverTaken) {
+    } catch (NoSuchFileException neverLocked) {
       return false;
     } catch (IOException e) {
       throw new UncheckedIOException(e);

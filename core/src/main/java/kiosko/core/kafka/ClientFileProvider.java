@@ -19,7 +19,8 @@ import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.provider.ConfigProvider;
 
 /**
- * Carries the settings of the user's client file to a Kafka client, in whichever JVM that is made.
+ * Carries the settings of the user's client file to a Kafka client, on the driver or on an
+ * executor.
  *
  * <p>Spark prints the Kafka source's options, and hides only those with certain names. So all
  * values travel in one option of such a name, and each setting is a variable that the client

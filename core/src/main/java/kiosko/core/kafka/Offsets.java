@@ -1,9 +1,8 @@
 package kiosko.core.kafka;
 
-import static java.util.stream.Collectors.toMap;
-
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
+import com.google.common.collect.Maps;
 import java.io.Serializable;
 import java.util.Collections;
 import java.util.HashMap;
@@ -37,14 +36,9 @@ public record Offsets(@JsonValue SortedMap<Integer, Long> byPartition) implement
     return of(higher);
   }
 
-  /** The lower of the two in each of these partitions. */
+  /** The lower of the two in every partition that this lists. */
   public Offsets min(Offsets other) {
-    return of(
-        partitions().stream()
-            .collect(
-                toMap(
-                    partition -> partition,
-                    partition -> Math.min(at(partition), other.at(partition)))));
+    return of(Maps.transformEntries(byPartition, (id, offset) -> Math.min(offset, other.at(id))));
   }
 
   /** The ranges, none empty, that lie between these offsets and later ones. */

@@ -7,7 +7,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A transaction at which {@code read_committed} readers stop. What Kafka will not tell is null.
+ * A transaction at which {@code read_committed} readers stop. Details that Kafka withholds are
+ * null.
  *
  * @param lastSequences changes whenever its producer writes to one of these partitions
  * @param heldBack for each partition, from its first record to the partition's end

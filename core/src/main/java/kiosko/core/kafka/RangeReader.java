@@ -17,6 +17,12 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 /** Reads exact ranges of a topic's offsets, outside any consumer group. */
 public final class RangeReader implements AutoCloseable {
   private static final Duration TIMEOUT = Duration.ofSeconds(60);
+  private static final Map<String, Object> TUNING =
+      Map.ofEntries(
+          Map.entry("max.poll.records", 10_000),
+          Map.entry("max.partition.fetch.bytes", 2 << 20),
+          Map.entry("fetch.max.wait.ms", 20),
+          Map.entry("receive.buffer.bytes", -1));
 
   private final KafkaConsumer<byte[], byte[]> consumer;
   private final String topic;
@@ -26,29 +32,16 @@ public final class RangeReader implements AutoCloseable {
     this.topic = topic;
   }
 
-  /** One that is in no group, and reads only from where it is told to. */
+  /** A consumer in no group. It must be assigned partitions, and positioned with {@code seek}. */
   public static KafkaConsumer<byte[], byte[]> newConsumer(
       KafkaConnection connection, IsolationLevel isolation) {
-    Map<String, Object> config =
-        connection.config(
-            Map.of(
-                "max.poll.records",
-                10_000,
-                "max.partition.fetch.bytes",
-                2 << 20,
-                "fetch.max.wait.ms",
-                20,
-                "receive.buffer.bytes",
-                -1),
-            Map.of(
-                "isolation.level",
-                isolation.toString(),
-                "enable.auto.commit",
-                false,
-                "auto.offset.reset",
-                "none",
-                "allow.auto.create.topics",
-                false));
+    Map<String, Object> required =
+        Map.ofEntries(
+            Map.entry("isolation.level", isolation.toString()),
+            Map.entry("enable.auto.commit", false),
+            Map.entry("auto.offset.reset", "none"),
+            Map.entry("allow.auto.create.topics", false));
+    Map<String, Object> config = connection.config(TUNING, required);
     config.remove("group.id");
     return new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer());
   }
@@ -61,9 +54,7 @@ public final class RangeReader implements AutoCloseable {
     return !readWhile(range, record -> false);
   }
 
-  /**
-   * Hands over records in offset order. Returns false if {@code more} did, before the range ended.
-   */
+  /** Passes records to {@code more} in order. Returns false as soon as that does. */
   private boolean readWhile(OffsetRange range, Predicate<ConsumerRecord<byte[], byte[]>> more) {
     TopicPartition partition = new TopicPartition(topic, range.partition());
     consumer.assign(List.of(partition));

@@ -1,23 +1,25 @@
 package kiosko.core.kafka;
 
-import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toMap;
+import static org.apache.kafka.common.IsolationLevel.READ_COMMITTED;
+import static org.apache.kafka.common.IsolationLevel.READ_UNCOMMITTED;
+import static org.apache.kafka.common.config.TopicConfig.CLEANUP_POLICY_COMPACT;
+import static org.apache.kafka.common.config.TopicConfig.CLEANUP_POLICY_CONFIG;
 
-import com.google.common.base.Throwables;
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.locks.LockSupport;
+import java.util.Set;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import kiosko.core.failure.Causes;
-import kiosko.core.failure.KioskoException;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.failure.RunFailedException;
+import kiosko.core.time.Time;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
@@ -28,54 +30,26 @@ import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.IsolationLevel;
-import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
-import org.apache.kafka.common.config.TopicConfig;
-import org.apache.kafka.common.errors.AuthenticationException;
-import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.RetriableException;
-import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 
-/** Questions about topics, each answered or refused within seconds. */
+/** Describes, creates and deletes topics. Each request succeeds or fails within the timeout. */
 public final class TopicAdmin implements AutoCloseable {
-  private static final Duration TIMEOUT = Duration.ofSeconds(10);
+  private static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(10);
 
-  private final KafkaConnection connection;
+  private final AdminSession session;
   private final Admin admin;
 
   public TopicAdmin(KafkaConnection connection) {
-    this(connection, TIMEOUT);
+    this(connection, DEFAULT_TIMEOUT);
   }
 
-  public TopicAdmin(KafkaConnection connection, Duration patience) {
-    this.connection = connection;
-    int millis = (int) patience.toMillis();
-    Map<String, Object> tuning =
-        Map.of(
-            "default.api.timeout.ms",
-            millis,
-            "request.timeout.ms",
-            millis,
-            "reconnect.backoff.max.ms",
-            500,
-            "retry.backoff.ms",
-            20);
-    try {
-      this.admin = Admin.create(connection.config(tuning, Map.of()));
-    } catch (KafkaException e) {
-      // A parser's complaint about the JAAS line quotes it, password and all.
-      boolean aboutLogin =
-          Stream.of(Throwables.getRootCause(e).getStackTrace())
-              .anyMatch(frame -> frame.getClassName().contains("Jaas"));
-      throw new RefusedException(
-          "Cannot connect to Kafka at %s: %s.",
-          connection,
-          aboutLogin ? "sasl.jaas.config is missing or not well formed" : Causes.reason(e));
-    }
+  public TopicAdmin(KafkaConnection connection, Duration timeout) {
+    this.session = AdminSession.open(connection, timeout, Time.SYSTEM);
+    this.admin = session.client();
   }
 
   public static String requireTopicName(String name) {
@@ -86,33 +60,23 @@ public final class TopicAdmin implements AutoCloseable {
     return name;
   }
 
-  /** Whether the failure is Kafka's being away, which waiting may cure. */
+  /** Whether the failure means that Kafka is unavailable, so that a retry may succeed. */
   public static boolean isOutage(Throwable failure) {
-    return Causes.find(failure, RetriableException.class).isPresent();
+    return Causes.has(failure, RetriableException.class);
   }
 
   public KafkaConnection connection() {
-    return connection;
+    return session.connection();
   }
 
   public Optional<TopicState> find(String topic) {
     try {
-      TopicDescription description =
-          get(
-              admin
-                  .describeTopics(List.of(topic))
-                  .allTopicNames()
-                  .thenApply(all -> all.get(topic)));
-      int partitions = description.partitions().size();
+      TopicDescription found = describe(topic);
       // In this order, so that earliest <= stable <= end while the topic moves.
-      Offsets earliest =
-          offsets(topic, partitions, OffsetSpec.earliest(), IsolationLevel.READ_UNCOMMITTED);
-      Offsets stable =
-          offsets(topic, partitions, OffsetSpec.latest(), IsolationLevel.READ_COMMITTED);
-      Offsets end =
-          offsets(topic, partitions, OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
-      return Optional.of(
-          new TopicState(topic, description.topicId().toString(), earliest, stable, end));
+      Offsets earliest = offsets(found, OffsetSpec.earliest(), READ_UNCOMMITTED);
+      Offsets stable = offsets(found, OffsetSpec.latest(), READ_COMMITTED);
+      Offsets end = offsets(found, OffsetSpec.latest(), READ_UNCOMMITTED);
+      return Optional.of(new TopicState(topic, found.topicId().toString(), earliest, stable, end));
     } catch (RunFailedException e) {
       if (e.getCause() instanceof UnknownTopicOrPartitionException) {
         return Optional.empty();
@@ -121,7 +85,7 @@ public final class TopicAdmin implements AutoCloseable {
     }
   }
 
-  /** False after some seconds if Kafka is away. */
+  /** False, after the timeout, if Kafka is unavailable. */
   public boolean answers(String topic) {
     try {
       Optional<TopicState> unused = find(topic);
@@ -143,7 +107,7 @@ public final class TopicAdmin implements AutoCloseable {
             .toList();
     return heldBack.isEmpty()
         ? List.of()
-        : new TransactionLookup(admin).find(later.name(), heldBack);
+        : new TransactionLookup(session).find(later.name(), heldBack);
   }
 
   public String idOf(String topic) {
@@ -151,84 +115,61 @@ public final class TopicAdmin implements AutoCloseable {
   }
 
   public Offsets endOffsets(String topic) {
-    return offsets(
-        topic,
-        describe(topic).partitions().size(),
-        OffsetSpec.latest(),
-        IsolationLevel.READ_UNCOMMITTED);
+    return offsets(describe(topic), OffsetSpec.latest(), READ_UNCOMMITTED);
   }
 
   public TopicState require(String topic) {
     return find(topic)
-        .orElseThrow(() -> new RefusedException("Kafka at %s has no topic %s.", connection, topic));
+        .orElseThrow(
+            () -> new RefusedException("Kafka at %s has no topic %s.", connection(), topic));
   }
 
   /** Makes the topic unless it exists, and returns once it can be used. */
   public TopicState ensure(String topic, int partitions, Map<String, String> config) {
-    Optional<TopicState> state = find(topic);
-    if (state.isEmpty()) {
-      NewTopic wanted =
-          new NewTopic(topic, Optional.of(partitions), Optional.empty()).configs(config);
-      try {
-        get(admin.createTopics(List.of(wanted)).all());
-      } catch (RunFailedException e) {
-        if (!(e.getCause() instanceof TopicExistsException)) {
-          throw e;
-        }
+    Optional<TopicState> existing = find(topic);
+    if (existing.isPresent()) {
+      return existing.get();
+    }
+    NewTopic wanted = new NewTopic(topic, Optional.of(partitions), Optional.empty());
+    try {
+      session.await(admin.createTopics(List.of(wanted.configs(config))).all());
+    } catch (RunFailedException e) {
+      if (!(e.getCause() instanceof TopicExistsException)) {
+        throw e;
       }
     }
-    for (int attempt = 0; state.isEmpty() && attempt < 200; attempt++) {
-      LockSupport.parkNanos(Duration.ofMillis(attempt).toNanos());
-      state = find(topic);
-    }
-    return state.orElseGet(() -> require(topic));
+    return session.poll(() -> find(topic), Optional::isPresent).orElseGet(() -> require(topic));
   }
 
   /** Returns once it is gone. */
   public void delete(String topic) {
-    get(admin.deleteTopics(List.of(topic)).all());
-    for (int attempt = 0;
-        attempt < 200 && get(admin.listTopics().names()).contains(topic);
-        attempt++) {
-      LockSupport.parkNanos(Duration.ofMillis(attempt).toNanos());
-    }
+    session.await(admin.deleteTopics(List.of(topic)).all());
+    Set<String> unused =
+        session.poll(() -> session.await(admin.listTopics().names()), all -> !all.contains(topic));
   }
 
   /** Sets the offsets of a consumer group that has no members. */
   public void commitGroup(String group, String topic, Offsets offsets) {
-    get(
-        admin
-            .alterConsumerGroupOffsets(
-                group,
-                offsets.partitions().stream()
-                    .collect(
-                        toMap(
-                            partition -> new TopicPartition(topic, partition),
-                            partition -> new OffsetAndMetadata(offsets.at(partition)))))
-            .all());
+    Map<TopicPartition, OffsetAndMetadata> commits = new HashMap<>();
+    offsets
+        .byPartition()
+        .forEach((id, at) -> commits.put(new TopicPartition(topic, id), new OffsetAndMetadata(at)));
+    session.await(admin.alterConsumerGroupOffsets(group, commits).all());
   }
 
   public void growTo(String topic, int partitions) {
-    get(admin.createPartitions(Map.of(topic, NewPartitions.increaseTo(partitions))).all());
+    session.await(
+        admin.createPartitions(Map.of(topic, NewPartitions.increaseTo(partitions))).all());
   }
 
-  /** The first offsets written at or after a time; a partition's end where there are none. */
+  /** The first offsets written at or after a time; the stable offset where there are none. */
   public Offsets offsetsAt(TopicState topic, Instant time) {
-    Offsets found =
-        offsets(
-            topic.name(),
-            topic.partitions(),
-            OffsetSpec.forTimestamp(time.toEpochMilli()),
-            IsolationLevel.READ_COMMITTED);
+    OffsetSpec spec = OffsetSpec.forTimestamp(time.toEpochMilli());
     return Offsets.of(
-        found.partitions().stream()
-            .collect(
-                toMap(
-                    partition -> partition,
-                    partition ->
-                        found.at(partition) < 0
-                            ? topic.stable().at(partition)
-                            : found.at(partition))));
+        Maps.transformEntries(
+            listOffsets(topic.name(), topic.partitions(), spec, READ_COMMITTED),
+            (partition, found) ->
+                found.offset() < 0 ? topic.stable().at(partition) : found.offset()));
   }
 
   /** Empty if this client may not read the topic's settings. */
@@ -236,12 +177,10 @@ public final class TopicAdmin implements AutoCloseable {
     ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
     try {
       Config config =
-          get(admin.describeConfigs(List.of(resource)).all().thenApply(all -> all.get(resource)));
+          Iterables.getOnlyElement(
+              session.await(admin.describeConfigs(List.of(resource)).all()).values());
       return Optional.of(
-          config
-              .get(TopicConfig.CLEANUP_POLICY_CONFIG)
-              .value()
-              .contains(TopicConfig.CLEANUP_POLICY_COMPACT));
+          config.get(CLEANUP_POLICY_CONFIG).value().contains(CLEANUP_POLICY_COMPACT));
     } catch (RefusedException mayReadButNotDescribe) {
       return Optional.empty();
     }
@@ -250,23 +189,20 @@ public final class TopicAdmin implements AutoCloseable {
   /** By partition. An epoch rises when the partition's leader changes or restarts. */
   public Map<Integer, Optional<Integer>> leaderEpochs(TopicDescription topic) {
     return Maps.transformValues(
-        listOffsets(
-            topic.name(),
-            topic.partitions().size(),
-            OffsetSpec.latest(),
-            IsolationLevel.READ_UNCOMMITTED),
+        listOffsets(topic.name(), topic.partitions().size(), OffsetSpec.latest(), READ_UNCOMMITTED),
         ListOffsetsResultInfo::leaderEpoch);
   }
 
   public TopicDescription describe(String topic) {
-    return get(
-        admin.describeTopics(List.of(topic)).allTopicNames().thenApply(all -> all.get(topic)));
+    return Iterables.getOnlyElement(
+        session.await(admin.describeTopics(List.of(topic)).allTopicNames()).values());
   }
 
-  private Offsets offsets(String topic, int partitions, OffsetSpec spec, IsolationLevel isolation) {
+  private Offsets offsets(TopicDescription topic, OffsetSpec spec, IsolationLevel isolation) {
     return Offsets.of(
         Maps.transformValues(
-            listOffsets(topic, partitions, spec, isolation), ListOffsetsResultInfo::offset));
+            listOffsets(topic.name(), topic.partitions().size(), spec, isolation),
+            ListOffsetsResultInfo::offset));
   }
 
   private Map<Integer, ListOffsetsResultInfo> listOffsets(
@@ -275,39 +211,11 @@ public final class TopicAdmin implements AutoCloseable {
         IntStream.range(0, partitions)
             .boxed()
             .collect(toMap(partition -> new TopicPartition(topic, partition), partition -> spec));
-    return get(admin.listOffsets(request, new ListOffsetsOptions(isolation)).all())
+    return session
+        .await(admin.listOffsets(request, new ListOffsetsOptions(isolation)).all())
         .entrySet()
         .stream()
         .collect(toMap(entry -> entry.getKey().partition(), Map.Entry::getValue));
-  }
-
-  private <T> T get(KafkaFuture<T> future) {
-    try {
-      return future.get();
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new RunFailedException(e, "Interrupted while waiting for Kafka at %s.", connection);
-    } catch (ExecutionException e) {
-      throw explain(requireNonNullElse(e.getCause(), e));
-    }
-  }
-
-  private KioskoException explain(Throwable cause) {
-    if (cause instanceof TimeoutException) {
-      return new RunFailedException(
-          cause,
-          "Cannot reach Kafka at %s: start one with `kiosko broker`, or check --bootstrap-server and --command-config.",
-          connection);
-    }
-    if (cause instanceof AuthenticationException || cause instanceof AuthorizationException) {
-      return new RefusedException(
-          cause,
-          "Kafka at %s refused this client: %s. Check --command-config.",
-          connection,
-          Causes.reason(cause));
-    }
-    return new RunFailedException(
-        cause, "Kafka at %s could not do what was asked: %s.", connection, Causes.reason(cause));
   }
 
   @Override

@@ -10,9 +10,7 @@ import org.apache.kafka.common.Uuid;
  * @param end the end of all that was written, open transactions included
  */
 public record TopicState(String name, String id, Offsets earliest, Offsets stable, Offsets end) {
-  /**
-   * What a broker without topic ids gives for every topic: Kafka before 2.8, or an older Redpanda.
-   */
+  /** Every topic has this id on Kafka before 2.8, and on an older Redpanda. */
   private static final String NO_ID = Uuid.ZERO_UUID.toString();
 
   public static boolean isKnown(String id) {

@@ -4,9 +4,11 @@ import static java.util.Comparator.comparingInt;
 
 import java.text.Normalizer;
 import java.util.Collection;
+import java.util.List;
 import java.util.Locale;
 import java.util.function.ToIntFunction;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 
 /** How column names are compared. */
@@ -23,6 +25,11 @@ public final class Names {
     String composed = Normalizer.normalize(name, Normalizer.Form.NFC);
     String trimmed = EDGES.matcher(composed).replaceAll("");
     return INNER.matcher(trimmed).replaceAll("_").toLowerCase(Locale.ROOT);
+  }
+
+  /** A path with one more name at its end. */
+  public static List<String> append(List<String> path, String name) {
+    return Stream.concat(path.stream(), Stream.of(name)).toList();
   }
 
   /** A sentence that offers the nearest valid name, or all of them if none is near. */

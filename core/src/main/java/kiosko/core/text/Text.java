@@ -23,13 +23,10 @@ public final class Text {
     return format("%,d", number);
   }
 
-  /** Every digit that counts, and at least the cents if it has any places. */
+  /** Without trailing zeros, except in the first two decimal places. */
   public static String plain(BigDecimal number) {
-    return number
-        .setScale(
-            Math.max(Math.min(2, number.scale()), number.stripTrailingZeros().scale()),
-            RoundingMode.UNNECESSARY)
-        .toPlainString();
+    int scale = Math.max(Math.min(2, number.scale()), number.stripTrailingZeros().scale());
+    return number.setScale(scale, RoundingMode.UNNECESSARY).toPlainString();
   }
 
   /** "1 order", "2,000 orders". */
@@ -47,8 +44,7 @@ public final class Text {
   /** A value as a message shows it: in quotes, and cut short if it is long. */
   public static String quoted(Object value) {
     String text = value.toString();
-    return '"'
-        + oneLine(text.length() > MAX_QUOTE ? text.substring(0, MAX_QUOTE) + "..." : text)
-        + '"';
+    String shown = text.length() > MAX_QUOTE ? text.substring(0, MAX_QUOTE) + "..." : text;
+    return '"' + oneLine(shown) + '"';
   }
 }

@@ -1,9 +1,9 @@
 package kiosko.inputs.columnar;
 
 import static java.util.Objects.requireNonNull;
+import static kiosko.schemas.avro.AvroTime.LOCAL_TIMESTAMP_MICROS;
 
 import com.google.common.base.Suppliers;
-import com.google.common.collect.Streams;
 import io.delta.kernel.Scan;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.TableManager;
@@ -17,7 +17,6 @@ import io.delta.kernel.types.MapType;
 import io.delta.kernel.types.StringType;
 import io.delta.kernel.types.StructField;
 import io.delta.kernel.types.StructType;
-import io.delta.kernel.utils.CloseableIterator;
 import io.delta.kernel.utils.FileStatus;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -25,23 +24,22 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
+import kiosko.core.text.Names;
 import kiosko.inputs.hadoop.LocalFiles;
 import kiosko.schemas.avro.AvroTime;
 import kiosko.schemas.value.ValueType;
 import kiosko.schemas.value.ValueType.Kind;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Reads someone else's Delta table row by row, with its partitions, deletion vectors and renames.
- */
+/** Reads an external Delta table, with its partitions, deletion vectors and column mapping. */
 public final class DeltaRows implements ExternalTable {
   /** Takes the value, which is not null, at an ordinal of a row. */
   private interface Getter {
@@ -51,7 +49,7 @@ public final class DeltaRows implements ExternalTable {
   /** A column, or a member somewhere inside it. */
   private record Leaf(StructField column, Getter getter) {}
 
-  private record Member(ExternalColumn column, @Nullable Getter getter) {}
+  private record Decoder(ValueType type, Getter getter) {}
 
   private final Path table;
   private final Engine engine;
@@ -65,74 +63,64 @@ public final class DeltaRows implements ExternalTable {
     this.engine = DefaultEngine.create(LocalFiles.configuration());
     this.snapshot = TableManager.loadSnapshot("file:" + this.table).build(engine);
     for (StructField column : snapshot.getSchema().fields()) {
-      describe(column, column)
-          .forEach(
-              member -> {
-                schema.add(member.column());
-                Getter getter = member.getter();
-                if (getter != null) {
-                  leaves.put(member.column().name(), new Leaf(column, getter));
-                }
-              });
+      add(column, List.of(column.getName()), column.getDataType(), UnaryOperator.identity());
     }
   }
 
-  private Stream<Member> describe(StructField column, StructField field) {
-    String name = field.getName();
-    DataType type = field.getDataType();
+  /** {@code fromColumn} turns a getter of this member into one that starts at its column. */
+  private void add(
+      StructField column, List<String> path, DataType type, UnaryOperator<Getter> fromColumn) {
     if (type instanceof StructType struct) {
-      return Stream.concat(
-          Stream.of(new Member(ExternalColumn.struct(name), null)),
-          struct.fields().stream()
-              .flatMap(
-                  inner ->
-                      describe(column, inner)
-                          .map(member -> within(name, struct.indexOf(inner.getName()), member))));
+      schema.add(ExternalColumn.struct(path));
+      for (StructField member : struct.fields()) {
+        int position = struct.indexOf(member.getName());
+        add(
+            column,
+            Names.append(path, member.getName()),
+            member.getDataType(),
+            inner -> fromColumn.apply((row, at) -> value(row.getStruct(at), position, inner)));
+      }
+      return;
     }
-    return Stream.of(
-        single(name, type, snapshot.getPartitionColumnNames().contains(column.getName())));
+    Decoder decoder = decoder(type, snapshot.getPartitionColumnNames().contains(column.getName()));
+    if (decoder == null) {
+      schema.add(ExternalColumn.unreadable(path, noun(type)));
+    } else {
+      schema.add(ExternalColumn.of(path, decoder.type()));
+      leaves.put(String.join(".", path), new Leaf(column, fromColumn.apply(decoder.getter())));
+    }
   }
 
-  private static Member within(String struct, int position, Member member) {
-    Getter inner = member.getter();
-    return new Member(
-        member.column().within(struct),
-        inner == null ? null : (row, at) -> value(row.getStruct(at), position, inner));
-  }
-
-  private Member single(String name, DataType type, boolean partition) {
+  /** Null for a type that no field can hold. */
+  private @Nullable Decoder decoder(DataType type, boolean partition) {
     if (type instanceof DecimalType decimal) {
-      return new Member(
-          ExternalColumn.of(name, ValueType.decimal(decimal.getPrecision(), decimal.getScale())),
-          Row::getDecimal);
+      return new Decoder(
+          ValueType.decimal(decimal.getPrecision(), decimal.getScale()), Row::getDecimal);
     }
     if (type instanceof StringType) {
-      return of(name, Kind.STRING, Row::getString);
+      return of(Kind.STRING, Row::getString);
     }
     return switch (type.toString()) {
-      case "boolean" -> of(name, Kind.BOOLEAN, Row::getBoolean);
-      case "byte" -> of(name, Kind.INT, (row, at) -> (int) row.getByte(at));
-      case "short" -> of(name, Kind.INT, (row, at) -> (int) row.getShort(at));
-      case "integer" -> of(name, Kind.INT, Row::getInt);
-      case "long" -> of(name, Kind.LONG, Row::getLong);
-      case "float" -> of(name, Kind.DOUBLE, Row::getFloat);
-      case "double" -> of(name, Kind.DOUBLE, Row::getDouble);
-      case "date" -> of(name, Kind.DATE, (row, at) -> date(row.getInt(at), partition));
-      case "timestamp" ->
-          of(name, Kind.TIMESTAMP, (row, at) -> instant(row.getLong(at), partition));
+      case "boolean" -> of(Kind.BOOLEAN, Row::getBoolean);
+      case "byte" -> of(Kind.INT, (row, at) -> (int) row.getByte(at));
+      case "short" -> of(Kind.INT, (row, at) -> (int) row.getShort(at));
+      case "integer" -> of(Kind.INT, Row::getInt);
+      case "long" -> of(Kind.LONG, Row::getLong);
+      case "float" -> of(Kind.DOUBLE, Row::getFloat);
+      case "double" -> of(Kind.DOUBLE, Row::getDouble);
+      case "date" -> of(Kind.DATE, (row, at) -> date(row.getInt(at), partition));
+      case "timestamp" -> of(Kind.TIMESTAMP, (row, at) -> instant(row.getLong(at), partition));
       case "timestamp_ntz" ->
           of(
-              name,
               Kind.TIMESTAMP,
               (row, at) ->
-                  StoredTimes.GREGORIAN.timestamp(
-                      row.getLong(at), AvroTime.LOCAL_TIMESTAMP_MICROS));
-      default -> new Member(ExternalColumn.unreadable(name, noun(type)), null);
+                  StoredTimes.GREGORIAN.timestamp(row.getLong(at), LOCAL_TIMESTAMP_MICROS));
+      default -> null;
     };
   }
 
-  private static Member of(String name, Kind kind, Getter getter) {
-    return new Member(ExternalColumn.of(name, ValueType.of(kind)), getter);
+  private static Decoder of(Kind kind, Getter getter) {
+    return new Decoder(ValueType.of(kind), getter);
   }
 
   private static String noun(DataType type) {
@@ -184,7 +172,7 @@ public final class DeltaRows implements ExternalTable {
     return found;
   }
 
-  public long liveBytes() {
+  long liveBytes() {
     return KernelScan.liveFiles(engine, snapshot).stream().mapToLong(FileStatus::getSize).sum();
   }
 
@@ -203,9 +191,7 @@ public final class DeltaRows implements ExternalTable {
     List<StructField> columns = wanted.stream().map(Leaf::column).distinct().toList();
     int[] ordinals = wanted.stream().map(Leaf::column).mapToInt(columns::indexOf).toArray();
     Scan scan = snapshot.getScanBuilder().withReadSchema(new StructType(columns)).build();
-    CloseableIterator<Row> rows = KernelScan.rows(engine, scan);
-    return Streams.stream((Iterator<Row>) rows)
-        .onClose(() -> close(rows))
+    return KernelScan.rows(engine, scan)
         .map(
             row -> {
               @Nullable Object[] values = new Object[ordinals.length];
@@ -218,13 +204,5 @@ public final class DeltaRows implements ExternalTable {
 
   private static @Nullable Object value(Row row, int ordinal, Getter getter) {
     return row.isNullAt(ordinal) ? null : getter.get(row, ordinal);
-  }
-
-  private static void close(CloseableIterator<Row> rows) {
-    try {
-      rows.close();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 }

@@ -1,30 +1,66 @@
 package kiosko.inputs.columnar;
 
+import java.util.List;
 import kiosko.schemas.value.ValueType;
+import kiosko.schemas.value.ValueType.Kind;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A column of someone else's table, or a member of a struct in it.
+ * A column of an external table, or a member of a struct in it.
  *
- * @param name a member's is its path, joined by points
+ * @param name for a member, its path joined by dots
  * @param type the type that holds its values; null if it is read only when named, or never
  * @param unreadableAs what it is, such as "a list", if no field can hold it
  */
 public record ExternalColumn(String name, @Nullable ValueType type, @Nullable String unreadableAs) {
-  public static ExternalColumn of(String name, @Nullable ValueType type) {
-    return new ExternalColumn(name, type, null);
+  /** A member of a struct is read only when a field names it. */
+  static ExternalColumn of(List<String> path, @Nullable ValueType type) {
+    return new ExternalColumn(String.join(".", path), path.size() == 1 ? type : null, null);
   }
 
-  public static ExternalColumn unreadable(String name, String what) {
-    return new ExternalColumn(name, null, what);
+  static ExternalColumn unreadable(List<String> path, String what) {
+    return new ExternalColumn(String.join(".", path), null, what);
   }
 
-  public static ExternalColumn struct(String name) {
-    return unreadable(name, "a struct, whose members are read with from: " + name + ".MEMBER");
+  static ExternalColumn struct(List<String> path) {
+    return unreadable(
+        path, "a struct, whose members are read with from: " + String.join(".", path) + ".MEMBER");
   }
 
-  /** This column as a member of a struct. */
-  public ExternalColumn within(String struct) {
-    return new ExternalColumn(struct + "." + name, null, unreadableAs);
+  /** One column, named {@code merged}, for two that different files of a table hold. */
+  ExternalColumn merge(String merged, ExternalColumn other) {
+    return new ExternalColumn(
+        merged,
+        type == null || other.type == null ? null : commonType(type, other.type),
+        unreadableAs != null ? unreadableAs : other.unreadableAs);
+  }
+
+  /**
+   * The narrowest type that holds the values of both, which is text unless both are exact numbers.
+   */
+  private static ValueType commonType(ValueType one, ValueType other) {
+    if (one.equals(other)) {
+      return one;
+    }
+    if (one.isWholeNumber() && other.isWholeNumber()) {
+      return ValueType.of(Kind.LONG);
+    }
+    if (!isExactNumber(one) || !isExactNumber(other)) {
+      return ValueType.STRING;
+    }
+    int scale = Math.max(one.scale(), other.scale());
+    return ValueDecoder.decimal(Math.max(wholeDigits(one), wholeDigits(other)) + scale, scale);
+  }
+
+  private static boolean isExactNumber(ValueType type) {
+    return type.isWholeNumber() || type.kind() == Kind.DECIMAL;
+  }
+
+  private static int wholeDigits(ValueType type) {
+    return switch (type.kind()) {
+      case INT -> 10;
+      case LONG -> 19;
+      default -> type.precision() - type.scale();
+    };
   }
 }

@@ -2,8 +2,6 @@ package kiosko.inputs.columnar;
 
 import java.util.List;
 import java.util.stream.Stream;
-import kiosko.schemas.value.Field;
-import kiosko.schemas.value.ValueType;
 import org.jspecify.annotations.Nullable;
 
 /** A table that Kiosko did not write. */
@@ -17,15 +15,5 @@ public interface ExternalTable {
   /** Where to look for the row of this number, counted from 1. */
   default String locate(long row) {
     return "row " + row;
-  }
-
-  /** The columns that are read without being named. */
-  default List<Field> fields() {
-    return schema().stream()
-        .flatMap(
-            column ->
-                Stream.<ValueType>ofNullable(column.type())
-                    .map(type -> Field.optional(column.name(), type)))
-        .toList();
   }
 }

@@ -1,5 +1,6 @@
 package kiosko.inputs.columnar;
 
+import com.google.common.collect.Streams;
 import io.delta.kernel.Scan;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.data.ColumnarBatch;
@@ -14,8 +15,10 @@ import io.delta.kernel.utils.CloseableIterator;
 import io.delta.kernel.utils.FileStatus;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Delta Kernel's internal classes, for scanning a table without Spark. */
 final class KernelScan {
@@ -27,26 +30,27 @@ final class KernelScan {
         .toInMemoryList();
   }
 
-  static CloseableIterator<Row> rows(Engine engine, Scan scan) {
+  /** The stream must be closed. */
+  static Stream<Row> rows(Engine engine, Scan scan) {
     Row state = scan.getScanState(engine);
+    CloseableIterator<Row> rows =
+        Utils.intoRows(scan.getScanFiles(engine)).flatMap(file -> rows(engine, state, file));
+    return Streams.stream((Iterator<Row>) rows).onClose(() -> Utils.closeCloseables(rows));
+  }
+
+  private static CloseableIterator<Row> rows(Engine engine, Row state, Row file) {
     StructType stored = ScanStateRow.getPhysicalDataReadSchema(state);
-    return Utils.intoRows(scan.getScanFiles(engine))
-        .flatMap(
-            file -> {
-              try {
-                CloseableIterator<ColumnarBatch> batches =
-                    engine
-                        .getParquetHandler()
-                        .readParquetFiles(
-                            Utils.singletonCloseableIterator(
-                                InternalScanFileUtils.getAddFileStatus(file)),
-                            stored,
-                            Optional.empty())
-                        .map(FileReadResult::getData);
-                return Utils.intoRows(Scan.transformPhysicalData(engine, state, file, batches));
-              } catch (IOException e) {
-                throw new UncheckedIOException(e);
-              }
-            });
+    CloseableIterator<FileStatus> data =
+        Utils.singletonCloseableIterator(InternalScanFileUtils.getAddFileStatus(file));
+    try {
+      CloseableIterator<ColumnarBatch> batches =
+          engine
+              .getParquetHandler()
+              .readParquetFiles(data, stored, Optional.empty())
+              .map(FileReadResult::getData);
+      return Utils.intoRows(Scan.transformPhysicalData(engine, state, file, batches));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 }

@@ -4,16 +4,16 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.DateTimeException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
+import kiosko.core.text.Names;
 import kiosko.schemas.value.BadValueException;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.parquet.HadoopReadOptions;
@@ -22,15 +22,18 @@ import org.apache.parquet.column.ColumnReader;
 import org.apache.parquet.column.impl.ColumnReaderImpl;
 import org.apache.parquet.column.page.PageReadStore;
 import org.apache.parquet.hadoop.ParquetFileReader;
+import org.apache.parquet.hadoop.metadata.BlockMetaData;
+import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.apache.parquet.io.LocalInputFile;
 import org.apache.parquet.io.api.PrimitiveConverter;
 import org.apache.parquet.schema.LogicalTypeAnnotation;
+import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.Type;
 import org.jspecify.annotations.Nullable;
 
-/** One of someone else's Parquet files, open. Only the columns that are selected are decoded. */
-public final class ParquetFile implements Closeable {
+/** An open Parquet file of an external table. Only the columns that are selected are decoded. */
+final class ParquetFile implements Closeable {
   private static final Configuration HADOOP = new Configuration(false);
   private static final PrimitiveConverter UNUSED = new PrimitiveConverter() {};
   private static final Set<CompressionCodecName> MISSING_CODECS =
@@ -41,14 +44,14 @@ public final class ParquetFile implements Closeable {
   private final Path path;
   private final ParquetFileReader reader;
   private final Map<String, Leaf> leaves = new HashMap<>();
-  private final List<ExternalColumn> columns;
+  private final List<ExternalColumn> columns = new ArrayList<>();
 
   private List<Leaf> selected = List.of();
   private List<ColumnReader> readers = List.of();
   private long leftInGroup;
   private long row;
 
-  public ParquetFile(Path path) throws IOException {
+  ParquetFile(Path path) throws IOException {
     this.path = path;
     try {
       this.reader =
@@ -59,45 +62,36 @@ public final class ParquetFile implements Closeable {
       String reason = Causes.reason(e);
       throw new RefusedException(
           e,
-          "%s is not a Parquet file that can be read%s. Write it again, or move it away.",
+          "%s is not a Parquet file that can be read%s. Write it again, or remove it.",
           path,
           reason.contains("is not a Parquet file") ? ", or is not complete" : ": " + reason);
     }
-    this.columns =
-        reader.getFileMetaData().getSchema().getFields().stream()
-            .flatMap(column -> describe(column, List.of(column.getName())))
-            .toList();
+    schema().getFields().forEach(column -> add(column, List.of(column.getName())));
   }
 
-  private Stream<ExternalColumn> describe(Type column, List<String> steps) {
-    String name = column.getName();
+  private void add(Type column, List<String> steps) {
     LogicalTypeAnnotation logical = column.getLogicalTypeAnnotation();
+    ValueDecoder decoder =
+        column.isPrimitive() ? ValueDecoder.of(column.asPrimitiveType(), footer()) : null;
     if (column.isRepetition(Type.Repetition.REPEATED)) {
-      return Stream.of(ExternalColumn.unreadable(name, "a list"));
+      columns.add(ExternalColumn.unreadable(steps, "a list"));
+    } else if (!column.isPrimitive() && logical == null) {
+      columns.add(ExternalColumn.struct(steps));
+      for (Type member : column.asGroupType().getFields()) {
+        add(member, Names.append(steps, member.getName()));
+      }
+    } else if (decoder == null) {
+      columns.add(ExternalColumn.unreadable(steps, noun(logical)));
+    } else {
+      String name = String.join(".", steps);
+      ColumnDescriptor descriptor = schema().getColumnDescription(steps.toArray(String[]::new));
+      columns.add(ExternalColumn.of(steps, decoder.type()));
+      leaves.put(name, new Leaf(name, descriptor, decoder));
     }
-    if (!column.isPrimitive() && logical == null) {
-      return Stream.concat(
-          Stream.of(ExternalColumn.struct(name)),
-          column.asGroupType().getFields().stream()
-              .flatMap(
-                  member ->
-                      describe(
-                          member,
-                          Stream.concat(steps.stream(), Stream.of(member.getName())).toList()))
-              .map(member -> member.within(name)));
-    }
-    Optional<ValueDecoder> decoder =
-        column.isPrimitive()
-            ? ValueDecoder.of(column.asPrimitiveType(), footer())
-            : Optional.empty();
-    if (decoder.isEmpty()) {
-      return Stream.of(ExternalColumn.unreadable(name, noun(logical)));
-    }
-    String dotted = String.join(".", steps);
-    ColumnDescriptor descriptor =
-        reader.getFileMetaData().getSchema().getColumnDescription(steps.toArray(String[]::new));
-    leaves.put(dotted, new Leaf(dotted, descriptor, decoder.get()));
-    return Stream.of(ExternalColumn.of(name, decoder.get().type()));
+  }
+
+  private MessageType schema() {
+    return reader.getFileMetaData().getSchema();
   }
 
   private static String noun(@Nullable LogicalTypeAnnotation logical) {
@@ -108,24 +102,24 @@ public final class ParquetFile implements Closeable {
     return (kind.equals("interval") ? "an " : "a ") + kind;
   }
 
-  public List<ExternalColumn> columns() {
+  List<ExternalColumn> columns() {
     return columns;
   }
 
   /** Whether the writer could not tell the column's type, having only nulls for it. */
-  public boolean isAlwaysNull(String column) {
+  boolean isAlwaysNull(String column) {
     Leaf leaf = leaves.get(column);
     return leaf != null
         && leaf.descriptor().getPrimitiveType().getLogicalTypeAnnotation()
             instanceof LogicalTypeAnnotation.UnknownLogicalTypeAnnotation;
   }
 
-  public long rows() {
+  long rows() {
     return reader.getRecordCount();
   }
 
   /** The calendars that the file's dates and timestamps are in: one, or two if INT96 differs. */
-  public List<StoredTimes> calendars() {
+  List<StoredTimes> calendars() {
     return leaves.values().stream()
         .filter(leaf -> leaf.decoder().type() != null && leaf.decoder().type().isTime())
         .map(leaf -> StoredTimes.of(footer(), leaf.descriptor().getPrimitiveType()))
@@ -137,25 +131,24 @@ public final class ParquetFile implements Closeable {
     return reader.getFileMetaData().getKeyValueMetaData();
   }
 
-  public String writer() {
+  String writer() {
     return Objects.toString(reader.getFileMetaData().getCreatedBy(), "");
   }
 
   /** Chooses the columns that {@link #next} gives. Each must be readable, and named once. */
-  public void select(List<String> names) {
+  void select(List<String> names) {
     selected = names.stream().map(this::leaf).toList();
     reader.setRequestedSchema(selected.stream().map(Leaf::descriptor).toList());
-    reader.getRowGroups().stream()
-        .flatMap(group -> group.getColumns().stream())
-        .filter(chunk -> names.contains(chunk.getPath().toDotString()))
-        .filter(chunk -> MISSING_CODECS.contains(chunk.getCodec()))
-        .findFirst()
-        .ifPresent(
-            chunk -> {
-              throw new RefusedException(
-                  "Cannot read %s: it is compressed with %s. Write it with Snappy, Zstandard, gzip or LZ4.",
-                  path, chunk.getCodec());
-            });
+    for (BlockMetaData group : reader.getRowGroups()) {
+      for (ColumnChunkMetaData chunk : group.getColumns()) {
+        if (MISSING_CODECS.contains(chunk.getCodec())
+            && names.contains(chunk.getPath().toDotString())) {
+          throw new RefusedException(
+              "Cannot read %s: it is compressed with %s. Write it with Snappy, Zstandard, gzip or LZ4.",
+              path, chunk.getCodec());
+        }
+      }
+    }
   }
 
   private Leaf leaf(String name) {
@@ -167,7 +160,7 @@ public final class ParquetFile implements Closeable {
   }
 
   /** The selected values of the next row; null after the last. */
-  public @Nullable Object @Nullable [] next() throws IOException {
+  @Nullable Object @Nullable [] next() throws IOException {
     if (row == rows()) {
       return null;
     }

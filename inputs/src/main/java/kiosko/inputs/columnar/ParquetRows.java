@@ -23,8 +23,8 @@ import kiosko.schemas.value.ValueType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Someone else's Parquet files as one table, read in this process. Their columns are united by
- * name, and a file that lacks one has nulls for it.
+ * External Parquet files as one table. Their columns are merged by name, and a file that lacks one
+ * has nulls for it.
  */
 public final class ParquetRows implements ExternalTable {
   /**
@@ -62,13 +62,13 @@ public final class ParquetRows implements ExternalTable {
     for (ExternalColumn column : file.columns()) {
       String name = nameInTable(column.name(), own);
       if (stored.put(name, column.name()) != null) {
-        columns.put(name, ExternalColumn.unreadable(name, "in one file twice"));
+        columns.put(name, ExternalColumn.unreadable(List.of(name), "in one file twice"));
         typeSeen.add(name);
       } else if (file.isAlwaysNull(column.name())) {
-        columns.putIfAbsent(name, ExternalColumn.of(name, column.type()));
+        columns.putIfAbsent(name, new ExternalColumn(name, column.type(), null));
       } else {
         ExternalColumn earlier = typeSeen.add(name) ? null : columns.get(name);
-        columns.put(name, united(name, requireNonNullElse(earlier, column), column));
+        columns.put(name, requireNonNullElse(earlier, column).merge(name, column));
       }
     }
     Map<String, @Nullable String> partition = new LinkedHashMap<>();
@@ -77,50 +77,36 @@ public final class ParquetRows implements ExternalTable {
             (key, value) -> {
               String name = nameInTable(key, List.of());
               partition.put(name, value);
-              columns.putIfAbsent(name, ExternalColumn.of(name, ValueType.STRING));
+              columns.putIfAbsent(name, new ExternalColumn(name, ValueType.STRING, null));
             });
     parts.add(new Part(path, file.rows(), stored, partition));
   }
 
-  /** A column that another file spells otherwise is the same, unless this file has both. */
+  /** Names that differ only in case or spacing are one column, unless this file has both. */
   private String nameInTable(String name, List<String> namesInFile) {
     if (columns.containsKey(name)) {
       return name;
     }
     String normal = normalNames.normalize(name);
-    return twins(normal, namesInFile.stream()).count() > 1
+    return withNormalName(normal, namesInFile.stream()).count() > 1
         ? name
-        : twins(normal, columns.keySet().stream()).findFirst().orElse(name);
+        : withNormalName(normal, columns.keySet().stream()).findFirst().orElse(name);
   }
 
-  private Stream<String> twins(String normal, Stream<String> names) {
+  private Stream<String> withNormalName(String normal, Stream<String> names) {
     return names.filter(name -> normalNames.normalize(name).equals(normal));
   }
 
-  private static ExternalColumn united(String name, ExternalColumn one, ExternalColumn other) {
-    ValueType first = one.type();
-    ValueType second = other.type();
-    return new ExternalColumn(
-        name,
-        first == null || second == null ? null : CommonType.of(first, second),
-        one.unreadableAs() != null ? one.unreadableAs() : other.unreadableAs());
-  }
-
   private void typePartition(String name) {
-    ExternalColumn inFolders =
-        ExternalColumn.of(
-            name,
-            PartitionFolders.type(
-                parts.stream()
-                    .map(part -> part.partition().get(name))
-                    .filter(Objects::nonNull)
-                    .toList()));
+    List<String> values =
+        parts.stream().map(part -> part.partition().get(name)).filter(Objects::nonNull).toList();
+    ExternalColumn inFolders = new ExternalColumn(name, PartitionFolders.type(values), null);
     boolean alsoFromFiles =
         parts.stream()
             .anyMatch(
                 part -> part.stored().containsKey(name) && !part.partition().containsKey(name));
     columns.merge(
-        name, inFolders, (inFiles, same) -> alsoFromFiles ? united(name, inFiles, same) : same);
+        name, inFolders, (inFiles, same) -> alsoFromFiles ? inFiles.merge(name, same) : same);
   }
 
   @Override

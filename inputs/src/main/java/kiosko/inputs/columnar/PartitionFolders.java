@@ -37,13 +37,13 @@ final class PartitionFolders {
     return values;
   }
 
-  /** Unlike in a URL, a plus is a plus, and so is a percent sign that starts no escape. */
+  /** Unlike in a URL, a plus is a plus, and a percent sign that starts no escape is literal. */
   private static String unescape(String text) {
     return URLDecoder.decode(
         text.replaceAll("%(?!\\p{XDigit}{2})", "%25").replace("+", "%2B"), UTF_8);
   }
 
-  /** A folder does not say its type, so it is text unless another gives every value back. */
+  /** A folder has no type: use the first that prints every value back unchanged, or else text. */
   static ValueType type(Collection<String> values) {
     return Stream.of(Kind.INT, Kind.LONG, Kind.DOUBLE, Kind.DATE, Kind.TIMESTAMP)
         .filter(kind -> !values.isEmpty() && values.stream().allMatch(text -> holds(kind, text)))

@@ -10,7 +10,6 @@ import java.nio.ByteOrder;
 import java.time.LocalTime;
 import java.time.format.DateTimeFormatter;
 import java.util.Map;
-import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
@@ -35,15 +34,13 @@ import org.jspecify.annotations.Nullable;
  * @param read takes the reader's current value, which is not null
  */
 record ValueDecoder(@Nullable ValueType type, Function<ColumnReader, @Nullable Object> read) {
-  private static final int MAX_PRECISION = 38;
 
-  /** Empty for a column that no field can hold. */
-  static Optional<ValueDecoder> of(PrimitiveType column, Map<String, String> footer) {
+  /** Null for a column that no field can hold. */
+  static @Nullable ValueDecoder of(PrimitiveType column, Map<String, String> footer) {
     StoredTimes times = StoredTimes.of(footer, column);
     LogicalTypeAnnotation logical = column.getLogicalTypeAnnotation();
     PrimitiveTypeName physical = column.getPrimitiveTypeName();
-    return Optional.ofNullable(
-        logical == null ? plain(physical, times) : annotated(logical, physical, times));
+    return logical == null ? plain(physical, times) : annotated(logical, physical, times);
   }
 
   private static ValueDecoder of(Kind kind, Function<ColumnReader, @Nullable Object> read) {
@@ -57,13 +54,7 @@ record ValueDecoder(@Nullable ValueType type, Function<ColumnReader, @Nullable O
       case INT64 -> of(Kind.LONG, ColumnReader::getLong);
       case FLOAT -> of(Kind.DOUBLE, ColumnReader::getFloat);
       case DOUBLE -> of(Kind.DOUBLE, ColumnReader::getDouble);
-      case INT96 ->
-          of(
-              Kind.TIMESTAMP,
-              reader -> {
-                ByteBuffer bytes = bytes(reader).order(ByteOrder.LITTLE_ENDIAN);
-                return times.int96(bytes.getInt(Long.BYTES), bytes.getLong(0));
-              });
+      case INT96 -> of(Kind.TIMESTAMP, reader -> times.int96(littleEndian(reader)));
       // Impala and early Hive do not mark their text.
       case BINARY -> new ValueDecoder(null, ValueDecoder::text);
       case FIXED_LEN_BYTE_ARRAY -> null;
@@ -94,11 +85,9 @@ record ValueDecoder(@Nullable ValueType type, Function<ColumnReader, @Nullable O
     return switch (logical.toString()) {
       case "STRING", "ENUM", "JSON" -> of(Kind.STRING, ValueDecoder::text);
       case "DATE" -> of(Kind.DATE, reader -> times.date(reader.getInteger()));
-      case "UUID" -> of(Kind.STRING, reader -> uuid(bytes(reader)));
-      case "FLOAT16" ->
-          of(
-              Kind.DOUBLE,
-              reader -> halfFloat(bytes(reader).order(ByteOrder.LITTLE_ENDIAN).getShort()));
+      case "UUID" ->
+          of(Kind.STRING, reader -> uuid(ByteBuffer.wrap(reader.getBinary().getBytes())));
+      case "FLOAT16" -> of(Kind.DOUBLE, reader -> halfFloat(littleEndian(reader).getShort()));
       case "UNKNOWN" -> of(Kind.STRING, reader -> null);
       default -> null;
     };
@@ -106,7 +95,9 @@ record ValueDecoder(@Nullable ValueType type, Function<ColumnReader, @Nullable O
 
   /** Text for a decimal that is wider than any of Kiosko's. */
   static ValueType decimal(int precision, int scale) {
-    return precision > MAX_PRECISION ? ValueType.STRING : ValueType.decimal(precision, scale);
+    return precision > ValueType.MAX_PRECISION
+        ? ValueType.STRING
+        : ValueType.decimal(precision, scale);
   }
 
   private static ValueDecoder unsigned(PrimitiveTypeName physical) {
@@ -132,7 +123,7 @@ record ValueDecoder(@Nullable ValueType type, Function<ColumnReader, @Nullable O
           case MICROS -> TimeUnit.MICROSECONDS.toNanos(reader.getLong());
           case NANOS -> reader.getLong();
         };
-    // SQL's days have an end, and Java's do not.
+    // SQL allows the time 24:00:00, and LocalTime does not.
     String text =
         nanos == TimeUnit.DAYS.toNanos(1)
             ? "24:00:00"
@@ -165,7 +156,7 @@ record ValueDecoder(@Nullable ValueType type, Function<ColumnReader, @Nullable O
     return bits < 0 ? -size : size;
   }
 
-  private static ByteBuffer bytes(ColumnReader reader) {
-    return ByteBuffer.wrap(reader.getBinary().getBytes());
+  private static ByteBuffer littleEndian(ColumnReader reader) {
+    return ByteBuffer.wrap(reader.getBinary().getBytes()).order(ByteOrder.LITTLE_ENDIAN);
   }
 }

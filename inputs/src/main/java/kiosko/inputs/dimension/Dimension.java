@@ -1,5 +1,6 @@
 package kiosko.inputs.dimension;
 
+import com.google.common.collect.Streams;
 import java.io.Serializable;
 import java.util.List;
 import java.util.stream.Stream;
@@ -33,10 +34,7 @@ public record Dimension(
   /** The type of each value in a row. */
   public List<ValueType> rowTypes() {
     Stream<Field> bounds = validAt == null ? Stream.of() : Stream.of(validAt, validAt);
-    return Stream.of(keys.stream(), bounds, kept.stream())
-        .flatMap(part -> part)
-        .map(Field::type)
-        .toList();
+    return Streams.concat(keys.stream(), bounds, kept.stream()).map(Field::type).toList();
   }
 
   public int firstKept() {

@@ -20,7 +20,7 @@ import kiosko.core.text.Names;
 import kiosko.core.text.Padding;
 import kiosko.inputs.file.RowFile;
 import kiosko.inputs.file.RowFile.Line;
-import kiosko.inputs.file.TypedRows;
+import kiosko.inputs.typing.TypedRows;
 import kiosko.schemas.pipeline.DimensionSpec;
 import kiosko.schemas.pipeline.DimensionSpec.Validity;
 import kiosko.schemas.value.Conversion;
@@ -64,14 +64,13 @@ final class DimensionReader {
   }
 
   private static Field find(DimensionSpec spec, List<Field> joinable, String name) {
-    return joinable.stream()
-        .filter(field -> field.name().equals(name))
-        .findFirst()
-        .orElseThrow(
-            () ->
-                new RefusedException(
-                    "%s: %s is neither a field nor kept by an earlier dimension. %s",
-                    spec.place(), name, Names.suggest(name, Field.names(joinable))));
+    List<String> names = Field.names(joinable);
+    if (!names.contains(name)) {
+      throw new RefusedException(
+          "%s: %s is neither a field nor kept by an earlier dimension. %s",
+          spec.place(), name, Names.suggest(name, names));
+    }
+    return joinable.get(names.indexOf(name));
   }
 
   Dimension read() {
@@ -93,12 +92,9 @@ final class DimensionReader {
     } else {
       history.normalize(lines);
     }
-    return new Dimension(
-        spec,
-        keys,
-        validAt,
-        kept,
-        lines.stream().map(line -> Arrays.asList(line.values())).toList());
+    List<List<@Nullable Object>> rows =
+        lines.stream().map(line -> Arrays.asList(line.values())).toList();
+    return new Dimension(spec, keys, validAt, kept, rows);
   }
 
   private List<Field> fieldsToRead() {
@@ -113,14 +109,10 @@ final class DimensionReader {
             spec.place(), validAt.name(), validAt.type());
       }
       for (String bound : List.of(valid.from(), valid.to())) {
+        String name = Names.normalize(bound);
         fields.add(
             new Field(
-                Names.normalize(bound),
-                validAt.type(),
-                true,
-                List.of(bound),
-                valid.timeFormat(),
-                valid.timezone()));
+                name, validAt.type(), true, List.of(bound), valid.timeFormat(), valid.timezone()));
       }
     }
     fields.addAll(kept);
@@ -133,10 +125,10 @@ final class DimensionReader {
     List<Field> fields = fieldsToRead();
     List<Conversion> conversions =
         fields.stream().map(field -> new Conversion(field, zone)).toList();
-    try (Stream<Line> typed =
+    TypedRows rows =
         new TypedRows(
-                file, fields, conversions, prepare, spec.csv(), Limits.MAX_DIMENSION_ROWS + 1L)
-            .stream()) {
+            file, fields, conversions, prepare, spec.csv(), Limits.MAX_DIMENSION_ROWS + 1L);
+    try (Stream<Line> typed = rows.stream()) {
       for (Iterator<Line> rest = typed.iterator(); rest.hasNext(); ) {
         Line line = rest.next();
         @Nullable Object[] values = line.values();

@@ -2,7 +2,6 @@ package kiosko.inputs.dimension;
 
 import static java.util.Comparator.comparing;
 import static java.util.Objects.requireNonNullElse;
-import static kiosko.core.text.Text.format;
 
 import java.time.Instant;
 import java.time.LocalDate;
@@ -36,7 +35,7 @@ final class History {
     this.to = from + 1;
   }
 
-  /** Opens the ends that are infinite, in a row as the file holds it. */
+  /** Replaces an infinite bound by null, in a row that is not yet typed. */
   Line openInfiniteEnds(Line line) {
     openIf(line, from, RowFile.MINUS_INFINITY);
     openIf(line, to, RowFile.INFINITY);
@@ -62,9 +61,10 @@ final class History {
       if (!start(line).isBefore(end(line))) {
         throw file.mistake(
             line.number(),
-            format(
-                "%s is not after %s. If the day in %s still counts, set to_inclusive: true under valid",
-                valid.to(), valid.from(), valid.to()));
+            "%s is not after %s. If the day in %s still counts, set to_inclusive: true under valid",
+            valid.to(),
+            valid.from(),
+            valid.to());
       }
     }
   }
@@ -83,10 +83,11 @@ final class History {
         && instant(justAfter(before.values()[to]), Instant.MAX).equals(start(after))) {
       throw file.mistake(
           before.number(),
-          format(
-              "this period ends just before the one on %s %d starts, so %s may be its last day or the first day after it."
-                  + " Under valid, set to_inclusive: true or to_inclusive: false",
-              file.rowNoun(), after.number(), valid.to()));
+          "this period ends just before the one on %s %d starts, so %s may be its last day or the first day after it."
+              + " Under valid, set to_inclusive: true or to_inclusive: false",
+          file.rowNoun(),
+          after.number(),
+          valid.to());
     }
   }
 
@@ -100,7 +101,7 @@ final class History {
     return end instanceof LocalDate date ? date.plusDays(1) : null;
   }
 
-  /** Where clocks go forward at midnight, a day starts at one. */
+  /** Where clocks go forward at midnight, a day starts at 01:00. */
   static boolean startsADay(Instant instant, ZoneId zone) {
     return LocalDate.ofInstant(instant, zone).atStartOfDay(zone).toInstant().equals(instant);
   }

@@ -1,7 +1,6 @@
 package kiosko.inputs.dimension;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 import static kiosko.core.text.Text.format;
 
 import java.time.Instant;
@@ -17,9 +16,7 @@ import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
 import kiosko.schemas.value.ValueType.Kind;
 
-/**
- * Refuses a join whose keys convert to the order's type, but could hardly ever equal its values.
- */
+/** Refuses a join whose keys convert to the order's type, but could hardly ever match. */
 record JoinTypes(DimensionSpec spec, RowFile file, ZoneId zone) {
   /** {@code values} are the dimension's, in the type of the order's column {@code key}. */
   void requireMatchable(Field key, List<Object> values) {
@@ -40,11 +37,11 @@ record JoinTypes(DimensionSpec spec, RowFile file, ZoneId zone) {
     } else if (key.type().equals(ValueType.STRING)) {
       file.columns().stream()
           .filter(stored -> stored.name().equals(Names.normalize(column)))
-          .forEach(stored -> requireUsualText(key, stored, values));
+          .forEach(stored -> requireMatchableText(key, stored, values));
     }
   }
 
-  private void requireUsualText(Field key, Field stored, List<Object> values) {
+  private void requireMatchableText(Field key, Field stored, List<Object> values) {
     boolean times = stored.type().kind() == Kind.TIMESTAMP;
     // pandas stores whole numbers as doubles, and Oracle as decimals with places.
     if (times
@@ -81,14 +78,14 @@ record JoinTypes(DimensionSpec spec, RowFile file, ZoneId zone) {
 
   private String joinOnDay(Field key) {
     String pattern = key.timeFormat();
-    ZoneId own = requireNonNullElse(key.timezone(), zone);
+    ZoneId own = key.zoneOr(zone);
     return format(
         "Join on %s_day in its place, and add that below %1$s: %1$s_day: {type: %s, from: %s%s%s}",
         key.name(),
         key.nullable() ? "\"date?\"" : "date",
         Text.quoted(String.join(".", key.from())),
         pattern == null ? "" : ", format: " + Text.quoted(pattern),
-        // Without it, an order at midnight UTC would be of that day in UTC.
+        // Without a timezone, an order at midnight UTC would be read as that date in UTC.
         own.normalized().equals(ZoneOffset.UTC) && key.timezone() == null
             ? ""
             : ", timezone: " + Text.quoted(own));

@@ -15,14 +15,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Guesses which columns identify an order, and which join a dimension. */
 final class KeyGuess {
-  private static final double MAX_EXAMPLES = 0.9;
+  private static final double MIN_MATCHING_SHARE = 0.9;
 
   private KeyGuess() {}
 
-  /**
-   * Keys are tried first, then times, then anything. A row that the file repeats whole is one
-   * order.
-   */
+  /** Tries key columns first, then times, then the rest. Identical rows count as one order. */
   static List<String> id(Sample orders) {
     int wanted = orders.distinct(Field.names(orders.columns));
     List<Field> candidates =
@@ -35,8 +32,7 @@ final class KeyGuess {
     for (int i = 0; id.isEmpty() || orders.distinct(id) < wanted; i++) {
       id.add(candidates.get(i).name());
     }
-    // The first key stays: a few rows can be told apart by chance, by columns that will not go on
-    // doing it.
+    // Drop columns that add nothing, but never the first: others may be unique only by chance.
     for (int i = id.size() - 2; i > 0; i--) {
       List<String> fewer = new ArrayList<>(id);
       fewer.remove(i);
@@ -47,7 +43,7 @@ final class KeyGuess {
     return id;
   }
 
-  /** From a column that orders have by then to the dimension's; empty if nothing fits. */
+  /** Maps columns in {@code available} to the dimension's key columns; empty if nothing fits. */
   static Map<String, String> join(Sample dimension, Map<String, List<@Nullable String>> available) {
     List<String> keys =
         dimension.columns.stream()
@@ -71,17 +67,15 @@ final class KeyGuess {
     if (shared.size() > 1 && dimension.distinct(List.copyOf(shared.values())) == dimension.rows()) {
       return shared;
     }
-    return unique.stream()
-        .limit(1)
-        .flatMap(
-            key ->
-                available.keySet().stream()
-                    .filter(
-                        name ->
-                            shareAWord(name, dimension.stem() + "_" + key)
-                                && holdsMost(dimension, key, available.get(name)))
-                    .map(name -> Map.of(name, key)))
+    if (unique.isEmpty()) {
+      return Map.of();
+    }
+    String key = unique.get(0);
+    return available.keySet().stream()
+        .filter(name -> shareAWord(name, dimension.stem() + "_" + key))
+        .filter(name -> holdsMost(dimension, key, available.get(name)))
         .findFirst()
+        .map(name -> Map.of(name, key))
         .orElse(Map.of());
   }
 
@@ -101,6 +95,6 @@ final class KeyGuess {
       Sample dimension, String key, @Nullable List<@Nullable String> sought) {
     Set<@Nullable String> known = new HashSet<>(dimension.values(key));
     return sought != null
-        && sought.stream().filter(known::contains).count() >= MAX_EXAMPLES * sought.size();
+        && sought.stream().filter(known::contains).count() >= MIN_MATCHING_SHARE * sought.size();
   }
 }

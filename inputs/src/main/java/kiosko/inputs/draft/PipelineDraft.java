@@ -14,14 +14,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.schemas.pipeline.CsvSettings;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
 import org.jspecify.annotations.Nullable;
 
-/** A commented pipeline file for some CSV files: a first guess, for the user to read and mend. */
+/** A commented pipeline file for some CSV files: a first guess, for the user to read and fix. */
 public final class PipelineDraft {
   private final Path folder;
   private final CsvSettings settings;
@@ -30,7 +29,7 @@ public final class PipelineDraft {
   private final Map<String, List<@Nullable String>> joinable = new LinkedHashMap<>();
   private final List<Field> columns = new ArrayList<>();
 
-  /** {@code folder} is where the file will lie, which its paths are relative to. */
+  /** {@code folder} is where the file will be written; its paths are relative to that. */
   public PipelineDraft(
       Path ordersFile, List<Path> dimensionFiles, Path folder, CsvSettings settings) {
     this.folder = folder.toAbsolutePath().normalize();
@@ -71,9 +70,7 @@ public final class PipelineDraft {
             .collect(joining(", ", "id: [", "]")));
   }
 
-  /**
-   * A dimension that joins through another is placed after it, whatever order they were given in.
-   */
+  /** A dimension that joins through another is placed after it. */
   private void writeDimensions(List<Sample> dimensions) {
     List<Sample> left = new ArrayList<>(dimensions);
     if (!left.isEmpty()) {
@@ -101,7 +98,7 @@ public final class PipelineDraft {
           format("Found no unique key by which %s joins the orders", dimension.path.getFileName()));
       return;
     }
-    // Only an order at midnight would equal a day.
+    // A timestamp equals a date only at midnight, so such a key becomes a period of validity.
     List<String> byDay =
         join.keySet().stream()
             .filter(
@@ -121,19 +118,21 @@ public final class PipelineDraft {
             .filter(pair -> !byDay.contains(pair.getKey()))
             .map(pair -> quote(pair.getKey()) + ": " + quote(pair.getValue()))
             .collect(joining(", ", "    join: {", "}  # order's column: dimension's")));
-    byDay.forEach(
-        name ->
-            add(
-                format(
-                    "    valid: {at: %s, from: %s, to: %2$s, to_inclusive: true}  # each row holds for its day",
-                    quote(name), quote(requireNonNull(join.get(name))))));
+    for (String name : byDay) {
+      add(
+          format(
+              "    valid: {at: %s, from: %s, to: %2$s, to_inclusive: true}  # each row holds for its day",
+              quote(name), quote(requireNonNull(join.get(name)))));
+    }
     if (!settings.encoding().equals("UTF-8")) {
       add("    encoding: " + settings.encoding());
     }
-    Optional.ofNullable(settings.delimiter())
-        .ifPresent(delimiter -> add("    delimiter: " + quote(delimiter.toString())));
-    Optional.ofNullable(settings.decimalMark())
-        .ifPresent(mark -> add("    decimal_mark: " + quote(mark.toString())));
+    if (settings.delimiter() != null) {
+      add("    delimiter: " + quote(settings.delimiter().toString()));
+    }
+    if (settings.decimalMark() != null) {
+      add("    decimal_mark: " + quote(settings.decimalMark().toString()));
+    }
     add("    columns:");
     dimension.columns.stream()
         .filter(column -> !join.containsValue(column.name()))
@@ -158,13 +157,8 @@ public final class PipelineDraft {
       name = file.stem() + "_" + name;
     }
     String type = column.type().toString().replace("(18,6)", "") + (column.nullable() ? "?" : "");
-    add(
-        indent
-            + quote(name)
-            + ": "
-            + (name.equals(column.name())
-                ? type
-                : format("{type: %s, from: %s}", quote(type), quote(column.name()))));
+    String renamed = format("{type: %s, from: %s}", quote(type), quote(column.name()));
+    add(indent + quote(name) + ": " + (name.equals(column.name()) ? type : renamed));
     joinable.put(name, file.values(column.name()));
     columns.add(Field.optional(name, column.type()));
     return name;
@@ -172,8 +166,7 @@ public final class PipelineDraft {
 
   private void writeRevenue() {
     Optional<String> units = first(ValueType::isNumber, "quantity|qty|units|.*_(quantity|qty)");
-    // Any other price may be a total or a cost, and would give a revenue that is wrong and looks
-    // right.
+    // Any other price may be a total or a cost, and would give a plausible but wrong revenue.
     Optional<String> price =
         first(ValueType::isNumber, "((unit|sale|selling|item)_?)?price|price_(each|per_unit)");
     add("", "# Derived columns, as Spark SQL.");
@@ -186,11 +179,9 @@ public final class PipelineDraft {
       }
       add("# columns:", "#   revenue: quantity * unit_price");
     }
-    List<String> report =
-        Stream.concat(
-                first(ValueType::isTime, ".*").map(time -> "time: " + quote(time)).stream(),
-                units.map(name -> "units: " + quote(name)).stream())
-            .toList();
+    List<String> report = new ArrayList<>();
+    first(ValueType::isTime, ".*").ifPresent(time -> report.add("time: " + quote(time)));
+    units.ifPresent(name -> report.add("units: " + quote(name)));
     add(
         "",
         "# The columns that kiosko report uses: time, units and revenue.",

@@ -17,7 +17,7 @@ import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.inputs.file.CsvFile;
 import kiosko.inputs.file.JsonLinesFile;
 import kiosko.inputs.file.RowFile;
-import kiosko.inputs.file.TypeGuess;
+import kiosko.inputs.typing.TypeGuess;
 import kiosko.schemas.pipeline.CsvSettings;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The first rows of a CSV file, by column, with a guess at each column's type. */
 final class Sample {
-  static final int ROWS = 100_000;
+  private static final int ROWS = 100_000;
 
   private static final Pattern KEY_NAME =
       Pattern.compile(".*(id|key|code|sku|zip)|(.*_)?(no|nr|number|order)");
@@ -36,7 +36,7 @@ final class Sample {
   private final int rows;
 
   Sample(Path path, CsvSettings settings) {
-    if (JsonLinesFile.isNamedSo(path) || LoadedPipeline.isColumnar(path)) {
+    if (JsonLinesFile.hasExtension(path) || LoadedPipeline.isColumnar(path)) {
       throw new RefusedException(
           "init reads CSV files, and %s is not one. docs/pipeline.md shows how to name it in a pipeline.",
           path);
@@ -61,10 +61,7 @@ final class Sample {
     }
     this.path = path;
     this.rows = lines.size();
-    this.columns =
-        header.stream()
-            .map(column -> guess(column.name(), requireNonNull(values.get(column.name()))))
-            .toList();
+    this.columns = Field.names(header).stream().map(name -> guess(name, values(name))).toList();
   }
 
   private static Field guess(String name, List<@Nullable String> values) {

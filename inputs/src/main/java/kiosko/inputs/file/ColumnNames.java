@@ -15,14 +15,14 @@ public final class ColumnNames {
   private ColumnNames() {}
 
   /** The names that are exactly the field's, or else those that differ only in case or spacing. */
-  public static List<String> matching(Field field, List<String> names) {
+  private static List<String> matching(Field field, List<String> names) {
     List<String> exact = names.stream().filter(String.join(".", field.from())::equals).toList();
     return exact.isEmpty()
         ? names.stream().filter(name -> Names.normalize(name).equals(field.flatName())).toList()
         : exact;
   }
 
-  /** The position of the one name that matches. {@code refusal} is given the end of a sentence. */
+  /** The position of the one name that matches. {@code refusal} gets text to follow "it has". */
   public static int find(
       Field field, List<String> names, Function<String, RefusedException> refusal) {
     List<String> found = matching(field, names);

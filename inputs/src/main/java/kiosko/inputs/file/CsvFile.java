@@ -2,6 +2,8 @@ package kiosko.inputs.file;
 
 import static java.util.Comparator.comparingLong;
 import static java.util.Objects.requireNonNullElse;
+import static kiosko.core.failure.Setting.DELIMITER;
+import static kiosko.core.failure.Setting.ENCODING;
 import static kiosko.core.text.Text.counted;
 import static kiosko.core.text.Text.format;
 
@@ -16,12 +18,13 @@ import kiosko.core.failure.RefusedException;
 import kiosko.core.text.Names;
 import kiosko.core.text.Text;
 import kiosko.inputs.file.CsvRecords.Cells;
+import kiosko.inputs.file.RowFile.Line;
 import kiosko.schemas.pipeline.CsvSettings;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
 import org.jspecify.annotations.Nullable;
 
-/** A CSV file as people save it: any usual delimiter, and perhaps a title above the header. */
+/** A CSV file as people save it: any common delimiter, and perhaps a title above the header. */
 public final class CsvFile implements RowFile {
   private static final List<Character> COMMON_DELIMITERS = List.of(',', ';', '\t', '|');
   private static final int ROWS_SEARCHED = 50;
@@ -41,7 +44,7 @@ public final class CsvFile implements RowFile {
             .thenComparingLong(header -> -header.row.line());
   }
 
-  /** Opens the file and finds its header, which is known best by the names that it should hold. */
+  /** Opens the file and finds its header, preferring the row with the most of the wanted names. */
   public CsvFile(Path file, CsvSettings settings, Collection<String> wantedNames) {
     this.file = file;
     this.settings = settings;
@@ -49,35 +52,35 @@ public final class CsvFile implements RowFile {
     this.header =
         (declared == null ? COMMON_DELIMITERS : List.of(declared))
             .stream()
-                .flatMap(delimiter -> candidates(file, settings, delimiter, wantedNames))
+                .flatMap(delimiter -> candidates(delimiter, wantedNames))
                 .max(Header.LIKELIHOOD)
-                .orElseThrow(
-                    () ->
-                        new RefusedException(
-                            "%s is empty, or its first line has a broken quote. It needs a header and at least one row.",
-                            file.getFileName()));
+                .orElseThrow(this::noHeader);
     String text = String.join("", header.row().cells());
     if (text.startsWith("PAR1\25")) {
       throw new RefusedException(
           "%s is a Parquet file. Only a dimension can be one, and its name must end in .parquet.",
-          file.getFileName());
+          name());
     }
     if (text.startsWith("PK\3\4") || text.indexOf(0) >= 0) {
       throw new RefusedException(
           "%s is not %s text. Save it as CSV, or name its encoding, such as %s.",
-          file.getFileName(), settings.encoding(), settings.setting("encoding", "UTF-16LE"));
+          name(), settings.encoding(), settings.spell(ENCODING, "UTF-16LE"));
     }
     header.row().cells().forEach(cell -> requireDecoded(header.row(), cell));
   }
 
-  private static Stream<Header> candidates(
-      Path file, CsvSettings settings, char delimiter, Collection<String> wanted) {
+  private RefusedException noHeader() {
+    return new RefusedException(
+        "%s is empty, or its first line has a broken quote. It needs a header and at least one row.",
+        name());
+  }
+
+  private Stream<Header> candidates(char delimiter, Collection<String> wanted) {
     List<Cells> rows = new ArrayList<>();
     try (Stream<Cells> all = CsvRecords.read(file, settings.encoding(), delimiter)) {
       all.limit(ROWS_SEARCHED).forEachOrdered(rows::add);
     } catch (RefusedException e) {
-      // Quotes look broken under the wrong delimiter. If they are under the right one, reading the
-      // rows says so.
+      // Quotes look broken under the wrong delimiter. Real damage is reported when rows are read.
       if (!(e.getCause() instanceof CsvParseException)
           || (rows.isEmpty() && settings.delimiter() != null)) {
         throw e;
@@ -92,8 +95,7 @@ public final class CsvFile implements RowFile {
       candidates.add(
           new Header(
               delimiter, row, wanted.stream().filter(names::contains).count(), fits, names.size()));
-      // Only titles stand above a header, so the first full row ends the search unless names say
-      // otherwise.
+      // With no names to go by, the first full row is the header: only titles stand above one.
       if (wanted.isEmpty() && fits && names.size() > 1 && names.size() >= row.cells().size() - 1) {
         break;
       }
@@ -155,18 +157,17 @@ public final class CsvFile implements RowFile {
     return ColumnNames.find(
         field,
         header.row().cells(),
-        problem -> mistake(header.row().line(), "the header has " + problem));
+        problem -> mistake(header.row().line(), "the header has %s", problem));
   }
 
   private String requireDecoded(Cells row, String cell) {
     if (cell.indexOf(UNDECODABLE) >= 0) {
       throw mistake(
           row.line(),
-          format(
-              "%s is not %s text. Save the file as UTF-8, or name its encoding, such as %s",
-              Text.quoted(cell),
-              settings.encoding(),
-              settings.setting("encoding", "windows-1252")));
+          "%s is not %s text. Save the file as UTF-8, or name its encoding, such as %s",
+          Text.quoted(cell),
+          settings.encoding(),
+          settings.spell(ENCODING, "windows-1252"));
     }
     return cell;
   }
@@ -187,15 +188,14 @@ public final class CsvFile implements RowFile {
       if (uneven || size < named || row.filled() > named) {
         throw mistake(
             row.line(),
-            format(
-                "the row has %s where the header has %d. %s",
-                counted(size, "field"),
-                named,
-                size < named
-                    ? "Complete it"
-                    : "Put quotes around a value that holds the delimiter, or set "
-                        + settings.setting("delimiter", ";")
-                        + " if that is the delimiter"));
+            "the row has %s where the header has %d. %s",
+            counted(size, "field"),
+            named,
+            size < named
+                ? "Complete it"
+                : format(
+                    "Put quotes around a value that holds the delimiter, or set %s if that is the delimiter",
+                    settings.spell(DELIMITER, ";")));
       }
       return row;
     }

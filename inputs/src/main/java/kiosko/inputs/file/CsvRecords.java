@@ -1,7 +1,5 @@
 package kiosko.inputs.file;
 
-import com.google.common.collect.AbstractIterator;
-import com.google.common.collect.Streams;
 import de.siegmar.fastcsv.reader.CsvParseException;
 import de.siegmar.fastcsv.reader.CsvReader;
 import de.siegmar.fastcsv.reader.CsvRecord;
@@ -50,37 +48,33 @@ final class CsvRecords {
               .maxBufferSize(Limits.MAX_RECORD_BYTES)
               .ofCsvRecord(InputFiles.open(file), Charset.forName(encoding));
       Stream<CsvRecord> records = reader.stream();
-      return Streams.stream(named(file, records.iterator()))
+      Iterator<CsvRecord> rest = records.iterator();
+      return InputFiles.streamUntilNull(() -> next(file, rest))
           .onClose(records::close)
-          .map(
-              record ->
-                  new Cells(
-                      record.getStartingLineNumber(),
-                      record.getFields().stream().map(Padding::trim).toList()))
           .filter(row -> row.filled() > 0);
     } catch (IOException | UncheckedIOException e) {
-      throw InputFiles.unreadable(file, e);
+      throw RefusedException.unreadable(file, e);
     }
   }
 
-  private static Iterator<CsvRecord> named(Path file, Iterator<CsvRecord> records) {
-    return new AbstractIterator<>() {
-      @Override
-      protected @Nullable CsvRecord computeNext() {
-        try {
-          return records.hasNext() ? records.next() : endOfData();
-        } catch (CsvParseException e) {
-          Matcher line = Pattern.compile("line (\\d+)").matcher(String.valueOf(e.getMessage()));
-          throw new RefusedException(
-              e,
-              "%s, line %s: %s. A quoted value ends with a quote, and a quote inside it is written twice.",
-              file.getFileName(),
-              line.find() ? line.group(1) : "1",
-              Causes.reason(e));
-        } catch (UncheckedIOException e) {
-          throw InputFiles.unreadable(file, e);
-        }
+  private static @Nullable Cells next(Path file, Iterator<CsvRecord> records) {
+    try {
+      if (!records.hasNext()) {
+        return null;
       }
-    };
+      CsvRecord record = records.next();
+      return new Cells(
+          record.getStartingLineNumber(), record.getFields().stream().map(Padding::trim).toList());
+    } catch (CsvParseException e) {
+      Matcher line = Pattern.compile("line (\\d+)").matcher(String.valueOf(e.getMessage()));
+      throw new RefusedException(
+          e,
+          "%s, line %s: %s. A quoted value ends with a quote, and a quote inside it is written twice.",
+          file.getFileName(),
+          line.find() ? line.group(1) : "1",
+          Causes.reason(e));
+    } catch (UncheckedIOException e) {
+      throw RefusedException.unreadable(file, e);
+    }
   }
 }

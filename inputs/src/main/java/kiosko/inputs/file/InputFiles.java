@@ -1,15 +1,18 @@
 package kiosko.inputs.file;
 
+import com.google.common.collect.AbstractIterator;
+import com.google.common.collect.Streams;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Locale;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
-import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
+import org.jspecify.annotations.Nullable;
 
 /** Opens users' files. */
 public final class InputFiles {
@@ -19,7 +22,8 @@ public final class InputFiles {
 
   static InputStream open(Path file) throws IOException {
     InputStream bytes = Files.newInputStream(file);
-    return isGzipped(file) ? new GZIPInputStream(bytes, BUFFER) : bytes;
+    boolean gzipped = file.toString().toLowerCase(Locale.ROOT).endsWith(".gz");
+    return gzipped ? new GZIPInputStream(bytes, BUFFER) : bytes;
   }
 
   /** The size of a file, or of the data files in a folder. */
@@ -31,15 +35,19 @@ public final class InputFiles {
       }
       return bytes;
     } catch (IOException e) {
-      throw unreadable(path, e);
+      throw RefusedException.unreadable(path, e);
     }
   }
 
-  private static boolean isGzipped(Path file) {
-    return file.toString().toLowerCase(Locale.ROOT).endsWith(".gz");
-  }
-
-  static RefusedException unreadable(Path file, Exception failure) {
-    return new RefusedException(failure, "Cannot read %s: %s.", file, Causes.reason(failure));
+  /** What {@code next} gives, up to its first null. */
+  public static <T> Stream<T> streamUntilNull(Supplier<@Nullable T> next) {
+    return Streams.stream(
+        new AbstractIterator<T>() {
+          @Override
+          protected @Nullable T computeNext() {
+            T value = next.get();
+            return value == null ? endOfData() : value;
+          }
+        });
   }
 }

@@ -2,18 +2,18 @@ package kiosko.inputs.file;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.common.collect.AbstractIterator;
-import com.google.common.collect.Streams;
+import com.google.common.io.Closeables;
 import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.Reader;
-import java.io.UncheckedIOException;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
+import kiosko.inputs.file.RowFile.Line;
 import kiosko.schemas.value.BadValueException;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.wire.Framing;
@@ -22,14 +22,9 @@ import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** A file with one JSON object on each line. */
-public final class JsonLinesFile implements RowFile {
-  private final Path file;
+public record JsonLinesFile(Path file) implements RowFile {
 
-  public JsonLinesFile(Path file) {
-    this.file = file;
-  }
-
-  public static boolean isNamedSo(Path file) {
+  public static boolean hasExtension(Path file) {
     return file.toString().matches("(?i).*\\.(jsonl|ndjson|json)(\\.gz)?");
   }
 
@@ -53,52 +48,35 @@ public final class JsonLinesFile implements RowFile {
   public <T> Stream<T> read(List<Field> fields, BiFunction<Line, byte[], T> row) {
     try {
       BufferedReader reader = new BufferedReader(new UnicodeReader(InputFiles.open(file)));
-      return Streams.stream(new Lines<>(reader, new JsonTree(fields), row))
-          .onClose(() -> close(reader));
+      JsonTree tree = new JsonTree(fields);
+      AtomicLong number = new AtomicLong();
+      Function<byte[], T> parse =
+          json -> row.apply(new Line(number.get(), tree.values(json)), json);
+      return InputFiles.streamUntilNull(() -> next(reader, number, parse))
+          .onClose(() -> Closeables.closeQuietly(reader));
     } catch (IOException e) {
-      throw InputFiles.unreadable(file, e);
+      throw RefusedException.unreadable(file, e);
     }
   }
 
-  private static void close(Reader reader) {
+  private <T> @Nullable T next(
+      BufferedReader reader, AtomicLong number, Function<byte[], T> parse) {
     try {
-      reader.close();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-  }
-
-  private final class Lines<T> extends AbstractIterator<T> {
-    private final BufferedReader reader;
-    private final JsonTree tree;
-    private final BiFunction<Line, byte[], T> row;
-    private long number;
-
-    Lines(BufferedReader reader, JsonTree tree, BiFunction<Line, byte[], T> row) {
-      this.reader = reader;
-      this.tree = tree;
-      this.row = row;
-    }
-
-    @Override
-    protected @Nullable T computeNext() {
-      try {
-        for (String text = reader.readLine(); text != null; text = reader.readLine()) {
-          number++;
-          if (!text.isBlank()) {
-            byte[] json = Framing.requirePayload(text.getBytes(UTF_8));
-            return row.apply(new Line(number, tree.values(json)), json);
-          }
+      for (String text = reader.readLine(); text != null; text = reader.readLine()) {
+        number.incrementAndGet();
+        if (!text.isBlank()) {
+          return parse.apply(Framing.requirePayload(text.getBytes(UTF_8)));
         }
-        return endOfData();
-      } catch (BadValueException e) {
-        throw mistake(number, e.detail() + ". The file needs one whole JSON object on each line");
-      } catch (CharacterCodingException e) {
-        throw new RefusedException(
-            e, "Cannot read %s: it is not UTF-8 text. Save it as UTF-8.", name());
-      } catch (IOException e) {
-        throw InputFiles.unreadable(file, e);
       }
+      return null;
+    } catch (BadValueException e) {
+      throw mistake(
+          number.get(), "%s. The file needs one whole JSON object on each line", e.detail());
+    } catch (CharacterCodingException e) {
+      throw new RefusedException(
+          e, "Cannot read %s: it is not UTF-8 text. Save it as UTF-8.", name());
+    } catch (IOException e) {
+      throw RefusedException.unreadable(file, e);
     }
   }
 }

@@ -1,5 +1,8 @@
 package kiosko.inputs.file;
 
+import static kiosko.core.text.Text.format;
+
+import com.google.errorprone.annotations.FormatMethod;
 import java.util.List;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
@@ -14,23 +17,8 @@ public interface RowFile {
   String MINUS_INFINITY = "-infinity";
 
   /** One row, with a value for each field that was asked for. */
-  final class Line {
-    private final long number;
-    private final @Nullable Object[] values;
-
-    public Line(long number, @Nullable Object[] values) {
-      this.number = number;
-      this.values = values;
-    }
-
-    public long number() {
-      return number;
-    }
-
-    public @Nullable Object[] values() {
-      return values;
-    }
-  }
+  @SuppressWarnings("ArrayRecordComponent") // Lines are never compared, and there are millions.
+  record Line(long number, @Nullable Object[] values) {}
 
   String name();
 
@@ -45,7 +33,7 @@ public interface RowFile {
     return "line";
   }
 
-  /** Whether {@code 1.234} may be a thousand here: not where commas part the values. */
+  /** Whether {@code 1.234} may be a thousand here: not in a comma-separated file. */
   default boolean mayGroupWithPoints() {
     return false;
   }
@@ -60,7 +48,9 @@ public interface RowFile {
     return rowNoun() + " " + number;
   }
 
-  default RefusedException mistake(long number, String problem) {
+  @FormatMethod
+  default RefusedException mistake(long number, String message, Object... values) {
+    String problem = format(message, values);
     return new RefusedException(
         "%s, %s: %s%s", name(), locate(number), problem, problem.matches("(?s).*[.?]") ? "" : ".");
   }

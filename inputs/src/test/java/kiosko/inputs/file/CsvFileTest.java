@@ -14,6 +14,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
+import kiosko.inputs.typing.TypedRows;
 import kiosko.schemas.pipeline.CsvSettings;
 import kiosko.schemas.value.Conversion;
 import kiosko.schemas.value.Field;

@@ -1,5 +1,9 @@
 package kiosko.producer.generate;
 
+import static kiosko.core.failure.Setting.PRODUCTS;
+import static kiosko.core.failure.Setting.SKEW;
+import static kiosko.core.failure.Setting.STORES;
+
 import com.google.common.base.Strings;
 import java.io.Serializable;
 import kiosko.core.Limits;
@@ -19,10 +23,10 @@ public record Catalog(int stores, int products, double skew) implements Serializ
   public Catalog {
     if (Math.min(stores, products) < 1 || Math.max(stores, products) > Limits.MAX_DIMENSION_ROWS) {
       throw new RefusedException(
-          "--stores and --products must be from 1 to %,d.", Limits.MAX_DIMENSION_ROWS);
+          "%s and %s must be from 1 to %,d.", STORES, PRODUCTS, Limits.MAX_DIMENSION_ROWS);
     }
     if (!(skew >= 0 && skew <= 10)) {
-      throw new RefusedException("--skew must be from 0 to 10.");
+      throw new RefusedException("%s must be from 0 to 10.", SKEW);
     }
   }
 

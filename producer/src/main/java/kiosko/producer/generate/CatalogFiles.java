@@ -1,18 +1,17 @@
 package kiosko.producer.generate;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toSet;
 
-import java.io.BufferedWriter;
+import com.google.common.io.MoreFiles;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.Arrays;
-import java.util.Iterator;
 import java.util.List;
 import java.util.UUID;
-import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -23,7 +22,7 @@ import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.PipelineFile;
 
-/** Writes a world out as dimension files, with the pipeline file that joins them. */
+/** Writes a catalog out as dimension files, with the pipeline file that joins them. */
 public final class CatalogFiles {
   public static final String STORES = "dim_store.csv";
 
@@ -58,28 +57,21 @@ public final class CatalogFiles {
     }
   }
 
-  /**
-   * Whether a pipeline reads orders as Kiosko's does, and knows just this world's stores and
-   * products.
-   */
+  /** Whether a pipeline has the built-in one's rules, and exactly this catalog's keys. */
   public static boolean describes(LoadedPipeline loaded, Catalog catalog) {
-    Pipeline own = PipelineFile.builtIn().pipeline();
-    Pipeline other = loaded.pipeline();
-    Function<Pipeline, List<Object>> rules =
-        pipeline ->
-            List.of(
-                pipeline.fields(),
-                pipeline.id(),
-                pipeline.derived().stream().map(Pipeline.DerivedColumn::expression).toList(),
-                pipeline.dimensions().stream()
-                    .map(
-                        spec ->
-                            Arrays.asList(
-                                spec.join(), spec.optional(), spec.valid(), spec.columns()))
-                    .toList());
-    return rules.apply(own).equals(rules.apply(other))
+    return rules(PipelineFile.builtIn().pipeline()).equals(rules(loaded.pipeline()))
         && hasKeys(loaded.dimensions().get(0), catalog.stores(), Catalog::storeId)
         && hasKeys(loaded.dimensions().get(1), catalog.products(), Catalog::productId);
+  }
+
+  private static List<Object> rules(Pipeline pipeline) {
+    return List.of(
+        pipeline.fields(),
+        pipeline.id(),
+        pipeline.derived().stream().map(Pipeline.DerivedColumn::expression).toList(),
+        pipeline.dimensions().stream()
+            .map(spec -> Arrays.asList(spec.join(), spec.optional(), spec.valid(), spec.columns()))
+            .toList());
   }
 
   private static boolean hasKeys(Dimension dimension, int count, IntFunction<String> id) {
@@ -94,7 +86,7 @@ public final class CatalogFiles {
     return OrderGenerator.UNKNOWN_STORE + ",Kiosko Nuevo,Quito";
   }
 
-  /** Every world starts with the built-in rows. */
+  /** Every catalog starts with the built-in rows. */
   private static Stream<String> table(Path builtIn, int rows, IntFunction<String> line)
       throws IOException {
     List<String> known = Files.readAllLines(builtIn);
@@ -103,32 +95,20 @@ public final class CatalogFiles {
   }
 
   private static String storeLine(int store) {
-    return Catalog.storeId(store)
-        + ",Kiosko "
-        + (store + 1)
-        + ","
-        + CITIES.get(store % CITIES.size());
+    String city = CITIES.get(store % CITIES.size());
+    return Catalog.storeId(store) + ",Kiosko " + (store + 1) + "," + city;
   }
 
   private static String productLine(int product) {
     BigDecimal cost = BigDecimal.valueOf(Catalog.listPriceCents(product) * 2L / 5, 2);
-    return Catalog.productId(product)
-        + ",Producto "
-        + (product + 1)
-        + ","
-        + CATEGORIES.get(product % CATEGORIES.size())
-        + ","
-        + cost;
+    String category = CATEGORIES.get(product % CATEGORIES.size());
+    return Catalog.productId(product) + ",Producto " + (product + 1) + "," + category + "," + cost;
   }
 
   private static Path writeNew(Path file, Stream<String> lines) throws IOException {
     if (Files.notExists(file)) {
       Path partial = file.resolveSibling("." + UUID.randomUUID() + ".partial");
-      try (BufferedWriter writer = Files.newBufferedWriter(partial)) {
-        for (Iterator<String> rest = lines.iterator(); rest.hasNext(); ) {
-          writer.append(rest.next()).append('\n');
-        }
-      }
+      MoreFiles.asCharSink(partial, UTF_8).writeLines(lines, "\n");
       Files.move(partial, file, StandardCopyOption.ATOMIC_MOVE);
     }
     return file;

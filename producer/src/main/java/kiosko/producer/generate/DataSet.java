@@ -1,6 +1,7 @@
 package kiosko.producer.generate;
 
 import static java.util.Objects.requireNonNull;
+import static kiosko.core.failure.Setting.FROM;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import java.io.Serializable;
@@ -33,7 +34,7 @@ public record DataSet(
     List<ClockAnchor> clock)
     implements Serializable {
 
-  /** From this order on, event time is when the pace makes each order due. */
+  /** From this order on, event time is when the rate profile makes each order due. */
   public record ClockAnchor(
       long firstOrder, long epochMillis, @JsonProperty("pace") RateProfile rateProfile)
       implements Serializable {}
@@ -54,8 +55,8 @@ public record DataSet(
                 .allMatch(field -> field.nullable() || generated.contains(field.flatName()));
     if (!readable) {
       throw new RefusedException(
-          "%s does not describe Kiosko's generated orders. Send its own with --from FILE.",
-          pipeline.source().fileName());
+          "%s does not describe Kiosko's generated orders. Send its own with %s FILE.",
+          pipeline.source().fileName(), FROM);
     }
     int id = registry == null ? 0 : registry.register(schema);
     return new DataSet(seed, catalog, dirt, pipeline.wireFormat(), id, clock);

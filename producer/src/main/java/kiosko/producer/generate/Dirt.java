@@ -3,8 +3,8 @@ package kiosko.producer.generate;
 import java.io.Serializable;
 
 /**
- * The share of orders that bring each kind of trouble. A late order is an order like any other. The
- * rest are extra records beside the orders, so that N orders always give N enriched rows.
+ * The share of orders that get each kind of defect. A late order only has an older time. The other
+ * kinds are extra records beside the orders, so that N orders always give N enriched rows.
  */
 public record Dirt(
     double duplicates, double malformed, double unmatched, double late, double aborted)

@@ -55,7 +55,7 @@ public final class OrderGenerator {
         time(number));
   }
 
-  /** The number in an id of this seed, whatever follows it; -1 for any other key. */
+  /** The order number in an id of this seed, ignoring any suffix; -1 for any other key. */
   public long numberIn(byte[] key) {
     int position = 0;
     for (; position < idPrefix.length(); position++) {

@@ -15,7 +15,7 @@ enum RandomStream {
   VARIETY(11),
   ORIGINAL(12);
 
-  // Topics already written are checked against these: a salt never changes.
+  // Never change a salt: the audit generates the orders of existing topics again.
   private final long salt;
 
   RandomStream(int salt) {

@@ -2,7 +2,7 @@ package kiosko.producer.generate;
 
 import org.jspecify.annotations.Nullable;
 
-/** Where a feed puts its records. */
+/** Where a source of orders puts its records. */
 public interface RecordEmitter {
   void send(byte[] key, byte @Nullable [] value);
 

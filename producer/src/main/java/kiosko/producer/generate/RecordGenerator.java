@@ -41,7 +41,7 @@ public final class RecordGenerator {
   public void emit(long number, RecordEmitter emitter) {
     Order order = orders.order(number);
     byte[] key = key(order);
-    // Damage goes first and carries the order's id, which must still be free afterwards.
+    // The malformed copy goes first: rejecting it must not make the real order a duplicate.
     if (has(Role.MALFORMED, number)) {
       emitter.send(key, damaged(order, number));
     }
@@ -85,7 +85,7 @@ public final class RecordGenerator {
     return orders.order(number).orderId();
   }
 
-  /** Which record of that number this value is, byte for byte. A duplicate is its order. */
+  /** Which record of that number this value is, byte for byte. A duplicate counts as ORDER. */
   public @Nullable Role roleOf(long number, byte @Nullable [] value) {
     Order order = orders.order(number);
     if (Arrays.equals(value, encoder.encode(order))) {

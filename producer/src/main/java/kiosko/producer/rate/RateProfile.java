@@ -1,5 +1,8 @@
 package kiosko.producer.rate;
 
+import static kiosko.core.failure.Setting.PERIOD;
+import static kiosko.core.failure.Setting.RATE;
+
 import java.io.Serializable;
 import kiosko.core.failure.RefusedException;
 
@@ -23,7 +26,7 @@ public record RateProfile(double rate, Shape shape, double periodSeconds) implem
 
   public RateProfile {
     if (!(rate > 0 && Double.isFinite(rate) && periodSeconds > 0)) {
-      throw new RefusedException("--rate and --period must be above zero.");
+      throw new RefusedException("%s and %s must be above zero.", RATE, PERIOD);
     }
   }
 
@@ -54,7 +57,7 @@ public record RateProfile(double rate, Shape shape, double periodSeconds) implem
     // No shape strays from the steady line by as much as a period.
     double low = Math.max(0, steady - periodSeconds);
     double high = steady + periodSeconds;
-    for (int step = 0; step < 64 && high - low > 1e-4; step++) {
+    for (int halvings = 0; halvings < 64 && high - low > 1e-4; halvings++) {
       double middle = (low + high) / 2;
       if (dueBy(middle) < orders) {
         low = middle;

@@ -3,7 +3,6 @@ package kiosko.producer.replay;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
-import static kiosko.core.text.Text.format;
 
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -12,6 +11,7 @@ import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.nio.ByteBuffer;
 import java.time.ZoneId;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -19,7 +19,6 @@ import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.text.Names;
 import kiosko.core.text.Text;
@@ -43,9 +42,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Fills the pipeline's Avro schema from a row. What the row lacks takes the schema's default. */
 final class AvroRowEncoder implements RowEncoder {
+  /** Makes the Avro value of one part of the schema from a row. */
+  private interface DatumMaker {
+    @Nullable Object apply(@Nullable Object[] values);
+  }
+
   private final Pipeline pipeline;
   private final List<List<PathStep>> paths;
-  private final Function<@Nullable Object[], @Nullable Object> root;
+  private final DatumMaker root;
   private final GenericDatumWriter<Object> writer;
   private final ByteArrayOutputStream bytes = new ByteArrayOutputStream();
   private final BinaryEncoder encoder = EncoderFactory.get().directBinaryEncoder(bytes, null);
@@ -70,21 +74,16 @@ final class AvroRowEncoder implements RowEncoder {
   }
 
   /** {@code under} are the ordinals of the fields that lie at or below {@code path}. */
-  private Function<@Nullable Object[], @Nullable Object> record(
-      Schema schema, List<Integer> under, List<String> path) {
-    List<String> names = schema.getFields().stream().map(Schema.Field::name).toList();
+  private DatumMaker record(Schema schema, List<Integer> under, List<String> path) {
+    List<String> names = AvroSchemas.memberNames(schema);
     Map<Optional<String>, List<Integer>> byMember =
         under.stream()
             .collect(groupingBy(i -> paths.get(i).get(path.size()).pick(names, Names::normalize)));
-    List<Function<@Nullable Object[], @Nullable Object>> members =
-        schema.getFields().stream()
-            .map(
-                member ->
-                    member(
-                        member,
-                        byMember.getOrDefault(Optional.of(member.name()), List.of()),
-                        into(path, member.name())))
-            .toList();
+    List<DatumMaker> members = new ArrayList<>();
+    for (Schema.Field member : schema.getFields()) {
+      List<Integer> inside = byMember.getOrDefault(Optional.of(member.name()), List.of());
+      members.add(member(member, inside, Names.append(path, member.name())));
+    }
     return values -> {
       GenericRecord record = new GenericData.Record(schema);
       for (int i = 0; i < members.size(); i++) {
@@ -95,14 +94,13 @@ final class AvroRowEncoder implements RowEncoder {
   }
 
   /** An entry whose fields are all null is left out. */
-  private Function<@Nullable Object[], @Nullable Object> map(
-      Schema schema, List<Integer> under, List<String> path) {
+  private DatumMaker map(Schema schema, List<Integer> under, List<String> path) {
     Map<String, List<Integer>> byKey =
         under.stream().collect(groupingBy(i -> paths.get(i).get(path.size()).exact()));
-    Map<String, Function<@Nullable Object[], @Nullable Object>> entries = new TreeMap<>();
+    Map<String, DatumMaker> entries = new TreeMap<>();
     byKey.forEach(
         (key, fields) ->
-            entries.put(key, value(schema.getValueType(), fields, into(path, key), true)));
+            entries.put(key, value(schema.getValueType(), fields, Names.append(path, key), true)));
     return values -> {
       Map<String, Object> map = new TreeMap<>();
       entries.forEach(
@@ -112,12 +110,7 @@ final class AvroRowEncoder implements RowEncoder {
     };
   }
 
-  private static List<String> into(List<String> path, String name) {
-    return Stream.concat(path.stream(), Stream.of(name)).toList();
-  }
-
-  private Function<@Nullable Object[], @Nullable Object> member(
-      Schema.Field member, List<Integer> under, List<String> path) {
+  private DatumMaker member(Schema.Field member, List<Integer> under, List<String> path) {
     boolean nullable = member.schema().isNullable();
     if (under.isEmpty()) {
       if (!member.hasDefaultValue() && !nullable) {
@@ -131,17 +124,17 @@ final class AvroRowEncoder implements RowEncoder {
     return value(member.schema(), under, path, nullable);
   }
 
-  private Function<@Nullable Object[], @Nullable Object> value(
+  private DatumMaker value(
       Schema declared, List<Integer> under, List<String> path, boolean nullable) {
     Schema schema = AvroSchemas.withoutNull(declared);
-    // Of a time that is also read as its day, only the time holds all.
+    // If a date and a timestamp share a path, the timestamp is written.
     int source =
         under.stream()
             .filter(i -> pipeline.fields().get(i).type().kind() == ValueType.Kind.TIMESTAMP)
             .findFirst()
             .orElse(under.get(0));
     Field first = pipeline.fields().get(source);
-    Function<@Nullable Object[], @Nullable Object> present;
+    DatumMaker present;
     if (schema.getType() == Schema.Type.RECORD) {
       present = record(schema, under, path);
     } else if (schema.getType() == Schema.Type.MAP) {
@@ -149,14 +142,14 @@ final class AvroRowEncoder implements RowEncoder {
     } else {
       Function<Object, Object> leaf = leaf(schema, first);
       present =
-          values ->
-              leaf.apply(
-                  Optional.ofNullable(values[source])
-                      .orElseThrow(
-                          () ->
-                              new BadValueException(
-                                  first.name()
-                                      + " has no value, which the Avro schema does not allow")));
+          values -> {
+            Object value = values[source];
+            if (value == null) {
+              throw new BadValueException(
+                  "%s has no value, which the Avro schema does not allow", first.name());
+            }
+            return leaf.apply(value);
+          };
     }
     return values ->
         nullable && under.stream().allMatch(i -> values[i] == null) ? null : present.apply(values);
@@ -170,7 +163,7 @@ final class AvroRowEncoder implements RowEncoder {
         long count =
             time.get()
                 .write(RowEncoder.zoned(value, zone))
-                .orElseThrow(() -> misfit(field, value, schema));
+                .orElseThrow(() -> mismatch(field, value, schema));
         return time.get() == AvroTime.DATE ? (Object) (int) count : (Object) count;
       };
     }
@@ -178,9 +171,10 @@ final class AvroRowEncoder implements RowEncoder {
         field.type().isTime() ? RowEncoder.timeWriter(field, zone) : value -> value;
     return value -> {
       try {
-        return plain(schema, prepare.apply(value)).orElseThrow(() -> misfit(field, value, schema));
+        return plain(schema, prepare.apply(value))
+            .orElseThrow(() -> mismatch(field, value, schema));
       } catch (ArithmeticException | IllegalArgumentException | AvroTypeException e) {
-        throw misfit(field, value, schema);
+        throw mismatch(field, value, schema);
       }
     };
   }
@@ -199,11 +193,11 @@ final class AvroRowEncoder implements RowEncoder {
               : conversion.toBytes(number, schema, decimal));
     }
     if (AvroSchemas.isFixedUuid(schema)) {
-      return Optional.of(UUID.fromString(text))
-          .filter(uuid -> uuid.toString().equals(text))
-          .map(
-              uuid ->
-                  new Conversions.UUIDConversion().toFixed(uuid, schema, schema.getLogicalType()));
+      UUID uuid = UUID.fromString(text);
+      return uuid.toString().equals(text)
+          ? Optional.of(
+              new Conversions.UUIDConversion().toFixed(uuid, schema, schema.getLogicalType()))
+          : Optional.empty();
     }
     return switch (schema.getType()) {
       case STRING -> Optional.of(text);
@@ -225,18 +219,14 @@ final class AvroRowEncoder implements RowEncoder {
 
   private static Optional<Object> unchanged(Number binary, String text) {
     BigDecimal exact = new BigDecimal(text);
-    boolean same =
-        new BigDecimal(binary.toString())
-                .setScale(exact.scale(), RoundingMode.HALF_UP)
-                .compareTo(exact)
-            == 0;
-    return same ? Optional.of(binary) : Optional.empty();
+    BigDecimal stored =
+        new BigDecimal(binary.toString()).setScale(exact.scale(), RoundingMode.HALF_UP);
+    return stored.compareTo(exact) == 0 ? Optional.of(binary) : Optional.empty();
   }
 
-  private static BadValueException misfit(Field field, Object value, Schema schema) {
+  private static BadValueException mismatch(Field field, Object value, Schema schema) {
     return new BadValueException(
-        format(
-            "%s is %s, which the Avro type %s cannot hold exactly",
-            field.name(), Text.quoted(value), schema));
+        "%s is %s, which the Avro type %s cannot hold exactly",
+        field.name(), Text.quoted(value), schema);
   }
 }

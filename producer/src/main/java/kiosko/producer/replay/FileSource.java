@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Comparator.comparingLong;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
+import static kiosko.core.failure.Setting.APPEND;
+import static kiosko.core.failure.Setting.FRESH;
 import static kiosko.core.text.Text.counted;
 
 import com.google.common.hash.Hasher;
@@ -38,7 +40,7 @@ public final class FileSource implements RecordSource {
   private final OrderFile file;
   private final String path;
   private final int[] idPositions;
-  private final long size;
+
   private final byte[] header;
 
   private Stream<Row> open = Stream.empty();
@@ -52,7 +54,7 @@ public final class FileSource implements RecordSource {
     this.path = file.path().toAbsolutePath().normalize().toString();
     this.idPositions =
         pipeline.id().stream().mapToInt(Field.names(pipeline.fields())::indexOf).toArray();
-    this.size = file.size();
+
     this.header =
         registry == null
             ? new byte[0]
@@ -72,7 +74,9 @@ public final class FileSource implements RecordSource {
     for (Position position : replays) {
       Position.Replayed run = requireNonNull(position.replayed());
       boolean sameStart = position.claim().run().startsWith(firstRow);
-      if (sameStart && position.sent() <= size && hashOfFirst(position.sent()) == run.rowsHash()) {
+      if (sameStart
+          && position.sent() <= size()
+          && hashOfFirst(position.sent()) == run.rowsHash()) {
         longest = position;
       } else if (position.sent() > 0 && (sameStart || run.path().equals(path))) {
         changed = position;
@@ -83,14 +87,19 @@ public final class FileSource implements RecordSource {
     }
     if (changed != null && !append) {
       throw new RefusedException(
-          "%s, as this pipeline reads it, differs from the %s that this topic already has from it. Put new rows at the end of the file, or send it whole again: produce --append, or demo --fresh.",
-          file.name(), counted(changed.sent(), "row"));
+          "%s, as this pipeline reads it, differs from the %s that this topic already has from it. Put new rows at the end of the file, or send it whole again: produce %s, or demo %s.",
+          file.name(), counted(changed.sent(), "row"), APPEND, FRESH);
     }
-    return changed == null ? firstRow : firstRow + "-" + Long.toHexString(hashOfFirst(size));
+    return changed == null ? firstRow : firstRow + "-" + Long.toHexString(hashOfFirst(size()));
   }
 
+  /** Reads the file again from its start, and leaves it open after those rows. */
   private long hashOfFirst(long count) {
-    rewind();
+    open.close();
+    open = file.orders();
+    rest = open.iterator();
+    sent = 0;
+    rowsHash = 0;
     while (sent < count) {
       Row unused = advance();
     }
@@ -99,12 +108,12 @@ public final class FileSource implements RecordSource {
 
   @Override
   public long size() {
-    return size;
+    return file.size();
   }
 
   @Override
   public void resume(@Nullable Position position, Instant now) {
-    long hash = hashOfFirst(position == null ? 0 : Math.min(size, position.sent()));
+    long hash = hashOfFirst(position == null ? 0 : Math.min(size(), position.sent()));
     if (position != null && hash != requireNonNull(position.replayed()).rowsHash()) {
       throw changedWhileSending();
     }
@@ -125,14 +134,6 @@ public final class FileSource implements RecordSource {
     return new Position(claim, sent, ends, null, new Position.Replayed(path, rowsHash));
   }
 
-  private void rewind() {
-    open.close();
-    open = file.orders();
-    rest = open.iterator();
-    sent = 0;
-    rowsHash = 0;
-  }
-
   private Row advance() {
     if (!rest.hasNext()) {
       throw changedWhileSending();
@@ -148,7 +149,7 @@ public final class FileSource implements RecordSource {
     return row;
   }
 
-  /** Stored positions have hashed a null marker in a text column as the text that it is. */
+  /** A null marker in a text column is hashed as its text, to match stored positions. */
   private @Nullable Object hashed(Row row, int field) {
     return file.fields().get(field).type().equals(ValueType.STRING)
             && row.typed().values()[field] == null

@@ -45,7 +45,7 @@ final class JsonRowEncoder implements RowEncoder {
       }
       Object value = values[i];
       String name = path.get(path.size() - 1);
-      // Of a time that is also read as its day, only the time holds all.
+      // If a date and a timestamp share a path, the timestamp is written.
       if (!owner.has(name) || !(value instanceof LocalDate)) {
         owner.putPOJO(name, value == null ? null : writers.get(i).apply(value));
       }

@@ -12,8 +12,7 @@ import kiosko.inputs.file.CsvFile;
 import kiosko.inputs.file.JsonLinesFile;
 import kiosko.inputs.file.RowFile;
 import kiosko.inputs.file.RowFile.Line;
-import kiosko.inputs.file.TotalsRows;
-import kiosko.inputs.file.TypedRows;
+import kiosko.inputs.typing.TypedRows;
 import kiosko.schemas.pipeline.CsvSettings;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.Pipeline.WireFormat;
@@ -51,7 +50,7 @@ public final class OrderFile {
     this.path = path;
     this.pipeline = pipeline;
     this.file =
-        JsonLinesFile.isNamedSo(path)
+        JsonLinesFile.hasExtension(path)
             ? new JsonLinesFile(path)
             : new CsvFile(path, settings, fields().stream().map(Field::flatName).toList());
     this.rows =
@@ -79,7 +78,7 @@ public final class OrderFile {
         values[i] = conversions.get(i).applyNullable(line.values()[i]);
       }
     } catch (BadValueException e) {
-      throw file.mistake(line.number(), e.detail());
+      throw file.mistake(line.number(), "%s", e.detail());
     }
     return new Line(line.number(), values);
   }
@@ -89,7 +88,7 @@ public final class OrderFile {
         new TypedRows(
             file, fields(), pipeline.conversions(), line -> line, settings, Long.MAX_VALUE);
     RowEncoder encoder = RowEncoder.of(pipeline);
-    int[] sources = IntStream.range(0, fields().size()).map(this::finestOfItsMember).toArray();
+    int[] sources = IntStream.range(0, fields().size()).map(this::sourceOf).toArray();
     return () ->
         file.read(fields())
             .map(
@@ -99,8 +98,8 @@ public final class OrderFile {
                 });
   }
 
-  /** A record holds a member once, so a date that is read from a timestamp sends the timestamp. */
-  private int finestOfItsMember(int position) {
+  /** A date field that shares its path with a timestamp field sends the timestamp. */
+  private int sourceOf(int position) {
     Field field = fields().get(position);
     return IntStream.range(0, fields().size())
         .filter(
@@ -120,7 +119,7 @@ public final class OrderFile {
     try {
       return Framing.requirePayload(encoder.encode(values));
     } catch (BadValueException e) {
-      throw file.mistake(line.number(), e.detail());
+      throw file.mistake(line.number(), "%s", e.detail());
     }
   }
 

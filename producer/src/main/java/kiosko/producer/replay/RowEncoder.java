@@ -29,8 +29,8 @@ interface RowEncoder {
   }
 
   /** A date or a timestamp as its field's format has it: text, or a number. */
-  static Function<Object, Object> timeWriter(Field field, ZoneId ofPipeline) {
-    ZoneId zone = field.zoneOr(ofPipeline);
+  static Function<Object, Object> timeWriter(Field field, ZoneId pipelineZone) {
+    ZoneId zone = field.zoneOr(pipelineZone);
     if (field.timeFormat() == null) {
       return Object::toString;
     }

@@ -1,8 +1,10 @@
 package kiosko.producer.send;
 
+import static kiosko.core.failure.Setting.SEED;
+
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.kafka.Offsets;
 import kiosko.producer.generate.DataSet;
@@ -17,18 +19,18 @@ import org.jspecify.annotations.Nullable;
 public final class GeneratedSource implements RecordSource {
   private final Shard shard;
   private final long orders;
-  private final @Nullable RateProfile clockPace;
+  private final @Nullable RateProfile clockRate;
   private DataSet dataSet;
   private RecordGenerator generator;
   private long next;
 
-  /** With a {@code clockPace}, event time follows the clock at that pace. */
+  /** With a {@code clockRate}, event time follows the clock at that rate. */
   public GeneratedSource(
-      DataSet dataSet, long orders, Shard shard, @Nullable RateProfile clockPace) {
+      DataSet dataSet, long orders, Shard shard, @Nullable RateProfile clockRate) {
     this.dataSet = dataSet;
     this.orders = orders;
     this.shard = shard;
-    this.clockPace = clockPace;
+    this.clockRate = clockRate;
     this.generator = new RecordGenerator(dataSet);
   }
 
@@ -42,10 +44,10 @@ public final class GeneratedSource implements RecordSource {
       boolean sameOrders = run.dataSet().withClock(List.of()).equals(dataSet.withClock(List.of()));
       if (!sameOrders
           || run.shard().count() != shard.count()
-          || run.dataSet().clock().isEmpty() != (clockPace == null)) {
+          || run.dataSet().clock().isEmpty() != (clockRate == null)) {
         throw new RefusedException(
-            "This topic has orders of seed %d that were made with other options (dirt, world, format, event time or shards). Repeat those options, or choose another --seed.",
-            dataSet.seed());
+            "This topic has orders of seed %d that were made with other options (dirt, stores and products, format, event time or shards). Repeat those options, or choose another %s.",
+            dataSet.seed(), SEED);
       }
     }
     return "seed-" + dataSet.seed() + (shard.count() == 1 ? "" : "-shard-" + shard.number());
@@ -59,16 +61,14 @@ public final class GeneratedSource implements RecordSource {
   @Override
   public void resume(@Nullable Position position, Instant now) {
     next = position == null ? 0 : position.sent();
-    if (clockPace != null) {
-      Position.Generated run = position == null ? null : position.generated();
-      Stream<ClockAnchor> used =
-          run == null
-              ? Stream.of()
-              : run.dataSet().clock().stream().filter(anchor -> anchor.firstOrder() < next);
-      dataSet =
-          dataSet.withClock(
-              Stream.concat(used, Stream.of(new ClockAnchor(next, now.toEpochMilli(), clockPace)))
-                  .toList());
+    if (clockRate != null) {
+      List<ClockAnchor> clock = new ArrayList<>();
+      if (position != null && position.generated() != null) {
+        clock.addAll(position.generated().dataSet().clock());
+      }
+      clock.removeIf(anchor -> anchor.firstOrder() >= next);
+      clock.add(new ClockAnchor(next, now.toEpochMilli(), clockRate));
+      dataSet = dataSet.withClock(List.copyOf(clock));
       generator = new RecordGenerator(dataSet);
     }
   }

@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * How far a run has got. It is committed in the same transaction as the orders that it counts.
  *
- * @param ends the topic's end offsets then; a committed record beyond every run's is someone else's
+ * @param ends the topic's end offsets then; a committed record beyond those of every run is
+ *     external
  */
 public record Position(
     Claim claim,
@@ -23,8 +24,8 @@ public record Position(
   /**
    * Whose position it is.
    *
-   * @param owner the process that last took the run up
-   * @param appended whether the topic held other people's records then
+   * @param owner the process that last resumed the run
+   * @param appended whether the topic held external records then
    */
   public record Claim(String topicId, String run, String owner, boolean appended)
       implements Serializable {}

@@ -23,8 +23,7 @@ final class Producers {
           Map.entry("retry.backoff.ms", 20),
           // So that partitions added during the run are soon used.
           Map.entry("metadata.max.age.ms", 5_000),
-          // Short, so that an outage is noticed and a dead producer holds readers back only
-          // briefly.
+          // Short, to notice an outage soon, and so that a dead producer does not block readers.
           Map.entry("max.block.ms", 15_000),
           Map.entry("request.timeout.ms", 10_000),
           Map.entry("delivery.timeout.ms", 15_000),

@@ -6,9 +6,11 @@ import kiosko.core.kafka.Offsets;
 import kiosko.producer.generate.RecordEmitter;
 import org.jspecify.annotations.Nullable;
 
-/** A repeatable sequence of orders that can be taken up again at a stored position. */
+/** A repeatable sequence of orders that can be resumed at a stored position. */
 public interface RecordSource extends AutoCloseable {
-  /** Names the run that this feed begins or continues, or refuses to follow the earlier ones. */
+  /**
+   * Names the run that this source begins or continues. Throws if it conflicts with an earlier one.
+   */
   String chooseRun(List<Position> earlier, boolean append);
 
   long size();

@@ -1,63 +1,63 @@
 package kiosko.producer.send;
 
+import com.google.common.base.Stopwatch;
 import java.time.Duration;
-import java.util.function.LongSupplier;
+import java.util.concurrent.TimeUnit;
 import kiosko.producer.rate.RateProfile;
 import org.jspecify.annotations.Nullable;
 
 /** The clock of one producer process: how many of its orders are due, and whether time is up. */
 final class Schedule {
-  private static final double MADE_UP_SECONDS = 3;
+  private static final double MAX_CATCH_UP_SECONDS = 3;
 
   private final @Nullable RateProfile rateProfile;
   private final double limitSeconds;
-  private final LongSupplier nanoTime;
-  private final long startNanos;
-  private long forgone;
+  private final Stopwatch running;
+  private long skipped;
 
-  Schedule(SendSettings settings, LongSupplier nanoTime) {
-    this.nanoTime = nanoTime;
-    this.startNanos = nanoTime.getAsLong();
+  Schedule(SendSettings settings, Stopwatch running) {
+    this.running = running;
     Duration duration = settings.duration();
     this.rateProfile = settings.rateProfile();
     this.limitSeconds = duration == null ? Double.POSITIVE_INFINITY : duration.toNanos() / 1e9;
   }
 
-  /** Paced orders should be seen soon; unpaced ones should not wait on commits. */
+  /** Short at a set rate, for latency; long at full speed, for throughput. */
   Duration transactionLength() {
     return Duration.ofMillis(rateProfile == null ? 1000 : 100);
   }
 
+  boolean hasRate() {
+    return rateProfile != null;
+  }
+
   Duration elapsed() {
-    return Duration.ofNanos(nanoTime.getAsLong() - startNanos);
+    return running.elapsed();
   }
 
   boolean isOver() {
     return seconds() >= limitSeconds;
   }
 
-  /** Order number k is due at the moment that the pace reaches k, so the first is due at once. */
+  /**
+   * Order number k is due at the moment that the profile reaches k, so the first is due at once.
+   */
   long due() {
-    return rateProfile == null
-        ? Long.MAX_VALUE
-        : (long) Math.ceil(rateProfile.dueBy(Math.min(seconds(), limitSeconds)));
+    return rateProfile == null ? Long.MAX_VALUE : (long) Math.ceil(rateProfile.dueBy(seconds()));
   }
 
-  /**
-   * How many more may be sent now. A short stall is made up for; an outage is not followed by a
-   * flood.
-   */
+  /** How many more may be sent now. It catches up after a short stall, not after an outage. */
   long allowance(long sent) {
     if (rateProfile == null) {
       return Long.MAX_VALUE;
     }
-    double now = Math.min(seconds(), limitSeconds);
-    forgone =
-        Math.max(forgone, (long) rateProfile.dueBy(Math.max(0, now - MADE_UP_SECONDS)) - sent);
-    return due() - forgone - sent;
+    double oldest = Math.max(0, seconds() - MAX_CATCH_UP_SECONDS);
+    skipped = Math.max(skipped, (long) rateProfile.dueBy(oldest) - sent);
+    return due() - skipped - sent;
   }
 
+  /** The time since the start, up to the limit. */
   private double seconds() {
-    return (nanoTime.getAsLong() - startNanos) / 1e9;
+    return Math.min(running.elapsed(TimeUnit.NANOSECONDS) / 1e9, limitSeconds);
   }
 }

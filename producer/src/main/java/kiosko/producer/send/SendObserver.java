@@ -1,6 +1,6 @@
 package kiosko.producer.send;
 
-/** Hears from a producer, on its own thread. */
+/** Receives a producer's progress, on the producer's thread. */
 public interface SendObserver {
   SendObserver NONE = new SendObserver() {};
 

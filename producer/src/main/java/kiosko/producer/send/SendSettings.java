@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * Where and how fast to send.
  *
  * @param partitions of the topic, if it has to be made
- * @param append whether the topic may hold other people's records
+ * @param append whether the topic may hold records that Kiosko did not send
  */
 public record SendSettings(
     KafkaConnection kafka,

@@ -7,6 +7,7 @@ import static org.apache.kafka.common.config.TopicConfig.CLEANUP_POLICY_CONFIG;
 import static org.apache.kafka.common.config.TopicConfig.MAX_MESSAGE_BYTES_CONFIG;
 import static org.apache.kafka.common.config.TopicConfig.SEGMENT_BYTES_CONFIG;
 
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import kiosko.core.failure.Causes;
@@ -18,20 +19,12 @@ import org.apache.kafka.common.errors.InvalidConfigurationException;
 import org.apache.kafka.common.errors.PolicyViolationException;
 
 /** Makes a producer's topics, unless they exist, with the best settings that the cluster allows. */
-final class TopicCreator {
+record TopicCreator(TopicAdmin admin, SendObserver observer) {
   /** The most that Confluent Cloud's shared clusters allow. */
   private static final int HOSTED_MAX_MESSAGE_BYTES = 8 << 20;
 
   /** Small segments are compacted sooner, and this is the least that Confluent Cloud allows. */
   private static final int POSITION_SEGMENT_BYTES = 50 << 20;
-
-  private final TopicAdmin admin;
-  private final SendObserver observer;
-
-  TopicCreator(TopicAdmin admin, SendObserver observer) {
-    this.admin = admin;
-    this.observer = observer;
-  }
 
   TopicState ensureOrders(String name, int partitions) {
     return ensure(
@@ -44,17 +37,10 @@ final class TopicCreator {
   }
 
   void ensurePositions(String name) {
-    TopicState unused =
-        ensure(
-            name,
-            1,
-            List.of(
-                Map.of(
-                    CLEANUP_POLICY_CONFIG,
-                    CLEANUP_POLICY_COMPACT,
-                    SEGMENT_BYTES_CONFIG,
-                    Integer.toString(POSITION_SEGMENT_BYTES)),
-                Map.of(CLEANUP_POLICY_CONFIG, CLEANUP_POLICY_COMPACT)));
+    Map<String, String> compacted = Map.of(CLEANUP_POLICY_CONFIG, CLEANUP_POLICY_COMPACT);
+    Map<String, String> compactedSoon = new HashMap<>(compacted);
+    compactedSoon.put(SEGMENT_BYTES_CONFIG, Integer.toString(POSITION_SEGMENT_BYTES));
+    TopicState unused = ensure(name, 1, List.of(compactedSoon, compacted));
   }
 
   /** {@code choices} go from the best settings to the least that will do. */

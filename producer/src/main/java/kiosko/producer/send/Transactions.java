@@ -12,7 +12,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
-/** One transactional producer. Opening it fences any earlier producer of the same run. */
+/** One Kafka producer with the run's transactional id. A failure needs a new one. */
 final class Transactions implements RecordEmitter, AutoCloseable {
   private final KafkaProducer<byte[], byte[]> producer;
   private final String topic;

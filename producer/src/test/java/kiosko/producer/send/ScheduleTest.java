@@ -2,6 +2,8 @@ package kiosko.producer.send;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.base.Stopwatch;
+import com.google.common.base.Ticker;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
 import kiosko.core.kafka.KafkaConnection;
@@ -14,7 +16,13 @@ class ScheduleTest {
       new Schedule(
           new SendSettings(
               KafkaConnection.to("unused"), "orders", 1, false, RateProfile.steady(100), null),
-          nanos::get);
+          Stopwatch.createStarted(
+              new Ticker() {
+                @Override
+                public long read() {
+                  return nanos.get();
+                }
+              }));
 
   @Test
   void aShortStallIsMadeUpFor() {
@@ -24,7 +32,7 @@ class ScheduleTest {
   }
 
   @Test
-  void afterAnOutageThePaceGoesOnWithoutAFloodAndTheShortfallIsKnown() {
+  void afterAnOutageTheRateGoesOnWithoutAFloodAndTheShortfallIsKnown() {
     pass(120);
     assertThat(schedule.allowance(1000)).isEqualTo(300);
 

@@ -3,14 +3,15 @@ package kiosko.schemas.avro;
 import static java.util.stream.Collectors.groupingBy;
 import static kiosko.core.text.Text.format;
 
+import com.google.errorprone.annotations.FormatMethod;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import kiosko.core.Limits;
 import kiosko.core.failure.Causes;
 import kiosko.core.text.Names;
@@ -23,7 +24,10 @@ import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.LogicalTypes;
 import org.apache.avro.Schema;
 
-/** How a pipeline's fields and an Avro schema correspond. Refusals are whole sentences. */
+/**
+ * How a pipeline's fields and an Avro schema correspond. A mismatch throws {@link
+ * IllegalArgumentException}, with a message for the user.
+ */
 public final class AvroSchemas {
   private AvroSchemas() {}
 
@@ -32,11 +36,10 @@ public final class AvroSchemas {
     try {
       schema = new Schema.Parser().parse(text);
     } catch (RuntimeException e) {
-      throw new IllegalArgumentException(
-          "the schema is not valid Avro: " + Causes.reason(e) + ".", e);
+      throw refusal("the schema is not valid Avro: %s.", Causes.reason(e));
     }
     if (schema.getType() != Schema.Type.RECORD) {
-      throw new IllegalArgumentException("the schema must describe a record.");
+      throw refusal("the schema must describe a record.");
     }
     return schema;
   }
@@ -59,20 +62,14 @@ public final class AvroSchemas {
     Schema value = withoutNull(schema);
     if (value.getType() == Schema.Type.RECORD && path.size() < Limits.MAX_NESTING) {
       for (Schema.Field member : value.getFields()) {
-        collect(
-            member.schema(),
-            Stream.concat(path.stream(), Stream.of(member.name())).toList(),
-            nullable,
-            fields);
+        collect(member.schema(), Names.append(path, member.name()), nullable, fields);
       }
       return;
     }
     String name = Names.normalize(String.join("_", path));
-    if (fields.put(
-            name, new Field(name, typeOf(value, String.join(".", path)), nullable, path, null))
-        != null) {
-      throw new IllegalArgumentException(
-          "two of the schema's fields would be named " + name + ". List them under fields.");
+    ValueType type = typeOf(value, String.join(".", path));
+    if (fields.put(name, new Field(name, type, nullable, path, null)) != null) {
+      throw refusal("two of the schema's fields would be named %s. List them under fields.", name);
     }
   }
 
@@ -82,7 +79,7 @@ public final class AvroSchemas {
     String reached = "";
     for (String step : field.from()) {
       if (schema.getType() == Schema.Type.ARRAY) {
-        throw new IllegalArgumentException(arrayRefusal(reached) + ".");
+        throw refusal("%s.", arrayRefusal(reached));
       }
       schema =
           withoutNull(
@@ -97,10 +94,9 @@ public final class AvroSchemas {
     }
     Optional<AvroTime> time = AvroTime.of(schema);
     if (time.isPresent() && ownEpoch(field).filter(own -> own != time.get().epoch()).isPresent()) {
-      throw new IllegalArgumentException(
-          format(
-              "the schema says that %s is a %s, not %s. Remove the format, or the logical type.",
-              field.name(), schema.getLogicalType().getName(), ownEpoch(field).orElseThrow()));
+      throw refusal(
+          "the schema says that %s is a %s, not %s. Remove the format, or the logical type.",
+          field.name(), schema.getLogicalType().getName(), ownEpoch(field).orElseThrow());
     }
     return field;
   }
@@ -108,28 +104,29 @@ public final class AvroSchemas {
   private static Schema.Field member(Schema schema, String step, Field field) {
     String path = String.join(".", field.from());
     if (schema.getType() != Schema.Type.RECORD) {
-      throw new IllegalArgumentException(
-          format(
-              "the schema has no field %s: it has a %s where %s would be in a record or a map.",
-              path, schema.getType().getName(), step));
+      throw refusal(
+          "the schema has no field %s: it has a %s where %s would be in a record or a map.",
+          path, schema.getType().getName(), step);
     }
-    return Optional.ofNullable(schema.getField(step))
-        .or(
-            () ->
-                schema.getFields().stream()
-                    .filter(member -> Names.normalize(member.name()).equals(Names.normalize(step)))
-                    .findFirst())
-        .orElseThrow(
-            () ->
-                new IllegalArgumentException(
-                    format(
-                        "the schema has no field %s. %s",
-                        path,
-                        Names.suggest(
-                            step, schema.getFields().stream().map(Schema.Field::name).toList()))));
+    // Several matches are allowed here, since a stored pipeline must always parse again.
+    List<String> names = memberNames(schema);
+    List<String> matches = new PathStep(step, Set.of()).matches(names, Names::normalize);
+    if (matches.isEmpty()) {
+      throw refusal("the schema has no field %s. %s", path, Names.suggest(step, names));
+    }
+    return schema.getField(matches.get(0));
   }
 
-  /** A unit other than milliseconds, which is the unit of an implied schema anyway. */
+  public static List<String> memberNames(Schema record) {
+    return record.getFields().stream().map(Schema.Field::name).toList();
+  }
+
+  @FormatMethod
+  private static IllegalArgumentException refusal(String message, Object... values) {
+    return new IllegalArgumentException(format(message, values));
+  }
+
+  /** The field's epoch format, unless that is milliseconds, which an implied schema uses anyway. */
   private static Optional<Epoch> ownEpoch(Field field) {
     return Epoch.named(field.timeFormat()).filter(epoch -> epoch != Epoch.EPOCH_MILLIS);
   }
@@ -144,11 +141,9 @@ public final class AvroSchemas {
     try {
       return record("Order", fields, 0);
     } catch (AvroRuntimeException e) {
-      throw new IllegalArgumentException(
-          "these fields make no Avro schema: "
-              + Causes.reason(e)
-              + ". Rename the field, or use format: json.",
-          e);
+      throw refusal(
+          "these fields make no Avro schema: %s. Rename the field, or use format: json.",
+          Causes.reason(e));
     }
   }
 
@@ -163,23 +158,19 @@ public final class AvroSchemas {
     Map<String, List<Field>> members =
         fields.stream().collect(groupingBy(nameOf, LinkedHashMap::new, Collectors.toList()));
     List<Schema.Field> result = new ArrayList<>();
-    members.forEach(
-        (member, under) -> {
-          Optional<Field> leaf =
-              under.stream().filter(field -> field.from().size() == depth + 1).findFirst();
-          Schema schema =
-              leaf.map(AvroSchemas::schemaOf)
-                  .orElseGet(() -> record(name + "_" + member, under, depth + 1));
-          result.add(
-              under.stream().allMatch(Field::nullable)
-                  ? new Schema.Field(
-                      member,
-                      Schema.createUnion(Schema.create(Schema.Type.NULL), schema),
-                      null,
-                      Schema.Field.NULL_DEFAULT_VALUE)
-                  : new Schema.Field(member, schema));
-        });
+    members.forEach((member, under) -> result.add(impliedMember(name, member, under, depth + 1)));
     return Schema.createRecord(name, null, "kiosko", false, result);
+  }
+
+  private static Schema.Field impliedMember(
+      String record, String name, List<Field> under, int depth) {
+    Optional<Field> leaf = under.stream().filter(field -> field.from().size() == depth).findFirst();
+    Schema schema =
+        leaf.map(AvroSchemas::schemaOf).orElseGet(() -> record(record + "_" + name, under, depth));
+    Schema nullable = Schema.createUnion(Schema.create(Schema.Type.NULL), schema);
+    return under.stream().allMatch(Field::nullable)
+        ? new Schema.Field(name, nullable, null, Schema.Field.NULL_DEFAULT_VALUE)
+        : new Schema.Field(name, schema);
   }
 
   private static Schema schemaOf(Field field) {
@@ -221,18 +212,14 @@ public final class AvroSchemas {
       case LONG -> ValueType.of(Kind.LONG);
       case FLOAT, DOUBLE -> ValueType.of(Kind.DOUBLE);
       case BOOLEAN -> ValueType.of(Kind.BOOLEAN);
-      case ARRAY ->
-          throw new IllegalArgumentException(arrayRefusal(name) + ", or leave it out of fields.");
+      case ARRAY -> throw refusal("%s, or leave it out of fields.", arrayRefusal(name));
       case MAP ->
-          throw new IllegalArgumentException(
-              format(
-                  "%s is an Avro map. Under fields, name one of its entries, as from: %1$s.KEY.",
-                  name));
+          throw refusal(
+              "%s is an Avro map. Under fields, name one of its entries, as from: %1$s.KEY.", name);
       default ->
-          throw new IllegalArgumentException(
-              format(
-                  "%s is an Avro %s, which no column can hold. Under fields, list only single values.",
-                  name, schema.getType().getName()));
+          throw refusal(
+              "%s is an Avro %s, which no column can hold. Under fields, list only single values.",
+              name, schema.getType().getName());
     };
   }
 

@@ -5,14 +5,15 @@ import static kiosko.core.text.Text.format;
 
 import java.io.Serializable;
 import java.nio.charset.Charset;
+import kiosko.core.failure.Setting;
 import org.jspecify.annotations.Nullable;
 
-/** What a user may say about a text file that the file itself leaves open. */
+/** The user's settings for a CSV file. What is null is detected from the file. */
 public record CsvSettings(
     String encoding, @Nullable Character delimiter, @Nullable Character decimalMark, Origin origin)
     implements Serializable {
 
-  /** Where the user gives these, so that a message can name the setting as they would type it. */
+  /** Where the user gave these, so that a message can spell a setting as it is written there. */
   public enum Origin {
     PIPELINE,
     COMMAND_LINE
@@ -30,7 +31,7 @@ public record CsvSettings(
     String charset = requireNonNullElse(encoding, "UTF-8");
     if (!charset.matches("\\w[\\w.:+-]*") || !Charset.isSupported(charset)) {
       throw new IllegalArgumentException(
-          charset + " is not an encoding. Usual ones are UTF-8 and windows-1252.");
+          charset + " is not an encoding. Common ones are UTF-8 and windows-1252.");
     }
     String separator = "tab".equals(delimiter) || "\\t".equals(delimiter) ? "\t" : delimiter;
     if (separator != null && !separator.matches("[^\"\r\n]")) {
@@ -46,9 +47,10 @@ public record CsvSettings(
         origin);
   }
 
-  public String setting(String key, String value) {
+  /** A setting with a value, as the user would write it. */
+  public String spell(Setting setting, String value) {
     return origin == Origin.PIPELINE
-        ? format("%s: \"%s\"", key, value)
-        : format("--%s '%s'", key.replace('_', '-'), value);
+        ? format("%s: \"%s\"", setting.words().replace(' ', '_'), value)
+        : format("%s '%s'", setting, value);
   }
 }

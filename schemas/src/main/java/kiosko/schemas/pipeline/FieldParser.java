@@ -8,6 +8,7 @@ import java.time.DateTimeException;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.List;
+import java.util.Optional;
 import kiosko.core.Limits;
 import kiosko.core.failure.Causes;
 import kiosko.core.text.Names;
@@ -34,11 +35,9 @@ final class FieldParser {
           "inside braces a comma ends the type. Put it in quotes: \"decimal(10,2)\".");
     }
     entry.allowing("type", "from", "format", "timezone");
+    String path = entry.textOrNull("from");
     List<String> from =
-        entry
-            .find("from")
-            .map(path -> Splitter.on('.').omitEmptyStrings().splitToList(path.text()))
-            .orElse(List.of(entry.key()));
+        path == null ? List.of(entry.key()) : Splitter.on('.').omitEmptyStrings().splitToList(path);
     if (from.isEmpty() || from.size() > Limits.MAX_NESTING) {
       throw entry.mistake("from needs a path of 1 to %d names.", Limits.MAX_NESTING);
     }
@@ -78,11 +77,8 @@ final class FieldParser {
     } catch (DateTimeException e) {
       List<String> zones = ZoneId.getAvailableZoneIds().stream().sorted().toList();
       String suggestion = Names.suggest(requireNonNull(name), zones);
-      throw owner
-          .get("timezone")
-          .mistake(
-              "%s is not a time zone. %s",
-              name, suggestion.endsWith("?") ? suggestion : "Use a name such as America/Bogota.");
+      String advice = suggestion.endsWith("?") ? suggestion : "Use a name such as America/Bogota.";
+      throw owner.get("timezone").mistake("%s is not a time zone. %s", name, advice);
     }
   }
 
@@ -99,16 +95,15 @@ final class FieldParser {
         || String.join(".", from).matches(".*\\[(\\d*|\\*)\\].*")) {
       throw entry.mistake("%s.", AvroSchemas.arrayRefusal(entry.key()));
     }
-    ValueType type =
-        ValueType.parse(name)
-            .orElseThrow(
-                () ->
-                    typeNode.mistake(
-                        "%s is not a type. %s",
-                        name,
-                        name.startsWith("decimal(")
-                            ? "A decimal(p,s) has 1 to 38 digits, s of them after the point."
-                            : Names.suggest(name, ValueType.NAMES)));
-    return new Field(Names.normalize(entry.key()), type, nullable, from, timeFormat, timezone);
+    Optional<ValueType> type = ValueType.parse(name);
+    if (type.isEmpty()) {
+      String advice =
+          name.startsWith("decimal(")
+              ? "A decimal(p,s) has 1 to 38 digits, s of them after the point."
+              : Names.suggest(name, ValueType.NAMES);
+      throw typeNode.mistake("%s is not a type. %s", name, advice);
+    }
+    return new Field(
+        Names.normalize(entry.key()), type.get(), nullable, from, timeFormat, timezone);
   }
 }

@@ -9,10 +9,12 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.text.Names;
 import kiosko.schemas.value.Conversion;
 import kiosko.schemas.value.Field;
+import kiosko.schemas.value.ValueType;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +40,9 @@ public record Pipeline(
     double maxRejected)
     implements Serializable {
 
+  /** The environment variable with the registry's login, which a pipeline file must not hold. */
+  public static final String REGISTRY_AUTH_VARIABLE = "KIOSKO_REGISTRY_AUTH";
+
   /** The text that it was read from, and can be read from again. */
   public record Source(String fileName, String text, @Nullable String schemaText)
       implements Serializable {}
@@ -54,9 +59,9 @@ public record Pipeline(
       implements Serializable {}
 
   /**
-   * The columns that reports use. A pipeline need not have the usual ones.
+   * The columns that reports use. A pipeline need not have columns of the default names.
    *
-   * @param places where the file names each of the three that it does name
+   * @param places for each key under {@code report} in the file, its line
    */
   public record ReportColumns(String time, String units, String revenue, Map<String, String> places)
       implements Serializable {
@@ -64,24 +69,19 @@ public record Pipeline(
     public void requireAmong(List<Field> columns) {
       Map<String, String> names = Map.of("time", time, "units", units, "revenue", revenue);
       places.forEach(
-          (key, place) -> {
-            boolean isTime = key.equals("time");
-            String name = requireNonNull(names.get(key));
-            List<String> fitting =
-                Field.names(
-                    columns.stream()
-                        .filter(
-                            column -> isTime ? column.type().isTime() : column.type().isNumber())
-                        .toList());
-            if (!fitting.contains(name)) {
-              throw new RefusedException(
-                  "%s: %s is not a column of %s. %s",
-                  place,
-                  name,
-                  isTime ? "dates or timestamps" : "numbers",
-                  Names.suggest(name, fitting));
-            }
-          });
+          (key, place) ->
+              require(requireNonNull(names.get(key)), key.equals("time"), columns, place));
+    }
+
+    private static void require(String name, boolean isTime, List<Field> columns, String place) {
+      Predicate<ValueType> fits = isTime ? ValueType::isTime : ValueType::isNumber;
+      List<String> valid =
+          columns.stream().filter(column -> fits.test(column.type())).map(Field::name).toList();
+      if (!valid.contains(name)) {
+        throw new RefusedException(
+            "%s: %s is not a column of %s. %s",
+            place, name, isTime ? "dates or timestamps" : "numbers", Names.suggest(name, valid));
+      }
     }
   }
 
@@ -90,7 +90,7 @@ public record Pipeline(
     return fields.stream().map(field -> new Conversion(field, timezone, rolesOf(field))).toList();
   }
 
-  /** One for which every well-formed record is an order. */
+  /** The same wire format with no fields, for checking only a record's structure. */
   public Pipeline withoutFields() {
     return new Pipeline(
         source,
@@ -118,7 +118,7 @@ public record Pipeline(
     if (id.contains(field.name())) {
       roles.add(id.size() == 1 ? Conversion.Role.WHOLE_ID : Conversion.Role.PART_OF_ID);
     }
-    // The time may be read twice, as for its day.
+    // Another field, such as a date, may read the same value as the order's time.
     if (fields.stream()
         .anyMatch(other -> other.from().equals(field.from()) && isOrderTime(other.name()))) {
       roles.add(Conversion.Role.ORDER_TIME);

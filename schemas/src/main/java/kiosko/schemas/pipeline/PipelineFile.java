@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.Reader;
 import java.io.UncheckedIOException;
 import java.net.URI;
+import java.net.URL;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystemNotFoundException;
@@ -14,27 +15,22 @@ import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
-import kiosko.core.failure.Causes;
+import java.util.function.UnaryOperator;
 import kiosko.core.failure.RefusedException;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** A pipeline and the place that its paths are relative to. */
 public record PipelineFile(Path file, Pipeline pipeline) {
   public static PipelineFile load(Path file) {
+    UnaryOperator<String> readSchema = name -> read(file.resolveSibling(name));
     return new PipelineFile(
-        file,
-        PipelineParser.parse(
-            file.getFileName() + "",
-            read(file),
-            schemaFile -> read(file.resolveSibling(schemaFile))));
+        file, PipelineParser.parse(file.getFileName() + "", read(file), readSchema));
   }
 
   /** Kiosko's own pipeline, which is read from the jar as any other is from a folder. */
   public static synchronized PipelineFile builtIn() {
-    URI resource =
-        URI.create(
-            requireNonNull(PipelineFile.class.getResource("/kiosko/pipeline/pipeline.yaml"))
-                .toString());
+    URL url = requireNonNull(PipelineFile.class.getResource("/kiosko/pipeline/pipeline.yaml"));
+    URI resource = URI.create(url.toString());
     try {
       return load(Path.of(resource));
     } catch (FileSystemNotFoundException notOpenYet) {
@@ -59,7 +55,7 @@ public record PipelineFile(Path file, Pipeline pipeline) {
       throw new RefusedException(
           e, "Cannot read %s: it is not UTF-8 text. Save it as UTF-8.", file);
     } catch (IOException e) {
-      throw new RefusedException(e, "Cannot read %s: %s.", file, Causes.reason(e));
+      throw RefusedException.unreadable(file, e);
     }
   }
 }

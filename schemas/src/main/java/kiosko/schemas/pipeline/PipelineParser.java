@@ -2,18 +2,15 @@ package kiosko.schemas.pipeline;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.toMap;
 
 import java.net.URI;
 import java.time.ZoneId;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
-import java.util.function.BinaryOperator;
-import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.text.Names;
@@ -24,13 +21,14 @@ import kiosko.schemas.pipeline.Pipeline.DerivedColumn;
 import kiosko.schemas.pipeline.Pipeline.ReportColumns;
 import kiosko.schemas.pipeline.Pipeline.Source;
 import kiosko.schemas.pipeline.Pipeline.WireFormat;
-import kiosko.schemas.registry.SchemaRegistry;
 import kiosko.schemas.value.Field;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a pipeline file's text into a {@link Pipeline}, or names the line of its first mistake. */
 public final class PipelineParser {
+  private static final double DEFAULT_MAX_REJECTED = 0.5;
+
   private final YamlNode root;
 
   private PipelineParser(YamlNode root) {
@@ -65,17 +63,14 @@ public final class PipelineParser {
   private Pipeline pipeline(Source source) {
     WireFormat wireFormat =
         WireFormat.valueOf(
-            root.find("format")
-                .map(node -> node.choice(List.of("avro", "confluent", "json")))
-                .orElse("avro")
-                .toUpperCase(Locale.ROOT));
+            root.choice("format", "avro", "confluent", "json").toUpperCase(Locale.ROOT));
     String schemaText = source.schemaText();
     Schema declared =
-        schemaText == null ? null : at(root.get("schema"), () -> AvroSchemas.parse(schemaText));
+        schemaText == null ? null : root.get("schema").check(() -> AvroSchemas.parse(schemaText));
     List<Field> fields = fields(declared);
     Schema schema = declared;
     if (schema == null && wireFormat != WireFormat.JSON) {
-      schema = at(root.get("fields"), () -> AvroSchemas.impliedBy(fields));
+      schema = root.get("fields").check(() -> AvroSchemas.impliedBy(fields));
     }
     return new Pipeline(
         source,
@@ -88,37 +83,30 @@ public final class PipelineParser {
         root.find("dimensions").map(YamlNode::items).orElse(List.of()).stream()
             .map(PipelineParser::dimension)
             .toList(),
-        root.find("columns").map(YamlNode::entries).orElse(List.of()).stream()
-            .map(
-                entry ->
-                    new DerivedColumn(Names.normalize(entry.key()), entry.text(), entry.place()))
-            .toList(),
+        root.entriesOf("columns").stream().map(PipelineParser::derived).toList(),
         report(),
         requireNonNullElse(FieldParser.timezone(root), ZoneId.of("UTC")),
-        root.find("on_conflict")
-            .map(node -> node.choice(List.of("fail", "keep_first")))
-            .orElse("fail")
-            .equals("keep_first"),
+        root.choice("on_conflict", "fail", "keep_first").equals("keep_first"),
         root.find("max_rejected")
-            .map(node -> at(node, () -> Share.parse(node.text())))
-            .orElse(0.5));
+            .map(node -> node.check(() -> Share.parse(node.text())))
+            .orElse(DEFAULT_MAX_REJECTED));
   }
 
   private String topic() {
     return root.find("topic")
-        .map(node -> at(node, () -> TopicAdmin.requireTopicName(node.text())))
+        .map(node -> node.check(() -> TopicAdmin.requireTopicName(node.text())))
         .orElse("orders");
   }
 
   private List<Field> fields(@Nullable Schema declared) {
     if (declared != null && root.find("fields").isEmpty()) {
-      return at(root.get("schema"), () -> AvroSchemas.fieldsOf(declared));
+      return root.get("schema").check(() -> AvroSchemas.fieldsOf(declared));
     }
     List<Field> fields = new ArrayList<>();
     for (YamlNode entry : root.get("fields").entries()) {
       Field field = FieldParser.field(entry);
       fields.add(
-          declared == null ? field : at(entry, () -> AvroSchemas.requireIn(declared, field)));
+          declared == null ? field : entry.check(() -> AvroSchemas.requireIn(declared, field)));
     }
     return List.copyOf(fields);
   }
@@ -151,25 +139,27 @@ public final class PipelineParser {
     if (node.text().contains("@")) {
       throw node.mistake(
           "the pipeline is stored with the tables, so it cannot hold a password. Put USER:PASSWORD in %s.",
-          SchemaRegistry.CREDENTIALS_VARIABLE);
+          Pipeline.REGISTRY_AUTH_VARIABLE);
     }
     if (!node.text().matches("https?://[^/_\\s]+(/\\S*)?")) {
       throw node.mistake(
           "registry needs a URL such as http://localhost:8081, with no underscore in its host.");
     }
-    return at(node, () -> URI.create(node.text().replaceAll("/+$", "")));
+    return node.check(() -> URI.create(node.text().replaceAll("/+$", "")));
+  }
+
+  private static DerivedColumn derived(YamlNode entry) {
+    return new DerivedColumn(Names.normalize(entry.key()), entry.text(), entry.place());
   }
 
   private static DimensionSpec dimension(YamlNode node) {
     node.allowing(
         "path", "join", "columns", "optional", "valid", "encoding", "delimiter", "decimal_mark");
     Map<String, String> join = new LinkedHashMap<>();
-    node.get("join")
-        .entries()
-        .forEach(entry -> join.put(Names.normalize(entry.key()), entry.text()));
+    YamlNode pairs = node.get("join");
+    pairs.entries().forEach(entry -> join.put(Names.normalize(entry.key()), entry.text()));
     if (join.isEmpty()) {
-      throw node.get("join")
-          .mistake("join needs at least one entry, order_column: dimension_column.");
+      throw pairs.mistake("join needs at least one entry, order_column: dimension_column.");
     }
     String encoding = node.textOrNull("encoding");
     String delimiter = node.textOrNull("delimiter");
@@ -182,8 +172,7 @@ public final class PipelineParser {
             .orElse(null),
         node.find("optional").map(YamlNode::bool).orElse(false),
         node.find("valid").map(PipelineParser::validity).orElse(null),
-        at(
-            node,
+        node.check(
             () -> CsvSettings.of(encoding, delimiter, decimalMark, CsvSettings.Origin.PIPELINE)),
         node.place());
   }
@@ -200,29 +189,17 @@ public final class PipelineParser {
   }
 
   private ReportColumns report() {
-    Optional<YamlNode> report =
-        root.find("report").map(node -> node.allowing("time", "units", "revenue"));
-    BinaryOperator<String> column =
-        (key, usual) ->
-            report
-                .flatMap(node -> node.find(key))
-                .map(node -> Names.normalize(node.text()))
-                .orElse(usual);
-    return new ReportColumns(
-        column.apply("time", "order_ts"),
-        column.apply("units", "quantity"),
-        column.apply("revenue", "revenue"),
-        report.stream()
-            .flatMap(node -> node.entries().stream())
-            .collect(toMap(YamlNode::key, YamlNode::place)));
-  }
-
-  /** Gives a refusal from elsewhere its place in the file. */
-  private static <T> T at(YamlNode node, Supplier<T> reading) {
-    try {
-      return reading.get();
-    } catch (IllegalArgumentException e) {
-      throw node.mistake("%s", requireNonNullElse(e.getMessage(), "this cannot be read."));
+    Map<String, String> names = new HashMap<>();
+    Map<String, String> places = new HashMap<>();
+    root.find("report").ifPresent(node -> node.allowing("time", "units", "revenue"));
+    for (YamlNode entry : root.entriesOf("report")) {
+      names.put(entry.key(), Names.normalize(entry.text()));
+      places.put(entry.key(), entry.place());
     }
+    return new ReportColumns(
+        names.getOrDefault("time", "order_ts"),
+        names.getOrDefault("units", "quantity"),
+        names.getOrDefault("revenue", "revenue"),
+        places);
   }
 }

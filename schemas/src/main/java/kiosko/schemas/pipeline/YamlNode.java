@@ -1,5 +1,6 @@
 package kiosko.schemas.pipeline;
 
+import static java.util.Objects.requireNonNullElse;
 import static kiosko.core.text.Text.format;
 
 import com.google.errorprone.annotations.FormatMethod;
@@ -10,6 +11,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.text.Names;
@@ -26,17 +28,9 @@ import org.yaml.snakeyaml.nodes.SequenceNode;
 import org.yaml.snakeyaml.nodes.Tag;
 
 /** A part of a YAML file that knows its line. Scalars stay text: {@code 007} is never 7. */
-final class YamlNode {
-  private final String file;
-  private final String key;
-  private final int line;
-  private final Node node;
-
+record YamlNode(String file, String key, int line, Node node) {
   private YamlNode(String file, String key, Node start, Node node) {
-    this.file = file;
-    this.key = key;
-    this.line = start.getStartMark().getLine() + 1;
-    this.node = node;
+    this(file, key, start.getStartMark().getLine() + 1, node);
   }
 
   static YamlNode parse(String file, String text) {
@@ -61,10 +55,6 @@ final class YamlNode {
     }
   }
 
-  String key() {
-    return key;
-  }
-
   String place() {
     return file + ", line " + line;
   }
@@ -85,7 +75,12 @@ final class YamlNode {
     throw mistake("%s needs a single value.", key);
   }
 
-  String choice(List<String> choices) {
+  /** The value of a key, in lower case. The first choice is the default. */
+  String choice(String name, String... choices) {
+    return find(name).map(value -> value.choice(List.of(choices))).orElse(choices[0]);
+  }
+
+  private String choice(List<String> choices) {
     String chosen = text().toLowerCase(Locale.ROOT);
     if (!choices.contains(chosen)) {
       throw mistake("%s cannot be %s. %s", key, text(), Names.suggest(chosen, choices));
@@ -95,6 +90,15 @@ final class YamlNode {
 
   boolean bool() {
     return Set.of("true", "yes").contains(choice(List.of("true", "false", "yes", "no")));
+  }
+
+  /** Runs a parser, and reports its {@link IllegalArgumentException} as a mistake on this line. */
+  <T> T check(Supplier<T> parser) {
+    try {
+      return parser.get();
+    } catch (IllegalArgumentException e) {
+      throw mistake("%s", requireNonNullElse(e.getMessage(), "this cannot be read."));
+    }
   }
 
   /** A single value counts as a list of one. */
@@ -136,6 +140,11 @@ final class YamlNode {
 
   Optional<YamlNode> find(String name) {
     return entries().stream().filter(entry -> entry.key.equals(name)).findFirst();
+  }
+
+  /** The entries under a key; none if it is absent. */
+  List<YamlNode> entriesOf(String name) {
+    return find(name).map(YamlNode::entries).orElse(List.of());
   }
 
   @Nullable String textOrNull(String name) {

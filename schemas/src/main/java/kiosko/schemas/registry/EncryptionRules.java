@@ -7,7 +7,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.avro.Schema;
 
-/** What the rules of Confluent's data contracts have a writer encrypt. */
+/** Which parts of a record a writer encrypts, under the rules of Confluent's data contracts. */
 final class EncryptionRules {
   private final List<JsonNode> rules;
   private final JsonNode tagsByPath;

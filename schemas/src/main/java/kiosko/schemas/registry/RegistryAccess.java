@@ -34,11 +34,11 @@ record RegistryAccess(Map<String, String> settings) implements Serializable {
   private static final String PREFIX = "schema.registry.";
   private static final Map<String, String> HEADERS =
       Map.of(
-          "bearer.auth.logical.cluster", "target-sr-cluster",
-          "bearer.auth.identity.pool.id", "Confluent-Identity-Pool-Id");
+          "target-sr-cluster", "bearer.auth.logical.cluster",
+          "Confluent-Identity-Pool-Id", "bearer.auth.identity.pool.id");
   private static final String USER_INFO = "basic.auth.user.info";
 
-  /** {@code credentials} are the environment's, which go before the file's. */
+  /** {@code credentials} come from the environment, and override the file's. */
   static RegistryAccess of(
       URI registry, Map<String, String> written, @Nullable String credentials) {
     // Kafka's own class resolves the variables of config.providers.
@@ -79,10 +79,9 @@ record RegistryAccess(Map<String, String> settings) implements Serializable {
 
   /** {@code tokens} gives an access token for the settings of OAuth's client credentials. */
   Map<String, String> headers(Supplier<String> tokens) {
-    Map<String, String> headers = new HashMap<>();
-    HEADERS.forEach(
-        (key, header) ->
-            Optional.ofNullable(settings.get(key)).ifPresent(value -> headers.put(header, value)));
+    Map<String, String> headers =
+        new HashMap<>(Maps.transformValues(HEADERS, key -> settings.getOrDefault(key, "")));
+    headers.values().removeIf(String::isEmpty);
     String token =
         "OAUTHBEARER".equals(settings.get("bearer.auth.credentials.source"))
             ? tokens.get()
@@ -99,18 +98,18 @@ record RegistryAccess(Map<String, String> settings) implements Serializable {
   /** OAuth's request for a token, by the client credentials grant. */
   HttpRequest.Builder tokenRequest() {
     String scope = settings.get("bearer.auth.scope");
+    String form =
+        "grant_type=client_credentials"
+            + (scope == null ? "" : "&scope=" + URLEncoder.encode(scope, UTF_8));
     return HttpRequest.newBuilder(url(required("bearer.auth.issuer.endpoint.url")))
         .header(
             "Authorization",
             basic(required("bearer.auth.client.id") + ":" + required("bearer.auth.client.secret")))
         .header("Content-Type", "application/x-www-form-urlencoded")
-        .POST(
-            HttpRequest.BodyPublishers.ofString(
-                "grant_type=client_credentials"
-                    + (scope == null ? "" : "&scope=" + URLEncoder.encode(scope, UTF_8))));
+        .POST(HttpRequest.BodyPublishers.ofString(form));
   }
 
-  /** Kafka's client reads the stores, so they are given just as Kafka's own are. */
+  /** Kafka's own class loads the key and trust stores, so the settings mean what they do there. */
   Optional<SSLContext> tls() {
     Map<String, String> ssl = Maps.filterKeys(settings, key -> key.startsWith("ssl."));
     if (ssl.isEmpty()) {

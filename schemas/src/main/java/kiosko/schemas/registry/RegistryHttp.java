@@ -1,5 +1,7 @@
 package kiosko.schemas.registry;
 
+import static kiosko.core.failure.Setting.COMMAND_CONFIG;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
@@ -15,6 +17,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
+import kiosko.core.time.Time;
 
 /** Requests to a schema registry. One that gets no answer throws; any answer is returned. */
 final class RegistryHttp {
@@ -28,21 +31,24 @@ final class RegistryHttp {
 
   private final URI url;
   private final RegistryAccess access;
+  private final Time time;
   private final HttpClient client;
   private String token = "";
   private Instant renewAt = Instant.MIN;
 
-  private RegistryHttp(URI url, RegistryAccess access) {
+  private RegistryHttp(URI url, RegistryAccess access, Time time) {
     HttpClient.Builder builder =
         HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(TIMEOUT);
     access.tls().ifPresent(builder::sslContext);
     this.url = url;
     this.access = access;
+    this.time = time;
     this.client = builder.build();
   }
 
-  static RegistryHttp to(URI url, RegistryAccess access) {
-    return SHARED.computeIfAbsent(List.of(url, access), unused -> new RegistryHttp(url, access));
+  static RegistryHttp to(URI url, RegistryAccess access, Time time) {
+    return SHARED.computeIfAbsent(
+        List.of(url, access), unused -> new RegistryHttp(url, access, time));
   }
 
   Reply call(HttpRequest.Builder request) {
@@ -57,7 +63,7 @@ final class RegistryHttp {
   }
 
   private synchronized String token() {
-    if (Instant.now().isAfter(renewAt)) {
+    if (time.instant().isAfter(renewAt)) {
       Reply reply = send(access.tokenRequest());
       if (!reply.body.hasNonNull("access_token")) {
         throw new RefusedException(
@@ -65,7 +71,7 @@ final class RegistryHttp {
             reply.status);
       }
       token = reply.body.get("access_token").asText();
-      renewAt = Instant.now().plusSeconds(reply.body.path("expires_in").asLong() / 2);
+      renewAt = time.instant().plusSeconds(reply.body.path("expires_in").asLong() / 2);
     }
     return token;
   }
@@ -81,12 +87,13 @@ final class RegistryHttp {
       boolean isJson = response.body().stripLeading().startsWith("{");
       return new Reply(status, isJson ? JSON.readTree(response.body()) : JSON.missingNode());
     } catch (IOException e) {
-      if (Causes.find(e, CertificateException.class).isPresent()) {
+      if (Causes.has(e, CertificateException.class)) {
         throw new RefusedException(
             e,
-            "The certificate of the schema registry at %s is not trusted: %s. Name its CA under schema.registry.ssl.truststore.location in --command-config.",
+            "The certificate of the schema registry at %s is not trusted: %s. Name its CA under schema.registry.ssl.truststore.location in %s.",
             url,
-            Causes.reason(e));
+            Causes.reason(e),
+            COMMAND_CONFIG);
       }
       throw new SchemaRegistry.UnavailableException(url, Causes.reason(e), e);
     } catch (InterruptedException e) {

@@ -1,5 +1,6 @@
 package kiosko.schemas.registry;
 
+import static kiosko.core.failure.Setting.COMMAND_CONFIG;
 import static kiosko.core.text.Text.format;
 import static kiosko.core.text.Text.oneLine;
 
@@ -9,7 +10,6 @@ import com.google.common.base.Suppliers;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.collect.Comparators;
 import com.google.common.net.UrlEscapers;
-import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.Serializable;
 import java.net.URI;
 import java.net.http.HttpRequest;
@@ -26,6 +26,7 @@ import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
+import kiosko.core.time.Time;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.registry.RegistryHttp.Reply;
 import kiosko.schemas.value.BadValueException;
@@ -35,11 +36,13 @@ import org.jspecify.annotations.Nullable;
 
 /** The schemas of one topic's values, in a registry with Confluent's REST API. */
 public final class SchemaRegistry implements Serializable {
-  public static final String CREDENTIALS_VARIABLE = "KIOSKO_REGISTRY_AUTH";
+  public static final String CREDENTIALS_VARIABLE = Pipeline.REGISTRY_AUTH_VARIABLE;
 
-  /** Starts the detail of a record that is malformed by what the registry said at the time. */
+  /** Starts the detail of a reject that rests on the registry's answer, which may change later. */
   public static final String ANSWER = "the registry ";
 
+  // Not passed in, since a registry is serialized to executors.
+  private static final Time TIME = Time.SYSTEM;
   private static final Set<Integer> NOT_FOUND = Set.of(40401, 40402, 40403);
   private static final Duration MAX_REPLICA_LAG = Duration.ofSeconds(10);
   private static final Duration REQUEST_INTERVAL = Duration.ofMillis(250);
@@ -78,11 +81,13 @@ public final class SchemaRegistry implements Serializable {
   }
 
   /**
-   * For one thread's pass over records that exist already: what {@code prepare} makes of each id's
-   * schema, asked for once. The function throws {@link BadValueException} for an id of no use.
+   * A lookup from schema id to what {@code prepare} makes of that schema, cached by id. It is for
+   * one thread, and for records written before this call. It throws {@link BadValueException} for
+   * an id that is unknown or unusable.
    */
   public <T> IntFunction<T> byId(Function<WriterSchema, T> prepare) {
-    Instant started = Instant.now();
+
+    Instant started = TIME.instant();
     Map<Integer, Supplier<T>> prepared = new HashMap<>();
     Function<Integer, Supplier<T>> ask =
         id -> {
@@ -101,11 +106,10 @@ public final class SchemaRegistry implements Serializable {
   public int register(Schema schema) {
     String body = JsonNodeFactory.instance.objectNode().put("schema", schema.toString()).toString();
     Reply reply =
-        RegistryHttp.to(url, access)
-            .call(
-                HttpRequest.newBuilder(address("/subjects/" + subject + "/versions"))
-                    .header("Content-Type", RegistryHttp.MEDIA_TYPE)
-                    .POST(HttpRequest.BodyPublishers.ofString(body)));
+        call(
+            HttpRequest.newBuilder(address("/subjects/" + subject + "/versions"))
+                .header("Content-Type", RegistryHttp.MEDIA_TYPE)
+                .POST(HttpRequest.BodyPublishers.ofString(body)));
     if (reply.status() != 200 || !reply.body().has("id")) {
       throw refusal(reply);
     }
@@ -131,8 +135,8 @@ public final class SchemaRegistry implements Serializable {
     }
     // A replica may not yet have what a producer has just registered with the leader.
     Reply reply = get(inContext);
-    while (isNotFound(reply) && mayStillLag(inContext, writtenBefore)) {
-      Uninterruptibles.sleepUninterruptibly(REQUEST_INTERVAL);
+    while (isNotFound(reply) && TIME.instant().isBefore(lagDeadline(inContext, writtenBefore))) {
+      TIME.sleep(REQUEST_INTERVAL);
       reply = get(inContext);
     }
     // Some registries look only under the subject, and producers may name theirs by the record.
@@ -141,9 +145,9 @@ public final class SchemaRegistry implements Serializable {
     return schema;
   }
 
-  private static boolean mayStillLag(URI address, Instant writtenBefore) {
+  private static Instant lagDeadline(URI address, Instant writtenBefore) {
     Instant since = UNKNOWN_SINCE.computeIfAbsent(address, unused -> writtenBefore);
-    return Instant.now().isBefore(Comparators.min(since, writtenBefore).plus(MAX_REPLICA_LAG));
+    return Comparators.min(since, writtenBefore).plus(MAX_REPLICA_LAG);
   }
 
   private WriterSchema parse(int id, JsonNode registered) {
@@ -164,7 +168,7 @@ public final class SchemaRegistry implements Serializable {
       throw e;
     } catch (RuntimeException e) {
       throw new BadValueException(
-          format("the schema with the id %d is not valid Avro: %s", id, oneLine(Causes.reason(e))));
+          "the schema with the id %d is not valid Avro: %s", id, oneLine(Causes.reason(e)));
     }
   }
 
@@ -182,7 +186,7 @@ public final class SchemaRegistry implements Serializable {
     return parser.parse(registered.path("schema").asText());
   }
 
-  /** A refusal condemns a record only if the registry serves other requests of this client. */
+  /** A refusal makes a record malformed only if the registry serves our other requests. */
   private JsonNode require(int id, Reply reply) {
     if (reply.status() == 200 && reply.body().has("schema")) {
       return reply.body();
@@ -194,9 +198,8 @@ public final class SchemaRegistry implements Serializable {
       throw refusal(reply);
     }
     throw new BadValueException(
-        format(
-            "%srefuses the schema with the id %d (HTTP %d: %s)",
-            ANSWER, id, reply.status(), oneLine(reply.body().path("message").asText())));
+        "%srefuses the schema with the id %d (HTTP %d: %s)",
+        ANSWER, id, reply.status(), oneLine(reply.body().path("message").asText()));
   }
 
   private static boolean isNotFound(Reply reply) {
@@ -210,8 +213,8 @@ public final class SchemaRegistry implements Serializable {
   private RefusedException refusal(Reply reply) {
     if (reply.status() == 401 || reply.status() == 403) {
       return new RefusedException(
-          "The schema registry at %s refused the credentials (HTTP %d). Set %s to USER:PASSWORD, or give this registry's settings in --command-config.",
-          url, reply.status(), CREDENTIALS_VARIABLE);
+          "The schema registry at %s refused the credentials (HTTP %d). Set %s to USER:PASSWORD, or give this registry's settings in %s.",
+          url, reply.status(), CREDENTIALS_VARIABLE, COMMAND_CONFIG);
     }
     return new RefusedException(
         "The schema registry at %s answered HTTP %d: %s.",
@@ -225,7 +228,11 @@ public final class SchemaRegistry implements Serializable {
   }
 
   private Reply get(URI address) {
-    return RegistryHttp.to(url, access).call(HttpRequest.newBuilder(address));
+    return call(HttpRequest.newBuilder(address));
+  }
+
+  private Reply call(HttpRequest.Builder request) {
+    return RegistryHttp.to(url, access, TIME).call(request);
   }
 
   private URI address(String path) {

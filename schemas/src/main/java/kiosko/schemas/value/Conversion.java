@@ -1,7 +1,5 @@
 package kiosko.schemas.value;
 
-import static kiosko.core.text.Text.format;
-
 import java.math.BigDecimal;
 import java.time.DateTimeException;
 import java.time.Instant;
@@ -29,13 +27,13 @@ public final class Conversion {
   private static final Instant LATEST = Instant.parse("+10000-01-02T00:00:00Z");
   private static final Instant FEBRUARY_1970 = Instant.parse("1970-02-01T00:00:00Z");
 
-  /** What a field is to its order, which makes some values wrong that its type would take. */
+  /** What the pipeline uses a field for. Each role rules out some values of the field's type. */
   public enum Role {
-    /** Orders with no id, or with one cut short, would be taken for the same order. */
+    /** Never null or truncated, since different orders would then look like duplicates. */
     PART_OF_ID,
-    /** The same, and so would orders whose id is empty. */
+    /** As {@link #PART_OF_ID}, and never empty either. */
     WHOLE_ID,
-    /** No order is from January 1970: that is a count in another unit. */
+    /** Never in January 1970, which shows that an epoch count is in another unit. */
     ORDER_TIME
   }
 
@@ -64,7 +62,7 @@ public final class Conversion {
     this.timeText = new TimeText(epoch == null ? field.timeFormat() : null, this.zone);
   }
 
-  /** Null, and the words for it, stay null where the field allows that. */
+  /** Gives null for null and for {@link NullWords}, if the field is nullable. */
   public @Nullable Object applyNullable(@Nullable Object value) {
     if (value != null && !(value instanceof String text && NullWords.isNull(text, type))) {
       return apply(value);
@@ -92,21 +90,17 @@ public final class Conversion {
         case TIMESTAMP -> timestamp(time(value));
       };
     } catch (ArithmeticException | NumberFormatException | DateTimeException e) {
-      throw misfit(value);
+      throw mismatch(value);
     }
   }
 
-  public BadValueException misfit(Object value) {
-    return refusal(
-        value,
-        "which does not fit the type "
-            + type
-            + (field.timeFormat() == null ? "" : " in the format " + field.timeFormat())
-            + advice(value));
+  public BadValueException mismatch(Object value) {
+    String inFormat = field.timeFormat() == null ? "" : " in the format " + field.timeFormat();
+    return refusal(value, "which does not fit the type " + type + inFormat + advice(value));
   }
 
   private BadValueException refusal(Object value, String why) {
-    return new BadValueException(format("%s is %s, %s", field.name(), Text.quoted(value), why));
+    return new BadValueException("%s is %s, %s", field.name(), Text.quoted(value), why);
   }
 
   private String advice(Object value) {
@@ -141,7 +135,7 @@ public final class Conversion {
     if (isWholeId && text.isEmpty()) {
       throw new BadValueException(field.name() + " is the id, but is empty");
     }
-    // UTF-8 cannot hold one, so different texts would be stored as the same.
+    // UTF-8 cannot hold a lone surrogate, so different texts would be stored as the same.
     if (hasLoneSurrogate(text)) {
       throw refusal(value, "which has half of a surrogate pair, and so is not Unicode text");
     }
@@ -162,7 +156,7 @@ public final class Conversion {
     return switch (value.toString().strip().toLowerCase(Locale.ROOT)) {
       case "true", "t", "yes", "y", "1" -> true;
       case "false", "f", "no", "n", "0" -> false;
-      default -> throw misfit(value);
+      default -> throw mismatch(value);
     };
   }
 
@@ -200,21 +194,22 @@ public final class Conversion {
 
   /**
    * A program that has no type for dates writes one as its midnight: in UTC, as Kafka Connect and
-   * JavaScript do, or with its own offset. A field's own zone says that it is a moment after all.
+   * JavaScript do, or with its own offset. If the field has its own timezone, the value is always
+   * read as an instant in that zone.
    */
   private LocalDate date(Temporal time) {
     OffsetDateTime given = withOffset(time);
-    boolean isMoment =
+    boolean isInstant =
         (time instanceof Instant || time instanceof OffsetDateTime)
             && (field.timezone() != null || !given.toLocalTime().equals(LocalTime.MIDNIGHT));
-    LocalDate date = isMoment ? given.atZoneSameInstant(zone).toLocalDate() : given.toLocalDate();
+    LocalDate date = isInstant ? given.atZoneSameInstant(zone).toLocalDate() : given.toLocalDate();
     if (date.getYear() < 1 || date.getYear() > 9999) {
       throw new DateTimeException("outside the years 1 to 9999");
     }
     return date;
   }
 
-  /** What has no offset is taken as UTC, which keeps its day and its clock. */
+  /** A value without an offset gets UTC, which keeps its date and its time of day. */
   private static OffsetDateTime withOffset(Temporal time) {
     if (time instanceof LocalDate date) {
       return date.atStartOfDay().atOffset(ZoneOffset.UTC);
@@ -228,13 +223,9 @@ public final class Conversion {
   }
 
   private Instant timestamp(Temporal time) {
-    Instant instant;
-    if (time instanceof LocalDate date) {
-      instant = date.atStartOfDay(zone).toInstant();
-    } else {
-      instant =
-          time instanceof LocalDateTime local ? local.atZone(zone).toInstant() : Instant.from(time);
-    }
+    Temporal timed = time instanceof LocalDate date ? date.atStartOfDay(zone) : time;
+    Instant instant =
+        Instant.from(timed instanceof LocalDateTime local ? local.atZone(zone) : timed);
     if (instant.isBefore(EARLIEST) || instant.isAfter(LATEST)) {
       throw new DateTimeException("outside the years 1 to 9999");
     }

@@ -28,7 +28,7 @@ public enum Epoch {
   private static final BigDecimal NANOS_PER_SECOND = BigDecimal.valueOf(1_000_000_000);
   private static final BigDecimal SECONDS_PER_DAY = BigDecimal.valueOf(86_400);
   private static final LocalDate EXCEL_ZERO = LocalDate.of(1899, 12, 30);
-  // Excel counts a 29 February 1900, which never was.
+  // Excel counts a 29 February 1900, which did not exist.
   private static final int EXCEL_LEAP_DAY = 60;
   // With fewer places, a serial cannot tell milliseconds apart.
   private static final int EXCEL_PLACES_FOR_MILLIS = 9;
@@ -47,7 +47,7 @@ public enum Epoch {
     return Stream.of(values()).filter(epoch -> epoch.toString().equals(format)).findFirst();
   }
 
-  /** The format in which this number is a time of our own decades, if there is one. */
+  /** The format in which this number is a time from 1990 to 2059, if there is one. */
   public static Optional<Epoch> likelyFor(BigDecimal count) {
     return Stream.of(values()).filter(epoch -> epoch.givesLikelyYear(count)).findFirst();
   }

@@ -25,12 +25,8 @@ public record Field(
     @Nullable ZoneId timezone)
     implements Serializable {
   public Field(
-      String name,
-      ValueType type,
-      boolean nullable,
-      List<String> from,
-      @Nullable String timeFormat) {
-    this(name, type, nullable, from, timeFormat, null);
+      String name, ValueType type, boolean nullable, List<String> from, @Nullable String format) {
+    this(name, type, nullable, from, format, null);
   }
 
   public static Field required(String name, ValueType type) {
@@ -41,8 +37,8 @@ public record Field(
     return new Field(Names.normalize(name), type, true, List.of(name), null);
   }
 
-  public ZoneId zoneOr(ZoneId ofPipeline) {
-    return requireNonNullElse(timezone, ofPipeline);
+  public ZoneId zoneOr(ZoneId pipelineZone) {
+    return requireNonNullElse(timezone, pipelineZone);
   }
 
   /** The path in the form that names are compared in. */

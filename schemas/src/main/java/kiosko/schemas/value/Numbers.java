@@ -5,13 +5,13 @@ import java.math.RoundingMode;
 import java.util.stream.IntStream;
 
 /**
- * Numbers in the form of a column, with no digit lost. Each method throws {@link
- * ArithmeticException} or {@link NumberFormatException} otherwise.
+ * Lossless conversions. A value that would lose a digit throws {@link ArithmeticException}, and
+ * text that is no number {@link NumberFormatException}.
  */
 final class Numbers {
   private static final int MAX_LENGTH = 400;
 
-  /** How far a few steps of arithmetic in doubles take a price from its decimal. */
+  /** The rounding error that a few operations on doubles may leave in a price. */
   private static final int NOISE_ULPS = 4;
 
   /** A double holds every whole number up to here, and so every decimal of 15 digits. */

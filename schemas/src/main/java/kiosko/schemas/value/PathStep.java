@@ -3,7 +3,6 @@ package kiosko.schemas.value;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toSet;
-import static kiosko.core.text.Text.format;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -11,6 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import kiosko.core.text.Names;
 import kiosko.core.text.Text;
 
@@ -28,44 +28,45 @@ public record PathStep(String exact, String normal, Set<String> taken) {
 
   /** The steps of each field's path. */
   public static List<List<PathStep>> pathsOf(List<Field> fields) {
-    Map<List<String>, List<Field>> twins = fields.stream().collect(groupingBy(Field::path));
+    Map<List<String>, List<Field>> samePath = fields.stream().collect(groupingBy(Field::path));
     return fields.stream()
-        .map(field -> pathOf(field, requireNonNull(twins.get(field.path()))))
+        .map(field -> pathOf(field, requireNonNull(samePath.get(field.path()))))
         .toList();
   }
 
-  private static List<PathStep> pathOf(Field field, List<Field> twins) {
+  private static List<PathStep> pathOf(Field field, List<Field> samePath) {
     List<PathStep> path = new ArrayList<>();
     for (String exact : field.from()) {
-      int depth = path.size();
-      path.add(
-          new PathStep(
-              exact,
-              twins.stream()
-                  .map(twin -> twin.from().get(depth))
-                  .filter(name -> !name.equals(exact))
-                  .collect(toSet())));
+      Stream<String> named = samePath.stream().map(other -> other.from().get(path.size()));
+      path.add(new PathStep(exact, named.filter(name -> !name.equals(exact)).collect(toSet())));
     }
     return List.copyOf(path);
   }
 
-  /** Which of an object's names this step means. Throws if it could as well mean two. */
-  public Optional<String> pick(Iterable<String> names, UnaryOperator<String> normalize) {
+  /** The exact name if the object has it, and otherwise each other spelling that will do. */
+  public List<String> matches(Iterable<String> names, UnaryOperator<String> normalize) {
     List<String> spellings = new ArrayList<>(1);
     for (String name : names) {
       if (name.equals(exact)) {
-        return Optional.of(name);
+        spellings.clear();
+        spellings.add(name);
+        break;
       }
       if (normalize.apply(name).equals(normal) && !taken.contains(name)) {
         spellings.add(name);
       }
     }
+    return spellings;
+  }
+
+  /** Which of an object's names this step means. Throws if two of them match. */
+  public Optional<String> pick(Iterable<String> names, UnaryOperator<String> normalize) {
+    List<String> spellings = matches(names, normalize);
     if (spellings.size() > 1) {
       throw new BadValueException(
-          format(
-              "%s is in the record twice, as %s and %s. Spell the one that is meant under from",
-              exact, Text.quoted(spellings.get(0)), Text.quoted(spellings.get(1))));
+          "%s is in the record twice, as %s and %s. Spell the one that is meant under from",
+          exact, Text.quoted(spellings.get(0)), Text.quoted(spellings.get(1)));
     }
-    return spellings.stream().findFirst();
+    return spellings.isEmpty() ? Optional.empty() : Optional.of(spellings.get(0));
   }
 }

@@ -40,7 +40,7 @@ public final class TimeText {
   private static final Pattern BEFORE_ZONE_NAME = Pattern.compile("((?:'[^']*'|[^'zv])*+)[zv].*");
   // Up to five words, and not the start of GMT+01:00 or Europe/Paris.
   private static final Pattern ZONE_NAME = Pattern.compile("\\p{L}++( \\p{L}++){0,4}(?![/+-]\\w)");
-  // A zone in a pattern's quotes is only letters to Java, and that zone to everyone who writes it.
+  // Java treats a quoted zone in a pattern, such as 'Z', as plain text; users mean that zone.
   private static final Pattern LITERAL_ZONE =
       Pattern.compile(
           "[A-Z][a-z]+/[\\w/+-]+|(?:UTC|GMT)?[+-]\\d\\d?(?::?\\d\\d)?(?![\\d-]|.*#)|(?<!\\p{L})[A-Z]{1,5}(?!\\p{L})");
@@ -49,19 +49,19 @@ public final class TimeText {
   private final DateTimeFormatter formatter;
   private final @Nullable DateTimeFormatter upToZoneName;
   private final @Nullable String literalZone;
-  private final ZoneId home;
+  private final ZoneId fieldZone;
 
   /**
    * Throws {@link IllegalArgumentException} for a pattern that Java does not take.
    *
-   * @param home settles a zone's name that has several meanings
+   * @param fieldZone decides what an ambiguous zone name, such as CST, means
    */
-  public TimeText(@Nullable String pattern, ZoneId home) {
+  public TimeText(@Nullable String pattern, ZoneId fieldZone) {
     Matcher beforeName = BEFORE_ZONE_NAME.matcher(requireNonNullElse(pattern, ""));
     this.formatter = pattern == null ? ISO : ofPattern(pattern);
     this.upToZoneName = beforeName.matches() ? ofPattern(beforeName.group(1)) : null;
     this.literalZone = pattern == null ? null : literalZoneIn(pattern);
-    this.home = home;
+    this.fieldZone = fieldZone;
   }
 
   /** A date, a local date and time, or one with its offset: as much as the text says. */
@@ -109,7 +109,7 @@ public final class TimeText {
   }
 
   private static @Nullable String literalZoneIn(String pattern) {
-    // With a # for each pattern letter. Digits before the last of those are no offset.
+    // Each pattern letter becomes #. Digits count as an offset only after the last #.
     String literals =
         QUOTES_OR_LETTER.matcher(pattern).replaceAll(part -> part.group(1) == null ? "#" : "$1");
     return LITERAL_ZONE
@@ -144,7 +144,7 @@ public final class TimeText {
   }
 
   private ZoneId zoneOf(String name, LocalDateTime local) {
-    return isId(name) ? ZoneId.of(name) : ZoneNames.offset(name, local, home);
+    return isId(name) ? ZoneId.of(name) : ZoneNames.offset(name, local, fieldZone);
   }
 
   private static boolean isZone(String name) {
@@ -156,7 +156,7 @@ public final class TimeText {
   }
 
   private static DateTimeFormatter ofPattern(String pattern) {
-    // Strict resolving refuses 30 February, and needs an era beside the usual yyyy.
+    // Strict resolving refuses 30 February, and needs an era with yyyy.
     return strict(
         new DateTimeFormatterBuilder()
             .parseCaseInsensitive()

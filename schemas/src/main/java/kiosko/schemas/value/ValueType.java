@@ -44,7 +44,7 @@ public record ValueType(Kind kind, int precision, int scale) implements Serializ
       Stream.of(Kind.values()).map(kind -> kind.name().toLowerCase(Locale.ROOT)).toList();
   public static final ValueType STRING = of(Kind.STRING);
 
-  private static final int MAX_PRECISION = 38;
+  public static final int MAX_PRECISION = 38;
   private static final Pattern DECIMAL = Pattern.compile("decimal\\((\\d{1,2}),(\\d{1,2})\\)");
 
   public static ValueType of(Kind kind) {
@@ -59,10 +59,10 @@ public record ValueType(Kind kind, int precision, int scale) implements Serializ
     String name = text.replace(" ", "").toLowerCase(Locale.ROOT);
     Matcher decimal = DECIMAL.matcher(name);
     if (decimal.matches()) {
-      return Optional.of(
-              decimal(Integer.parseInt(decimal.group(1)), Integer.parseInt(decimal.group(2))))
-          .filter(
-              type -> type.precision >= Math.max(1, type.scale) && type.precision <= MAX_PRECISION);
+      int precision = Integer.parseInt(decimal.group(1));
+      int scale = Integer.parseInt(decimal.group(2));
+      boolean valid = precision >= Math.max(1, scale) && precision <= MAX_PRECISION;
+      return valid ? Optional.of(decimal(precision, scale)) : Optional.empty();
     }
     return NAMES.contains(name)
         ? Optional.of(of(Kind.valueOf(name.toUpperCase(Locale.ROOT))))

@@ -1,8 +1,8 @@
 package kiosko.schemas.value;
 
 import static java.util.stream.Collectors.joining;
-import static kiosko.core.text.Text.format;
 
+import com.google.common.base.Suppliers;
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
 import java.text.DateFormatSymbols;
@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
@@ -43,50 +44,49 @@ final class ZoneNames {
   }
 
   /** It takes a tenth of a second to load, and most pipelines never need it. */
-  private static final class Table {
-    static final ListMultimap<String, Use> USES = load();
-
-    private static ListMultimap<String, Use> load() {
-      ListMultimap<String, Use> uses = ArrayListMultimap.create();
-      Set<String> known = ZoneId.getAvailableZoneIds();
-      // Each row is an id, two names for standard time, and two for summer time.
-      for (String[] row : new DateFormatSymbols(Locale.US).getZoneStrings()) {
-        for (int i = 1; i <= 4 && known.contains(row[0]); i++) {
-          if (row[i].matches("[\\p{L} .&’'-]+")) {
-            uses.put(row[i].toUpperCase(Locale.ROOT), new Use(ZoneId.of(row[0]), i > 2));
-          }
-        }
-      }
-      return uses;
-    }
-  }
+  private static final Supplier<ListMultimap<String, Use>> USES =
+      Suppliers.memoize(ZoneNames::load);
 
   private ZoneNames() {}
 
-  static boolean isKnown(String name) {
-    String upper = name.toUpperCase(Locale.ROOT);
-    return UNIVERSAL.contains(upper) || Table.USES.containsKey(upper);
+  private static ListMultimap<String, Use> load() {
+    ListMultimap<String, Use> uses = ArrayListMultimap.create();
+    Set<String> known = ZoneId.getAvailableZoneIds();
+    // Each row is an id, two names for standard time, and two for summer time.
+    for (String[] row : new DateFormatSymbols(Locale.US).getZoneStrings()) {
+      for (int i = 1; i <= 4 && known.contains(row[0]); i++) {
+        if (row[i].matches("[\\p{L} .&’'-]+")) {
+          uses.put(row[i].toUpperCase(Locale.ROOT), new Use(ZoneId.of(row[0]), i > 2));
+        }
+      }
+    }
+    return uses;
   }
 
-  /** The one offset that a known name can mean at that time, or else the one it has at home. */
-  static ZoneOffset offset(String name, LocalDateTime time, ZoneId home) {
+  static boolean isKnown(String name) {
+    String upper = name.toUpperCase(Locale.ROOT);
+    return UNIVERSAL.contains(upper) || USES.get().containsKey(upper);
+  }
+
+  /** What a known name means in the field's zone, or else the only offset that it can mean. */
+  static ZoneOffset offset(String name, LocalDateTime time, ZoneId fieldZone) {
     String upper = name.toUpperCase(Locale.ROOT);
     if (UNIVERSAL.contains(upper)) {
       return ZoneOffset.UTC;
     }
     Instant around = time.toInstant(ZoneOffset.UTC);
-    List<Use> uses = Table.USES.get(upper);
-    List<ZoneOffset> atHome = offsets(uses.stream().filter(use -> use.zone.equals(home)), around);
-    List<ZoneOffset> offsets = atHome.isEmpty() ? offsets(uses.stream(), around) : atHome;
+    List<Use> uses = USES.get().get(upper);
+    List<ZoneOffset> inFieldZone =
+        offsets(uses.stream().filter(use -> use.zone.equals(fieldZone)), around);
+    List<ZoneOffset> offsets = inFieldZone.isEmpty() ? offsets(uses.stream(), around) : inFieldZone;
     if (offsets.size() != 1) {
       throw new BadValueException(
-          format(
-              "%s %s, and %s does not use it. Give the field a timezone that does",
-              name,
-              offsets.isEmpty()
-                  ? "was no zone's name then"
-                  : offsets.stream().map(ZoneOffset::getId).collect(joining(" or ", "may be ", "")),
-              home));
+          "%s %s, and %s does not use it. Give the field a timezone that does",
+          name,
+          offsets.isEmpty()
+              ? "was no zone's name then"
+              : offsets.stream().map(ZoneOffset::getId).collect(joining(" or ", "may be ", "")),
+          fieldZone);
     }
     return offsets.get(0);
   }

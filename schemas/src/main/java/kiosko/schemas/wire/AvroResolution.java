@@ -3,17 +3,16 @@ package kiosko.schemas.wire;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
-import static kiosko.core.text.Text.format;
 import static kiosko.core.text.Text.oneLine;
+import static kiosko.schemas.avro.AvroSchemas.memberNames;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Maps;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
@@ -33,10 +32,10 @@ import org.jspecify.annotations.Nullable;
 /** Binds a writer's schema to a pipeline's fields, by Avro's rules for schema resolution. */
 public final class AvroResolution {
   /**
-   * A field on its way down the writer's schema.
+   * A field of the pipeline, at some depth of the walk through the writer's schema.
    *
-   * @param path what is left of it
-   * @param reader the reader's schema at this place; null where the writer has taken another shape
+   * @param path the steps that are left
+   * @param reader the reader's schema at this place; null where the writer's has another shape
    */
   private record Wanted(int ordinal, Field field, List<PathStep> path, @Nullable Schema reader) {
     PathStep next() {
@@ -44,17 +43,18 @@ public final class AvroResolution {
     }
 
     Wanted into(@Nullable Schema member) {
-      return new Wanted(
-          ordinal,
-          field,
-          path.subList(1, path.size()),
-          member == null ? null : AvroSchemas.withoutNull(member));
+      Schema next = member == null ? null : AvroSchemas.withoutNull(member);
+      return new Wanted(ordinal, field, path.subList(1, path.size()), next);
+    }
+
+    Optional<Schema> readerOf(Schema.Type type) {
+      return Optional.ofNullable(reader).filter(schema -> schema.getType() == type);
     }
 
     Optional<Schema.Field> readerMember() {
-      return reader == null || reader.getType() != Schema.Type.RECORD
-          ? Optional.empty()
-          : next().pick(namesIn(reader), Names::normalize).map(reader::getField);
+      return readerOf(Schema.Type.RECORD)
+          .flatMap(
+              record -> next().pick(memberNames(record), Names::normalize).map(record::getField));
     }
   }
 
@@ -115,25 +115,22 @@ public final class AvroResolution {
     }
     if ((type == Schema.Type.RECORD || type == Schema.Type.MAP) == wanted.path.isEmpty()) {
       throw new BadValueException(
-          format(
-              "the writer's schema has a %s where the pipeline looks for %s",
-              type.getName(), wanted.field.name()));
+          "the writer's schema has a %s where the pipeline looks for %s",
+          type.getName(), wanted.field.name());
     }
-    Schema reader = wanted.reader;
+    Schema reader = wanted.readerOf(Schema.Type.RECORD).orElse(null);
     if (declared
         && type == Schema.Type.RECORD
         && reader != null
-        && reader.getType() == type
-        && !answersTo(reader, writer.getName())) {
+        && !hasNameOrAlias(reader, writer.getName())) {
       throw new BadValueException(
-          format(
-              "the record holds a %s where the pipeline's schema has a %s. If they are the same, add %1$s to the aliases of %2$s",
-              oneLine(writer.getName()), reader.getName()));
+          "the record holds a %s where the pipeline's schema has a %s. If they are the same, add %1$s to the aliases of %2$s",
+          oneLine(writer.getName()), reader.getName());
     }
   }
 
   /** Avro compares names without their namespaces. */
-  private static boolean answersTo(Schema reader, String name) {
+  private static boolean hasNameOrAlias(Schema reader, String name) {
     return Stream.concat(Stream.of(reader.getName()), reader.getAliases().stream())
         .anyMatch(own -> own.substring(own.lastIndexOf('.') + 1).equals(name));
   }
@@ -147,7 +144,7 @@ public final class AvroResolution {
       Optional<String> member =
           declared && own != null
               ? counterpart(own, requireNonNull(each.reader), writer)
-              : each.next().pick(namesIn(writer), Names::normalize);
+              : each.next().pick(memberNames(writer), Names::normalize);
       if (member.isPresent()) {
         byMember.put(member.get(), below);
       } else if (own != null) {
@@ -160,9 +157,8 @@ public final class AvroResolution {
       List<Wanted> inside = byMember.get(member.name());
       if (!inside.isEmpty() && written.isEncrypted().test(writer, member)) {
         throw new BadValueException(
-            format(
-                "%s is encrypted by a rule of its schema, and Kiosko cannot decrypt. Leave it out of fields",
-                inside.get(0).field.name()));
+            "%s is encrypted by a rule of its schema, and Kiosko cannot decrypt. Leave it out of fields",
+            inside.get(0).field.name());
       }
       members.add(resolve(member.schema(), inside));
     }
@@ -180,7 +176,7 @@ public final class AvroResolution {
             .flatMap(other -> other.aliases().stream())
             .collect(toSet());
     List<String> available =
-        namesIn(writer).stream().filter(name -> !renamed.contains(name)).toList();
+        memberNames(writer).stream().filter(name -> !renamed.contains(name)).toList();
     Set<String> taken = others.stream().map(Schema.Field::name).collect(toSet());
     List<String> names = Stream.concat(Stream.of(own.name()), own.aliases().stream()).toList();
     return names.stream()
@@ -196,28 +192,20 @@ public final class AvroResolution {
   }
 
   private AvroBinding entries(Schema writer, List<Wanted> wanted) {
-    Map<String, List<Wanted>> byKey = new HashMap<>();
+    ListMultimap<String, Wanted> byKey = ArrayListMultimap.create();
     for (Wanted each : wanted) {
-      Schema reader = each.reader;
-      byKey
-          .computeIfAbsent(each.next().normal(), unused -> new ArrayList<>())
-          .add(
-              each.into(
-                  reader != null && reader.getType() == Schema.Type.MAP
-                      ? reader.getValueType()
-                      : null));
+      Schema values = each.readerOf(Schema.Type.MAP).map(Schema::getValueType).orElse(null);
+      byKey.put(each.next().normal(), each.into(values));
     }
     return new AvroBinding.Entries(
         writer.getValueType(),
-        byKey.entrySet().stream()
-            .collect(
-                toMap(Map.Entry::getKey, key -> resolve(writer.getValueType(), key.getValue()))),
+        Maps.toMap(byKey.keySet(), key -> resolve(writer.getValueType(), byKey.get(key))),
         wanted.stream().collect(toMap(Wanted::ordinal, Wanted::next)));
   }
 
   private AvroBinding.Target target(Schema writer, Wanted wanted) {
     return new AvroBinding.Target(
-        wanted.ordinal, AvroMeaning.of(writer, wanted.reader, declared, wanted.field));
+        wanted.ordinal, AvroLogicalTypes.of(writer, wanted.reader, declared, wanted.field));
   }
 
   /**
@@ -238,15 +226,13 @@ public final class AvroResolution {
             : reader;
     requireShape(schema, wanted);
     if (schema.getType() == Schema.Type.RECORD) {
-      return wanted
-          .readerMember()
-          .flatMap(
-              member ->
-                  defaultIn(
-                      json.has(member.name())
-                          ? json.get(member.name())
-                          : Accessor.defaultValue(member),
-                      wanted.into(member.schema())));
+      Schema.Field member = wanted.readerMember().orElse(null);
+      if (member == null) {
+        return Optional.empty();
+      }
+      JsonNode value =
+          json.has(member.name()) ? json.get(member.name()) : Accessor.defaultValue(member);
+      return defaultIn(value, wanted.into(member.schema()));
     }
     if (schema.getType() == Schema.Type.MAP) {
       return wanted
@@ -262,11 +248,7 @@ public final class AvroResolution {
           case BYTES, FIXED -> json.textValue().getBytes(StandardCharsets.ISO_8859_1);
           default -> json.textValue();
         };
-    UnaryOperator<Object> meaning = AvroMeaning.of(schema, schema, declared, wanted.field);
+    UnaryOperator<Object> meaning = AvroLogicalTypes.of(schema, schema, declared, wanted.field);
     return Optional.of(meaning == null ? stored : meaning.apply(stored));
-  }
-
-  private static List<String> namesIn(Schema record) {
-    return record.getFields().stream().map(Schema.Field::name).toList();
   }
 }

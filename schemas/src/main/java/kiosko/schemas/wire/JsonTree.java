@@ -24,9 +24,9 @@ import kiosko.schemas.value.Field;
 import kiosko.schemas.value.PathStep;
 import org.jspecify.annotations.Nullable;
 
-/** Reads fields from a JSON object that is held whole. */
+/** Reads a pipeline's fields from a JSON object, by parsing it into a tree. */
 public final class JsonTree {
-  /** Strict about what JSON leaves open, and exact about numbers. */
+  /** Refuses duplicate keys and trailing text, and keeps every digit of a number. */
   public static final JsonMapper MAPPER =
       JsonMapper.builder(
               JsonFactory.builder()
@@ -48,9 +48,9 @@ public final class JsonTree {
     this.paths = PathStep.pathsOf(fields);
   }
 
-  /** Jackson takes overlong UTF-8, and so reads different bytes as the same text. */
+  /** Jackson accepts overlong UTF-8, and so reads different bytes as the same text. */
   public static byte[] requireUnicode(byte[] json) {
-    // Jackson also reads UTF-16, which has a zero byte at once, or after its mark.
+    // Jackson also reads UTF-16, which has a zero among its first four bytes.
     if (!Utf8.isWellFormed(json)
         && !Bytes.contains(Arrays.copyOf(json, Math.min(4, json.length)), (byte) 0)) {
       throw new BadValueException("this is not valid JSON: it is not UTF-8 text");

@@ -1,10 +1,11 @@
-package kiosko.inputs.file;
+package kiosko.producer.replay;
 
 import static kiosko.core.text.Text.format;
 
 import java.util.List;
 import java.util.regex.Pattern;
 import kiosko.core.text.Text;
+import kiosko.inputs.file.RowFile;
 import kiosko.inputs.file.RowFile.Line;
 import kiosko.schemas.value.Field;
 import org.jspecify.annotations.Nullable;
@@ -12,10 +13,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Refuses a spreadsheet's row of totals, which as an order would count the others twice.
  *
- * <p>An order may show any one sign of such a row: a customer is called Total, or three units
- * follow one and two. So a row needs two, unless the word is its whole id.
+ * <p>A real order may show one sign of such a row: its customer is called Total, or its quantity is
+ * the sum of those above. So a row is refused on two signs, or if its whole id is such a word.
  */
-public final class TotalsRows {
+final class TotalsRows {
   private static final Pattern LABEL =
       Pattern.compile(
           "(?iu)(.*\\s)?((sub-?|grand|sous-)?tota(l|ls|le|al|ux)|sum|suma|somme|(zwischen)?summe|gesamt\\p{L}*|итого|合計|合计|总计)[:.]?(\\s.*)?");
@@ -32,7 +33,7 @@ public final class TotalsRows {
   private long rows;
   private @Nullable Line suspectIfLast;
 
-  public TotalsRows(RowFile file, List<Field> fields, List<String> id) {
+  TotalsRows(RowFile file, List<Field> fields, List<String> id) {
     this.file = file;
     this.fields = fields;
     this.id = id.stream().map(Field.names(fields)::indexOf).toList();
@@ -41,8 +42,8 @@ public final class TotalsRows {
     this.withDigits = new long[fields.size()];
   }
 
-  /** Takes each typed row in turn. */
-  public void check(Line line) {
+  /** Call it with each typed row, in order. */
+  void check(Line line) {
     @Nullable Object[] values = line.values();
     int numbers = 0;
     int summed = 0;
@@ -72,8 +73,8 @@ public final class TotalsRows {
     add(values);
   }
 
-  /** Follows the last row. */
-  public void finish() {
+  /** Call it after the last row. */
+  void finish() {
     if (suspectIfLast != null) {
       refuse(
           suspectIfLast,
@@ -94,11 +95,10 @@ public final class TotalsRows {
     return DIGIT.matcher(text).find();
   }
 
-  private void refuse(Line line, String input) {
+  private void refuse(Line line, String evidence) {
     throw file.mistake(
         line.number(),
-        format(
-            "this looks like a row of totals, which would count the other orders twice: %s. Delete it. If it is an order, send the orders as JSON Lines",
-            input));
+        "this looks like a row of totals, which would count the other orders twice: %s. Delete it. If it is an order, send the orders as JSON Lines",
+        evidence);
   }
 }

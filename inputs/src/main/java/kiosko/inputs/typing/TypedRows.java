@@ -1,4 +1,4 @@
-package kiosko.inputs.file;
+package kiosko.inputs.typing;
 
 import static java.util.stream.Collectors.toSet;
 
@@ -9,21 +9,20 @@ import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import kiosko.inputs.file.RowFile;
 import kiosko.inputs.file.RowFile.Line;
 import kiosko.schemas.pipeline.CsvSettings;
 import kiosko.schemas.value.Conversion;
 import kiosko.schemas.value.Field;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A file's rows in the types of some fields. A value that does not fit is refused with its line.
- */
+/** A file's rows in the fields' types. A value that does not fit is refused with its line. */
 public final class TypedRows {
   private final Supplier<Stream<Line>> source;
-  private final List<ColumnSpelling> columns;
+  private final List<ColumnParser> columns;
 
   /**
-   * Reads as much of the file as it takes to learn how its numbers and dates are spelled.
+   * Reads as much of the file as it takes to detect the formats of its numbers and dates.
    *
    * @param conversions one for each field
    * @param prepare sees each row first, as the file holds it
@@ -34,24 +33,23 @@ public final class TypedRows {
       List<Conversion> conversions,
       UnaryOperator<Line> prepare,
       CsvSettings settings,
-      long rowsSurveyed) {
+      long rowsToDetect) {
     this.source = () -> file.read(fields).map(prepare);
     this.columns =
         IntStream.range(0, fields.size())
-            .mapToObj(i -> new ColumnSpelling(file, fields.get(i), settings, conversions.get(i)))
+            .mapToObj(i -> new ColumnParser(file, fields.get(i), settings, conversions.get(i)))
             .toList();
     try (Stream<Line> lines = source.get()) {
       lines
-          .limit(rowsSurveyed)
-          .takeWhile(line -> columns.stream().anyMatch(ColumnSpelling::isOpen))
+          .limit(rowsToDetect)
+          .takeWhile(line -> columns.stream().anyMatch(ColumnParser::isUndecided))
           .forEach(this::observe);
     }
-    // One program wrote the whole file, so numbers that leave their decimal mark open have the
-    // others'.
+    // One program wrote the file, so an undecided column has the decimal mark of the others.
     Set<Integer> marks =
         columns.stream().flatMap(column -> column.provenDecimalMark().stream()).collect(toSet());
     columns.forEach(
-        column -> column.settle(marks.size() == 1 ? marks.stream().findFirst() : Optional.empty()));
+        column -> column.decide(marks.size() == 1 ? marks.stream().findFirst() : Optional.empty()));
   }
 
   /** The stream must be closed. */

@@ -1,4 +1,4 @@
-package kiosko.inputs.file;
+package kiosko.inputs.typing;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -19,8 +19,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Dates and times as people write them. Only day-or-month-first is left open. */
-enum TimeSpelling {
+/** Dates and times as people write them. The two differ only in how they read 01/02/2024. */
+enum TimeParser {
   DAY_FIRST,
   MONTH_FIRST;
 
@@ -28,7 +28,8 @@ enum TimeSpelling {
       Pattern.compile(
           "(?i)(.+?),?[T\\s]\\s*(\\d{1,2}):(\\d{2})(?::(\\d{2})(?:[.,](\\d{1,9}))?)?"
               + "[\\s\\u202F]*(?:([ap])\\.?m\\.?)?\\s*(Z|UTC|GMT|[-+]\\d{2}(?::?\\d{2}){0,2})?");
-  // Oracle and Db2 part a time with points, and SQL Server puts a colon before its milliseconds.
+  // Oracle and Db2 separate hours and minutes with points, and SQL Server puts a colon before its
+  // milliseconds.
   private static final Pattern DATABASE_CLOCK =
       Pattern.compile(
           "(?<=\\d)[- ](\\d\\d)\\.(\\d\\d)\\.(\\d\\d)(?=$|[., ])|(?<=:\\d\\d:\\d\\d):(?=\\d{3}(?!\\d))");

@@ -1,4 +1,4 @@
-package kiosko.inputs.file;
+package kiosko.inputs.typing;
 
 import java.math.BigDecimal;
 import java.time.LocalDate;
@@ -14,18 +14,15 @@ import kiosko.schemas.value.ValueType;
 import kiosko.schemas.value.ValueType.Kind;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The narrowest type that holds every value of a column. It is for drafting a pipeline, never for
- * reading by.
- */
+/** The narrowest type that holds every value of a column. Only drafts of a pipeline use it. */
 public final class TypeGuess {
-  private static final List<NumberSpelling> SPELLINGS =
-      List.of(new NumberSpelling('.', false), new NumberSpelling(',', false));
+  private static final List<NumberParser> NUMBER_PARSERS =
+      List.of(new NumberParser('.', false), new NumberParser(',', false));
 
   private TypeGuess() {}
 
   public static Field of(String name, List<@Nullable String> values) {
-    // As a number, 00000000 is a code.
+    // 00000000 is a null date, but here it is more likely a code.
     Predicate<String> isNull =
         text -> NullWords.isNull(text, ValueType.of(Kind.DATE)) && !text.matches("0+");
     List<String> present =
@@ -46,8 +43,8 @@ public final class TypeGuess {
     if (values.stream().anyMatch(text -> text.matches("0\\d.*|\\+.*"))) {
       return Optional.empty();
     }
-    return SPELLINGS.stream()
-        .flatMap(spelling -> readAll(values, spelling::read).stream())
+    return NUMBER_PARSERS.stream()
+        .flatMap(parser -> readAll(values, parser::read).stream())
         .findFirst()
         .flatMap(numbers -> numberType(numbers.stream().map(BigDecimal.class::cast).toList()));
   }
@@ -55,10 +52,7 @@ public final class TypeGuess {
   private static Optional<ValueType> numberType(List<BigDecimal> numbers) {
     int scale = numbers.stream().mapToInt(BigDecimal::scale).max().orElseThrow();
     int digits =
-        numbers.stream()
-            .mapToInt(number -> number.precision() - number.scale())
-            .max()
-            .orElseThrow();
+        numbers.stream().mapToInt(each -> each.precision() - each.scale()).max().orElseThrow();
     if (scale == 0) {
       return digits > 18
           ? Optional.empty()
@@ -68,15 +62,11 @@ public final class TypeGuess {
   }
 
   private static Optional<ValueType> time(List<String> values) {
-    return Stream.of(TimeSpelling.values())
-        .flatMap(spelling -> readAll(values, spelling::read).stream())
+    return Stream.of(TimeParser.values())
+        .flatMap(parser -> readAll(values, parser::read).stream())
         .findFirst()
-        .map(
-            times ->
-                ValueType.of(
-                    times.stream().allMatch(LocalDate.class::isInstance)
-                        ? Kind.DATE
-                        : Kind.TIMESTAMP));
+        .map(times -> times.stream().allMatch(LocalDate.class::isInstance))
+        .map(onlyDates -> ValueType.of(onlyDates ? Kind.DATE : Kind.TIMESTAMP));
   }
 
   private static Optional<ValueType> bool(List<String> values) {

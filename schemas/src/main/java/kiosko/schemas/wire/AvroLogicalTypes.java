@@ -1,7 +1,6 @@
 package kiosko.schemas.wire;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static kiosko.core.text.Text.format;
 
 import com.google.common.base.Utf8;
 import java.math.BigDecimal;
@@ -22,10 +21,10 @@ import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** What a stored number, symbol or run of bytes means, by the logical types of both schemas. */
-final class AvroMeaning {
+final class AvroLogicalTypes {
   private static final int MAX_DECIMAL_BYTES = 64;
 
-  private AvroMeaning() {}
+  private AvroLogicalTypes() {}
 
   /**
    * Null where the value is meant as it is stored. The writer's logical type decides, and the
@@ -35,11 +34,11 @@ final class AvroMeaning {
    */
   static @Nullable UnaryOperator<Object> of(
       Schema writer, @Nullable Schema reader, boolean declared, Field field) {
-    Schema lender = reader == null || hasLogicalType(writer) ? writer : branchFor(writer, reader);
+    Schema typed = reader == null || hasLogicalType(writer) ? writer : branchFor(writer, reader);
     return switch (writer.getType()) {
-      case INT, LONG -> field.type().isNumber() ? null : time(writer, lender, declared, field);
-      case BYTES, FIXED -> bytes(declared ? lender : writer, field);
-      case ENUM -> symbol(lender);
+      case INT, LONG -> field.type().isNumber() ? null : time(writer, typed, declared, field);
+      case BYTES, FIXED -> bytes(declared ? typed : writer, field);
+      case ENUM -> symbol(typed);
       default -> null;
     };
   }
@@ -58,15 +57,16 @@ final class AvroMeaning {
   }
 
   private static @Nullable UnaryOperator<Object> time(
-      Schema writer, Schema lender, boolean declared, Field field) {
-    AvroTime time = AvroTime.of(lender).orElse(null);
+      Schema writer, Schema typed, boolean declared, Field field) {
+    AvroTime time = AvroTime.of(typed).orElse(null);
     if (time == null) {
       return null;
     }
     if (hasLogicalType(writer)) {
       return count -> time.read(((Number) count).longValue());
     }
-    // The writer did not say its unit. A count that is left as it is gets the advice that fits it.
+    // The writer gave no unit. A count of an unlikely size stays a number, so that its rejection
+    // can suggest the right format.
     return field.timeFormat() != null
         ? null
         : stored -> {
@@ -85,8 +85,7 @@ final class AvroMeaning {
       return stored -> {
         byte[] bytes = (byte[]) stored;
         if (bytes.length == 0 || bytes.length > MAX_DECIMAL_BYTES) {
-          throw new BadValueException(
-              format("%s is a decimal of %,d bytes", field.name(), bytes.length));
+          throw new BadValueException("%s is a decimal of %,d bytes", field.name(), bytes.length);
         }
         return new BigDecimal(new BigInteger(bytes), decimal.getScale());
       };

@@ -1,4 +1,4 @@
-package kiosko.inputs.file;
+package kiosko.inputs.typing;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -9,7 +9,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Numbers as people write them: {@code $1,299.00}, {@code 1.299,00 €}, {@code (12.50)}. */
-final class NumberSpelling {
+final class NumberParser {
   private static final String SPACE = "[\\s\\u00A0\\u202F]*";
   // Before or after the digits, never among them; and cents are not a currency.
   private static final String SIGN = "[A-Z]{0,2}[\\p{Sc}&&[^¢]]";
@@ -19,7 +19,7 @@ final class NumberSpelling {
 
   private final Pattern digits;
 
-  NumberSpelling(char decimalMark, boolean allowExponent) {
+  NumberParser(char decimalMark, boolean allowExponent) {
     String separator = "[" + (decimalMark == '.' ? ',' : '.') + " '\u2019\u00A0\u202F]";
     String thousands = "|[1-9]\\d{0,2}(?:" + separator + "\\d{3})+";
     String lakhs = decimalMark == '.' ? "|[1-9]\\d?(?:,\\d{2})+,\\d{3}" : "";
