@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What to audit.
  *
- * @param topic null takes the one that the tables were filled from
+ * @param topic null means the topic that the tables were filled from
  * @param waitForJob how long to wait for a job that is not running now, as while it restarts
  */
 public record AuditSettings(

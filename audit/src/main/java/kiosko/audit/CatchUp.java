@@ -3,16 +3,15 @@ package kiosko.audit;
 import static kiosko.core.text.Text.counted;
 import static kiosko.core.text.Text.format;
 
+import com.google.common.collect.Comparators;
 import java.time.Duration;
-import java.util.Collections;
-import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import kiosko.core.kafka.Offsets;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.kafka.TopicState;
-import kiosko.tables.commit.CommitRecord;
+import kiosko.core.time.Time;
+import kiosko.tables.commit.ConsumedOffsets;
 import kiosko.tables.commit.PinnedTables;
 import kiosko.tables.storage.WriterLock;
 
@@ -25,42 +24,44 @@ final class CatchUp {
   private CatchUp() {}
 
   static void await(
-      AuditSettings settings, TopicAdmin admin, TopicState target, Consumer<String> progress) {
+      AuditSettings settings,
+      TopicAdmin admin,
+      TopicState target,
+      Time time,
+      Consumer<String> progress) {
     long nearest = Long.MAX_VALUE;
-    long lastMoved = System.nanoTime();
-    long lastSaid = lastMoved - STALLED.toNanos();
+    long lastMoved = time.nanos();
+    long lastReported = lastMoved - STALLED.toNanos();
     while (true) {
-      Optional<CommitRecord> record = PinnedTables.lastRecord(settings.out());
-      record.ifPresent(
-          last -> last.state().consumed().requireSameTopicId(target.id(), settings.out()));
-      Offsets position = record.map(last -> last.state().consumed().end()).orElse(Offsets.NONE);
-      if (record.isPresent() && position.reaches(target.end())) {
+      Optional<ConsumedOffsets> known =
+          PinnedTables.lastRecord(settings.out()).map(record -> record.state().consumed());
+      known.ifPresent(consumed -> consumed.requireSameTopicId(target.id(), settings.out()));
+      Offsets position = known.map(ConsumedOffsets::end).orElse(Offsets.NONE);
+      if (known.isPresent() && position.reaches(target.end())) {
         return;
       }
-      long now = System.nanoTime();
-      if (position.distanceTo(target.end()) < nearest) {
-        nearest = position.distanceTo(target.end());
+      long now = time.nanos();
+      long behind = position.distanceTo(target.end());
+      if (behind < nearest) {
+        nearest = behind;
         lastMoved = now;
       }
-      Duration patience = settings.waitForJob();
+      Duration timeout = settings.waitForJob();
       if (WriterLock.isHeld(settings.out())) {
         boolean blocked =
-            record.isPresent()
+            known.isPresent()
                 && position.reaches(admin.require(target.name()).stable().min(target.end()));
-        patience =
-            blocked ? BEHIND_AN_OPEN_TRANSACTION : Collections.max(List.of(STALLED, patience));
+        timeout = blocked ? BEHIND_AN_OPEN_TRANSACTION : Comparators.max(STALLED, timeout);
       }
-      if (now - lastMoved >= patience.toNanos()) {
+      if (now - lastMoved >= timeout.toNanos()) {
         return;
       }
-      if (now - lastSaid > Duration.ofSeconds(5).toNanos()) {
+      if (now - lastReported > Duration.ofSeconds(5).toNanos()) {
         progress.accept(
-            format(
-                "Waiting for the job, which is %s behind.",
-                counted(position.distanceTo(target.end()), "offset")));
-        lastSaid = now;
+            format("Waiting for the job, which is %s behind.", counted(behind, "offset")));
+        lastReported = now;
       }
-      LockSupport.parkNanos(POLL.toNanos());
+      time.sleep(POLL);
     }
   }
 }

@@ -14,12 +14,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
 
-/**
- * Lists the files that hold a Parquet dimension's rows.
- *
- * <p>A table format keeps files whose rows are deleted or were never committed, and only its log
- * tells them apart. So the folders above each file are searched for one.
- */
+/** Lists the files that hold a Parquet dimension's rows. */
 final class ParquetFolder {
   private static final Pattern NOT_FOR_READERS = Pattern.compile("\\..*|_[^=]*|.*\\._COPYING_");
 
@@ -44,8 +39,8 @@ final class ParquetFolder {
 
   private void visit(Path path) throws IOException {
     Path real = path.toRealPath();
-    for (Path above = real; above != null && searched.add(above); above = above.getParent()) {
-      searchForLog(above);
+    for (Path above : TableFormat.requireOutsideTables(real, searched, this::refusal)) {
+      readSparkLog(above);
     }
     if (!Files.isDirectory(real)) {
       if (Files.size(real) > 0 && isCommitted(real)) {
@@ -64,18 +59,17 @@ final class ParquetFolder {
     }
   }
 
-  private void searchForLog(Path folder) throws IOException {
-    TableFormat format = TableFormat.at(folder).orElse(null);
-    if (format == TableFormat.DELTA) {
-      throw new RefusedException(
-          "Cannot read %s as plain Parquet: its files belong to the Delta table %s, and may hold deleted rows. Set path to that table, with any partition column under join.",
-          root, folder);
-    }
-    if (format != null) {
-      throw new RefusedException(
-          "Cannot read %s as plain Parquet: its files belong to the %s table %s, and may hold deleted rows. Export the table as Parquet, CSV or Delta, to a folder outside it.",
-          root, format == TableFormat.HUDI ? "Hudi" : "Iceberg", folder);
-    }
+  private RefusedException refusal(TableFormat format, Path table) {
+    return format == TableFormat.DELTA
+        ? new RefusedException(
+            "Cannot read %s as plain Parquet: its files belong to the Delta table %s, and may hold deleted rows. Set path to that table, with any partition column under join.",
+            root, table)
+        : new RefusedException(
+            "Cannot read %s as plain Parquet: its files belong to the %s table %s, and may hold deleted rows. Export the table as Parquet, CSV or Delta, to a folder outside it.",
+            root, format == TableFormat.HUDI ? "Hudi" : "Iceberg", table);
+  }
+
+  private void readSparkLog(Path folder) throws IOException {
     Optional<Path> sparkLog = SparkSinkLog.in(folder);
     if (sparkLog.isPresent()) {
       Set<String> names = new HashSet<>();

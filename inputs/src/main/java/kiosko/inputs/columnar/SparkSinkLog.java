@@ -14,7 +14,7 @@ import kiosko.schemas.wire.JsonTree;
 public final class SparkSinkLog {
   private SparkSinkLog() {}
 
-  /** Empty unless a stream of Spark's writes to the folder. */
+  /** Empty unless a Spark streaming query writes to the folder. */
   public static Optional<Path> in(Path folder) {
     return Optional.of(folder.resolve("_spark_metadata")).filter(Files::isDirectory);
   }

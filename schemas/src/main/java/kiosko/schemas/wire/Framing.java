@@ -19,7 +19,7 @@ public final class Framing {
   private static final String COMPRESSED =
       "-compressed. Send it uncompressed, and let the producer's compression.type compress it";
 
-  /** By the bytes that such a value starts with. */
+  /** Advice on a file or a compressed value, by its first bytes in hex. */
   private static final Map<String, String> WRAPPED =
       Map.of(
           "4f626a01", "a whole Avro file: send one order a record",
@@ -56,7 +56,7 @@ public final class Framing {
     return ByteBuffer.wrap(value).getInt(1);
   }
 
-  /** Whether a value starts as one behind the header of any likely schema id would. */
+  /** Whether the value may start with Confluent's header. Likely schema ids start with a zero. */
   public static boolean mayBeFramed(byte[] value) {
     return value.length > CONFLUENT_HEADER && value[0] == 0 && value[1] == 0;
   }
@@ -65,10 +65,13 @@ public final class Framing {
     return ByteBuffer.allocate(CONFLUENT_HEADER).put((byte) 0).putInt(schemaId).array();
   }
 
-  /**
-   * A sentence to follow the reason why a record is malformed; empty if there is nothing to add.
-   */
+  /** What to append to the reason why a record is malformed; empty if there is no advice. */
   public static String advice(byte @Nullable [] value, WireFormat declared) {
+    return advice(value, declared, "set format:");
+  }
+
+  /** {@code howToSet} comes before the name of the likely format. */
+  public static String advice(byte @Nullable [] value, WireFormat declared, String howToSet) {
     if (value == null || value.length == 0) {
       return "";
     }
@@ -82,10 +85,10 @@ public final class Framing {
     return likely == declared
         ? ""
         : switch (likely) {
-          case JSON -> ". It looks like JSON: set format: json";
+          case JSON -> ". It looks like JSON: " + howToSet + " json";
           case CONFLUENT ->
-              ". It looks like it has a schema registry's header: set format: confluent";
-          case AVRO -> ". It may be plain Avro: set format: avro";
+              ". It looks like it has a schema registry's header: " + howToSet + " confluent";
+          case AVRO -> ". It may be plain Avro: " + howToSet + " avro";
         };
   }
 

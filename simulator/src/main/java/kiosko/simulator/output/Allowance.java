@@ -1,8 +1,10 @@
 package kiosko.simulator.output;
 
+import static kiosko.core.failure.Setting.JOB_ALLOW;
+
 import java.util.Locale;
 
-/** What stands in the way of a pass, unless the user allows it. */
+/** A condition that prevents a pass, unless the user allows it. */
 public enum Allowance {
   /** The output repeats an order as often as the input does. */
   RESENDS,
@@ -10,11 +12,11 @@ public enum Allowance {
   RETENTION,
   /** Compaction may have removed records of the input or of the output. */
   COMPACTION,
-  /** Beside the Parquet files that count are others that a reader of the folder would meet. */
+  /** The Parquet folder also has torn or temporary files, which its readers would open. */
   LEFTOVERS;
 
-  /** As the command line gives it. */
+  /** How the user allows it. */
   String option() {
-    return "--job-allow " + name().toLowerCase(Locale.ROOT);
+    return JOB_ALLOW + " " + name().toLowerCase(Locale.ROOT);
   }
 }

@@ -14,9 +14,9 @@ import kiosko.core.kafka.TopicState;
  * order.
  *
  * @param cause a sentence, without its full stop
- * @param cure how to get a verdict without the allowance, as an imperative
+ * @param fix how to get a verdict without the allowance, as an imperative
  */
-record BlindSpot(Allowance allowance, String cause, String cure) {
+record BlindSpot(Allowance allowance, String cause, String fix) {
   /** {@code records} is how many committed records the topic was found to hold. */
   static List<BlindSpot> ofTopic(TopicAdmin admin, TopicState topic, long records) {
     List<BlindSpot> spots = new ArrayList<>();
@@ -30,20 +30,16 @@ record BlindSpot(Allowance allowance, String cause, String cure) {
     // With a record at every offset, nothing has been compacted away, whatever the settings.
     if (records < topic.earliest().distanceTo(topic.stable())) {
       Optional<Boolean> compacted = admin.isCompacted(topic.name());
-      if (compacted.isEmpty()) {
-        spots.add(
-            new BlindSpot(
-                Allowance.COMPACTION,
-                format(
-                    "Topic %s has gaps in its offsets, and this client may not ask whether it is compacted",
-                    topic.name()),
-                "Grant DescribeConfigs on it"));
-      } else if (compacted.get()) {
-        spots.add(
-            new BlindSpot(
-                Allowance.COMPACTION,
-                format("Topic %s is compacted, and has gaps in its offsets", topic.name()),
-                "Test with cleanup.policy=delete"));
+      if (compacted.orElse(true)) {
+        String cause =
+            compacted.isPresent()
+                ? "is compacted, and has gaps in its offsets"
+                : "has gaps in its offsets, and this client may not ask whether it is compacted";
+        String fix =
+            compacted.isPresent()
+                ? "Test with cleanup.policy=delete"
+                : "Grant DescribeConfigs on it";
+        spots.add(new BlindSpot(Allowance.COMPACTION, "Topic " + topic.name() + " " + cause, fix));
       }
     }
     return spots;
@@ -54,9 +50,9 @@ record BlindSpot(Allowance allowance, String cause, String cure) {
     return allowance != Allowance.LEFTOVERS;
   }
 
-  String doubt() {
+  String inconclusiveReason() {
     return format(
-        "%s. That may hide a lost or doubled order. %s, or judge the rest with %s.",
-        cause, cure, allowance.option());
+        "%s. That may hide a lost or doubled order. %s, or check the rest with %s.",
+        cause, fix, allowance.option());
   }
 }

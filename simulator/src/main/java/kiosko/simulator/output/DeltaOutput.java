@@ -28,7 +28,7 @@ final class DeltaOutput implements JobOutput {
     }
   }
 
-  /** Reads the new log entries themselves, since opening the table takes too long. */
+  /** Reads the new log entries directly, since opening the table takes too long. */
   @Override
   public long rowsSeen() {
     for (; Files.exists(entry(version + 1)); version++) {
@@ -53,7 +53,7 @@ final class DeltaOutput implements JobOutput {
   @Override
   public Pinned pin() {
     return new Pinned(
-        exists() ? TableIds.of(new DeltaRows(table), id) : Rows.NONE, false, List.of());
+        exists() ? OutputIds.inTable(new DeltaRows(table), id) : Rows.NONE, false, List.of());
   }
 
   private boolean exists() {
@@ -64,7 +64,7 @@ final class DeltaOutput implements JobOutput {
     return table.resolve(format("_delta_log/%020d.json", number));
   }
 
-  /** One, for a writer that keeps no statistics. */
+  /** A file without statistics counts as one row. */
   private static long rowsAddedBy(JsonNode action) {
     try {
       return JsonTree.MAPPER

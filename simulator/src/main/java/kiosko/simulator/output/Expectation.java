@@ -5,7 +5,7 @@ import kiosko.core.kafka.Offsets;
 /**
  * Which of the input's orders an output must have. It may have the others.
  *
- * @param from a job that starts at the end of a topic never sees the orders before this
+ * @param from orders before this were sent before the job started, which may have skipped them
  * @param until orders from here on were sent after the audit began
  * @param mayBuffer whether the last orders of a partition, if absent, count as pending and not as
  *     lost

@@ -1,12 +1,13 @@
 package kiosko.simulator.output;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static kiosko.core.failure.Setting.JOB_ID_FIELD;
+import static kiosko.core.failure.Setting.JOB_OUTPUT_FORMAT;
+import static kiosko.core.failure.Setting.JOB_OUTPUT_SCHEMA;
 import static kiosko.core.text.Text.counted;
 import static kiosko.core.text.Text.format;
 
-import com.google.common.base.Stopwatch;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -16,7 +17,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import kiosko.core.failure.Causes;
@@ -37,19 +37,18 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.IsolationLevel;
 import org.jspecify.annotations.Nullable;
 
-/** How often each id is in the input, and in one moment of the output. */
+/** Reads the input, and the output as it is at one moment, and counts each id in both. */
 final class IdCount {
-  private static final Duration COMMIT_TIMEOUT = Duration.ofSeconds(5);
-
   final Expectation expected;
   final Pipeline pipeline;
   final JobOutput.Pinned output;
   final TopicState input;
   final IdTable table;
+  final IdTable.Totals totals;
   final List<BlindSpot> inputBlindSpots;
   final List<BlindSpot> outputBlindSpots;
 
-  /** Of the output's rows that match nothing in the input. */
+  /** Examples of the unknown rows: those whose id is not in the input. */
   final List<List<String>> firstUnknownIds = new ArrayList<>();
 
   @Nullable Finding firstUnreadable;
@@ -61,11 +60,11 @@ final class IdCount {
   long unreadableRows;
 
   private final TopicAdmin admin;
-  private final ReferenceModel rules;
-  private final IdFormat ids;
+  private final ReferenceModel model;
+  private final OutputIds outputIds;
   private final ReferenceDecoder decoder;
   private final int joinedWidth;
-  private final Map<Reason, Long> dirt = new EnumMap<>(Reason.class);
+  private final Map<Reason, Long> rejects = new EnumMap<>(Reason.class);
 
   /** The slots of unmatched orders, by the dimensions that they miss. */
   private final Map<BitSet, BitSet> unmatched = new HashMap<>();
@@ -73,25 +72,29 @@ final class IdCount {
   private long recordsRead;
 
   IdCount(
-      TopicAdmin admin, String topic, Expectation expected, ReferenceModel rules, JobOutput job) {
+      TopicAdmin admin,
+      ReferenceModel model,
+      Expectation expected,
+      JobOutput.Pinned output,
+      TopicState input) {
     this.admin = admin;
-    this.rules = rules;
-    this.pipeline = rules.snapshot().pipeline();
-    this.ids = new IdFormat(pipeline);
-    this.decoder = rules.newDecoder();
-    this.joinedWidth = rules.snapshot().loaded().joinedColumns().size();
+    this.model = model;
+    this.pipeline = model.loaded().pipeline();
+    this.outputIds = new OutputIds(pipeline);
+    this.decoder = model.newDecoder();
+    this.joinedWidth = model.loaded().joinedColumns().size();
     this.expected = expected;
-    // In this order, so that the input holds all that the output was made from.
-    this.output = job.pin();
-    this.input = onceCommitted(admin, topic);
+    this.output = output;
+    this.input = input;
     this.table = new IdTable(input.earliest().distanceTo(input.stable()));
-    read(IsolationLevel.READ_COMMITTED, this::countSent);
+    readInput(IsolationLevel.READ_COMMITTED, this::countSent);
     this.inputBlindSpots = BlindSpot.ofTopic(admin, input, recordsRead);
     this.outputBlindSpots = readOutput(this::countWritten, this::countUnreadable);
+    this.totals = table.totals();
   }
 
   Counts counts() {
-    return Counts.of(table.sum(table::delivered), reason -> dirt.getOrDefault(reason, 0L));
+    return Counts.of(totals.delivered(), reason -> rejects.getOrDefault(reason, 0L));
   }
 
   /** The most records of the input that retention and compaction can have removed. */
@@ -105,10 +108,10 @@ final class IdCount {
 
   /** Whether waiting for the job would change nothing. */
   boolean isComplete() {
-    return table.sum(table::absent) == 0 && unmatchedThatMayBeLost() == 0 && heldBack().isEmpty();
+    return totals.absent() == 0 && unmatchedThatMayBeLost() == 0 && heldBack().isEmpty();
   }
 
-  /** Why not all that was written before the audit began can be read, if it cannot. */
+  /** Present if an open transaction hides records that were written before the audit began. */
   Optional<String> heldBack() {
     boolean inInput = !input.stable().reaches(expected.until());
     return inInput || output.heldBack()
@@ -119,7 +122,7 @@ final class IdCount {
         : Optional.empty();
   }
 
-  /** A job may keep or drop the orders that miss a dimension, but has no cause to do both. */
+  /** A job may keep or drop the orders that miss a dimension. One that does both lost some. */
   long unmatchedThatMayBeLost() {
     return unmatched.values().stream()
         .filter(slots -> slots.stream().anyMatch(this::isKeptThoughUnmatched))
@@ -128,25 +131,28 @@ final class IdCount {
         .count();
   }
 
-  /** Rows, and not one id of the input among them, mean that they are being misread. */
+  /** Present if the output has rows, but no id of the input: they are probably being misread. */
   Optional<String> misreading() {
     return knownRows > 0 || unknownRows + unreadableRows == 0
         ? Optional.empty()
         : Optional.of(
             format(
-                "None of the output's %s has an id of the input. Check --job-id-field, --job-output-format and --job-output-schema.",
-                counted(unknownRows + unreadableRows, "row")));
+                "None of the output's %s has an id of the input. Check %s, %s and %s.",
+                counted(unknownRows + unreadableRows, "row"),
+                JOB_ID_FIELD,
+                JOB_OUTPUT_FORMAT,
+                JOB_OUTPUT_SCHEMA));
   }
 
   /** Reads the input again, and hands over each record that is an order, with its id. */
   void forEachOrder(
       IsolationLevel isolation, BiConsumer<ConsumerRecord<byte[], byte[]>, List<String>> action) {
-    read(
+    readInput(
         isolation,
         record -> {
           @Nullable Object[] order = decoder.decode(record.value());
           if (order != null) {
-            action.accept(record, ids.ofOrder(order));
+            action.accept(record, model.idOf(order));
           }
         });
   }
@@ -168,18 +174,6 @@ final class IdCount {
     }
   }
 
-  /** A job that reads uncommitted records may be a moment ahead of their commit. */
-  private static TopicState onceCommitted(TopicAdmin admin, String topic) {
-    TopicState state = admin.require(topic);
-    Offsets end = state.end();
-    for (Stopwatch waited = Stopwatch.createStarted();
-        !state.stable().reaches(end) && waited.elapsed().compareTo(COMMIT_TIMEOUT) < 0;
-        state = admin.require(topic)) {
-      LockSupport.parkNanos(Duration.ofMillis(50).toNanos());
-    }
-    return state;
-  }
-
   private void countSent(ConsumerRecord<byte[], byte[]> record) {
     recordsRead++;
     boolean isDue = record.offset() < expected.until().at(record.partition());
@@ -192,7 +186,7 @@ final class IdCount {
       }
       reason = Reason.MALFORMED;
     } else {
-      int slot = table.addSent(ids.ofOrder(order));
+      int slot = table.addSent(model.idOf(order));
       BitSet missed = missedDimensions(order);
       if (!missed.isEmpty()) {
         reason = Reason.UNMATCHED;
@@ -206,23 +200,25 @@ final class IdCount {
     if (isDue) {
       records++;
       tombstones += record.value() == null ? 1 : 0;
-      Optional.ofNullable(reason).ifPresent(kind -> dirt.merge(kind, 1L, Long::sum));
+      if (reason != null) {
+        rejects.merge(reason, 1L, Long::sum);
+      }
     }
   }
 
   private BitSet missedDimensions(@Nullable Object[] order) {
     @Nullable Object[] joined = Arrays.copyOf(order, joinedWidth);
-    List<ReferenceJoin> lookups = rules.lookups();
+    List<ReferenceJoin> joins = model.joins();
     BitSet missed = new BitSet();
-    for (int i = 0; i < lookups.size(); i++) {
-      missed.set(i, !ReferenceJoin.joinAll(lookups.subList(i, i + 1), joined));
+    for (int i = 0; i < joins.size(); i++) {
+      missed.set(i, !joins.get(i).join(joined, optionalMiss -> {}));
     }
     return missed;
   }
 
-  /** Not so an id that is in the output for another record of the input, which matched. */
+  /** An id that is required is in the output for another record of the input, which matched. */
   private boolean isKeptThoughUnmatched(int slot) {
-    return table.written(slot) > 0 && table.delivered(slot) == 0;
+    return table.written(slot) > 0 && !table.isRequired(slot);
   }
 
   private void countWritten(List<String> id) {
@@ -230,33 +226,25 @@ final class IdCount {
     if (slot != IdTable.UNKNOWN) {
       knownRows++;
       table.addWritten(slot);
-    } else if (unknownRows++ < ExampleSampler.MAX_EXAMPLES) {
+    } else if (unknownRows++ < Finding.MAX_EXAMPLES) {
       firstUnknownIds.add(id);
     }
   }
 
   private void countUnreadable(String problem) {
     if (unreadableRows++ == 0) {
-      firstUnreadable =
-          Finding.inOutput(null, "a row of the output has no id that can be read: " + problem);
+      String text = "a row of the output has no id that can be read: " + problem;
+      firstUnreadable = new Finding(Finding.Kind.WRONG, -1, -1, text);
     }
   }
 
   private List<BlindSpot> readOutput(Consumer<List<String>> onId, Consumer<String> onUnreadable) {
     JobOutput.Sink sink =
-        new JobOutput.Sink() {
-          @Override
-          public void row(@Nullable Object[] stored) {
-            try {
-              onId.accept(ids.ofOutput(stored));
-            } catch (BadValueException e) {
-              unreadable(e.detail());
-            }
-          }
-
-          @Override
-          public void unreadable(String problem) {
-            onUnreadable.accept(problem);
+        stored -> {
+          try {
+            onId.accept(outputIds.idOf(stored.get()));
+          } catch (BadValueException e) {
+            onUnreadable.accept(e.detail());
           }
         };
     try {
@@ -266,9 +254,10 @@ final class IdCount {
     }
   }
 
-  private void read(IsolationLevel isolation, Consumer<ConsumerRecord<byte[], byte[]>> action) {
+  private void readInput(
+      IsolationLevel isolation, Consumer<ConsumerRecord<byte[], byte[]>> action) {
     try (RangeReader reader = new RangeReader(admin.connection(), input.name(), isolation)) {
-      input.earliest().rangesTo(input.stable()).forEach(range -> reader.read(range, action));
+      reader.readAll(input, action);
     }
   }
 }

@@ -6,15 +6,25 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.nio.ByteBuffer;
 import java.util.BitSet;
 import java.util.List;
+import java.util.function.IntToLongFunction;
 import java.util.stream.IntStream;
 import kiosko.core.failure.RefusedException;
 
-/** How often each id is in the input and in the output, by 128 bits of its hash. It never grows. */
+/** How often each id is in the input and in the output: a fixed hash table of 128-bit hashes. */
 final class IdTable {
   static final int UNKNOWN = -1;
 
+  /**
+   * Sums over all ids.
+   *
+   * @param delivered required ids that the output has, and {@code absent} those that it lacks
+   * @param doubled rows beyond as many as the input has, of {@code doubledIds} different ids
+   * @param passedOn repeated rows that the input repeats too
+   */
+  record Totals(long delivered, long absent, long doubled, long doubledIds, long passedOn) {}
+
   private static final double LOAD = 0.75;
-  // With the four that a second look at the input may need.
+  // With the four in which OutputEvaluator may count uncommitted records.
   private static final int BYTES_PER_SLOT = 28;
   private static final double MAX_SHARE_OF_HEAP = 0.6;
   private static final long MAX_RECORDS = 1_000_000_000;
@@ -54,7 +64,7 @@ final class IdTable {
     return slot;
   }
 
-  /** The output must have this id. False if that was known. */
+  /** Marks the id as one that the output must have. False if it was marked already. */
   boolean require(int slot) {
     boolean isNew = !required.get(slot);
     required.set(slot);
@@ -78,26 +88,30 @@ final class IdTable {
     written[slot]++;
   }
 
-  long sum(java.util.function.IntUnaryOperator ofSlot) {
-    return IntStream.range(0, sent.length).mapToLong(ofSlot::applyAsInt).sum();
+  Totals totals() {
+    long delivered = 0;
+    long doubled = 0;
+    long doubledIds = 0;
+    long passedOn = 0;
+    for (int slot = 0; slot < sent.length; slot++) {
+      delivered += written[slot] > 0 && required.get(slot) ? 1 : 0;
+      doubled += doubled(slot);
+      doubledIds += Math.min(1, doubled(slot));
+      passedOn += Math.max(0, Math.min(written[slot], sent[slot]) - 1);
+    }
+    return new Totals(delivered, required.cardinality() - delivered, doubled, doubledIds, passedOn);
   }
 
-  int absent(int slot) {
-    return required.get(slot) && written[slot] == 0 ? 1 : 0;
+  long sum(IntToLongFunction ofSlot) {
+    return IntStream.range(0, sent.length).mapToLong(ofSlot).sum();
   }
 
-  int delivered(int slot) {
-    return required.get(slot) && written[slot] > 0 ? 1 : 0;
+  boolean isRequired(int slot) {
+    return required.get(slot);
   }
 
-  /** Copies beyond those that the input has. */
   int doubled(int slot) {
     return Math.max(0, written[slot] - sent[slot]);
-  }
-
-  /** Copies beyond the first that the input has too. */
-  int passedOn(int slot) {
-    return Math.max(0, Math.min(written[slot], sent[slot]) - 1);
   }
 
   int written(int slot) {

@@ -3,26 +3,25 @@ package kiosko.simulator.output;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Supplier;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.value.Field;
 import org.jspecify.annotations.Nullable;
 
-/** What someone else's job has written, as a careful reader sees it. */
+/** The rows that an external job has committed to a topic, a table or a folder. */
 public interface JobOutput extends AutoCloseable {
   /** Takes the rows of an output, one at a time. */
   interface Sink {
-    /** The id's values as they are stored, not yet converted. */
-    void row(@Nullable Object[] id);
-
-    void unreadable(String problem);
+    /** {@code id} gives the id's values as stored, or throws {@code BadValueException}. */
+    void row(Supplier<@Nullable Object[]> id);
   }
 
   /** The rows of one moment, fixed whatever is written later. */
   interface Rows {
     Rows NONE = sink -> List.of();
 
-    /** Returns what may be in the output beyond them. */
+    /** Returns the parts of the output that could not be read. */
     List<BlindSpot> read(Sink sink) throws IOException;
   }
 
@@ -34,13 +33,10 @@ public interface JobOutput extends AutoCloseable {
    */
   record Pinned(Rows rows, boolean heldBack, List<String> notes) {}
 
-  /**
-   * A count that rises by the rows that have appeared. It takes milliseconds, so a kill can follow
-   * a write closely.
-   */
+  /** A running count of rows. It takes milliseconds, so that a kill can closely follow a write. */
   long rowsSeen();
 
-  /** Whether rows are written and wait to become visible. */
+  /** Whether an open transaction hides rows that have been written. */
   default boolean isHeldBack() {
     return false;
   }
@@ -51,7 +47,7 @@ public interface JobOutput extends AutoCloseable {
   default void close() {}
 
   static JobOutput open(OutputSpec spec, Pipeline pipeline, TopicAdmin admin) {
-    List<Field> id = IdFormat.fieldsIn(spec, pipeline);
+    List<Field> id = OutputIds.fieldsIn(spec, pipeline);
     return switch (spec.kind()) {
       case TOPIC ->
           new TopicOutput(

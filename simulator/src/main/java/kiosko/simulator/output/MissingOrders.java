@@ -8,10 +8,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 
-/**
- * Takes the input's orders in each partition's order, and tells the absent ones apart by their
- * place.
- */
+/** Counts absent orders by where they lie in their partitions. Give it orders in offset order. */
 final class MissingOrders {
   private final Set<Integer> begun = new HashSet<>();
   private final Map<Integer, Long> sinceLastDelivered = new TreeMap<>();
@@ -31,19 +28,19 @@ final class MissingOrders {
     return begun.contains(partition);
   }
 
-  /** Those before the first order of their partition that the output has. */
+  /** Absent orders before the first order of their partition that the output has. */
   long leading() {
     return leading;
   }
 
-  /** Those after the last, and those of partitions of which it has none. */
+  /** Absent orders after the last that it has, or in partitions of which it has none. */
   long trailing() {
     return sinceLastDelivered.values().stream().mapToLong(Long::longValue).sum();
   }
 
   /**
    * The partitions of which the output has nothing, though it has the last order of every other. A
-   * job that holds orders back would do so in the others too, so this one does not read them.
+   * job that holds orders back would do so in the others too, so it never read these.
    */
   List<Integer> unreadPartitions() {
     return sinceLastDelivered.keySet().stream().anyMatch(begun::contains)

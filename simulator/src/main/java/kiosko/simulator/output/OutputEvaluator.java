@@ -1,6 +1,7 @@
 package kiosko.simulator.output;
 
 import static java.util.stream.Collectors.joining;
+import static kiosko.core.failure.Setting.SETTLE;
 import static kiosko.core.text.Text.counted;
 import static kiosko.core.text.Text.format;
 
@@ -9,10 +10,10 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 import kiosko.schemas.outcome.Counts;
 import kiosko.simulator.verdict.Caveats;
 import kiosko.simulator.verdict.Finding;
+import kiosko.simulator.verdict.Finding.Kind;
 import kiosko.simulator.verdict.Verdict;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.IsolationLevel;
@@ -21,12 +22,11 @@ import org.apache.kafka.common.IsolationLevel;
 final class OutputEvaluator {
   private final IdCount count;
   private final IdTable table;
-  private final InconclusiveReasons doubts;
+  private final IdTable.Totals totals;
+  private final InconclusiveReasons reasons;
   private final boolean resendsAllowed;
   private final UnknownRows unknown;
-  private final long absent;
-  private final long doubled;
-  private final long passedOn;
+  private final BitSet located = new BitSet();
   private final MissingOrders absences = new MissingOrders();
   private final ExampleSampler lost;
   private final ExampleSampler repeated;
@@ -35,114 +35,96 @@ final class OutputEvaluator {
   private OutputEvaluator(IdCount count, Set<Allowance> allowed) {
     this.count = count;
     this.table = count.table;
-    this.doubts = new InconclusiveReasons(count, allowed);
+    this.totals = count.totals;
+    this.reasons = new InconclusiveReasons(count, allowed);
     this.resendsAllowed = allowed.contains(Allowance.RESENDS);
     this.unknown = new UnknownRows(count, resendsAllowed);
-    this.absent = table.sum(table::absent);
-    this.doubled = table.sum(table::doubled);
-    this.passedOn = table.sum(table::passedOn);
-    this.lost = new ExampleSampler(absent);
-    this.repeated = new ExampleSampler(table.sum(slot -> Math.min(1, table.doubled(slot))));
+    this.lost = new ExampleSampler(totals.absent());
+    this.repeated = new ExampleSampler(totals.doubledIds());
   }
 
   /** {@code unfinished} says why the job may yet write more. */
   static OutputVerdict verdict(IdCount count, Set<Allowance> allowed, Optional<String> unfinished) {
-    OutputEvaluator judge = new OutputEvaluator(count, allowed);
-    if (judge.absent + judge.doubled > 0) {
-      BitSet seen = new BitSet();
-      count.forEachOrder(
-          IsolationLevel.READ_COMMITTED,
-          (record, id) -> {
-            int slot = count.table.find(id);
-            if (slot != IdTable.UNKNOWN && !seen.get(slot)) {
-              seen.set(slot);
-              judge.place(record, id, slot);
-            }
-          });
+    OutputEvaluator evaluator = new OutputEvaluator(count, allowed);
+    if (count.totals.absent() + count.totals.doubled() > 0) {
+      count.forEachOrder(IsolationLevel.READ_COMMITTED, evaluator::locate);
     }
-    return judge.conclude(unfinished);
+    return evaluator.conclude(unfinished);
   }
 
-  private void place(ConsumerRecord<byte[], byte[]> record, List<String> id, int slot) {
+  /** Notes where in the input an absent or doubled id has its first record. */
+  private void locate(ConsumerRecord<byte[], byte[]> record, List<String> id) {
+    int slot = table.find(id);
+    if (slot == IdTable.UNKNOWN || located.get(slot)) {
+      return;
+    }
+    located.set(slot);
     int partition = record.partition();
-    if (table.absent(slot) == 0) {
-      if (table.written(slot) > 0) {
-        absences.delivered(partition);
-      }
+    if (table.written(slot) > 0) {
+      absences.delivered(partition);
       if (table.doubled(slot) > 0) {
         repeated.offer(
-            Finding.Kind.DOUBLED, record, id, "is in the output " + table.written(slot) + " times");
+            Kind.DOUBLED, record, id, "is in the output " + table.written(slot) + " times");
       }
-    } else if (!absences.hasBegun(partition)
-        && record.offset() < count.expected.from().at(partition)) {
-      skipped++;
-    } else {
-      absences.absent(partition);
-      lost.offer(Finding.Kind.MISSING, record, id, "is not in the output");
+    } else if (table.isRequired(slot)) {
+      if (!absences.hasBegun(partition) && record.offset() < count.expected.from().at(partition)) {
+        skipped++;
+      } else {
+        absences.absent(partition);
+        lost.offer(Kind.MISSING, record, id, "is not in the output");
+      }
     }
   }
 
   private OutputVerdict conclude(Optional<String> unfinished) {
-    long owed = absent - skipped;
-    long buffered =
-        count.expected.mayBuffer() && absences.unreadPartitions().isEmpty()
-            ? absences.trailing()
-            : 0;
+    long absent = totals.absent() - skipped;
+    boolean mayBuffer = count.expected.mayBuffer() && absences.unreadPartitions().isEmpty();
+    long buffered = mayBuffer ? absences.trailing() : 0;
     Optional<String> undecided =
-        count.misreading().or(() -> unfinished).or(() -> doubts.aboutAbsences(owed, buffered));
-    long missing = undecided.isPresent() ? 0 : owed - buffered;
-    Counts counts = count.counts();
-    List<Finding> examples =
-        Stream.of(
-                missing == 0 ? List.<Finding>of() : lost.taken(),
-                repeated.taken(),
-                Stream.ofNullable(count.firstUnreadable).toList(),
-                unknown.examples)
-            .flatMap(List::stream)
-            .toList();
-    Verdict ledger =
+        count.misreading().or(() -> unfinished).or(() -> reasons.aboutAbsences(absent, buffered));
+    long missing = undecided.isPresent() ? 0 : absent - buffered;
+    List<Finding> examples = new ArrayList<>(missing == 0 ? List.of() : lost.taken);
+    examples.addAll(repeated.taken);
+    Optional.ofNullable(count.firstUnreadable).ifPresent(examples::add);
+    examples.addAll(unknown.examples);
+    Verdict verdict =
         new Verdict(
             count.records,
-            counts,
+            count.counts(),
             unknown.expired,
             skipped,
-            owed - missing,
+            absent - missing,
             missing,
-            doubled + unknown.doubled,
+            totals.doubled() + unknown.doubled,
             unknown.wrong + count.unreadableRows,
             0,
             true,
             null,
             examples,
             notes(missing),
-            new Caveats(
-                0,
-                Counts.ZERO,
-                count.tombstones,
-                count.pipeline.maxRejected(),
-                List.of(),
-                List.of(),
-                List.of()));
-    Guarantee found = Guarantee.of(ledger, passedOn > 0 && !resendsAllowed);
-    Optional<String> doubt =
-        found == Guarantee.EXACTLY_ONCE ? undecided.or(() -> doubts.aboutAPass(ledger)) : undecided;
+            Caveats.ofRejects(count.tombstones, count.pipeline.maxRejected()));
+    Guarantee found = Guarantee.of(verdict, totals.passedOn() > 0 && !resendsAllowed);
+    Optional<String> inconclusive =
+        found == Guarantee.EXACTLY_ONCE
+            ? undecided.or(() -> reasons.aboutAPass(verdict))
+            : undecided;
     return new OutputVerdict(
-        ledger,
-        doubt.isPresent() ? Guarantee.INCONCLUSIVE : found,
-        passedOn,
-        doubt.orElse(null),
-        unchecked(counts));
+        verdict,
+        inconclusive.isPresent() ? Guarantee.INCONCLUSIVE : found,
+        totals.passedOn(),
+        inconclusive.orElse(null),
+        unchecked(verdict.counts()));
   }
 
   private List<String> notes(long missing) {
     List<String> notes = new ArrayList<>(count.output.notes());
-    if (passedOn > 0 && !resendsAllowed) {
+    if (totals.passedOn() > 0 && !resendsAllowed) {
       notes.add(
           format(
               "The output repeats %s that the producer resent, so a total counts them again. Make the job drop an id that it has seen; or, if its readers do that, give %s.",
-              counted(passedOn, "order"), Allowance.RESENDS.option()));
+              counted(totals.passedOn(), "order"), Allowance.RESENDS.option()));
     }
-    long aborted = unknown.aborted + abortedTriesAmongDoubles();
+    long aborted = unknown.aborted + doubledByAbortedRecords();
     if (aborted > 0) {
       notes.add(
           format(
@@ -156,46 +138,45 @@ final class OutputEvaluator {
               counted(unknown.expired, "offset"), counted(count.unknownRows, "row")));
     }
     if (missing > 0) {
-      whereOrdersAreMissing(missing).ifPresent(notes::add);
+      addWhereMissing(missing, notes);
     }
     return notes;
   }
 
-  private Optional<String> whereOrdersAreMissing(long missing) {
+  private void addWhereMissing(long missing, List<String> notes) {
     List<Integer> unread = absences.unreadPartitions();
     if (!unread.isEmpty()) {
-      return Optional.of(
+      notes.add(
           format(
-              "The output has nothing of partition%s %s. A job must look for new partitions, as metadata.max.age.ms or Flink's partition.discovery.interval.ms has it do, and within --settle.",
+              "The output has nothing of partition%s %s. A job must look for new partitions, as metadata.max.age.ms or Flink's partition.discovery.interval.ms has it do, and within %s.",
               unread.size() == 1 ? "" : "s",
-              unread.stream().map(String::valueOf).collect(joining(", "))));
-    }
-    if (missing == absences.leading()) {
-      return Optional.of(
+              unread.stream().map(String::valueOf).collect(joining(", ")),
+              SETTLE));
+    } else if (missing == absences.leading()) {
+      notes.add(
           "All that are missing come first in their partitions: the job may have been started later.");
+    } else if (!count.expected.mayBuffer() && missing == absences.trailing()) {
+      notes.add(
+          "All that are missing come last in their partitions: the job may have stopped, or be holding them back.");
     }
-    return !count.expected.mayBuffer() && missing == absences.trailing()
-        ? Optional.of(
-            "All that are missing come last in their partitions: the job may have stopped, or be holding them back.")
-        : Optional.empty();
   }
 
-  /** A producer that loses a transaction sends its orders again, and a job may have read both. */
-  private long abortedTriesAmongDoubles() {
-    if (doubled == 0) {
+  /** A producer resends the orders of an aborted transaction, and a job may have read both. */
+  private long doubledByAbortedRecords() {
+    if (totals.doubled() == 0) {
       return 0;
     }
-    int[] tries = new int[table.slots()];
+    int[] uncommitted = new int[table.slots()];
     count.forEachOrder(
         IsolationLevel.READ_UNCOMMITTED,
         (record, id) -> {
           int slot = table.find(id);
           if (slot != IdTable.UNKNOWN) {
-            tries[slot]++;
+            uncommitted[slot]++;
           }
         });
     return table.sum(
-        slot -> Math.min(table.doubled(slot), Math.max(0, tries[slot] - table.sent(slot))));
+        slot -> Math.min(table.doubled(slot), Math.max(0, uncommitted[slot] - table.sent(slot))));
   }
 
   private List<String> unchecked(Counts counts) {
@@ -206,7 +187,8 @@ final class OutputEvaluator {
     if (counts.malformed() + counts.unmatched() > 0) {
       unchecked.add("whether malformed and unmatched records should have been kept or dropped");
     }
-    doubts.allowedBlindSpots().stream()
+    reasons
+        .blindSpots(true)
         .map(spot -> format("what %s excuses. %s", spot.allowance().option(), spot.cause()))
         .forEach(unchecked::add);
     return unchecked;

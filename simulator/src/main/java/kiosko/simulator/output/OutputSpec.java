@@ -9,7 +9,7 @@ import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where someone else's job writes, and how to find an order's id there.
+ * Where an external job writes, and how to find an order's id there.
  *
  * @param target a topic's name, or an absolute path
  * @param encoding of a topic's records; null is the input's

@@ -5,13 +5,13 @@ import kiosko.simulator.verdict.Verdict;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Someone else's output against its input.
+ * How an external job's output compares with its input.
  *
  * @param ledger as for Kiosko's own tables. {@code enriched} counts the orders that are in the
  *     output, {@code duplicate} the input's repeated ids, and {@code doubled} only the job's own
  *     copies
- * @param passedOn copies in the output that the input has too. They fail it unless allowed
- * @param doubt why there is no verdict; an absent order is then pending, not missing
+ * @param passedOn repeated rows whose records the input repeats too. They fail it unless allowed
+ * @param doubt why it is inconclusive; an absent order is then pending, not missing
  * @param unchecked what a pass does not show
  */
 public record OutputVerdict(

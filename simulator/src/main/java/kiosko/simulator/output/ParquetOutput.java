@@ -1,10 +1,10 @@
 package kiosko.simulator.output;
 
-import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.partitioningBy;
 import static kiosko.core.text.Text.counted;
 import static kiosko.core.text.Text.format;
 
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
 import com.google.common.collect.Streams;
 import java.io.IOException;
 import java.nio.file.FileVisitOption;
@@ -22,7 +22,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.failure.RunFailedException;
@@ -35,24 +34,24 @@ import org.apache.parquet.io.LocalInputFile;
 
 /** The finished Parquet files in and below a local folder. It need not exist yet. */
 final class ParquetOutput implements JobOutput {
-  /** The files and folders that Spark, Hadoop and their like pass over. */
+  /** The files and folders that Spark, Hadoop and other readers ignore. */
   private static final Pattern HIDDEN = Pattern.compile("\\..*|_[^=]*|\\+tmp|.*\\._COPYING_");
 
-  /** What writers name a file until it is done. A reader of the whole folder still meets it. */
+  /** Writers' names for unfinished files. A reader of the whole folder still opens those. */
   private static final Pattern IN_PROGRESS =
       Pattern.compile(".*\\.(inprogress.*|in-progress|pending|tmp)");
 
   private static final long UNFINISHED = -1;
 
   /** {@code inProgress} is whether its name, or a folder's above it, says that it is not done. */
-  private record Seen(Path file, long bytes, boolean inProgress) {}
+  private record ListedFile(Path file, long bytes, boolean inProgress) {}
 
   /** {@code orphans} are the files that Spark's log, where there is one, does not list. */
-  private record Listing(List<Seen> files, List<Seen> orphans) {}
+  private record Listing(List<ListedFile> files, List<ListedFile> orphans) {}
 
   private final Path folder;
   private final List<Field> id;
-  private final Map<Seen, Long> rowsIn = new HashMap<>();
+  private final Map<ListedFile, Long> rowsIn = new HashMap<>();
   private final Set<String> inSparkLog = new HashSet<>();
   private final Set<Path> sparkLogsRead = new HashSet<>();
 
@@ -63,20 +62,21 @@ final class ParquetOutput implements JobOutput {
 
   @Override
   public long rowsSeen() {
-    return list().files().stream().filter(this::counts).mapToLong(this::rows).sum();
+    return list().files().stream().filter(this::isCounted).mapToLong(this::rows).sum();
   }
 
   @Override
   public Pinned pin() {
     Listing listing = list();
-    List<Path> files = listing.files().stream().filter(this::counts).map(Seen::file).toList();
-    List<Seen> leftovers = listing.files().stream().filter(this::isLeftover).toList();
-    List<Seen> orphans = listing.orphans().stream().filter(this::counts).toList();
+    List<Path> files =
+        listing.files().stream().filter(this::isCounted).map(ListedFile::file).toList();
+    List<ListedFile> leftovers = listing.files().stream().filter(this::isLeftover).toList();
+    List<ListedFile> orphans = listing.orphans().stream().filter(this::isCounted).toList();
     Rows rows =
         sink -> {
-          refuseTableFormats(listing.files());
+          requireOutsideTables(listing.files());
           if (!files.isEmpty()) {
-            TableIds.of(new ParquetRows(folder, files), id).read(sink);
+            OutputIds.inTable(new ParquetRows(folder, files), id).read(sink);
           }
           return leftovers.isEmpty()
               ? List.of()
@@ -98,67 +98,61 @@ final class ParquetOutput implements JobOutput {
                     describe(orphans))));
   }
 
-  private boolean counts(Seen file) {
+  private boolean isCounted(ListedFile file) {
     return !file.inProgress() && rows(file) > 0;
   }
 
   /** Whether it has, or may have, rows that are not counted here. */
-  private boolean isLeftover(Seen file) {
+  private boolean isLeftover(ListedFile file) {
     return file.inProgress() ? rows(file) > 0 : file.bytes() > 0 && rows(file) == UNFINISHED;
   }
 
-  private static String describe(List<Seen> files) {
+  private static String describe(List<ListedFile> files) {
     return format("%s, such as %s", counted(files.size(), "file"), files.get(0).file());
   }
 
-  /** A table's folder also holds files whose rows it has deleted, or never committed. */
-  private void refuseTableFormats(List<Seen> files) throws IOException {
+  private void requireOutsideTables(List<ListedFile> files) throws IOException {
     Set<Path> searched = new HashSet<>();
-    List<Path> starts =
-        Stream.concat(Stream.of(folder), files.stream().map(Seen::file))
-            .filter(Files::exists)
-            .toList();
-    for (Path start : starts) {
-      for (Path path = start.toRealPath();
-          path != null && searched.add(path);
-          path = path.getParent()) {
-        TableFormat format = TableFormat.at(path).orElse(null);
-        if (format == TableFormat.DELTA) {
-          throw new RefusedException(
-              "%s is a Delta table, whose folder may hold files that it does not count. Give it as delta:DIR.",
-              path);
-        }
-        if (format != null) {
-          throw new RefusedException(
-              "%s is an Iceberg or Hudi table, which may not count all of its files. Kiosko cannot read those.",
-              path);
-        }
+    for (Path path : Iterables.concat(List.of(folder), Lists.transform(files, ListedFile::file))) {
+      if (Files.exists(path)) {
+        TableFormat.requireOutsideTables(path, searched, ParquetOutput::refusal);
       }
     }
+  }
+
+  private static RefusedException refusal(TableFormat format, Path table) {
+    return format == TableFormat.DELTA
+        ? new RefusedException(
+            "%s is a Delta table, whose folder may hold files that it does not count. Give it as delta:DIR.",
+            table)
+        : new RefusedException(
+            "%s is an Iceberg or Hudi table, which may not count all of its files. Kiosko cannot read those.",
+            table);
   }
 
   private Listing list() {
     try {
       Optional<Path> sparkLog = SparkSinkLog.in(folder);
-      boolean logged = sparkLog.isPresent();
-      if (logged) {
-        for (Seen entry : filesIn(sparkLog.get())) {
+      if (sparkLog.isPresent()) {
+        for (ListedFile entry : filesIn(sparkLog.get())) {
           if (!entry.inProgress() && sparkLogsRead.add(entry.file())) {
             inSparkLog.addAll(SparkSinkLog.fileNames(entry.file()));
           }
         }
       }
-      Map<Boolean, List<Seen>> committed =
-          filesIn(folder).stream()
-              .collect(partitioningBy(seen -> !logged || inSparkLog.contains(nameOf(seen.file()))));
-      return new Listing(requireNonNull(committed.get(true)), requireNonNull(committed.get(false)));
+      Listing listing = new Listing(new ArrayList<>(), new ArrayList<>());
+      for (ListedFile listed : filesIn(folder)) {
+        boolean isOrphan = sparkLog.isPresent() && !inSparkLog.contains(nameOf(listed.file()));
+        (isOrphan ? listing.orphans : listing.files).add(listed);
+      }
+      return listing;
     } catch (IOException e) {
       throw new RunFailedException(e, "Cannot read %s: %s.", folder, Causes.reason(e));
     }
   }
 
-  private static List<Seen> filesIn(Path root) throws IOException {
-    List<Seen> files = new ArrayList<>();
+  private static List<ListedFile> filesIn(Path root) throws IOException {
+    List<ListedFile> files = new ArrayList<>();
     Files.walkFileTree(
         root,
         Set.of(FileVisitOption.FOLLOW_LINKS),
@@ -177,7 +171,7 @@ final class ParquetOutput implements JobOutput {
               boolean inProgress =
                   Streams.stream(root.relativize(file))
                       .anyMatch(name -> IN_PROGRESS.matcher(name.toString()).matches());
-              files.add(new Seen(file, attributes.size(), inProgress));
+              files.add(new ListedFile(file, attributes.size(), inProgress));
             }
             return FileVisitResult.CONTINUE;
           }
@@ -194,11 +188,11 @@ final class ParquetOutput implements JobOutput {
     return files;
   }
 
-  private long rows(Seen seen) {
+  private long rows(ListedFile listed) {
     return rowsIn.computeIfAbsent(
-        seen,
+        listed,
         unused -> {
-          try (ParquetFileReader file = ParquetFileReader.open(new LocalInputFile(seen.file()))) {
+          try (ParquetFileReader file = ParquetFileReader.open(new LocalInputFile(listed.file()))) {
             return file.getRecordCount();
           } catch (IOException | RuntimeException noFooterYet) {
             return UNFINISHED;

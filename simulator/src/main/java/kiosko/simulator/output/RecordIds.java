@@ -1,6 +1,10 @@
 package kiosko.simulator.output;
 
 import static java.util.Objects.requireNonNullElse;
+import static kiosko.core.failure.Setting.JOB_ID_FIELD;
+import static kiosko.core.failure.Setting.JOB_OUTPUT_FORMAT;
+import static kiosko.core.failure.Setting.JOB_OUTPUT_REGISTRY;
+import static kiosko.core.failure.Setting.JOB_OUTPUT_SCHEMA;
 
 import java.net.URI;
 import java.util.List;
@@ -20,38 +24,34 @@ import kiosko.schemas.wire.AvroResolution;
 import kiosko.schemas.wire.Framing;
 import kiosko.schemas.wire.JsonTree;
 import kiosko.simulator.reference.AvroWalker;
+import kiosko.simulator.reference.ValueForm;
 import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the id in a record of someone else's output topic. */
+/** Finds the id in a record of an external job's output topic. */
 final class RecordIds {
   private final WireFormat encoding;
   private final Function<byte[], @Nullable Object[]> reader;
 
   RecordIds(OutputSpec spec, Pipeline pipeline, List<Field> id, KafkaConnection kafka) {
     this.encoding = requireNonNullElse(spec.encoding(), pipeline.wireFormat());
+    Schema schema = spec.schema() != null ? spec.schema() : pipeline.avroSchema();
+    URI registry = spec.registry() != null ? spec.registry() : pipeline.registry();
     this.reader =
         switch (encoding) {
           case JSON -> new JsonTree(id)::values;
-          case AVRO -> plainAvro(spec.schema() != null ? spec.schema() : pipeline.avroSchema(), id);
-          case CONFLUENT ->
-              confluent(
-                  spec.registry() != null ? spec.registry() : pipeline.registry(),
-                  spec.target(),
-                  kafka,
-                  id);
+          case AVRO -> plainAvro(schema, id);
+          case CONFLUENT -> confluent(registry, spec.target(), kafka, id);
         };
   }
 
-  void read(byte @Nullable [] value, JobOutput.Sink sink) {
+  @Nullable Object[] read(byte @Nullable [] value) {
     try {
-      sink.row(reader.apply(Framing.requirePayload(value)));
+      return reader.apply(Framing.requirePayload(value));
     } catch (BadValueException e) {
-      sink.unreadable(
-          e.detail()
-              + Framing.advice(value, encoding)
-                  .replace("set format: ", "give --job-output-format "));
+      String advice = Framing.advice(value, encoding, "give " + JOB_OUTPUT_FORMAT);
+      throw new BadValueException(e.detail() + advice);
     }
   }
 
@@ -59,12 +59,12 @@ final class RecordIds {
       @Nullable Schema schema, List<Field> id) {
     if (schema == null) {
       throw new RefusedException(
-          "Avro records cannot be read without their schema. Give it with --job-output-schema.");
+          "Avro records cannot be read without their schema. Give it with %s.", JOB_OUTPUT_SCHEMA);
     }
     try {
       AvroWalker walker = upToId(schema, id);
       return value -> {
-        @Nullable Object[] values = walker.leadingValues(value, 0);
+        @Nullable Object[] values = walker.values(value, 0, true);
         if (Framing.mayBeFramed(value) && String.valueOf(values[0]).isEmpty()) {
           throw new BadValueException("its id is empty");
         }
@@ -73,15 +73,18 @@ final class RecordIds {
     } catch (IllegalArgumentException e) {
       throw new RefusedException(
           e,
-          "Cannot find the id in the job's Avro records: %s Check --job-id-field and --job-output-schema.",
-          Causes.reason(e) + ".");
+          "Cannot find the id in the job's Avro records: %s. Check %s and %s.",
+          Causes.reason(e),
+          JOB_ID_FIELD,
+          JOB_OUTPUT_SCHEMA);
     }
   }
 
   private static Function<byte[], @Nullable Object[]> confluent(
       @Nullable URI url, String topic, KafkaConnection kafka, List<Field> id) {
     if (url == null) {
-      throw new RefusedException("--job-output-format confluent needs --job-output-registry URL.");
+      throw new RefusedException(
+          "%s confluent needs %s URL.", JOB_OUTPUT_FORMAT, JOB_OUTPUT_REGISTRY);
     }
     IntFunction<AvroWalker> walkers =
         new SchemaRegistry(url, topic, kafka.clientProperties())
@@ -94,10 +97,10 @@ final class RecordIds {
                   }
                 });
     return value ->
-        walkers.apply(Framing.schemaId(value)).leadingValues(value, Framing.CONFLUENT_HEADER);
+        walkers.apply(Framing.schemaId(value)).values(value, Framing.CONFLUENT_HEADER, true);
   }
 
-  /** Whatever follows the id may then be anything. */
+  /** Reads no further than the id, so that the job may add any fields after it. */
   private static AvroWalker upToId(Schema schema, List<Field> id) {
     List<String> names =
         schema.getFields().stream().map(member -> Names.normalize(member.name())).toList();
@@ -107,16 +110,12 @@ final class RecordIds {
                 field -> names.lastIndexOf(AvroSchemas.requireIn(schema, field).path().get(0)))
             .max()
             .orElseThrow();
-    Schema leading =
-        Schema.createRecord(
-            "Leading",
-            null,
-            null,
-            false,
-            schema.getFields().stream()
-                .limit(last + 1L)
-                .map(member -> new Schema.Field(member, member.schema()))
-                .toList());
-    return new AvroWalker(AvroResolution.bind(leading, id), id.size());
+    List<Schema.Field> members =
+        schema.getFields().stream()
+            .limit(last + 1L)
+            .map(member -> new Schema.Field(member, member.schema()))
+            .toList();
+    Schema leading = Schema.createRecord("Leading", null, null, false, members);
+    return new AvroWalker(AvroResolution.bind(leading, id), id.size(), ValueForm.JAVA);
   }
 }

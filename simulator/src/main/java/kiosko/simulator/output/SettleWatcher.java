@@ -1,27 +1,31 @@
 package kiosko.simulator.output;
 
+import static kiosko.core.failure.Setting.MAX_WAIT;
 import static kiosko.core.text.Text.format;
 
 import com.google.common.base.Stopwatch;
 import java.util.Optional;
+import kiosko.core.time.Time;
 
-/** Watches an output until it has settled, or has had all the time that it may take. */
+/** Watches an output until it stops growing, or the wait for that times out. */
 final class SettleWatcher {
   private final JobOutput output;
-  private final OutputAudit.SettleTimeouts patience;
-  private final Stopwatch waited = Stopwatch.createStarted();
-  private final Stopwatch quiet = Stopwatch.createStarted();
+  private final OutputAudit.SettleTimeouts timeouts;
+  private final Stopwatch waited;
+  private final Stopwatch quiet;
   private long rows;
   private boolean heldBack;
 
-  SettleWatcher(JobOutput output, OutputAudit.SettleTimeouts patience) {
+  SettleWatcher(JobOutput output, OutputAudit.SettleTimeouts timeouts, Time time) {
     this.output = output;
-    this.patience = patience;
+    this.timeouts = timeouts;
+    this.waited = time.stopwatch();
+    this.quiet = time.stopwatch();
     this.rows = output.rowsSeen();
   }
 
-  /** Takes a look. It may be false again after it was true. */
-  boolean isOver() {
+  /** Polls the output: true if it has settled, which a later write resets, or the time is up. */
+  boolean isWaitOver() {
     long now = output.rowsSeen();
     boolean wasHeldBack = heldBack;
     heldBack = isQuiet() && output.isHeldBack();
@@ -30,27 +34,25 @@ final class SettleWatcher {
       rows = now;
       quiet.reset().start();
     }
-    return doubt().isEmpty()
-        || waited.elapsed().compareTo(patience.longest().plus(patience.quiet())) >= 0;
+    return whyUnsettled().isEmpty()
+        || waited.elapsed().compareTo(timeouts.longest().plus(timeouts.quiet())) >= 0;
   }
 
-  /** Why it had not settled at the last look. */
-  Optional<String> doubt() {
+  /** Empty if the output had settled at the last poll. */
+  Optional<String> whyUnsettled() {
+    String after = format("After %d s, ", waited.elapsed().toSeconds());
     if (heldBack) {
-      return Optional.of(
-          format(
-              "After %d s, an open transaction still holds the output back.",
-              waited.elapsed().toSeconds()));
+      return Optional.of(after + "an open transaction still holds the output back.");
     }
     return isQuiet()
         ? Optional.empty()
         : Optional.of(
             format(
-                "After %d s, the output is still growing. Raise --max-wait if the job needs more time, or pause its input.",
-                waited.elapsed().toSeconds()));
+                "%sthe output is still growing. Raise %s if the job needs more time, or pause its input.",
+                after, MAX_WAIT));
   }
 
   private boolean isQuiet() {
-    return quiet.elapsed().compareTo(patience.quiet()) >= 0;
+    return quiet.elapsed().compareTo(timeouts.quiet()) >= 0;
   }
 }

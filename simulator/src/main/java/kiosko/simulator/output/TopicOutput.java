@@ -3,7 +3,6 @@ package kiosko.simulator.output;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
-import kiosko.core.kafka.OffsetRange;
 import kiosko.core.kafka.Offsets;
 import kiosko.core.kafka.RangeReader;
 import kiosko.core.kafka.TopicAdmin;
@@ -31,13 +30,10 @@ final class TopicOutput implements JobOutput {
     this.ids = ids;
     this.endAtStart = state.end();
     this.follower = RangeReader.newConsumer(admin.connection(), IsolationLevel.READ_COMMITTED);
-    follower.assign(
-        start.partitions().stream()
-            .map(partition -> new TopicPartition(topic, partition))
-            .toList());
-    follower
-        .assignment()
-        .forEach(partition -> follower.seek(partition, start.at(partition.partition())));
+    List<TopicPartition> partitions =
+        start.partitions().stream().map(number -> new TopicPartition(topic, number)).toList();
+    follower.assign(partitions);
+    partitions.forEach(partition -> follower.seek(partition, start.at(partition.partition())));
   }
 
   /** Records are counted, not offsets: the marker of an aborted transaction is no progress. */
@@ -54,8 +50,7 @@ final class TopicOutput implements JobOutput {
 
   @Override
   public boolean isHeldBack() {
-    TopicState state = admin.require(topic);
-    return !state.stable().reaches(state.end());
+    return admin.require(topic).hasOpenTransaction();
   }
 
   @Override
@@ -67,14 +62,12 @@ final class TopicOutput implements JobOutput {
   private List<BlindSpot> read(TopicState state, Sink sink) {
     LongAdder records = new LongAdder();
     try (RangeReader reader = RangeReader.committed(admin.connection(), topic)) {
-      for (OffsetRange range : state.earliest().rangesTo(state.stable())) {
-        reader.read(
-            range,
-            record -> {
-              records.increment();
-              ids.read(record.value(), sink);
-            });
-      }
+      reader.readAll(
+          state,
+          record -> {
+            records.increment();
+            sink.row(() -> ids.read(record.value()));
+          });
     }
     return BlindSpot.ofTopic(admin, state, records.sum());
   }

@@ -1,14 +1,15 @@
 package kiosko.simulator.output;
 
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import kiosko.simulator.verdict.Finding;
+import kiosko.simulator.verdict.Finding.Kind;
 import org.apache.kafka.common.IsolationLevel;
 
 /**
- * Sorts the output's rows whose ids no committed record of the input has. Each offset that
- * retention or compaction has removed can account for one of them, unless an aborted record has its
- * id.
+ * Classifies the output's rows whose ids are in no committed record of the input. Each offset that
+ * retention or compaction removed can explain one such row, unless an aborted record has its id.
  */
 final class UnknownRows {
   /** Rows whose records may have been among those that were removed. */
@@ -32,7 +33,7 @@ final class UnknownRows {
       count.forEachUnknownRow(
           id -> {
             if (rows.sent(rows.addSent(id)) == 2 && removed > 0 && !resendsAllowed) {
-              example(Finding.Kind.DOUBLED, id, "is in the output more than once");
+              example(Kind.DOUBLED, id, "is in the output more than once");
             }
           });
       count.forEachOrder(
@@ -41,7 +42,7 @@ final class UnknownRows {
             int slot = rows.find(id);
             if (slot != IdTable.UNKNOWN && rows.written(slot) == 0) {
               rows.addWritten(slot);
-              example(Finding.Kind.WRONG, id, "is in the output, but its record was aborted");
+              example(Kind.WRONG, id, "is in the output, but its record was aborted");
             }
           });
     }
@@ -54,21 +55,18 @@ final class UnknownRows {
     this.wrong = count.unknownRows - doubled - expired;
     // Where some have expired, nothing tells which of the rest are the wrong ones.
     if (expired == 0) {
-      count.firstUnknownIds.stream()
-          .distinct()
-          .filter(id -> rows.written(rows.find(id)) == 0)
-          .forEach(
-              id ->
-                  example(
-                      Finding.Kind.WRONG,
-                      id,
-                      "is in the output, but no committed record of the input has that id"));
+      for (List<String> id : new LinkedHashSet<>(count.firstUnknownIds)) {
+        if (rows.written(rows.find(id)) == 0) {
+          example(
+              Kind.WRONG, id, "is in the output, but no committed record of the input has that id");
+        }
+      }
     }
   }
 
-  private void example(Finding.Kind kind, List<String> id, String problem) {
-    if (examples.size() < ExampleSampler.MAX_EXAMPLES) {
-      examples.add(new Finding(kind, -1, -1, String.join("|", id), problem));
+  private void example(Kind kind, List<String> id, String problem) {
+    if (examples.size() < Finding.MAX_EXAMPLES) {
+      examples.add(new Finding(kind, -1, -1, problem).about(id));
     }
   }
 }

@@ -13,38 +13,30 @@ import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.Schema;
 import org.apache.avro.io.BinaryDecoder;
 import org.apache.avro.io.DecoderFactory;
-import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
-/** Reads Avro with the library's decoder: slower than the job, and simpler. */
+/** Reads Avro with the library's own decoder, which is slower than the job's, and simpler. */
 public final class AvroWalker {
   private final AvroBinding root;
   private final int width;
+  private final ValueForm form;
   private final NameCache names = new NameCache();
   private BinaryDecoder decoder = DecoderFactory.get().binaryDecoder(new byte[0], null);
 
   /** {@code width} is the number of fields that were bound. */
-  public AvroWalker(AvroBinding root, int width) {
+  public AvroWalker(AvroBinding root, int width, ValueForm form) {
     this.root = root;
     this.width = width;
+    this.form = form;
   }
 
-  /** Each field's value as the record holds it. */
-  @Nullable Object[] values(byte[] record, int start) {
-    return read(record, start, false);
-  }
-
-  /** As {@link #values}, of a record that may go on after the schema's last field. */
-  public @Nullable Object[] leadingValues(byte[] record, int start) {
-    return read(record, start, true);
-  }
-
-  private @Nullable Object[] read(byte[] record, int start, boolean mayGoOn) {
+  /** Each field's value, unconverted. {@code allowRest} lets the record go on past the schema. */
+  public @Nullable Object[] values(byte[] record, int start, boolean allowRest) {
     @Nullable Object[] values = new Object[width];
     decoder = DecoderFactory.get().binaryDecoder(record, start, record.length - start, decoder);
     try {
       walk(root, 0, values);
-      require(mayGoOn || decoder.isEnd());
+      require(allowRest || decoder.isEnd());
     } catch (IOException
         | IndexOutOfBoundsException
         | ArithmeticException
@@ -81,14 +73,14 @@ public final class AvroWalker {
       throws IOException {
     Map<String, @Nullable Object[]> entries = new HashMap<>();
     for (int left = block(); left > 0; left = left == 1 ? block() : left - 1) {
-      UTF8String key = text();
-      AvroBinding wanted = map.byKey().get(names.normalize(key.toString()));
+      String key = text().toString();
+      AvroBinding wanted = map.byKey().get(names.normalize(key));
       if (wanted == null) {
         skip(map.values(), depth + 1);
       } else {
         @Nullable Object[] entry = new Object[width];
         walk(wanted, depth + 1, entry);
-        entries.put(key.toString(), entry);
+        entries.put(key, entry);
       }
     }
     return entries;
@@ -143,10 +135,10 @@ public final class AvroWalker {
     };
   }
 
-  private UTF8String text() throws IOException {
+  private Object text() throws IOException {
     byte[] bytes = bytes(decoder.readLong());
     require(Utf8.isWellFormed(bytes));
-    return UTF8String.fromBytes(bytes);
+    return form.text(bytes);
   }
 
   private byte[] bytes(long length) throws IOException {

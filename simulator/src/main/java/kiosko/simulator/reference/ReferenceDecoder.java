@@ -2,37 +2,46 @@ package kiosko.simulator.reference;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntFunction;
-import java.util.function.Predicate;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.registry.SchemaRegistry;
 import kiosko.schemas.value.BadValueException;
+import kiosko.schemas.wire.AvroBinding;
 import kiosko.schemas.wire.AvroResolution;
 import kiosko.schemas.wire.Framing;
 import kiosko.schemas.wire.JsonTree;
-import kiosko.spark.row.RowConversion;
+import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The audit's own reading of a record. It must agree with the job's on what is an order. Not
+ * Decodes a record independently of the job. The two must agree on which records are malformed. Not
  * thread-safe.
  */
 public final class ReferenceDecoder {
-  private final RowConversion conversion;
+  private final Pipeline pipeline;
+  private final ValueForm form;
+  private final Consumer<@Nullable Object[]> converter;
   private final Function<byte[], @Nullable Object[]> reader;
 
   public ReferenceDecoder(Pipeline pipeline, @Nullable SchemaRegistry registry) {
-    this.conversion = new RowConversion(pipeline);
+    this(pipeline, registry, new SparkValues());
+  }
+
+  public ReferenceDecoder(Pipeline pipeline, @Nullable SchemaRegistry registry, ValueForm form) {
+    this.pipeline = pipeline;
+    this.form = form;
+    this.converter = form.converter(pipeline);
     this.reader =
         switch (pipeline.wireFormat()) {
           case JSON -> new JsonTree(pipeline.fields())::values;
-          case AVRO -> plainAvro(pipeline, conversion);
-          case CONFLUENT -> confluent(pipeline, requireNonNull(registry));
+          case AVRO -> plainAvro(requireNonNull(pipeline.avroSchema()));
+          case CONFLUENT -> confluent(requireNonNull(registry));
         };
   }
 
-  /** The order's fields as Spark's rows hold them, or null if the record is malformed. */
+  /** The order's fields, or null if the record is malformed. */
   public @Nullable Object @Nullable [] decode(byte @Nullable [] value) {
     try {
       return require(value);
@@ -42,42 +51,39 @@ public final class ReferenceDecoder {
   }
 
   /** As {@link #decode}, but throws {@link BadValueException} with the reason. */
-  @Nullable Object[] require(byte @Nullable [] value) {
+  public @Nullable Object[] require(byte @Nullable [] value) {
     @Nullable Object[] values = reader.apply(Framing.requirePayload(value));
-    conversion.applyTo(values);
+    converter.accept(values);
     return values;
   }
 
-  private static Function<byte[], @Nullable Object[]> plainAvro(
-      Pipeline pipeline, RowConversion conversion) {
-    AvroWalker walker =
-        new AvroWalker(
-            AvroResolution.bind(requireNonNull(pipeline.avroSchema()), pipeline.fields()),
-            pipeline.fields().size());
-    Predicate<byte[]> readsPastHeader =
-        payload -> {
-          try {
-            conversion.applyTo(walker.values(payload, Framing.CONFLUENT_HEADER));
-            return true;
-          } catch (BadValueException e) {
-            return false;
-          }
-        };
+  private Function<byte[], @Nullable Object[]> plainAvro(Schema schema) {
+    AvroWalker walker = walker(AvroResolution.bind(schema, pipeline.fields()));
     return payload -> {
-      if (Framing.mayBeFramed(payload) && readsPastHeader.test(payload)) {
+      if (Framing.mayBeFramed(payload) && isOrderAfterHeader(walker, payload)) {
         throw new BadValueException("it has a registry's header");
       }
-      return walker.values(payload, 0);
+      return walker.values(payload, 0, false);
     };
   }
 
-  private static Function<byte[], @Nullable Object[]> confluent(
-      Pipeline pipeline, SchemaRegistry registry) {
+  private boolean isOrderAfterHeader(AvroWalker walker, byte[] payload) {
+    try {
+      converter.accept(walker.values(payload, Framing.CONFLUENT_HEADER, false));
+      return true;
+    } catch (BadValueException e) {
+      return false;
+    }
+  }
+
+  private Function<byte[], @Nullable Object[]> confluent(SchemaRegistry registry) {
     IntFunction<AvroWalker> walkers =
-        registry.byId(
-            writer ->
-                new AvroWalker(AvroResolution.bind(writer, pipeline), pipeline.fields().size()));
+        registry.byId(writer -> walker(AvroResolution.bind(writer, pipeline)));
     return payload ->
-        walkers.apply(Framing.schemaId(payload)).values(payload, Framing.CONFLUENT_HEADER);
+        walkers.apply(Framing.schemaId(payload)).values(payload, Framing.CONFLUENT_HEADER, false);
+  }
+
+  private AvroWalker walker(AvroBinding binding) {
+    return new AvroWalker(binding, pipeline.fields().size(), form);
   }
 }

@@ -10,113 +10,89 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import kiosko.inputs.dimension.Dimension;
-import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
-import kiosko.spark.row.SparkTypes;
-import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
-/** The audit's own join to one dimension: a hash map from keys to rows. */
+/** Joins to one dimension independently of the job, with a hash map from keys to rows. */
 public final class ReferenceJoin {
+  private final ValueForm form;
   private final int[] keyOrdinals;
-  private final int atOrdinal;
+  private final int validAtOrdinal;
   private final int firstKept;
   private final int firstTarget;
   private final int keptCount;
   private final boolean optional;
-  private final String lack;
+  private final String noRow;
   private final Map<Object, List<@Nullable Object[]>> rows = new HashMap<>();
 
-  private ReferenceJoin(Dimension dimension, List<String> columns, int firstTarget) {
+  /** The dimension's columns go into a joined row of {@code columns}, from {@code firstTarget}. */
+  ReferenceJoin(Dimension dimension, List<String> columns, int firstTarget, ValueForm form) {
     Field validAt = dimension.validAt();
+    this.form = form;
     this.keyOrdinals =
         dimension.keys().stream().mapToInt(key -> columns.indexOf(key.name())).toArray();
-    this.atOrdinal = validAt == null ? -1 : columns.indexOf(validAt.name());
+    this.validAtOrdinal = validAt == null ? -1 : columns.indexOf(validAt.name());
     this.firstKept = dimension.firstKept();
     this.firstTarget = firstTarget;
     this.keptCount = dimension.kept().size();
-    this.lack = "no row in " + dimension.name();
+    this.noRow = "no row in " + dimension.name();
     this.optional = dimension.spec().optional();
     List<ValueType> types = dimension.rowTypes();
     int[] ownKeys = IntStream.range(0, keyOrdinals.length).toArray();
     for (List<@Nullable Object> row : dimension.rows()) {
-      @Nullable Object[] values =
-          IntStream.range(0, types.size())
-              .mapToObj(i -> SparkTypes.internal(types.get(i), row.get(i)))
-              .toArray();
+      @Nullable Object[] values = new Object[types.size()];
+      Arrays.setAll(values, i -> form.of(types.get(i), row.get(i)));
       rows.computeIfAbsent(requireNonNull(key(values, ownKeys)), unused -> new ArrayList<>(1))
           .add(values);
     }
   }
 
-  public static List<ReferenceJoin> allOf(LoadedPipeline loaded) {
-    List<String> columns = Field.names(loaded.joinedColumns());
-    List<ReferenceJoin> lookups = new ArrayList<>();
-    int next = loaded.pipeline().fields().size();
-    for (Dimension dimension : loaded.dimensions()) {
-      lookups.add(new ReferenceJoin(dimension, columns, next));
-      next += dimension.kept().size();
-    }
-    return lookups;
-  }
-
-  /**
-   * Fills in the order's dimension columns. False if a dimension that is not optional has no row
-   * for it.
-   */
-  public static boolean joinAll(List<ReferenceJoin> lookups, @Nullable Object[] order) {
-    return joinAll(lookups, order, lack -> {});
-  }
-
-  /** Also says, as in "no row in coupons.csv", which optional dimensions the order misses. */
+  /** Applies each {@link #join}. False if any is. */
   public static boolean joinAll(
-      List<ReferenceJoin> lookups, @Nullable Object[] order, Consumer<String> onMiss) {
+      List<ReferenceJoin> joins, @Nullable Object[] order, Consumer<String> onOptionalMiss) {
     boolean matched = true;
-    for (int i = 0; i < lookups.size(); i++) {
-      ReferenceJoin lookup = lookups.get(i);
-      if (!lookup.join(order)) {
-        matched &= lookup.optional;
-        if (lookup.optional) {
-          onMiss.accept(lookup.lack);
-        }
-      }
+    for (int i = 0; i < joins.size(); i++) {
+      matched &= joins.get(i).join(order, onOptionalMiss);
     }
     return matched;
   }
 
-  private boolean join(@Nullable Object[] order) {
+  /**
+   * Fills in the order's columns from this dimension. False if it has no row for the order, unless
+   * it is optional: then the miss is reported, as in "no row in coupons.csv".
+   */
+  public boolean join(@Nullable Object[] order, Consumer<String> onOptionalMiss) {
     for (@Nullable Object[] row : rows.getOrDefault(key(order, keyOrdinals), List.of())) {
-      if (atOrdinal < 0 || holdsAt(row, order[atOrdinal])) {
+      if (validAtOrdinal < 0 || isValidAt(row, order[validAtOrdinal])) {
         System.arraycopy(row, firstKept, order, firstTarget, keptCount);
         return true;
       }
     }
     Arrays.fill(order, firstTarget, firstTarget + keptCount, null);
-    return false;
+    if (optional) {
+      onOptionalMiss.accept(noRow);
+    }
+    return optional;
   }
 
-  /** Dates and timestamps are both counts here. */
-  private boolean holdsAt(@Nullable Object[] row, @Nullable Object at) {
+  @SuppressWarnings("unchecked") // The bounds have the type of the order's time.
+  private boolean isValidAt(@Nullable Object[] row, @Nullable Object at) {
+    Comparable<Object> time = (Comparable<Object>) at;
     Object from = row[firstKept - 2];
     Object to = row[firstKept - 1];
-    if (!(at instanceof Number time)) {
-      return from == null && to == null;
-    }
-    return (from == null || ((Number) from).longValue() <= time.longValue())
-        && (to == null || time.longValue() < ((Number) to).longValue());
+    return (from == null || (time != null && time.compareTo(from) >= 0))
+        && (to == null || (time != null && time.compareTo(to) < 0));
   }
 
-  private static @Nullable Object key(@Nullable Object[] values, int[] ordinals) {
+  private @Nullable Object key(@Nullable Object[] values, int[] ordinals) {
     return ordinals.length == 1
         ? keyPart(values[ordinals[0]])
         : Arrays.asList(IntStream.of(ordinals).mapToObj(i -> keyPart(values[i])).toArray());
   }
 
-  private static @Nullable Object keyPart(@Nullable Object value) {
-    if (value instanceof Double number) {
-      return number + 0.0; // Negative zero joins as zero.
-    }
-    return value instanceof UTF8String text ? SparkTypes.trimmed(text) : value;
+  private @Nullable Object keyPart(@Nullable Object value) {
+    // Negative zero joins as zero.
+    return value instanceof Double number ? (Object) (number + 0.0) : form.trimmed(value);
   }
 }

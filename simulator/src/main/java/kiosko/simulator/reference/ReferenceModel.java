@@ -1,62 +1,67 @@
 package kiosko.simulator.reference;
 
-import static java.util.stream.Collectors.joining;
-
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import kiosko.core.kafka.KafkaConnection;
+import kiosko.inputs.dimension.Dimension;
+import kiosko.inputs.dimension.LoadedPipeline;
+import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.registry.SchemaRegistry;
 import kiosko.schemas.value.Field;
-import kiosko.spark.row.SparkTypes;
-import kiosko.tables.snapshot.DimensionSnapshot;
-import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One snapshot, ready for the tasks that recompute rows under it. Each executor builds its lookups
- * once.
- */
+/** What a pipeline should make of a record, worked out without the job's code. */
 public final class ReferenceModel implements Serializable {
-  private final DimensionSnapshot snapshot;
+  private final LoadedPipeline loaded;
   private final @Nullable SchemaRegistry registry;
-  private transient @Nullable List<ReferenceJoin> lookups;
+  private final ValueForm form;
+  private final int[] idOrdinals;
+  private transient @Nullable List<ReferenceJoin> joins;
 
-  public ReferenceModel(DimensionSnapshot snapshot, KafkaConnection kafka, String topic) {
-    this.snapshot = snapshot;
-    this.registry =
-        SchemaRegistry.of(snapshot.pipeline(), topic, kafka.clientProperties()).orElse(null);
+  public ReferenceModel(
+      LoadedPipeline loaded, KafkaConnection kafka, String topic, ValueForm form) {
+    Pipeline pipeline = loaded.pipeline();
+    this.loaded = loaded;
+    this.registry = SchemaRegistry.of(pipeline, topic, kafka.clientProperties()).orElse(null);
+    this.form = form;
+    this.idOrdinals = pipeline.idFields().stream().mapToInt(pipeline.fields()::indexOf).toArray();
   }
 
-  public DimensionSnapshot snapshot() {
-    return snapshot;
+  public LoadedPipeline loaded() {
+    return loaded;
   }
 
   public ReferenceDecoder newDecoder() {
-    return new ReferenceDecoder(snapshot.pipeline(), registry);
+    return new ReferenceDecoder(loaded.pipeline(), registry, form);
   }
 
-  /** Empty unless an earlier release made this snapshot's rows. Each is for one thread. */
-  public Optional<CorrectedRules> newCorrectedRules() {
-    return snapshot.isLegacy()
-        ? Optional.of(new CorrectedRules(snapshot.pipeline(), registry))
-        : Optional.empty();
+  /** One that reads no field, and so accepts any well-formed JSON or Avro. */
+  public ReferenceDecoder newSyntaxChecker() {
+    return new ReferenceDecoder(loaded.pipeline().withoutFields(), registry, form);
   }
 
-  public synchronized List<ReferenceJoin> lookups() {
-    if (lookups == null) {
-      lookups = ReferenceJoin.allOf(snapshot.loaded());
+  /** One for each dimension, in order. They are built once in each JVM. */
+  public synchronized List<ReferenceJoin> joins() {
+    if (joins == null) {
+      List<String> columns = Field.names(loaded.joinedColumns());
+      List<ReferenceJoin> built = new ArrayList<>();
+      int next = loaded.pipeline().fields().size();
+      for (Dimension dimension : loaded.dimensions()) {
+        built.add(new ReferenceJoin(dimension, columns, next, form));
+        next += dimension.kept().size();
+      }
+      joins = built;
     }
-    return lookups;
+    return joins;
   }
 
-  /** The order's id as people read it. */
-  public String idOf(@Nullable Object[] order) {
-    List<Field> fields = snapshot.pipeline().fields();
-    InternalRow row = new GenericInternalRow(order);
-    return snapshot.pipeline().idFields().stream()
-        .map(field -> SparkTypes.text(row, fields.indexOf(field), field.type()))
-        .collect(joining("|"));
+  /** Each field of the order's id, as text. */
+  public List<String> idOf(@Nullable Object[] order) {
+    List<String> parts = new ArrayList<>(idOrdinals.length);
+    for (int ordinal : idOrdinals) {
+      parts.add(form.print(loaded.pipeline().fields().get(ordinal).type(), order[ordinal]));
+    }
+    return parts;
   }
 }

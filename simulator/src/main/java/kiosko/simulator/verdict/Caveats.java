@@ -4,7 +4,7 @@ import java.util.List;
 import kiosko.schemas.outcome.Counts;
 
 /**
- * What bears on the totals of Kiosko's own tables, beyond each record's being accounted for.
+ * What can make totals over Kiosko's tables wrong, even if every record is accounted for.
  *
  * @param legacyRows rows that an earlier release enriched under a rule since corrected
  * @param legacyRejects records that it rejected under such a rule, by reason
@@ -22,6 +22,10 @@ public record Caveats(
     List<String> damage,
     List<String> unread,
     List<String> incomplete) {
-  public static final Caveats NONE =
-      new Caveats(0, Counts.ZERO, 0, 1, List.of(), List.of(), List.of());
+  public static final Caveats NONE = ofRejects(0, 1);
+
+  /** With only what {@link RejectedShare} needs. */
+  public static Caveats ofRejects(long tombstones, double maxRejected) {
+    return new Caveats(0, Counts.ZERO, tombstones, maxRejected, List.of(), List.of(), List.of());
+  }
 }

@@ -3,16 +3,21 @@ package kiosko.simulator.verdict;
 import static kiosko.core.text.Text.format;
 
 import java.io.Serializable;
+import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One record that is not where, or what, it should be.
  *
+ * @param partition -1, like the offset, for an external job's row that has no record in the topic
  * @param order its id, where that is known
  */
 public record Finding(Kind kind, int partition, long offset, @Nullable String order, String problem)
     implements Serializable {
+  /** How many of each kind a verdict shows. */
+  public static final int MAX_EXAMPLES = 5;
+
   /** In the order in which they are shown. */
   public enum Kind {
     MISSING,
@@ -28,13 +33,14 @@ public record Finding(Kind kind, int partition, long offset, @Nullable String or
     LEGACY_REJECT
   }
 
-  /** A row of someone else's output that has no place in the topic. */
-  public static Finding inOutput(@Nullable String order, String problem) {
-    return new Finding(Kind.WRONG, -1, -1, order, problem);
+  /** One whose id is not known. */
+  public Finding(Kind kind, int partition, long offset, String problem) {
+    this(kind, partition, offset, null, problem);
   }
 
-  public Finding about(@Nullable String id) {
-    return new Finding(kind, partition, offset, id, problem);
+  /** The same finding, about the order with this id. */
+  public Finding about(List<String> id) {
+    return new Finding(kind, partition, offset, String.join("|", id), problem);
   }
 
   @Override

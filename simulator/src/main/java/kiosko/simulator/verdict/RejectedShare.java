@@ -10,7 +10,6 @@ import kiosko.schemas.outcome.Counts;
  * @param limit the pipeline's {@code max_rejected}
  */
 public record RejectedShare(long malformed, long unmatched, long records, double limit) {
-
   public static RejectedShare of(Counts counts, Caveats caveats) {
     Counts legacy = caveats.legacyRejects();
     return new RejectedShare(

@@ -33,6 +33,13 @@ public record Verdict(
     List<String> notes,
     Caveats caveats) {
 
+  /** For a topic that no job has read. */
+  public static Verdict allPending(long n, String note) {
+    List<String> notes = List.of(note);
+    return new Verdict(
+        n, Counts.ZERO, 0, 0, n, 0, 0, 0, 0, false, null, List.of(), notes, Caveats.NONE);
+  }
+
   public boolean ok() {
     return pending + missing + doubled + wrong + failingConflicts() == 0
         && caveats.damage().isEmpty()

@@ -17,7 +17,7 @@ public final class RowConversion {
     this.types = pipeline.fields().stream().map(Field::type).toArray(ValueType[]::new);
   }
 
-  /** In place, for the row's first values. Throws {@link BadValueException} if one does not fit. */
+  /** Converts the leading values in place. Throws {@code BadValueException} if one does not fit. */
   public void applyTo(@Nullable Object[] row) {
     for (int i = 0; i < types.length; i++) {
       Object value = row[i];

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -19,7 +20,9 @@ import java.util.stream.Stream;
 import kiosko.core.kafka.Offsets;
 import kiosko.core.time.Background;
 import kiosko.core.time.StopSignal;
+import kiosko.core.time.Time;
 import kiosko.schemas.pipeline.PipelineFile;
+import kiosko.simulator.output.Allowance;
 import kiosko.simulator.output.Guarantee;
 import kiosko.simulator.output.OutputAudit;
 import kiosko.simulator.output.OutputSpec;
@@ -150,7 +153,7 @@ class JobOutputTest {
       // In the input this order is lost, and in the output it is doubled.
       held.send(order(side.equals("input") ? "d" : "a"));
 
-      assertThat(doubt("topic:" + output.topic, "--max-wait", "1s")).contains("open transaction");
+      assertThat(doubt(output)).contains("open transaction");
       stuck.abortTransaction();
     }
   }
@@ -203,7 +206,7 @@ class JobOutputTest {
   void aJobThatKeepsSomeUnmatchedOrdersAndLacksOthersGetsNoPass() {
     shop.send(orderAt("v", "S09"), Orders.avro(Orders.SCHEMA, "p", 7, "S01", "P999", 1, 1.0, 0L));
     write("a b c u");
-    assertThat(doubt("topic:" + output.topic)).contains("lacks 1 unmatched order");
+    assertThat(doubt(output)).contains("lacks 1 unmatched order");
 
     // It may keep those of one dimension and drop those of another.
     shop.send(Orders.avro(Orders.SCHEMA, "both", 7, "S09", "P999", 1, 1.0, 0L));
@@ -216,7 +219,7 @@ class JobOutputTest {
     shop.send(Orders.many(1000, i -> orderAt("n" + i, "S09")));
     write("a b c");
 
-    assertThat(doubt("topic:" + output.topic)).contains("max_rejected", "1,002");
+    assertThat(doubt(output)).contains("max_rejected", "1,002");
   }
 
   @Test
@@ -307,7 +310,9 @@ class JobOutputTest {
       Project.write(table.resolve(name), "PAR1 and then the kill");
     }
 
-    assertThat(doubt("parquet:" + table)).contains(name);
+    JsonNode verdict = verify("parquet:" + table).expect(1).json();
+    assertThat(verdict.get("verdict").asText()).isEqualTo("inconclusive");
+    assertThat(verdict.get("doubt").asText()).contains(name);
     verify("parquet:" + table, "--job-allow", "leftovers").expect(0);
   }
 
@@ -374,12 +379,11 @@ class JobOutputTest {
   void whatRetentionRemovedFromTheOutputMayHaveBeenADoubleOrAnAbsentOrder() {
     write("a a b c");
     TestKafka.deleteRecordsBefore(output.topic, 0, 1);
-    assertThat(doubt("topic:" + output.topic)).contains("Retention", output.topic);
+    assertThat(doubt(output)).contains("Retention", output.topic);
     verify("topic:" + output.topic, "--job-allow", "retention").expect(0);
 
     TestKafka.deleteRecordsBefore(output.topic, 0, 2);
-    assertThat(doubt("topic:" + output.topic, "--job-allow", "retention"))
-        .contains("may have been there");
+    assertThat(doubt(output, Allowance.RETENTION)).contains("may have been there");
   }
 
   @Test
@@ -392,7 +396,7 @@ class JobOutputTest {
       // To a reader, this leaves the same gap as the log cleaner does.
       sendAndAbort(compacted.topic, "a");
 
-      assertThat(doubt("topic:" + compacted.topic)).contains("compacted");
+      assertThat(doubt(compacted)).contains("compacted");
       verify("topic:" + compacted.topic, "--job-allow", "compaction").expect(0);
     }
   }
@@ -406,7 +410,7 @@ class JobOutputTest {
     shop.send(order("a"));
     write("gone a");
 
-    assertThat(doubt("topic:" + output.topic)).contains("compacted");
+    assertThat(doubt(output)).contains("compacted");
     verify("topic:" + output.topic, "--job-allow", "compaction").expect(0);
   }
 
@@ -440,23 +444,56 @@ class JobOutputTest {
 
   /** The verdict as a simulation asks for it. */
   private OutputVerdict onceSettled(Offsets firstWrite) {
-    try (OutputAudit audit =
-        new OutputAudit(
-            TestKafka.cluster(),
-            shop.topic,
-            PipelineFile.load(shop.pipeline),
-            new OutputSpec(
-                OutputSpec.Kind.TOPIC, output.topic, null, null, null, List.of(), Set.of()),
-            new OutputAudit.SettleTimeouts(Duration.ZERO, Duration.ZERO),
-            new StopSignal())) {
+    try (OutputAudit audit = audit(output, Duration.ZERO)) {
       return audit.onceSettled(firstWrite, Optional::empty);
     }
   }
 
-  private String doubt(String where, Object... more) {
-    JsonNode verdict = verify(where, more).expect(1).json();
-    assertThat(verdict.get("verdict").asText()).isEqualTo("inconclusive");
-    return verdict.get("doubt").asText();
+  /** Why {@code verify} finds the topic inconclusive. */
+  private String doubt(Shop written, Allowance... allowed) {
+    try (OutputAudit audit = audit(written, Duration.ofSeconds(1), allowed)) {
+      OutputVerdict verdict = audit.ofOrdersSoFar(progress -> {});
+      assertThat(verdict.ok()).isFalse();
+      assertThat(verdict.guarantee()).isEqualTo(Guarantee.INCONCLUSIVE);
+      return verdict.doubt();
+    }
+  }
+
+  private OutputAudit audit(Shop written, Duration timeout, Allowance... allowed) {
+    return new OutputAudit(
+        TestKafka.cluster(),
+        shop.topic,
+        PipelineFile.load(shop.pipeline),
+        new OutputSpec(
+            OutputSpec.Kind.TOPIC, written.topic, null, null, null, List.of(), Set.of(allowed)),
+        new OutputAudit.SettleTimeouts(timeout, timeout),
+        new StopSignal(),
+        new SkippedTime());
+  }
+
+  /** It passes only in a sleep, which returns at once. */
+  private static final class SkippedTime implements Time {
+    private long nanos;
+
+    @Override
+    public Instant instant() {
+      return Instant.EPOCH.plusNanos(nanos);
+    }
+
+    @Override
+    public long nanos() {
+      return nanos;
+    }
+
+    @Override
+    public void sleep(Duration duration) {
+      nanos += duration.toNanos();
+    }
+
+    @Override
+    public Repeating repeat(String name, Duration interval, Runnable task) {
+      throw new UnsupportedOperationException();
+    }
   }
 
   private Cli.Result verify(String where, Object... more) {

@@ -11,11 +11,14 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.stream.IntStream;
 import kiosko.job.source.decode.RecordDecoder;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.schemas.pipeline.PipelineParser;
 import kiosko.simulator.reference.ReferenceDecoder;
+import kiosko.simulator.reference.SparkValues;
+import kiosko.simulator.reference.ValueForm;
 import kiosko.tests.fixture.Orders;
 import net.jqwik.api.Assume;
 import net.jqwik.api.ForAll;
@@ -106,15 +109,26 @@ class DecoderPropertyTest {
         .forEach(
             sample -> {
               RecordDecoder job = new RecordDecoder(sample.getKey(), null);
-              ReferenceDecoder audit = new ReferenceDecoder(sample.getKey(), null);
+              ReferenceDecoder audit =
+                  new ReferenceDecoder(sample.getKey(), null, new SparkValues());
+              ReferenceDecoder plain = new ReferenceDecoder(sample.getKey(), null, ValueForm.JAVA);
               assertThat(audit.decode(sample.getValue())).isNotNull();
               for (int i = 0; i < 1000; i++) {
                 byte[] damaged = damage(sample.getValue(), random);
                 assertThat(fields(job.decode(damaged)))
                     .as(() -> HexFormat.of().formatHex(damaged))
-                    .isEqualTo(audit.decode(damaged));
+                    .isEqualTo(audit.decode(damaged))
+                    .isEqualTo(inSparkForm(sample.getKey(), plain.decode(damaged)));
               }
             });
+  }
+
+  private static Object[] inSparkForm(Pipeline pipeline, Object[] order) {
+    return order == null
+        ? null
+        : IntStream.range(0, order.length)
+            .mapToObj(i -> new SparkValues().of(pipeline.fields().get(i).type(), order[i]))
+            .toArray();
   }
 
   private static byte[] damage(byte[] whole, Random random) {

@@ -1,4 +1,4 @@
-package kiosko.audit.reconcile;
+package kiosko.audit.check;
 
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -14,17 +14,21 @@ import org.roaringbitmap.RoaringBitmap;
 final class Block implements Serializable {
   static final int BITS = 16;
 
-  /** The "version" under which a row of {@code rejected} is placed. */
+  /** Stands for the snapshot version of a row that is in {@code rejected}. */
   static final int REJECTED = -1;
 
   record Key(int partition, long index) implements Serializable {
+    static Key of(int partition, long offset) {
+      return new Key(partition, offset >> BITS);
+    }
+
     OffsetRange range() {
       return new OffsetRange(partition, index << BITS, (index + 1) << BITS);
     }
   }
 
   /**
-   * One record or row, kept only on the second look at a block that differs.
+   * One record or row, kept only on the second pass, over the blocks that differ.
    *
    * @param legacy null unless an earlier release enriched it
    */
@@ -38,9 +42,9 @@ final class Block implements Serializable {
    */
   record Legacy(long uncorrectedHash, @Nullable String refusal) implements Serializable {}
 
+  final List<Entry> entries = new ArrayList<>();
   private long count;
   private long hashSum;
-  private final List<Entry> entries = new ArrayList<>();
   private final Map<Integer, RoaringBitmap> offsetsByVersion = new HashMap<>();
   private transient @Nullable RoaringBitmap lastOffsets;
   private transient int lastVersion;
@@ -50,11 +54,7 @@ final class Block implements Serializable {
     hashSum += hash;
   }
 
-  void keep(Entry entry) {
-    entries.add(entry);
-  }
-
-  /** Notes which table has the offset, and under which snapshot. False if that was noted before. */
+  /** Records the snapshot version of the offset's row. False if that was recorded already. */
   boolean place(long offset, int version) {
     if (lastOffsets == null || version != lastVersion) {
       lastOffsets = offsetsByVersion.computeIfAbsent(version, unused -> new RoaringBitmap());
@@ -63,28 +63,27 @@ final class Block implements Serializable {
     return lastOffsets.checkedAdd(within(offset));
   }
 
-  int versionAt(long offset, int otherwise) {
+  int versionAt(long offset) {
     for (Map.Entry<Integer, RoaringBitmap> placed : offsetsByVersion.entrySet()) {
       if (placed.getValue().contains(within(offset))) {
         return placed.getKey();
       }
     }
-    return otherwise;
+    return REJECTED;
   }
 
-  /** Takes in another part of the same block, and reports each offset that both have placed. */
+  /** Adds another task's part of this block, and reports each offset that both have a row for. */
   void merge(Block other, Key key, LongConsumer placedTwice) {
     count += other.count;
     hashSum += other.hashSum;
     entries.addAll(other.entries);
     other.offsetsByVersion.forEach(
         (version, offsets) -> {
-          offsetsByVersion
-              .values()
-              .forEach(
-                  mine ->
-                      RoaringBitmap.and(mine, offsets).stream()
-                          .forEach(twice -> placedTwice.accept(key.range().from() + twice)));
+          for (RoaringBitmap mine : offsetsByVersion.values()) {
+            for (int twice : RoaringBitmap.and(mine, offsets)) {
+              placedTwice.accept(key.range().from() + twice);
+            }
+          }
           offsetsByVersion.computeIfAbsent(version, unused -> new RoaringBitmap()).or(offsets);
         });
   }
@@ -95,10 +94,6 @@ final class Block implements Serializable {
 
   boolean agreesWith(Block other) {
     return count == other.count && hashSum == other.hashSum;
-  }
-
-  List<Entry> entries() {
-    return entries;
   }
 
   private static int within(long offset) {

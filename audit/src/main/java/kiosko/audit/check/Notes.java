@@ -1,5 +1,8 @@
-package kiosko.audit;
+package kiosko.audit.check;
 
+import static kiosko.core.failure.Setting.OUT;
+import static kiosko.core.failure.Setting.RETRY_REJECTED;
+import static kiosko.core.failure.Setting.START;
 import static kiosko.core.text.Text.counted;
 import static kiosko.core.text.Text.format;
 import static kiosko.core.text.Text.grouped;
@@ -8,7 +11,6 @@ import static org.apache.spark.sql.functions.col;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 import kiosko.core.kafka.OffsetRange;
 import kiosko.core.kafka.Offsets;
 import kiosko.core.text.Share;
@@ -27,7 +29,8 @@ final class Notes {
   private Notes() {}
 
   /** The parts of the topic that the job never saw, other than those that the user skipped. */
-  static List<String> unread(ConsumedOffsets consumed, Counts counts, boolean compacted) {
+  static List<String> unread(AuditInput input, boolean compacted) {
+    ConsumedOffsets consumed = input.consumed;
     List<String> unread = new ArrayList<>();
     long before = Offsets.NONE.distanceTo(consumed.start());
     if (before > 0) {
@@ -35,11 +38,11 @@ final class Notes {
           counted(before, "offset")
               + (consumed.startedAt().equals("earliest")
                   ? " that retention removed before the first run"
-                  : " before --start " + consumed.startedAt()));
+                  : " before " + START + " " + consumed.startedAt()));
     }
     // A consumer cannot tell a record that was compacted away from a transaction's marker.
-    long empty =
-        consumed.start().distanceTo(consumed.end()) - consumed.skippedOffsets() - counts.records();
+    long read = consumed.start().distanceTo(consumed.end()) - consumed.skippedOffsets();
+    long empty = read - input.commit.state().counts().records();
     if (compacted && empty > 0) {
       unread.add(
           format(
@@ -49,33 +52,9 @@ final class Notes {
     return unread;
   }
 
-  /** One of each reason that can fail a verdict, in the words of its {@code detail}. */
-  static List<String> onSomeRejects(Dataset<Row> rejected, Counts counts) {
-    return Stream.of(Reason.MALFORMED, Reason.UNMATCHED, Reason.CONFLICT)
-        .filter(reason -> counts.of(reason) > 0)
-        .flatMap(
-            reason ->
-                rejected
-                    .where(
-                        col(Columns.REASON)
-                            .equalTo(reason.label())
-                            .and(col(Columns.VALUE).isNotNull()))
-                    .select(Columns.PARTITION, Columns.OFFSET, Columns.DETAIL)
-                    .takeAsList(1)
-                    .stream()
-                    .map(
-                        row ->
-                            format(
-                                "For example, %s (partition %d, offset %d): %s.",
-                                reason.label(),
-                                row.getInt(0),
-                                row.getLong(1),
-                                oneLine(row.getString(2)))))
-        .toList();
-  }
-
-  static List<String> on(
-      ConsumedOffsets consumed, Counts counts, Caveats caveats, Pipeline pipeline) {
+  static List<String> on(AuditInput input, Counts counts, Caveats caveats) {
+    ConsumedOffsets consumed = input.consumed;
+    Pipeline pipeline = input.current.pipeline();
     List<String> notes = new ArrayList<>(caveats.damage());
     if (!consumed.startedAt().equals("earliest")) {
       notes.add(
@@ -87,7 +66,8 @@ final class Notes {
       notes.add("Skipped by choice, after retention removed them: " + range + ".");
     }
     long conflicts = counts.conflict() - caveats.legacyRejects().conflict();
-    if (conflicts > 0 && !pipeline.keepFirst()) {
+    boolean conflictsFail = conflicts > 0 && !pipeline.keepFirst();
+    if (conflictsFail) {
       notes.add(
           format(
               "%s an id with other fields, so totals may be wrong. Either id: [%s] does not identify an order, or these are updates; to keep the first of each, set on_conflict: keep_first and run enrich.",
@@ -98,32 +78,55 @@ final class Notes {
     if (share.isTooHigh()) {
       notes.add(
           format(
-              "%s. The column detail of rejected says why. Fix %s, and run enrich --retry-rejected.",
+              "%s. The column detail of rejected says why. Fix %s, and run enrich %s.",
               share.rejected() == share.records()
                   ? "Every order is rejected"
-                  : "More records are rejected than max_rejected ("
-                      + Share.print(share.limit())
-                      + ") allows",
-              share.unmatched() > share.malformed()
-                  ? "the dimensions or the join"
-                  : "the pipeline"));
+                  : format(
+                      "More records are rejected than max_rejected (%s) allows",
+                      Share.print(share.limit())),
+              share.unmatched() > share.malformed() ? "the dimensions or the join" : "the pipeline",
+              RETRY_REJECTED));
     }
+    addOnLegacy(caveats, notes);
+    if (conflictsFail || share.isTooHigh()) {
+      addExamples(input.rejected, counts, notes);
+    }
+    return notes;
+  }
+
+  private static void addOnLegacy(Caveats caveats, List<String> notes) {
     Counts legacy = caveats.legacyRejects();
     long retryable = legacy.malformed() + legacy.unmatched();
     if (retryable > 0) {
       notes.add(
           format(
-              "An earlier release rejected %s under a rule since corrected. To repair that, run enrich --retry-rejected.",
-              counted(retryable, "record")));
+              "An earlier release rejected %s under a rule since corrected. To repair that, run enrich %s.",
+              counted(retryable, "record"), RETRY_REJECTED));
     }
-    // A retry takes neither enriched rows, nor duplicates and conflicts.
+    // A retry does not touch enriched rows, duplicates or conflicts.
     long permanent = caveats.legacyRows() + legacy.records() - retryable;
     if (permanent > 0) {
       notes.add(
           format(
-              "An earlier release stored %s under a rule since corrected, so totals may be wrong. To repair that, enrich the topic into a new --out.",
-              counted(permanent, "row")));
+              "An earlier release stored %s under a rule since corrected, so totals may be wrong. To repair that, enrich the topic into a new %s.",
+              counted(permanent, "row"), OUT));
     }
-    return notes;
+  }
+
+  /** One reject of each reason that can fail a verdict. */
+  private static void addExamples(Dataset<Row> rejected, Counts counts, List<String> notes) {
+    Dataset<Row> withValue = rejected.where(col(Columns.VALUE).isNotNull());
+    for (Reason reason : List.of(Reason.MALFORMED, Reason.UNMATCHED, Reason.CONFLICT)) {
+      if (counts.of(reason) > 0) {
+        Dataset<Row> rows = withValue.where(col(Columns.REASON).equalTo(reason.label()));
+        for (Row row :
+            rows.select(Columns.PARTITION, Columns.OFFSET, Columns.DETAIL).takeAsList(1)) {
+          notes.add(
+              format(
+                  "For example, %s (partition %d, offset %d): %s.",
+                  reason.label(), row.getInt(0), row.getLong(1), oneLine(row.getString(2))));
+        }
+      }
+    }
   }
 }

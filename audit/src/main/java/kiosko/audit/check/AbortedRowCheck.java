@@ -1,8 +1,6 @@
-package kiosko.audit;
+package kiosko.audit.check;
 
 import java.util.List;
-import kiosko.audit.finding.Findings;
-import kiosko.audit.input.AuditInput;
 import kiosko.core.kafka.KafkaConnection;
 import kiosko.core.kafka.OffsetRange;
 import kiosko.core.kafka.RangeReader;
@@ -12,21 +10,22 @@ import org.apache.kafka.common.IsolationLevel;
 import org.apache.spark.broadcast.Broadcast;
 
 /**
- * A reader of committed records sees neither a compacted record nor an aborted one. This finds the
- * rows that were taken for compacted, but whose offsets hold an aborted record.
+ * Finds the rows whose records seem to have been compacted away, but were aborted. A {@code
+ * read_committed} reader cannot tell the two apart.
  */
 final class AbortedRowCheck {
   private AbortedRowCheck() {}
 
-  static Findings run(AuditInput input, KafkaConnection kafka, Findings soFar) {
+  static Findings run(AuditInput input, Findings soFar) {
     List<OffsetRange> spans = soFar.spans(Kind.COMPACTED);
     if (spans.isEmpty()) {
       return new Findings();
     }
-    String topic = input.record().state().consumed().topic();
-    Broadcast<Findings> found = input.context().broadcast(soFar);
+    KafkaConnection kafka = input.kafka;
+    String topic = input.consumed.topic();
+    Broadcast<Findings> found = input.context.broadcast(soFar);
     return input
-        .context()
+        .context
         .parallelize(spans)
         .map(span -> abortedIn(span, kafka, topic, found.value()))
         .fold(new Findings(), Findings::addAll);
@@ -35,18 +34,13 @@ final class AbortedRowCheck {
   private static Findings abortedIn(
       OffsetRange span, KafkaConnection kafka, String topic, Findings soFar) {
     Findings aborted = new Findings();
+    String problem = "is the row of an aborted record";
     try (RangeReader reader = new RangeReader(kafka, topic, IsolationLevel.READ_UNCOMMITTED)) {
       reader.read(
           span,
           record -> {
-            if (soFar.contains(Kind.COMPACTED, record.partition(), record.offset())) {
-              aborted.add(
-                  new Finding(
-                      Kind.WRONG,
-                      record.partition(),
-                      record.offset(),
-                      null,
-                      "is the row of an aborted record"));
+            if (soFar.contains(Kind.COMPACTED, span.partition(), record.offset())) {
+              aborted.add(new Finding(Kind.WRONG, span.partition(), record.offset(), problem));
             }
           });
     }

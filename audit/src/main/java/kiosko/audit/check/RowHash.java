@@ -1,15 +1,11 @@
-package kiosko.audit.reconcile;
+package kiosko.audit.check;
 
-import kiosko.simulator.reference.CorrectedRules;
 import kiosko.spark.row.Catalyst;
 import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A record's place and content in 64 bits. Sums of these are equal when the same records are
- * summed.
- */
+/** A 64-bit hash of a record's offset and content, to be summed with those of its block. */
 final class RowHash {
   private static final long NULL = 0x6A09E667F3BCC909L;
 
@@ -21,11 +17,6 @@ final class RowHash {
       hash = mix(hash, values[i]);
     }
     return hash;
-  }
-
-  static Block.Legacy ofLegacy(long offset, @Nullable Object[] order, CorrectedRules corrected) {
-    @Nullable Object[] values = corrected.uncorrected(order);
-    return new Block.Legacy(ofOrder(offset, values, values.length), null);
   }
 
   static long ofRaw(long offset, byte @Nullable [] key, byte @Nullable [] value) {

@@ -1,30 +1,31 @@
-package kiosko.audit.reconcile;
+package kiosko.audit.check;
 
+import static java.util.stream.Collectors.toSet;
 import static kiosko.core.text.Text.counted;
 
+import com.google.common.collect.Sets;
 import java.io.Serializable;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
-import kiosko.audit.finding.Findings;
 import kiosko.schemas.outcome.Counts;
 import kiosko.schemas.outcome.Reason;
 import kiosko.simulator.verdict.Finding;
 import kiosko.simulator.verdict.Finding.Kind;
 import org.jspecify.annotations.Nullable;
 
-/**
- * All that a scan keeps: a sum and at most a bit a record for each block, and what it found wrong.
- */
-public final class BlockChecksums implements Serializable {
-  private final Map<Block.Key, Block> blocks = new HashMap<>();
-  private final Findings findings = new Findings();
+/** What a scan keeps: for each block a sum and at most a bit a record, and the errors found. */
+final class BlockChecksums implements Serializable {
+  final Map<Block.Key, Block> blocks = new HashMap<>();
+  final Findings findings = new Findings();
+  long enriched;
+  long tombstones;
+  long expired;
   private final Map<Reason, Long> rejected = new EnumMap<>(Reason.class);
   private final Map<String, Long> lacking = new TreeMap<>();
-  private long enriched;
-  private long expired;
   private transient Block.@Nullable Key lastKey;
   private transient @Nullable Block lastBlock;
 
@@ -33,7 +34,7 @@ public final class BlockChecksums implements Serializable {
         || lastKey == null
         || lastKey.partition() != partition
         || lastKey.index() != offset >> Block.BITS) {
-      lastKey = new Block.Key(partition, offset >> Block.BITS);
+      lastKey = Block.Key.of(partition, offset);
       lastBlock = blocks.computeIfAbsent(lastKey, unused -> new Block());
     }
     return lastBlock;
@@ -55,26 +56,23 @@ public final class BlockChecksums implements Serializable {
       expired++;
     } else {
       block.add(hash);
-      if (scope.isSecondLook()) {
-        block.keep(new Block.Entry(offset, hash, legacy));
+      if (scope.isSecondPass()) {
+        block.entries.add(new Block.Entry(offset, hash, legacy));
       }
     }
   }
 
-  void countEnriched() {
-    enriched++;
-  }
-
-  /** {@code what} completes "orders with". */
+  /** Counts an enriched order with {@code what}, such as "no revenue". */
   void countLacking(String what) {
     lacking.merge(what, 1L, Long::sum);
   }
 
-  void count(Reason reason) {
+  void countRejected(Reason reason, boolean hasValue) {
+    tombstones += reason == Reason.MALFORMED && !hasValue ? 1 : 0;
     rejected.merge(reason, 1L, Long::sum);
   }
 
-  public BlockChecksums merge(BlockChecksums other) {
+  BlockChecksums merge(BlockChecksums other) {
     other.blocks.forEach(
         (key, block) ->
             blocks
@@ -83,9 +81,19 @@ public final class BlockChecksums implements Serializable {
     other.rejected.forEach((reason, count) -> rejected.merge(reason, count, Long::sum));
     other.lacking.forEach((what, count) -> lacking.merge(what, count, Long::sum));
     enriched += other.enriched;
+    tombstones += other.tombstones;
     expired += other.expired;
     findings.addAll(other.findings);
     return this;
+  }
+
+  /** The blocks that either side has, and in which the two differ. */
+  Set<Block.Key> differingFrom(BlockChecksums other) {
+    Block none = new Block();
+    return Sets.union(blocks.keySet(), other.blocks.keySet()).stream()
+        .filter(
+            key -> !blocks.getOrDefault(key, none).agreesWith(other.blocks.getOrDefault(key, none)))
+        .collect(toSet());
   }
 
   BlockChecksums compressed() {
@@ -93,31 +101,18 @@ public final class BlockChecksums implements Serializable {
     return this;
   }
 
-  Map<Block.Key, Block> blocks() {
-    return blocks;
-  }
-
-  public Findings findings() {
-    return findings;
-  }
-
-  public Counts counts() {
+  Counts counts() {
     return Counts.of(enriched, reason -> rejected.getOrDefault(reason, 0L));
   }
 
-  /** Enriched orders that a total passes over, or cannot place, each kind as a phrase. */
-  public List<String> incomplete() {
+  /** Such as "3 orders with no revenue": totals leave those out, or cannot group them. */
+  List<String> incomplete() {
     return lacking.entrySet().stream()
         .map(kind -> counted(kind.getValue(), "order") + " with " + kind.getKey())
         .toList();
   }
 
-  public long expired() {
-    return expired;
-  }
-
   private void doubled(int partition, long offset) {
-    findings.add(
-        new Finding(Kind.DOUBLED, partition, offset, null, "is in the tables more than once"));
+    findings.add(new Finding(Kind.DOUBLED, partition, offset, "is in the tables more than once"));
   }
 }

@@ -1,4 +1,4 @@
-package kiosko.simulator.verdict;
+package kiosko.audit.check;
 
 import java.io.Serializable;
 import java.util.Arrays;
@@ -10,20 +10,25 @@ import kiosko.producer.generate.RecordGenerator.Role;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.longlong.Roaring64NavigableMap;
 
-/** Which generated records a scan has met, byte for byte, by seed and order number. */
-public final class SeedSightings implements Serializable {
+/** Counts a topic's records, and notes those that a seed generates, byte for byte. */
+final class SeedSightings implements Serializable {
+  long records;
+
+  /** The records that some seed generates, repeats included. */
+  long generated;
+
   private final List<DataSet> seeds;
   private final Roaring64NavigableMap[][] seen;
-  private long explained;
   private transient RecordGenerator @Nullable [] generators;
 
-  public SeedSightings(List<DataSet> seeds) {
+  SeedSightings(List<DataSet> seeds) {
     this.seeds = seeds;
     this.seen = new Roaring64NavigableMap[seeds.size()][Role.values().length];
     Stream.of(seen).forEach(byRole -> Arrays.setAll(byRole, role -> new Roaring64NavigableMap()));
   }
 
-  public void see(byte @Nullable [] key, byte @Nullable [] value) {
+  void see(byte @Nullable [] key, byte @Nullable [] value) {
+    records++;
     if (generators == null) {
       generators = seeds.stream().map(RecordGenerator::new).toArray(RecordGenerator[]::new);
     }
@@ -32,34 +37,29 @@ public final class SeedSightings implements Serializable {
       Role role = number < 0 ? null : generators[seed].roleOf(number, value);
       if (role != null) {
         bitmap(seed, role).addLong(number);
-        explained++;
+        generated++;
         return;
       }
     }
   }
 
-  public SeedSightings compressed() {
+  void compress() {
     Stream.of(seen).flatMap(Stream::of).forEach(Roaring64NavigableMap::runOptimize);
-    return this;
   }
 
-  public SeedSightings merge(SeedSightings other) {
+  SeedSightings merge(SeedSightings other) {
     for (int seed = 0; seed < seen.length; seed++) {
       for (Role role : Role.values()) {
         bitmap(seed, role).or(other.bitmap(seed, role));
       }
     }
-    explained += other.explained;
+    records += other.records;
+    generated += other.generated;
     return this;
   }
 
   Roaring64NavigableMap of(DataSet dataSet, Role role) {
     return bitmap(seeds.indexOf(dataSet), role);
-  }
-
-  /** The records met that some seed gives, repeats included. */
-  long explained() {
-    return explained;
   }
 
   @SuppressWarnings(

@@ -1,11 +1,10 @@
-package kiosko.audit.reconcile;
+package kiosko.audit.check;
 
 import static java.util.stream.Collectors.toMap;
 
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.stream.Stream;
 import kiosko.schemas.outcome.Reason;
 import kiosko.spark.row.Catalyst;
@@ -24,29 +23,27 @@ final class RejectedScan {
     return Catalyst.internalRows(
             rejected.select(
                 Columns.PARTITION, Columns.OFFSET, Columns.KEY, Columns.VALUE, Columns.REASON))
-        .mapPartitions(rows -> List.of(tally(rows, scope)).iterator());
+        .mapPartitions(rows -> List.of(scan(rows, scope)).iterator());
   }
 
-  private static BlockChecksums tally(Iterator<UnsafeRow> rows, AuditScope scope) {
+  private static BlockChecksums scan(Iterator<UnsafeRow> rows, AuditScope scope) {
     Map<UTF8String, Reason> reasons =
         Stream.of(Reason.values())
             .collect(toMap(reason -> UTF8String.fromString(reason.label()), reason -> reason));
-    BlockChecksums tally = new BlockChecksums();
+    BlockChecksums checksums = new BlockChecksums();
     while (rows.hasNext()) {
       UnsafeRow row = rows.next();
       int partition = row.getInt(0);
       long offset = row.getLong(1);
       if (scope.includes(partition, offset)) {
-        tally.addRow(
-            partition,
-            offset,
-            Block.REJECTED,
-            RowHash.ofRaw(offset, row.getBinary(2), row.getBinary(3)),
-            null,
-            scope);
-        Optional.ofNullable(reasons.get(row.getUTF8String(4))).ifPresent(tally::count);
+        long hash = RowHash.ofRaw(offset, row.getBinary(2), row.getBinary(3));
+        checksums.addRow(partition, offset, Block.REJECTED, hash, null, scope);
+        Reason reason = reasons.get(row.getUTF8String(4));
+        if (reason != null) {
+          checksums.countRejected(reason, !row.isNullAt(3));
+        }
       }
     }
-    return tally.compressed();
+    return checksums.compressed();
   }
 }

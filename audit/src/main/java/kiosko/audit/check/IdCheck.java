@@ -1,8 +1,11 @@
-package kiosko.audit.order;
+package kiosko.audit.check;
 
+import static kiosko.core.failure.Setting.DUPLICATE_WINDOW;
+import static kiosko.core.failure.Setting.OUT;
 import static kiosko.core.text.Text.format;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.concat_ws;
+import static org.apache.spark.sql.functions.lag;
 import static org.apache.spark.sql.functions.xxhash64;
 
 import com.google.common.collect.Iterators;
@@ -10,13 +13,11 @@ import com.google.common.primitives.ImmutableLongArray;
 import com.google.common.primitives.Longs;
 import java.util.Arrays;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
-import kiosko.audit.finding.Findings;
-import kiosko.audit.input.AuditInput;
 import kiosko.simulator.verdict.Finding;
 import kiosko.simulator.verdict.Finding.Kind;
 import kiosko.spark.row.Catalyst;
@@ -24,7 +25,6 @@ import kiosko.spark.row.SparkTypes;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.CommitSizes;
 import kiosko.tables.commit.DuplicateWindow;
-import kiosko.tables.snapshot.DimensionSnapshot;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.Column;
@@ -33,8 +33,7 @@ import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.expressions.Window;
-import org.apache.spark.sql.functions;
-import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.expressions.WindowSpec;
 import org.jspecify.annotations.Nullable;
 import scala.Tuple2;
 
@@ -42,18 +41,18 @@ import scala.Tuple2;
  * Shows that no id is enriched twice. Only a hash of each id is shuffled; the rows whose hashes
  * repeat, usually none, are then compared exactly.
  */
-public final class IdCheck {
+final class IdCheck {
   private static final int HASHES_PER_TASK = 2_000_000;
   private static final String HASH = "id hash";
   private static final String EARLIER = "earlier sequence";
 
   private IdCheck() {}
 
-  public static Findings run(AuditInput input, long rows) {
-    Column hash = xxhash64(SparkTypes.columns(input.current().pipeline().id()));
-    int buckets = (int) Math.max(input.context().defaultParallelism(), rows / HASHES_PER_TASK + 1);
+  static Findings run(AuditInput input, long rows) {
+    Column hash = xxhash64(SparkTypes.columns(input.current.pipeline().id()));
+    int buckets = (int) Math.max(input.context.defaultParallelism(), rows / HASHES_PER_TASK + 1);
     JavaRDD<Long> repeated =
-        Catalyst.internalRows(input.enriched().select(hash))
+        Catalyst.internalRows(input.enriched.select(hash))
             .mapPartitionsToPair(part -> inBuckets(part, buckets))
             .partitionBy(new HashPartitioner(buckets))
             .values()
@@ -61,25 +60,20 @@ public final class IdCheck {
     if (repeated.count() == 0) {
       return new Findings();
     }
-    Dataset<Row> hashes = input.spark().createDataset(repeated.rdd(), Encoders.LONG()).toDF(HASH);
-    return classify(
-        input, input.enriched().join(hashes, hash.equalTo(col(HASH)), "left_semi"), rows);
+    Dataset<Row> hashes = input.spark.createDataset(repeated.rdd(), Encoders.LONG()).toDF(HASH);
+    return classify(input, input.enriched.join(hashes, hash.equalTo(col(HASH)), "left_semi"), rows);
   }
 
-  static Column idText(DimensionSnapshot snapshot) {
+  static Column idText(List<String> id) {
     return concat_ws(
         "|",
-        Stream.of(SparkTypes.columns(snapshot.pipeline().id()))
-            .map(part -> part.cast(DataTypes.StringType))
-            .toArray(Column[]::new));
+        id.stream().map(name -> SparkTypes.column(name).cast("string")).toArray(Column[]::new));
   }
 
   private static Iterator<Tuple2<Integer, long[]>> inBuckets(
       Iterator<UnsafeRow> hashes, int buckets) {
-    ImmutableLongArray.Builder[] filled =
-        Stream.generate(ImmutableLongArray::builder)
-            .limit(buckets)
-            .toArray(ImmutableLongArray.Builder[]::new);
+    ImmutableLongArray.Builder[] filled = new ImmutableLongArray.Builder[buckets];
+    Arrays.setAll(filled, bucket -> ImmutableLongArray.builder());
     hashes.forEachRemaining(
         row -> filled[Math.floorMod(row.getLong(0), buckets)].add(row.getLong(0)));
     return IntStream.range(0, buckets)
@@ -97,39 +91,38 @@ public final class IdCheck {
   }
 
   private static Findings classify(AuditInput input, Dataset<Row> suspects, long rows) {
-    DimensionSnapshot snapshot = input.current();
-    Column earlier =
-        functions
-            .lag(col(Columns.SEQUENCE), 1)
-            .over(
-                Window.partitionBy(SparkTypes.columns(snapshot.pipeline().id()))
-                    .orderBy(Columns.SEQUENCE, Columns.PARTITION, Columns.OFFSET));
-    DuplicateWindow window = input.record().state().window();
-    NavigableMap<Long, Long> rowsUpTo =
-        window.sizes().stream().anyMatch(size -> rows > size.orders())
-            ? rowsUpToEachCommit(input.enriched())
-            : new TreeMap<>();
+    List<String> id = input.current.pipeline().id();
+    WindowSpec sameId =
+        Window.partitionBy(SparkTypes.columns(id))
+            .orderBy(Columns.SEQUENCE, Columns.PARTITION, Columns.OFFSET);
+    DuplicateWindow window = input.commit.state().window();
+    // By commit, how many rows it and all earlier ones wrote.
+    NavigableMap<Long, Long> rowsUpTo = new TreeMap<>();
+    if (window.sizes().stream().anyMatch(size -> rows > size.orders())) {
+      CommitSizes.of(input.enriched)
+          .forEach((sequence, size) -> rowsUpTo.put(sequence, total(rowsUpTo.lastEntry()) + size));
+    }
     return Findings.in(
         suspects
             .select(
                 col(Columns.PARTITION),
                 col(Columns.OFFSET),
-                idText(snapshot),
+                idText(id),
                 col(Columns.SEQUENCE),
-                earlier.as(EARLIER))
+                lag(Columns.SEQUENCE, 1).over(sameId).as(EARLIER))
             .where(col(EARLIER).isNotNull()),
         row -> {
           DuplicateWindow.Size size = window.sizeAt(row.getLong(3));
-          boolean forgotten =
+          long rowsBetween =
               total(rowsUpTo.lowerEntry(row.getLong(3)))
-                      - total(rowsUpTo.floorEntry(row.getLong(4)))
-                  >= size.orders();
+                  - total(rowsUpTo.floorEntry(row.getLong(4)));
+          boolean isBeyond = rowsBetween >= size.orders();
           return new Finding(
-              forgotten && size.chosen() ? Kind.BEYOND_WINDOW : Kind.DOUBLED,
+              isBeyond && size.chosen() ? Kind.BEYOND_WINDOW : Kind.DOUBLED,
               row.getInt(0),
               row.getLong(1),
               row.getString(2),
-              forgotten ? beyond(size) : "has an id that was already enriched");
+              isBeyond ? beyond(size) : "has an id that was already enriched");
         });
   }
 
@@ -138,18 +131,11 @@ public final class IdCheck {
         ? format(
             "was enriched again, more than the duplicate window of %,d orders later", size.orders())
         : format(
-            "was enriched again, more than the default duplicate window of %,d orders later: enrich into a new --out with a larger --duplicate-window",
-            size.orders());
+            "was enriched again, more than the default duplicate window of %,d orders later: enrich into a new %s with a larger %s",
+            size.orders(), OUT, DUPLICATE_WINDOW);
   }
 
   private static long total(Map.@Nullable Entry<Long, Long> rowsUpTo) {
     return rowsUpTo == null ? 0 : rowsUpTo.getValue();
-  }
-
-  private static NavigableMap<Long, Long> rowsUpToEachCommit(Dataset<Row> enriched) {
-    NavigableMap<Long, Long> upTo = new TreeMap<>();
-    CommitSizes.of(enriched)
-        .forEach((sequence, rows) -> upTo.put(sequence, total(upTo.lastEntry()) + rows));
-    return upTo;
   }
 }

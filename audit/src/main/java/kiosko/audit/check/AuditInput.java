@@ -1,0 +1,118 @@
+package kiosko.audit.check;
+
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.when;
+
+import java.io.Serializable;
+import java.util.List;
+import java.util.function.BiConsumer;
+import kiosko.core.kafka.KafkaConnection;
+import kiosko.simulator.reference.ReferenceModel;
+import kiosko.simulator.reference.SparkValues;
+import kiosko.simulator.reference.ValueForm;
+import kiosko.spark.session.SparkSettings;
+import kiosko.tables.commit.Columns;
+import kiosko.tables.commit.CommitRecord;
+import kiosko.tables.commit.ConsumedOffsets;
+import kiosko.tables.commit.PinnedTables;
+import kiosko.tables.delta.DamagedFile;
+import kiosko.tables.delta.DataFile;
+import kiosko.tables.delta.TableFiles;
+import kiosko.tables.snapshot.DimensionSnapshot;
+import kiosko.tables.snapshot.SnapshotStore;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.broadcast.Broadcast;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Encoders;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+
+/** What every check reads: the topic, the pinned tables, and the snapshots that their rows name. */
+final class AuditInput {
+  /** A dimension snapshot, with the model that recomputes the rows that were made under it. */
+  record SnapshotModel(DimensionSnapshot snapshot, ReferenceModel reference)
+      implements Serializable {}
+
+  final SparkSession spark;
+  final JavaSparkContext context;
+  final KafkaConnection kafka;
+  final CommitRecord commit;
+  final ConsumedOffsets consumed;
+  final SnapshotStore snapshots;
+
+  /** The latest snapshot, without its dimensions' rows. */
+  final DimensionSnapshot current;
+
+  final Dataset<Row> enriched;
+  final Dataset<Row> rejected;
+  final List<Integer> enrichedVersions;
+  private final List<Integer> rejectedVersions;
+
+  /** A file that cannot be read is left out, so that its rows show up as missing. */
+  AuditInput(
+      SparkSettings settings,
+      KafkaConnection kafka,
+      PinnedTables tables,
+      List<DamagedFile> damaged) {
+    this.kafka = kafka;
+    this.commit = tables.record();
+    this.consumed = commit.state().consumed();
+    this.snapshots = new SnapshotStore(tables.out());
+    this.current = tables.snapshotWithoutRows();
+    this.spark = settings.newSession(current.pipeline().timezone());
+    this.context = JavaSparkContext.fromSparkContext(spark.sparkContext());
+    this.enriched =
+        readable(tables.enriched(), damaged).readAsFound(spark, Columns.enriched(current));
+    this.rejected = readable(tables.rejected(), damaged).readAsFound(spark, Columns.REJECTED);
+    this.enrichedVersions = versionsIn(tables.enriched(), enriched);
+    this.rejectedVersions = versionsIn(tables.rejected(), rejected);
+  }
+
+  SnapshotModel modelOf(DimensionSnapshot snapshot) {
+    ValueForm form = new SparkValues();
+    return new SnapshotModel(
+        snapshot, new ReferenceModel(snapshot.loaded(), kafka, consumed.topic(), form));
+  }
+
+  /** One snapshot at a time, so that only one's dimensions need be in memory. */
+  void forEachEnrichedVersion(BiConsumer<Broadcast<SnapshotModel>, Dataset<Row>> action) {
+    forEachVersion(enriched, enrichedVersions, action);
+  }
+
+  void forEachRejectedVersion(BiConsumer<Broadcast<SnapshotModel>, Dataset<Row>> action) {
+    forEachVersion(rejected, rejectedVersions, action);
+  }
+
+  private void forEachVersion(
+      Dataset<Row> table,
+      List<Integer> versions,
+      BiConsumer<Broadcast<SnapshotModel>, Dataset<Row>> action) {
+    for (int version : versions) {
+      Column named =
+          version == current.version() ? effectiveVersion() : col(Columns.DIMENSIONS_VERSION);
+      action.accept(
+          context.broadcast(modelOf(snapshots.read(version))),
+          versions.size() == 1 ? table : table.where(named.equalTo(version)));
+    }
+  }
+
+  private List<Integer> versionsIn(TableFiles files, Dataset<Row> table) {
+    if (files.files().isEmpty() || current.version() == 1) {
+      return files.files().isEmpty() ? List.of() : List.of(1);
+    }
+    return table.select(effectiveVersion()).distinct().as(Encoders.INT()).collectAsList();
+  }
+
+  /** A row that names no snapshot is checked, and found wrong, under the current one. */
+  private Column effectiveVersion() {
+    Column named = col(Columns.DIMENSIONS_VERSION);
+    return when(named.between(1, current.version()), named).otherwise(current.version());
+  }
+
+  private static TableFiles readable(TableFiles table, List<DamagedFile> damaged) {
+    List<DataFile> unreadable =
+        damaged.stream().filter(damage -> !damage.readable()).map(DamagedFile::file).toList();
+    return table.only(table.files().stream().filter(file -> !unreadable.contains(file)).toList());
+  }
+}

@@ -1,0 +1,117 @@
+package kiosko.audit.check;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import kiosko.core.kafka.Offsets;
+import kiosko.producer.generate.DataSet;
+import kiosko.simulator.verdict.Finding;
+import kiosko.simulator.verdict.Finding.Kind;
+import org.apache.spark.api.java.JavaPairRDD;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.broadcast.Broadcast;
+import org.jspecify.annotations.Nullable;
+import scala.Tuple2;
+
+/**
+ * Shows that each record is in exactly one table, once, and unchanged.
+ *
+ * <p>Both sides add up a hash of every record by block of offsets. Equal sums mean equal records,
+ * so one lost and one doubled cannot cancel out. Only blocks whose sums differ are read again,
+ * record by record.
+ */
+record Reconciliation(BlockChecksums tables, SeedSightings topic) {
+  /** {@code earliest} is where the topic now starts. */
+  static Reconciliation run(
+      AuditInput input, Offsets earliest, boolean compacted, List<DataSet> seeds) {
+    AuditScope whole = AuditScope.of(input.consumed, earliest);
+    BlockChecksums tables = new BlockChecksums();
+    scanTables(
+        input, whole, scan -> tables.merge(scan.fold(new BlockChecksums(), BlockChecksums::merge)));
+    Broadcast<BlockChecksums> shared = input.context.broadcast(tables.compressed());
+    TopicScan.Result topic =
+        TopicScan.of(input, whole, shared, seeds).reduce(TopicScan.Result::merge);
+
+    Set<Block.Key> differing = tables.differingFrom(topic.checksums());
+    if (!differing.isEmpty()) {
+      tables.findings.addAll(secondPass(input, whole.narrowedTo(differing), shared, compacted));
+    }
+    return new Reconciliation(tables, topic.sightings());
+  }
+
+  private static void scanTables(
+      AuditInput input, AuditScope scope, Consumer<JavaRDD<BlockChecksums>> action) {
+    long lastSequence = input.commit.sequence();
+    input.forEachEnrichedVersion(
+        (model, rows) -> action.accept(EnrichedScan.of(rows, model, scope, lastSequence)));
+    action.accept(RejectedScan.of(input.rejected, scope));
+  }
+
+  private static Findings secondPass(
+      AuditInput input, AuditScope scope, Broadcast<BlockChecksums> tables, boolean compacted) {
+    List<JavaRDD<BlockChecksums>> tableScans = new ArrayList<>();
+    scanTables(input, scope, tableScans::add);
+    AuditScope compactable = compacted ? scope : null;
+    return byBlock(TopicScan.of(input, scope, tables, List.of()).map(TopicScan.Result::checksums))
+        .cogroup(byBlock(tableScans.stream().reduce(JavaRDD::union).orElseThrow()))
+        .map(both -> compare(both._1().partition(), both._2()._1(), both._2()._2(), compactable))
+        .fold(new Findings(), Findings::addAll);
+  }
+
+  private static JavaPairRDD<Block.Key, Block> byBlock(JavaRDD<BlockChecksums> scans) {
+    return scans.flatMapToPair(
+        scan ->
+            scan.blocks.entrySet().stream()
+                .map(entry -> new Tuple2<>(entry.getKey(), entry.getValue()))
+                .iterator());
+  }
+
+  /** Within {@code compactable}, a row may have outlived its record. */
+  private static Findings compare(
+      int partition,
+      Iterable<Block> inTopic,
+      Iterable<Block> inTables,
+      @Nullable AuditScope compactable) {
+    Findings findings = new Findings();
+    Map<Long, Block.Entry> records = new HashMap<>();
+    inTopic.forEach(block -> block.entries.forEach(entry -> records.put(entry.offset(), entry)));
+    Set<Long> unseen = new HashSet<>(records.keySet());
+    for (Block block : inTables) {
+      for (Block.Entry row : block.entries) {
+        Block.Entry record = records.get(row.offset());
+        unseen.remove(row.offset());
+        if (record == null) {
+          boolean compacted = compactable != null && compactable.wasRead(partition, row.offset());
+          String problem = "is a row with no committed record behind it";
+          findings.add(
+              new Finding(
+                  compacted ? Kind.COMPACTED : Kind.WRONG, partition, row.offset(), problem));
+        } else if (record.hash() != row.hash()) {
+          findings.add(difference(partition, record, row));
+        }
+      }
+    }
+    for (long offset : unseen) {
+      findings.add(
+          new Finding(Kind.MISSING, partition, offset, "is in the topic, but in neither table"));
+    }
+    return findings;
+  }
+
+  private static Finding difference(int partition, Block.Entry record, Block.Entry row) {
+    Block.Legacy today = record.legacy();
+    if (today == null || (today.refusal() == null && !today.equals(row.legacy()))) {
+      return new Finding(
+          Kind.WRONG, partition, row.offset(), "differs from its record in the topic");
+    }
+    String problem =
+        today.refusal() == null
+            ? "has a value that today's rules read differently"
+            : "would be malformed today: " + today.refusal();
+    return new Finding(Kind.LEGACY_ROW, partition, row.offset(), problem);
+  }
+}
