@@ -59,6 +59,11 @@ record AdminSession(KafkaConnection connection, Admin client, Time time) {
     }
   }
 
+  /** The answer to a request about a single topic. */
+  <K, T> T awaitOne(KafkaFuture<Map<K, T>> reply) {
+    return await(reply).values().iterator().next();
+  }
+
   /** Brokers learn of a change a moment after the controller. Returns the last answer. */
   <T> T poll(Supplier<T> request, Predicate<T> isCurrent) {
     T answer = request.get();

@@ -2,7 +2,6 @@ package kiosko.core.kafka;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
-import com.google.common.collect.Maps;
 import java.io.Serializable;
 import java.util.Collections;
 import java.util.HashMap;
@@ -11,6 +10,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.BiFunction;
 
 /** An offset for each partition of a topic. A partition that is not listed stands at zero. */
 public record Offsets(@JsonValue SortedMap<Integer, Long> byPartition) implements Serializable {
@@ -38,7 +38,13 @@ public record Offsets(@JsonValue SortedMap<Integer, Long> byPartition) implement
 
   /** The lower of the two in every partition that this lists. */
   public Offsets min(Offsets other) {
-    return of(Maps.transformEntries(byPartition, (id, offset) -> Math.min(offset, other.at(id))));
+    return map((partition, offset) -> Math.min(offset, other.at(partition)));
+  }
+
+  Offsets map(BiFunction<Integer, Long, Long> fromPartitionAndOffset) {
+    Map<Integer, Long> changed = new HashMap<>(byPartition);
+    changed.replaceAll(fromPartitionAndOffset);
+    return of(changed);
   }
 
   /** The ranges, none empty, that lie between these offsets and later ones. */

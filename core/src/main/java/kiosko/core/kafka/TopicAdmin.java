@@ -6,7 +6,6 @@ import static org.apache.kafka.common.IsolationLevel.READ_UNCOMMITTED;
 import static org.apache.kafka.common.config.TopicConfig.CLEANUP_POLICY_COMPACT;
 import static org.apache.kafka.common.config.TopicConfig.CLEANUP_POLICY_CONFIG;
 
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import java.time.Duration;
 import java.time.Instant;
@@ -72,10 +71,11 @@ public final class TopicAdmin implements AutoCloseable {
   public Optional<TopicState> find(String topic) {
     try {
       TopicDescription found = describe(topic);
+      int count = found.partitions().size();
       // In this order, so that earliest <= stable <= end while the topic moves.
-      Offsets earliest = offsets(found, OffsetSpec.earliest(), READ_UNCOMMITTED);
-      Offsets stable = offsets(found, OffsetSpec.latest(), READ_COMMITTED);
-      Offsets end = offsets(found, OffsetSpec.latest(), READ_UNCOMMITTED);
+      Offsets earliest = offsets(topic, count, OffsetSpec.earliest(), READ_UNCOMMITTED);
+      Offsets stable = offsets(topic, count, OffsetSpec.latest(), READ_COMMITTED);
+      Offsets end = offsets(topic, count, OffsetSpec.latest(), READ_UNCOMMITTED);
       return Optional.of(new TopicState(topic, found.topicId().toString(), earliest, stable, end));
     } catch (RunFailedException e) {
       if (e.getCause() instanceof UnknownTopicOrPartitionException) {
@@ -115,7 +115,8 @@ public final class TopicAdmin implements AutoCloseable {
   }
 
   public Offsets endOffsets(String topic) {
-    return offsets(describe(topic), OffsetSpec.latest(), READ_UNCOMMITTED);
+    return offsets(
+        topic, describe(topic).partitions().size(), OffsetSpec.latest(), READ_UNCOMMITTED);
   }
 
   public TopicState require(String topic) {
@@ -165,20 +166,15 @@ public final class TopicAdmin implements AutoCloseable {
   /** The first offsets written at or after a time; the stable offset where there are none. */
   public Offsets offsetsAt(TopicState topic, Instant time) {
     OffsetSpec spec = OffsetSpec.forTimestamp(time.toEpochMilli());
-    return Offsets.of(
-        Maps.transformEntries(
-            listOffsets(topic.name(), topic.partitions(), spec, READ_COMMITTED),
-            (partition, found) ->
-                found.offset() < 0 ? topic.stable().at(partition) : found.offset()));
+    return offsets(topic.name(), topic.partitions(), spec, READ_COMMITTED)
+        .map((partition, found) -> found < 0 ? topic.stable().at(partition) : found);
   }
 
   /** Empty if this client may not read the topic's settings. */
   public Optional<Boolean> isCompacted(String topic) {
     ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
     try {
-      Config config =
-          Iterables.getOnlyElement(
-              session.await(admin.describeConfigs(List.of(resource)).all()).values());
+      Config config = session.awaitOne(admin.describeConfigs(List.of(resource)).all());
       return Optional.of(
           config.get(CLEANUP_POLICY_CONFIG).value().contains(CLEANUP_POLICY_COMPACT));
     } catch (RefusedException mayReadButNotDescribe) {
@@ -194,15 +190,13 @@ public final class TopicAdmin implements AutoCloseable {
   }
 
   public TopicDescription describe(String topic) {
-    return Iterables.getOnlyElement(
-        session.await(admin.describeTopics(List.of(topic)).allTopicNames()).values());
+    return session.awaitOne(admin.describeTopics(List.of(topic)).allTopicNames());
   }
 
-  private Offsets offsets(TopicDescription topic, OffsetSpec spec, IsolationLevel isolation) {
+  private Offsets offsets(String topic, int partitions, OffsetSpec spec, IsolationLevel isolation) {
     return Offsets.of(
         Maps.transformValues(
-            listOffsets(topic.name(), topic.partitions().size(), spec, isolation),
-            ListOffsetsResultInfo::offset));
+            listOffsets(topic, partitions, spec, isolation), ListOffsetsResultInfo::offset));
   }
 
   private Map<Integer, ListOffsetsResultInfo> listOffsets(
