@@ -368,7 +368,7 @@
   </build>
 
   <profiles>
-    <!-- Adds the long runs of real processes. A test that is named with -Dtest runs whatever its tag. -->
+    <!-- Adds the long tests, mostly runs of real processes. A test that is named with -Dtest runs whatever its tag. -->
     <profile>
       <id>slow</id>
       <activation>

@@ -16,6 +16,7 @@ import kiosko.tests.fixture.Shop;
 import kiosko.tests.fixture.TestSpark;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -31,6 +32,7 @@ class OtherWritersTest {
   }
 
   @Test
+  @Tag("slow")
   void optimizeAndVacuumWhileTheJobIsStoppedAreFine() {
     for (Path table : List.of(shop.enriched, shop.rejected)) {
       TestSpark.onDelta(table, "OPTIMIZE %s");
@@ -46,6 +48,7 @@ class OtherWritersTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"enriched", "rejected"})
+  @Tag("slow")
   void aChangeOfRowsIsRefusedUntilItIsUndoneAsTheMessageSays(String name) {
     Path table = shop.enriched.resolveSibling(name);
     TestSpark.onDelta(table, "DELETE FROM %s WHERE kafka_offset < 2");

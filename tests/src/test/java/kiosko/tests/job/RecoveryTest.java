@@ -25,6 +25,7 @@ import kiosko.tests.fixture.Shop;
 import kiosko.tests.fixture.TestKafka;
 import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -67,6 +68,7 @@ class RecoveryTest {
 
   @ParameterizedTest
   @MethodSource("crashes")
+  @Tag("slow")
   void everyRecordIsStoredOnceAfterACrashInARetryOfRejects(CommitPoint point, Meanwhile meanwhile) {
     shop.edit("dim_store.csv", stores -> stores.replaceAll("S02.*\n", ""));
     shop.send(order("a"), orderAt("b", "S02"), orderAt("b", "S02"), orderAt("c", "S09"), garbage());

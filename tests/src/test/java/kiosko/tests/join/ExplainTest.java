@@ -11,6 +11,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.Shop;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The options and the output of {@code explain}. */
@@ -66,6 +67,7 @@ class ExplainTest {
   }
 
   @Test
+  @Tag("slow")
   void aFiftyMegabyteDimensionIsShuffledUnlessItProvesSmallAtRunTime() {
     Shop shop = withStoresOf(50_000_000);
 

@@ -13,6 +13,7 @@ import kiosko.tests.fixture.Shop;
 import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -31,6 +32,7 @@ class SampleDataTest {
   }
 
   @Test
+  @Tag("slow")
   void theCoffeeShopsTotalsAreRightToTheCentAndABadIdIsNamed() {
     Path samples = DATA.resolve("coffee-shop");
     shop.write(

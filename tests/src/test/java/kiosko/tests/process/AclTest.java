@@ -35,9 +35,11 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Each command with exactly the ACLs that the manual lists, under Kafka's own authorizer. */
+@Tag("slow")
 class AclTest {
   private static final Path FOLDER = Project.scratch("acl");
   private static final int PORT = Ports.free();

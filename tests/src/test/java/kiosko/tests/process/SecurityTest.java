@@ -42,6 +42,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class SecurityTest {
   private static final String PASSWORD = "correct-horse-battery";
 
@@ -109,7 +110,6 @@ class SecurityTest {
   }
 
   @Test
-  @Tag("slow")
   void everyCommandWorksOverSaslAndTlsAndNoSecretIsLeftAnywhere() throws Exception {
     try (Shop shop = new Shop(0);
         TestRegistry registry = new TestRegistry()) {
@@ -247,7 +247,6 @@ class SecurityTest {
   }
 
   @Test
-  @Tag("slow")
   void aPluginLogsInWithOauthOnTheDriverAndTheExecutorsAndNoSecretIsLeftAnywhere()
       throws IOException {
     Path file =

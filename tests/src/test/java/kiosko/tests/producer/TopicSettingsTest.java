@@ -13,9 +13,11 @@ import kiosko.tests.fixture.Project;
 import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.server.policy.CreateTopicPolicy;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** {@code produce} on a broker with Kafka's default size limit and a hosted service's policy. */
+@Tag("slow")
 class TopicSettingsTest {
   @AutoClose
   private static final EmbeddedBroker BROKER =
