@@ -60,7 +60,7 @@
           <groupId>kiosko</groupId>
           <artifactId>kiosko-core</artifactId>
           <version>${project.version}</version>
-          <type>test-jar</type>
+          <classifier>tests</classifier>
           <scope>test</scope>
         </dependency>
         <dependency>
