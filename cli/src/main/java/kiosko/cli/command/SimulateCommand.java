@@ -1,16 +1,14 @@
 package kiosko.cli.command;
 
-import static java.util.Objects.requireNonNullElse;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import kiosko.audit.Audit;
-import kiosko.audit.AuditSettings;
+import java.util.Optional;
 import kiosko.cli.html.Pages;
+import kiosko.cli.job.KioskoJob;
 import kiosko.cli.option.HtmlOption;
 import kiosko.cli.option.JUnitOption;
 import kiosko.cli.option.JobOptions;
@@ -23,18 +21,18 @@ import kiosko.cli.output.OutcomeOutput;
 import kiosko.cli.output.ShellCommand;
 import kiosko.cli.output.VerdictReport;
 import kiosko.core.file.Folders;
-import kiosko.producer.generate.DataSet;
-import kiosko.producer.rate.RateProfile;
+import kiosko.core.time.Time;
 import kiosko.simulator.broker.EmbeddedBroker;
-import kiosko.simulator.fault.Fault;
-import kiosko.simulator.fault.Outcome;
-import kiosko.simulator.fault.PlannedFault;
-import kiosko.simulator.fault.Simulation;
+import kiosko.simulator.external.ExternalJob;
+import kiosko.simulator.external.ExternalJobSettings;
+import kiosko.simulator.external.ExternalOutcome;
 import kiosko.simulator.output.OutputSpec;
-import kiosko.simulator.trial.FaultRunner;
-import kiosko.simulator.trial.TrialOutcome;
-import kiosko.simulator.trial.TrialSettings;
-import kiosko.spark.session.SparkSettings;
+import kiosko.simulator.runner.Fault;
+import kiosko.simulator.runner.Outcome;
+import kiosko.simulator.runner.PlannedFault;
+import kiosko.simulator.runner.Scenario;
+import kiosko.simulator.workload.RunContext;
+import kiosko.simulator.workload.Traffic;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -93,46 +91,36 @@ public final class SimulateCommand extends BaseCommand {
     LogFile.orTemporary();
     html.requireWritable();
     junit.prepare(spec.name());
-    return job.isGiven() ? testAnotherJob() : testOwnJob();
+    Optional<ExternalJobSettings> external =
+        job.settings(faultNames, faults -> scenario(faults, DEFAULT_EXTERNAL_JOB_ORDERS));
+    return external.isPresent() ? testExternalJob(external.get()) : testOwnJob();
   }
 
   private int testOwnJob() throws IOException {
     List<Fault> all = List.of(Fault.values());
-    Simulation.Settings settings =
-        settings(faultNames.isEmpty() ? all : Fault.parse(faultNames, all), DEFAULT_ORDERS);
-    Path folder = newFolder();
+    Scenario scenario =
+        scenario(faultNames.isEmpty() ? all : Fault.parse(faultNames, all), DEFAULT_ORDERS);
+    RunContext run = newRun();
     Outcome outcome =
-        Simulation.run(
-            settings,
-            (kafka, topic, out) ->
-                Audit.run(AuditSettings.of(kafka, topic, out, SparkSettings.LOCAL), this::tell),
-            folder,
-            this::tell,
-            stopOnSignal());
-    return conclude(outcome, OutcomeOutput.of(outcome, repeatCommand()), folder, folder);
+        KioskoJob.simulate(scenario, List.of(System.getProperty("kiosko.launcher")), run);
+    return conclude(OutcomeOutput.of(outcome, repeatCommand()), run.folder(), run.folder());
   }
 
-  private int testAnotherJob() throws IOException {
-    TrialSettings settings =
-        job.settings(settings(job.faults(faultNames), DEFAULT_EXTERNAL_JOB_ORDERS));
-    Path folder = newFolder();
-    TrialOutcome outcome =
-        FaultRunner.run(settings, traffic.dataSet(), folder, this::tell, stopOnSignal());
+  private int testExternalJob(ExternalJobSettings settings) throws IOException {
+    RunContext run = newRun();
+    ExternalOutcome outcome = ExternalJob.simulate(settings, run);
     if (settings.output().kind() != OutputSpec.Kind.TOPIC) {
       tell("Delete " + Figures.path(settings.output().target()) + " before you run this again.");
     }
-    // The verdict points to the job's log, so that stays.
-    return conclude(
-        outcome.run(),
-        GuaranteeOutput.of(outcome, repeatCommand()),
-        folder,
-        folder.resolve(EmbeddedBroker.FOLDER));
+    // The verdict points to the job's log, so only the broker's files are deleted.
+    Path brokerFiles = run.folder().resolve(EmbeddedBroker.FOLDER);
+    return conclude(GuaranteeOutput.of(outcome, repeatCommand()), run.folder(), brokerFiles);
   }
 
-  private int conclude(Outcome outcome, VerdictReport report, Path folder, Path deletedAfterAPass)
+  private int conclude(VerdictReport report, Path folder, Path deletedAfterAPass)
       throws IOException {
     print(json.choose(report::json, report::lines));
-    html.write(() -> Pages.of(outcome, report));
+    html.write(() -> Pages.of(report, repeatCommand()));
     junit.write(spec.name(), report);
     if (report.ok() && !keep) {
       Folders.delete(deletedAfterAPass);
@@ -142,34 +130,15 @@ public final class SimulateCommand extends BaseCommand {
     return ExitCode.of(report.ok());
   }
 
-  private Path newFolder() throws IOException {
-    return Files.createTempDirectory(Files.createDirectories(dir), "simulation-").toAbsolutePath();
+  private RunContext newRun() throws IOException {
+    Path folder = Files.createTempDirectory(Files.createDirectories(dir), "simulation-");
+    return new RunContext(folder.toAbsolutePath(), this::tell, stopOnSignal(), Time.SYSTEM);
   }
 
-  private Simulation.Settings settings(List<Fault> faults, long usualOrders) {
-    // A restarted producer would start its --duration again, so the run is fixed as a number of
-    // orders.
-    Duration duration = traffic.duration();
-    RateProfile rateProfile = traffic.rateProfile();
-    long orders =
-        traffic
-            .orders()
-            .orElse(rateProfile == null || duration == null ? usualOrders : Long.MAX_VALUE);
-    if (rateProfile != null && duration != null) {
-      orders =
-          Math.max(1, Math.min(orders, (long) rateProfile.dueBy(duration.toMillis() / 1000.0)));
-    }
-    double seconds =
-        Math.max(1, requireNonNullElse(duration, PlannedFault.timeFor(faults)).toSeconds());
-    long rate = (long) Math.ceil(rateProfile != null ? rateProfile.rate() : orders / seconds);
-    DataSet dataSet = traffic.dataSet();
-    return new Simulation.Settings(
-        List.of(System.getProperty("kiosko.launcher")),
-        traffic.arguments(orders, rate),
-        orders,
-        dataSet.catalog(),
-        PlannedFault.schedule(faults, orders, dataSet.seed()),
-        outage);
+  private Scenario scenario(List<Fault> faults, long defaultOrders) {
+    Traffic orders = traffic.forSimulation(defaultOrders, PlannedFault.timeFor(faults));
+    return new Scenario(
+        orders, PlannedFault.schedule(faults, orders.orders(), orders.dataSet().seed()), outage);
   }
 
   private String repeatCommand() {

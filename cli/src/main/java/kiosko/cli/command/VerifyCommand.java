@@ -55,13 +55,13 @@ public final class VerifyCommand extends BaseCommand {
     LogFile.orTemporary();
     junit.prepare(spec.name());
     VerdictReport report =
-        jobOutput.spec().map(this::auditAnotherJob).orElseGet(this::auditOwnTables);
+        jobOutput.spec().map(this::auditExternalJob).orElseGet(this::auditOwnTables);
     print(json.choose(report::json, report::lines));
     junit.write(spec.name(), report);
     return ExitCode.of(report.ok());
   }
 
-  private VerdictReport auditAnotherJob(OutputSpec output) {
+  private VerdictReport auditExternalJob(OutputSpec output) {
     if (output.kind() != OutputSpec.Kind.TOPIC
         && !Files.isDirectory(
             Path.of(output.target(), output.kind() == OutputSpec.Kind.DELTA ? "_delta_log" : ""))) {
@@ -76,7 +76,7 @@ public final class VerifyCommand extends BaseCommand {
                 pipeline.topic(),
                 pipeline.load(),
                 output,
-                jobOutput.patience(Duration.ZERO),
+                jobOutput.settleTimeouts(Duration.ZERO),
                 new StopSignal())) {
       return GuaranteeOutput.of(audit.ofOrdersSoFar(this::tell));
     }

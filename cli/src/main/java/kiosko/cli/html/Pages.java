@@ -1,5 +1,6 @@
 package kiosko.cli.html;
 
+import static java.util.Objects.requireNonNull;
 import static kiosko.core.text.Text.counted;
 import static kiosko.core.text.Text.grouped;
 
@@ -7,9 +8,9 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 import kiosko.cli.html.HtmlPage.Section;
 import kiosko.cli.output.ComparisonOutput;
+import kiosko.cli.output.GuaranteeOutput;
 import kiosko.cli.output.Json;
 import kiosko.cli.output.OutcomeOutput;
 import kiosko.cli.output.PlanTree;
@@ -18,7 +19,7 @@ import kiosko.cli.output.VerdictOutput;
 import kiosko.cli.output.VerdictReport;
 import kiosko.core.text.Text;
 import kiosko.joinlab.Comparison;
-import kiosko.simulator.fault.Outcome;
+import kiosko.simulator.runner.Outcome;
 import kiosko.tables.report.Report;
 
 /** The page of each command that has one. */
@@ -89,36 +90,24 @@ public final class Pages {
             new Section(ComparisonOutput.PROJECTION, List.of(), null, projection)));
   }
 
-  public static HtmlPage of(Outcome outcome, VerdictReport report) {
+  public static HtmlPage of(VerdictReport report, String repeat) {
+    Outcome outcome = requireNonNull(report.run());
     ObjectNode timeline =
         chart("timeline", "Orders sent and enriched; a band runs from a fault to its recovery");
     ArrayNode samples = timeline.putArray("samples");
-    outcome
-        .samples()
-        .forEach(
-            sample ->
-                samples
-                    .addArray()
-                    .add(sample.at().toMillis() / 1000.0)
-                    .add(sample.ordersSent())
-                    .add(sample.enriched()));
-    timeline.set("faults", report.json().get("faults"));
-    List<String> notes =
-        Stream.of(
-                VerdictOutput.remarks(outcome.verdict()),
-                outcome.problems(),
-                report
-                    .json()
-                    .path("not_checked")
-                    .valueStream()
-                    .map(what -> "Not checked: " + what.asText() + ".")
-                    .toList(),
-                List.of("Repeat it with: " + report.json().path("repeat").asText()))
-            .flatMap(List::stream)
-            .toList();
-    List<List<String>> ledger = new ArrayList<>(List.of(List.of("", "count")));
-    VerdictOutput.ledger(outcome.verdict())
-        .forEach((name, count) -> ledger.add(List.of(name, grouped(count))));
+    for (Outcome.Sample it : outcome.samples()) {
+      samples.addArray().add(it.at().toMillis() / 1000.0).add(it.ordersSent()).add(it.rows());
+    }
+    timeline.set("faults", OutcomeOutput.faults(outcome));
+    List<String> notes = new ArrayList<>(VerdictOutput.remarks(outcome.verdict()));
+    notes.addAll(outcome.problems());
+    if (report.external() != null) {
+      notes.addAll(GuaranteeOutput.notChecked(report.external()));
+    }
+    notes.add("Repeat it with: " + repeat);
+    List<List<String>> counts = new ArrayList<>(List.of(List.of("", "count")));
+    VerdictOutput.counts(outcome.verdict())
+        .forEach((name, count) -> counts.add(List.of(name, grouped(count))));
     return new HtmlPage(
         "Simulation",
         report.headline(),
@@ -126,7 +115,7 @@ public final class Pages {
         List.of(
             Section.ofCharts("Timeline", List.of(timeline)),
             Section.ofTable("Faults", OutcomeOutput.cells(outcome), 3, List.of()),
-            Section.ofTable("Ledger", ledger, 1, notes)));
+            Section.ofTable("Ledger", counts, 1, notes)));
   }
 
   private static ObjectNode bars(String title, List<String> labels, List<Double> values) {

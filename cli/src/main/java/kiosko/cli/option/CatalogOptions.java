@@ -31,7 +31,7 @@ public final class CatalogOptions {
   }
 
   /**
-   * The user's pipeline; or else, if the built-in dimensions are too small for this world, one
+   * The user's pipeline; or else, if the built-in dimensions are too small for this catalog, one
    * written under {@code dir}.
    */
   public PipelineFile pipeline(PipelineOptions given, Path dir) {
@@ -43,7 +43,7 @@ public final class CatalogOptions {
         || (stores <= Catalog.KIOSKO.stores() && products <= Catalog.KIOSKO.products())) {
       return Optional.empty();
     }
-    // Named for its size, so that two worlds never share files.
+    // Named for its size, so that two catalogs never share files.
     return Optional.of(
         CatalogFiles.write(
             catalog(),

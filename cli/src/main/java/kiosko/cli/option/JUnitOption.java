@@ -3,9 +3,7 @@ package kiosko.cli.option;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import kiosko.cli.output.JUnitReport;
-import kiosko.cli.output.Json;
 import kiosko.cli.output.VerdictReport;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -18,14 +16,11 @@ public final class JUnitOption {
       description = "Also write the verdict as JUnit XML, for CI.")
   @Nullable Path file;
 
-  /** A run that ends without a verdict leaves a report that says so. */
+  /** Writes a failing report first, which stays if the run ends without a verdict. */
   public void prepare(String command) throws IOException {
     if (file != null) {
       HtmlOption.requireWritable(file, "--junit");
-      String problem = "The run ended without a verdict; see its standard error.";
-      write(
-          command,
-          new VerdictReport(problem, List.of(problem), Json.object().put("doubt", problem)));
+      Files.writeString(file, JUnitReport.withoutVerdict(command));
     }
   }
 

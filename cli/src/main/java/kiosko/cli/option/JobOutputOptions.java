@@ -26,7 +26,7 @@ import kiosko.simulator.output.OutputSpec;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The output of someone else's job, and how long to wait for it. */
+/** The output of a user's job, and how long to wait for it. */
 public final class JobOutputOptions {
   private static final Duration DEFAULT_SETTLE = Duration.ofSeconds(90);
   private static final Duration DEFAULT_MAX_WAIT = Duration.ofMinutes(10);
@@ -135,17 +135,17 @@ public final class JobOutputOptions {
     }
   }
 
-  /** {@code longer} is added to the usual time to settle. */
-  public OutputAudit.SettleTimeouts patience(Duration longer) {
+  /** {@code extra} is added to the default time to settle. */
+  public OutputAudit.SettleTimeouts settleTimeouts(Duration extra) {
     if (settle != null && settle.toSeconds() < 1) {
       throw new RefusedException("--settle must be at least 1s.");
     }
     return new OutputAudit.SettleTimeouts(
-        requireNonNullElse(settle, DEFAULT_SETTLE.plus(longer)),
+        requireNonNullElse(settle, DEFAULT_SETTLE.plus(extra)),
         requireNonNullElse(maxWait, DEFAULT_MAX_WAIT));
   }
 
-  /** A shell leaves a tilde after a colon as it is. */
+  /** A shell does not expand a tilde after a colon, as in {@code delta:~/out}. */
   private static Path folder(String text) {
     return (text.startsWith("~/")
             ? Path.of(System.getProperty("user.home"), text.substring(2))

@@ -3,12 +3,7 @@ package kiosko.cli.option;
 import static java.util.Objects.requireNonNullElse;
 
 import java.time.Duration;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.TreeMap;
 import kiosko.core.failure.RefusedException;
-import kiosko.core.text.Share;
 import kiosko.producer.generate.DataSet;
 import kiosko.producer.generate.Dirt;
 import kiosko.producer.generate.Shard;
@@ -17,6 +12,7 @@ import kiosko.producer.send.GeneratedSource;
 import kiosko.producer.send.RecordSource;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.registry.SchemaRegistry;
+import kiosko.simulator.workload.Traffic;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -27,7 +23,7 @@ public final class TrafficOptions {
   private static final long ENDLESS = Long.MAX_VALUE / 2;
 
   /** Where an order's time comes from. */
-  public enum EventTime {
+  enum EventTime {
     WEEK,
     CLOCK
   }
@@ -147,57 +143,31 @@ public final class TrafficOptions {
       }
       return null;
     }
-    Duration usual = shape == RateProfile.Shape.DAILY ? Duration.ofDays(1) : Duration.ofMinutes(1);
+    Duration byShape =
+        shape == RateProfile.Shape.DAILY ? Duration.ofDays(1) : Duration.ofMinutes(1);
     return new RateProfile(
-        rate.doubleValue(), shape, requireNonNullElse(period, usual).toMillis() / 1000.0);
+        rate.doubleValue(), shape, requireNonNullElse(period, byShape).toMillis() / 1000.0);
   }
 
   public @Nullable Duration duration() {
     return duration;
   }
 
-  public Optional<Long> orders() {
-    return Optional.ofNullable(orders);
-  }
-
-  /** The same traffic as options for {@code produce}, with its size and rate fixed. */
-  public List<String> arguments(long orderCount, long ordersPerSecond) {
-    Map<String, Object> options = new TreeMap<>();
-    options.putAll(
-        Map.of(
-            "--orders",
-            orderCount,
-            "--rate",
-            ordersPerSecond,
-            "--seed",
-            seed,
-            "--shape",
-            shape,
-            "--event-time",
-            eventTime));
-    options.putAll(
-        Map.of("--stores", catalog.stores, "--products", catalog.products, "--skew", catalog.skew));
-    Map.of(
-            "--duplicates",
-            duplicates,
-            "--malformed",
-            malformed,
-            "--unmatched",
-            unmatched,
-            "--late",
-            late,
-            "--aborted",
-            aborted)
-        .forEach((name, share) -> options.put(name, Share.print(share)));
-    if (period != null) {
-      options.put("--period", period.toMillis() + "ms");
+  /** A restarted producer would start its --duration again, so that becomes a number of orders. */
+  public Traffic forSimulation(long defaultOrders, Duration defaultDuration) {
+    RateProfile profile = rateProfile();
+    long count = requireNonNullElse(orders, defaultOrders);
+    if (profile == null) {
+      double seconds = Math.max(1, requireNonNullElse(duration, defaultDuration).toSeconds());
+      profile = RateProfile.steady(Math.ceil(count / seconds));
+    } else if (duration != null) {
+      long due = (long) profile.dueBy(duration.toMillis() / 1000.0);
+      count = Math.max(1, orders == null ? due : Math.min(orders, due));
     }
-    return options.entrySet().stream()
-        .map(option -> option.getKey() + "=" + option.getValue())
-        .toList();
+    return new Traffic(dataSet(), count, profile, eventTime == EventTime.CLOCK);
   }
 
-  /** A file's rows are what they are. */
+  /** Refuses the options that shape generated orders, since --from sends a file unchanged. */
   void requireOnlyPacing() {
     if (orders != null
         || eventTime != EventTime.WEEK

@@ -7,23 +7,23 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import kiosko.simulator.external.ExternalOutcome;
 import kiosko.simulator.output.Guarantee;
 import kiosko.simulator.output.OutputVerdict;
-import kiosko.simulator.trial.TrialOutcome;
 import kiosko.simulator.verdict.Verdict;
 
-/** The verdict on someone else's job, for people and for programs. */
+/** The verdict on a user's job, for people and for programs. */
 public final class GuaranteeOutput {
   private GuaranteeOutput() {}
 
   public static VerdictReport of(OutputVerdict verdict) {
     List<String> lines = new ArrayList<>(List.of(headline(verdict), ""));
     lines.addAll(details(verdict));
-    return new VerdictReport(
-        headline(verdict), lines, addTo(VerdictOutput.json(verdict.ledger()), verdict));
+    ObjectNode json = addTo(VerdictOutput.json(verdict.ledger()), verdict);
+    return new VerdictReport(verdict.ledger(), verdict, null, headline(verdict), lines, json);
   }
 
-  public static VerdictReport of(TrialOutcome outcome, String repeat) {
+  public static VerdictReport of(ExternalOutcome outcome, String repeat) {
     OutputVerdict verdict = outcome.verdict();
     List<String> lines = new ArrayList<>(OutcomeOutput.timeline(outcome.run()));
     lines.addAll(details(verdict));
@@ -41,15 +41,16 @@ public final class GuaranteeOutput {
         addTo(OutcomeOutput.json(outcome.run(), repeat), verdict)
             .put("job_log", outcome.log().toString());
     outcome.logTail().forEach(json.putArray("job_log_tail")::add);
-    return new VerdictReport(headline(verdict), lines, json);
+    return new VerdictReport(
+        verdict.ledger(), verdict, outcome.run(), headline(verdict), lines, json);
   }
 
   private static String headline(OutputVerdict verdict) {
-    Verdict ledger = verdict.ledger();
+    Verdict found = verdict.ledger();
     if (verdict.doubt() != null) {
       return "INCONCLUSIVE: "
           + verdict.doubt()
-          + (ledger.doubled() == 0 ? "" : format(" It has already doubled %,d.", ledger.doubled()));
+          + (found.doubled() == 0 ? "" : format(" It has already doubled %,d.", found.doubled()));
     }
     return format(
         "%s: %s. Of %s, %,d lost and %,d doubled%s%s.",
@@ -57,12 +58,12 @@ public final class GuaranteeOutput {
         verdict.guarantee() == Guarantee.NEITHER
             ? "neither at least once nor at most once"
             : verdict.guarantee().label(),
-        counted(ledger.counts().enriched() + ledger.missing(), "order"),
-        ledger.missing(),
-        ledger.doubled(),
-        ledger.wrong() == 0
+        counted(found.counts().enriched() + found.missing(), "order"),
+        found.missing(),
+        found.doubled(),
+        found.wrong() == 0
             ? ""
-            : "; " + counted(ledger.wrong(), "row") + " with no committed order behind",
+            : "; " + counted(found.wrong(), "row") + " with no committed order behind",
         verdict.passedOn() == 0
             ? ""
             : format("; %,d that the producer resent are passed on", verdict.passedOn()));
@@ -71,8 +72,12 @@ public final class GuaranteeOutput {
   private static List<String> details(OutputVerdict verdict) {
     List<String> lines = new ArrayList<>(VerdictOutput.details(verdict.ledger()));
     lines.add("");
-    verdict.unchecked().forEach(what -> lines.add("  Not checked: " + what + "."));
+    notChecked(verdict).forEach(line -> lines.add("  " + line));
     return lines;
+  }
+
+  public static List<String> notChecked(OutputVerdict verdict) {
+    return verdict.unchecked().stream().map(what -> "Not checked: " + what + ".").toList();
   }
 
   private static ObjectNode addTo(ObjectNode json, OutputVerdict verdict) {

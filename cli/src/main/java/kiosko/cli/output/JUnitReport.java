@@ -1,25 +1,30 @@
 package kiosko.cli.output;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 import static kiosko.core.text.Text.format;
 import static kiosko.core.text.Text.grouped;
 import static kiosko.core.text.Text.oneLine;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Pattern;
 import javax.xml.stream.XMLOutputFactory;
 import javax.xml.stream.XMLStreamException;
 import javax.xml.stream.XMLStreamWriter;
+import kiosko.simulator.runner.FaultEvent;
+import kiosko.simulator.runner.Outcome;
+import kiosko.simulator.verdict.Verdict;
 
 /**
  * A verdict as JUnit XML: a test for the whole, one for each count that can fail it, and one for
  * each fault.
  */
 public final class JUnitReport {
+  private static final List<String> COUNTS = List.of("missing", "doubled", "wrong", "pending");
   private static final Pattern NOT_XML = Pattern.compile("[\\p{Cs}\\uFFFE\\uFFFF]");
 
   /** {@code element} is {@code failure} or {@code skipped}, or empty for a pass. */
@@ -32,7 +37,20 @@ public final class JUnitReport {
   private JUnitReport() {}
 
   public static String of(String command, VerdictReport report) throws IOException {
-    List<Case> cases = cases(report);
+    Outcome run = report.run();
+    String seconds = run == null ? "0" : Double.toString(run.took().toMillis() / 1000.0);
+    return xml(command, seconds, cases(report), report.lines());
+  }
+
+  public static String withoutVerdict(String command) throws IOException {
+    String problem = "The run ended without a verdict; see its standard error.";
+    List<Case> cases = new ArrayList<>(List.of(Case.of("exactly once", false, problem)));
+    COUNTS.forEach(key -> cases.add(new Case("nothing " + key, "skipped", problem)));
+    return xml(command, "0", cases, List.of(problem));
+  }
+
+  private static String xml(String command, String seconds, List<Case> cases, List<String> output)
+      throws IOException {
     StringWriter text = new StringWriter();
     try {
       XMLStreamWriter xml = XMLOutputFactory.newDefaultFactory().createXMLStreamWriter(text);
@@ -43,7 +61,7 @@ public final class JUnitReport {
       xml.writeAttribute("failures", count(cases, "failure"));
       xml.writeAttribute("errors", "0");
       xml.writeAttribute("skipped", count(cases, "skipped"));
-      xml.writeAttribute("time", report.json().path("seconds").asText("0"));
+      xml.writeAttribute("time", seconds);
       for (Case test : cases) {
         xml.writeStartElement("testcase");
         xml.writeAttribute("classname", "kiosko." + command);
@@ -55,7 +73,7 @@ public final class JUnitReport {
         xml.writeEndElement();
       }
       xml.writeStartElement("system-out");
-      xml.writeCharacters(report.lines().stream().map(JUnitReport::safe).collect(joining("\n")));
+      xml.writeCharacters(output.stream().map(JUnitReport::safe).collect(joining("\n")));
       xml.writeEndDocument();
     } catch (XMLStreamException e) {
       throw new IOException(e);
@@ -64,34 +82,34 @@ public final class JUnitReport {
   }
 
   private static List<Case> cases(VerdictReport report) {
-    JsonNode json = report.json();
+    Verdict verdict = report.verdict();
     List<Case> cases =
         new ArrayList<>(List.of(Case.of("exactly once", report.ok(), report.headline())));
-    boolean inconclusive = json.hasNonNull("doubt") || json.path("pending").asLong() > 0;
-    for (String key : List.of("missing", "doubled", "wrong", "pending")) {
-      long found = json.path(key).asLong();
+    Map<String, Long> counts = VerdictOutput.counts(verdict);
+    for (String key : COUNTS) {
+      long found = requireNonNull(counts.get(key));
       cases.add(
-          found == 0 && inconclusive
+          found == 0 && report.isInconclusive()
               ? new Case("nothing " + key, "skipped", report.headline())
               : Case.of("nothing " + key, found == 0, grouped(found) + " " + key));
     }
-    if (json.path("damaged").asLong() > 0) {
+    if (!verdict.caveats().damage().isEmpty()) {
       cases.add(Case.of("nothing damaged", false, report.headline()));
     }
-    if (json.path("too_many_rejected").asBoolean()) {
+    if (verdict.rejectedShare().isTooHigh()) {
       cases.add(Case.of("few rejected", false, report.headline()));
     }
-    if (json.path("legacy").asLong() > 0) {
-      cases.add(
-          new Case("nothing legacy", "skipped", grouped(json.path("legacy").asLong()) + " legacy"));
+    if (verdict.legacy() > 0) {
+      cases.add(new Case("nothing legacy", "skipped", grouped(verdict.legacy()) + " legacy"));
     }
-    for (int i = 0; i < json.path("faults").size(); i++) {
-      JsonNode fault = json.path("faults").get(i);
+    List<FaultEvent> events = report.run() == null ? List.of() : report.run().events();
+    for (int i = 0; i < events.size(); i++) {
+      FaultEvent event = events.get(i);
       cases.add(
           Case.of(
-              format("recovers from fault %d, %s", i + 1, fault.path("fault").asText()),
-              fault.hasNonNull("recovery_seconds"),
-              fault.path("fired").asBoolean() ? "no recovery" : "never fired"));
+              format("recovers from fault %d, %s", i + 1, event.fault().label()),
+              event.recovery() != null,
+              event.firedAt() != null ? "no recovery" : "never fired"));
     }
     return cases;
   }

@@ -9,8 +9,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
-import kiosko.simulator.fault.FaultEvent;
-import kiosko.simulator.fault.Outcome;
+import kiosko.simulator.runner.FaultEvent;
+import kiosko.simulator.runner.Outcome;
 import org.jspecify.annotations.Nullable;
 
 /** A simulation's outcome, for people and for programs. */
@@ -22,13 +22,14 @@ public final class OutcomeOutput {
     lines.addAll(VerdictOutput.details(outcome.verdict()));
     outcome.problems().forEach(problem -> lines.add("  " + problem));
     lines.addAll(List.of("", headline(outcome), "Repeat it with: " + repeat));
-    return new VerdictReport(headline(outcome), lines, json(outcome, repeat));
+    return new VerdictReport(
+        outcome.verdict(), null, outcome, headline(outcome), lines, json(outcome, repeat));
   }
 
   static List<String> timeline(Outcome outcome) {
     TextTable timeline = new TextTable(column -> column == 0 || column == 3);
     cells(outcome).forEach(timeline::add);
-    return outcome.timeline().isEmpty()
+    return outcome.events().isEmpty()
         ? List.of()
         : Stream.concat(timeline.lines("  ").stream(), Stream.of("")).toList();
   }
@@ -36,7 +37,7 @@ public final class OutcomeOutput {
   /** The header, and a row for each fault. */
   public static List<List<String>> cells(Outcome outcome) {
     Stream<List<String>> faults =
-        outcome.timeline().stream()
+        outcome.events().stream()
             .map(
                 event ->
                     List.of(
@@ -51,11 +52,11 @@ public final class OutcomeOutput {
     if (outcome.ok()) {
       return format(
           "PASS: through %s, 0 lost, 0 doubled, 0 wrong.",
-          counted(outcome.timeline().size(), "fault"));
+          counted(outcome.events().size(), "fault"));
     }
     return outcome.verdict().ok()
         ? "FAIL: " + outcome.problems().get(0)
-        : VerdictOutput.headline(outcome.verdict());
+        : VerdictLine.of(outcome.verdict());
   }
 
   static ObjectNode json(Outcome outcome, String repeat) {
@@ -64,8 +65,14 @@ public final class OutcomeOutput {
             .put("ok", outcome.ok())
             .put("seconds", seconds(outcome.took()))
             .put("repeat", repeat);
-    ArrayNode faults = json.putArray("faults");
-    for (FaultEvent event : outcome.timeline()) {
+    json.set("faults", faults(outcome));
+    outcome.problems().forEach(json.putArray("problems")::add);
+    return json;
+  }
+
+  public static ArrayNode faults(Outcome outcome) {
+    ArrayNode faults = Json.object().arrayNode();
+    for (FaultEvent event : outcome.events()) {
       faults
           .addObject()
           .put("fault", event.fault().label())
@@ -75,8 +82,7 @@ public final class OutcomeOutput {
           .put("at_order", event.ordersSent())
           .put("recovery_seconds", seconds(event.recovery()));
     }
-    outcome.problems().forEach(json.putArray("problems")::add);
-    return json;
+    return faults;
   }
 
   private static String time(@Nullable Duration duration, String otherwise) {

@@ -96,7 +96,7 @@ final class VerdictLine {
     return count == 0 ? "" : text;
   }
 
-  /** Nothing, if every part is empty. */
+  /** The empty string, if every part is empty. */
   private static String sentence(String opening, Stream<String> parts) {
     String joined = join(parts);
     return joined.isEmpty() ? "" : opening + joined + ".";

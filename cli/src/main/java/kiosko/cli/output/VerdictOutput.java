@@ -8,6 +8,7 @@ import static kiosko.core.text.Text.grouped;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -26,16 +27,18 @@ public final class VerdictOutput {
   private VerdictOutput() {}
 
   public static VerdictReport of(Verdict verdict) {
-    return new VerdictReport(headline(verdict), lines(verdict), json(verdict));
+    return new VerdictReport(
+        verdict, null, null, VerdictLine.of(verdict), lines(verdict), json(verdict));
   }
 
   public static List<String> lines(Verdict verdict) {
-    return Stream.concat(Stream.of(headline(verdict), ""), details(verdict).stream()).toList();
+    return Stream.concat(Stream.of(VerdictLine.of(verdict), ""), details(verdict).stream())
+        .toList();
   }
 
-  /** The ledger in two columns, and then the remarks. */
+  /** The counts in two columns, and then the remarks. */
   static List<String> details(Verdict verdict) {
-    List<Map.Entry<String, Long>> entries = List.copyOf(ledger(verdict).entrySet());
+    List<Map.Entry<String, Long>> entries = List.copyOf(counts(verdict).entrySet());
     TextTable table = new TextTable(column -> column % 2 == 1);
     int rows = (entries.size() + 1) / 2;
     for (int row = 0; row < rows; row++) {
@@ -54,29 +57,23 @@ public final class VerdictOutput {
     return lines;
   }
 
-  public static Map<String, Long> ledger(Verdict verdict) {
-    Map<String, Long> ledger = new LinkedHashMap<>();
-    ledger.put("records", verdict.records());
-    ledger.put("enriched", verdict.counts().enriched());
+  public static Map<String, Long> counts(Verdict verdict) {
+    Map<String, Long> counts = new LinkedHashMap<>();
+    counts.put("records", verdict.records());
+    counts.put("enriched", verdict.counts().enriched());
     Stream.of(Reason.values())
-        .forEach(reason -> ledger.put(reason.label(), verdict.counts().of(reason)));
-    ledger.put("expired", verdict.expired());
-    ledger.put("skipped", verdict.skipped());
-    ledger.put("pending", verdict.pending());
-    ledger.put("missing", verdict.missing());
-    ledger.put("doubled", verdict.doubled());
-    ledger.put("wrong", verdict.wrong());
-    rareCounts(verdict)
-        .forEach(
-            (name, count) -> {
-              if (count > 0) {
-                ledger.put(name, count);
-              }
-            });
-    return ledger;
+        .forEach(reason -> counts.put(reason.label(), verdict.counts().of(reason)));
+    counts.put("expired", verdict.expired());
+    counts.put("skipped", verdict.skipped());
+    counts.put("pending", verdict.pending());
+    counts.put("missing", verdict.missing());
+    counts.put("doubled", verdict.doubled());
+    counts.put("wrong", verdict.wrong());
+    counts.putAll(Maps.filterValues(rareCounts(verdict), count -> count > 0));
+    return counts;
   }
 
-  /** People are shown these only when they are not zero. */
+  /** The text shows these only when they are not zero; the JSON always has them. */
   private static Map<String, Long> rareCounts(Verdict verdict) {
     return ImmutableMap.of(
         "beyond_window", verdict.beyondWindow(),
@@ -95,7 +92,7 @@ public final class VerdictOutput {
 
   public static ObjectNode json(Verdict verdict) {
     ObjectNode json = Json.object().put("ok", verdict.ok());
-    ledger(verdict).forEach(json::put);
+    counts(verdict).forEach(json::put);
     rareCounts(verdict).forEach(json::put);
     json.put("tombstones", verdict.caveats().tombstones())
         .put("rejected_share", verdict.rejectedShare().share())
@@ -121,10 +118,6 @@ public final class VerdictOutput {
     }
     verdict.notes().forEach(json.putArray("notes")::add);
     return json;
-  }
-
-  static String headline(Verdict verdict) {
-    return VerdictLine.of(verdict);
   }
 
   private static List<String> seedRemarks(@Nullable SeedCheck seed) {

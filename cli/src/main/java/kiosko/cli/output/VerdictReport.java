@@ -2,10 +2,29 @@ package kiosko.cli.output;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
+import kiosko.simulator.output.OutputVerdict;
+import kiosko.simulator.runner.Outcome;
+import kiosko.simulator.verdict.Verdict;
+import org.jspecify.annotations.Nullable;
 
-/** The verdict of {@code verify} or {@code simulate}, in each form that is shown. */
-public record VerdictReport(String headline, List<String> lines, ObjectNode json) {
+/**
+ * The result of {@code verify} or {@code simulate}, with its text and its JSON.
+ *
+ * @param external null for Kiosko's own job
+ * @param run null for {@code verify}
+ */
+public record VerdictReport(
+    Verdict verdict,
+    @Nullable OutputVerdict external,
+    @Nullable Outcome run,
+    String headline,
+    List<String> lines,
+    ObjectNode json) {
   public boolean ok() {
-    return json.path("ok").asBoolean();
+    return external != null ? external.ok() : run != null ? run.ok() : verdict.ok();
+  }
+
+  boolean isInconclusive() {
+    return verdict.pending() > 0 || (external != null && external.doubt() != null);
   }
 }

@@ -142,7 +142,7 @@ public final class Positions {
     return latest;
   }
 
-  private Position parse(byte[] json) {
+  Position parse(byte[] json) {
     return StoredJson.read(
         new String(json, UTF_8),
         Position.class,

@@ -36,7 +36,7 @@ final class BrokerConfig {
       log.cleaner.dedupe.buffer.size=16777216
       socket.send.buffer.bytes=-1
       socket.receive.buffer.bytes=-1
-      # A killed broker is let back only once its session has run out.
+      # A killed broker can register again only once its session has expired.
       broker.heartbeat.interval.ms=500
       broker.session.timeout.ms=6000
       """;

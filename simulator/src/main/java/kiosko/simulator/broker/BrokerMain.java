@@ -8,9 +8,9 @@ import java.time.Duration;
 import java.util.Properties;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.locks.LockSupport;
 import kiosko.core.failure.Causes;
 import kiosko.core.file.FolderLock;
+import kiosko.core.time.Time;
 import kiosko.simulator.process.ChildProcess;
 import org.slf4j.LoggerFactory;
 
@@ -32,7 +32,7 @@ public final class BrokerMain {
         () -> {
           parentEnded.countDown();
           if (started.get()) {
-            LockSupport.parkNanos(SHUTDOWN_TIMEOUT.toNanos());
+            Time.SYSTEM.sleep(SHUTDOWN_TIMEOUT);
           }
           Runtime.getRuntime().halt(0);
         });

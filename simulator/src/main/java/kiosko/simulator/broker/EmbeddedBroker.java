@@ -3,18 +3,21 @@ package kiosko.simulator.broker;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static kiosko.core.failure.Setting.DIR;
 
+import com.google.common.base.Stopwatch;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.locks.LockSupport;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.failure.RunFailedException;
 import kiosko.core.file.FolderLock;
 import kiosko.core.kafka.KafkaConnection;
+import kiosko.core.time.Time;
 import kiosko.simulator.process.ChildProcess;
 import org.apache.kafka.common.Uuid;
 import org.jspecify.annotations.Nullable;
@@ -24,12 +27,16 @@ import org.jspecify.annotations.Nullable;
  * folder.
  */
 public final class EmbeddedBroker implements AutoCloseable {
-  /** Where, under {@code --dir}, a broker keeps its files. */
+  /** The subfolder in which a broker keeps its files. */
   public static final String FOLDER = ".kafka";
 
   static final String PROCESS_LOCK = "process";
 
   private static final Duration TIMEOUT = Duration.ofSeconds(15);
+
+  /** No optimising compiler: the broker mostly moves bytes, and the job needs the cores more. */
+  private static final List<String> JVM_OPTIONS =
+      List.of("-Xmx768m", "-Xmn96m", "-XX:TieredStopAtLevel=1", ChildProcess.OPTION);
 
   private final Path folder;
   private final FolderLock lock;
@@ -71,15 +78,14 @@ public final class EmbeddedBroker implements AutoCloseable {
     Path folder = dir.toAbsolutePath().normalize().resolve(FOLDER);
     if (folder.toString().contains(",")) {
       throw new RefusedException(
-          "Kafka cannot keep its log in %s, because of the comma. Choose another --dir.", folder);
+          "Kafka cannot keep its log in %s, because of the comma. Choose another %s.", folder, DIR);
     }
-    // The broker of a parent that was killed a moment ago may still be closing its files and its
-    // port.
-    long deadline = System.nanoTime() + TIMEOUT.toNanos();
+    // The broker of a parent that was just killed may still be closing its files and its port.
+    Stopwatch waited = Time.SYSTEM.stopwatch();
     while (!FolderLock.isHeld(folder)
         && FolderLock.isHeld(folder.resolve(PROCESS_LOCK))
-        && System.nanoTime() - deadline < 0) {
-      LockSupport.parkNanos(Duration.ofMillis(100).toNanos());
+        && waited.elapsed().compareTo(TIMEOUT) < 0) {
+      Time.SYSTEM.sleep(Duration.ofMillis(100));
     }
     int chosen = Ports.require(port);
     FolderLock lock =
@@ -87,32 +93,21 @@ public final class EmbeddedBroker implements AutoCloseable {
             .orElseThrow(
                 () ->
                     new RefusedException(
-                        "Another broker is using %s. Stop it first, or choose another --dir.",
-                        folder));
+                        "Another broker is using %s. Stop it first, or choose another %s.",
+                        folder, DIR));
     return new EmbeddedBroker(folder, lock, chosen, clusterId, overrides);
   }
 
   /** Also starts it again, on the same port and data, after {@link #kill}. */
   public void start() {
     Path config = folder.resolve("server.properties");
+    List<String> command =
+        ChildProcess.javaCommand(
+            JVM_OPTIONS, logFile(), BrokerMain.class, config.toString(), clusterId);
     try {
       BrokerConfig.write(config, port, Ports.free(), overrides);
       Process started =
-          new ProcessBuilder(
-                  Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                  "-Xmx768m",
-                  "-Xmn96m",
-                  "-XX:+UseSerialGC",
-                  // It mostly moves bytes, and shares the cores with a job that needs them more
-                  // than a second compiler does.
-                  "-XX:TieredStopAtLevel=1",
-                  ChildProcess.OPTION,
-                  "-Dkiosko.log=" + logFile(),
-                  "-cp",
-                  System.getProperty("java.class.path"),
-                  BrokerMain.class.getName(),
-                  config.toString(),
-                  clusterId)
+          new ProcessBuilder(command)
               .redirectError(ProcessBuilder.Redirect.appendTo(logFile().toFile()))
               .start();
       process = started;

@@ -6,11 +6,9 @@ import java.io.OutputStream;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Properties;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.locks.LockSupport;
 import kafka.server.BrokerServer;
 import kafka.server.ControllerServer;
 import kafka.server.KafkaConfig;
@@ -53,20 +51,20 @@ final class KafkaNode implements AutoCloseable {
     this.broker = new BrokerServer(shared);
     this.controller = new ControllerServer(shared, KafkaRaftServer.configSchema(), stored._2());
     controller.startup();
-    awaitFencingOfEarlierSelf(config.nodeId());
+    awaitFencingOfOldIncarnation(config.nodeId());
     broker.startup();
   }
 
   /**
-   * Kafka's own start-up does not wait here. A broker that was killed then takes up its unfinished
-   * transactions just as the controller fences its earlier self, finds their partitions without a
-   * leader, and drops their markers (KAFKA-20734): an aborted record gets committed, or the
+   * Kafka's own start-up does not wait here. After a kill, the broker then resumes its unfinished
+   * transactions just as the controller fences its old incarnation, finds their partitions without
+   * a leader, and drops their markers (KAFKA-20734): an aborted record gets committed, or the
    * reverse.
    */
-  private void awaitFencingOfEarlierSelf(int node) {
+  private void awaitFencingOfOldIncarnation(int node) {
     while (controller.metadataCache().currentImage().isEmpty()
         || controller.metadataCache().hasAliveBroker(node)) {
-      LockSupport.parkNanos(Duration.ofMillis(20).toNanos());
+      Time.SYSTEM.sleep(20);
     }
   }
 

@@ -1,5 +1,7 @@
 package kiosko.simulator.broker;
 
+import static kiosko.core.failure.Setting.PORT;
+
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -21,9 +23,10 @@ public final class Ports {
     } catch (IOException e) {
       throw new RunFailedException(
           e,
-          "Port %d is in use or not allowed (%s): stop what holds it, or choose another with --port.",
+          "Port %d is in use or not allowed (%s): stop what holds it, or choose another with %s.",
           port,
-          Causes.reason(e));
+          Causes.reason(e),
+          PORT);
     }
   }
 }

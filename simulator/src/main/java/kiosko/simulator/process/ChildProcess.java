@@ -1,14 +1,18 @@
 package kiosko.simulator.process;
 
+import com.google.common.collect.ImmutableList;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
+import kiosko.core.time.Background;
 import org.jline.utils.Signals;
 
 /**
- * Ties a child's life to its parent's. However the parent dies, the child's standard input then
- * ends.
+ * Starts and ends child JVMs. A child learns that its parent has died, however it died, from the
+ * end of its standard input.
  */
 public final class ChildProcess {
   private static final String PROPERTY = "kiosko.child";
@@ -18,6 +22,18 @@ public final class ChildProcess {
 
   private ChildProcess() {}
 
+  /** The command that runs a main class in a new JVM, on this one's class path. */
+  public static List<String> javaCommand(
+      List<String> options, Path log, Class<?> main, String... arguments) {
+    return ImmutableList.<String>builder()
+        .add(Path.of(System.getProperty("java.home"), "bin", "java").toString())
+        .addAll(options)
+        .add("-XX:+UseSerialGC", "-Dkiosko.log=" + log)
+        .add("-cp", System.getProperty("java.class.path"), main.getName())
+        .add(arguments)
+        .build();
+  }
+
   /** In a child: runs the action once the parent has closed its end, or died. */
   public static void whenParentEnds(Runnable action) {
     if (!Boolean.getBoolean(PROPERTY)) {
@@ -25,26 +41,23 @@ public final class ChildProcess {
     }
     // Ctrl-C reaches the whole process group; the parent decides in what order things stop.
     Signals.register("INT", () -> {});
-    Thread watcher =
-        new Thread(
-            () -> {
-              try {
-                System.in.transferTo(OutputStream.nullOutputStream());
-              } catch (IOException pipeIsGoneToo) {
-                // The same thing.
-              }
-              action.run();
-            },
-            "parent-watcher");
-    watcher.setDaemon(true);
-    watcher.start();
+    Background.run(
+        "parent-watcher",
+        () -> {
+          try {
+            System.in.transferTo(OutputStream.nullOutputStream());
+          } catch (IOException brokenPipe) {
+            // That also means that the parent has ended.
+          }
+          action.run();
+        });
   }
 
   /** In the parent: asks the child to end, and kills it if it does not in time. */
-  public static void end(Process child, Duration patience) {
+  public static void end(Process child, Duration timeout) {
     try {
       child.getOutputStream().close();
-      if (!child.waitFor(patience.toMillis(), TimeUnit.MILLISECONDS)) {
+      if (!child.waitFor(timeout.toMillis(), TimeUnit.MILLISECONDS)) {
         kill(child);
       }
     } catch (IOException e) {

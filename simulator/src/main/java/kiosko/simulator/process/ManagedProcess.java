@@ -1,54 +1,101 @@
 package kiosko.simulator.process;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static kiosko.core.failure.Setting.JOB_KILL;
 import static kiosko.core.text.Text.format;
 
+import com.google.common.base.Stopwatch;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RunFailedException;
+import kiosko.core.time.Time;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A command that a simulation starts, kills and starts again. All that it prints goes to one log.
+ * A command that a simulation starts, kills and starts again. It runs in a process group of its
+ * own, which is killed when this process ends, however it ends. All that it prints goes to one log.
  */
 public final class ManagedProcess implements AutoCloseable {
-  private static final Duration TIMEOUT = Duration.ofSeconds(30);
+  /**
+   * Java cannot make a process group, and macOS has no setsid, but bash's job control can. Each
+   * line of input is a signal for the group, and the end of input kills it. The one line of output
+   * is the command's exit code. Ctrl-C is ignored, so that Kiosko decides the order of stopping.
+   */
+  private static final String SUPERVISOR =
+      """
+      set -m
+      "${@:2}" </dev/null >>"$1" 2>&1 &
+      job=$!
+      trap '' INT
+      { while read -r signal; do kill -"$signal" -- -$job; done; kill -KILL -- -$job; } &
+      set +m
+      wait $job
+      echo $?
+      wait
+      """;
+
+  private static final Duration STOP_TIMEOUT = Duration.ofSeconds(30);
+  private static final Duration KILL_TIMEOUT = Duration.ofSeconds(10);
+  private static final Duration KILL_COMMAND_TIMEOUT = Duration.ofMinutes(2);
 
   private final String name;
-  private final ProcessBuilder builder;
+  private final List<String> command;
+  private final @Nullable String killCommand;
+  private final Map<String, String> environment;
   private final Path log;
-  private @Nullable Process process;
+  private final Time time;
+  private final Set<ProcessHandle> descendants = new HashSet<>();
+  private @Nullable Process supervisor;
+  private @Nullable Integer exitCode;
 
-  public ManagedProcess(String name, List<String> command, Path log) {
+  public ManagedProcess(String name, List<String> command, Path log, Time time) {
+    this(name, command, null, Map.of(), log, time);
+  }
+
+  /** {@code killCommand} is a shell command that kills what {@code command} starts elsewhere. */
+  public ManagedProcess(
+      String name,
+      List<String> command,
+      @Nullable String killCommand,
+      Map<String, String> environment,
+      Path log,
+      Time time) {
     this.name = name;
+    this.command = command;
+    this.killCommand = killCommand;
+    this.environment = environment;
     this.log = log;
-    this.builder =
-        new ProcessBuilder(command)
-            .redirectErrorStream(true)
-            .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()));
-    builder
-        .environment()
-        .merge("KIOSKO_JAVA_OPTS", ChildProcess.OPTION, (given, own) -> given + " " + own);
+    this.time = time;
   }
 
   public void start() {
-    try {
-      process = builder.start();
-    } catch (IOException e) {
-      throw new RunFailedException(e, "Cannot start the %s: %s.", name, Causes.reason(e));
+    ProcessBuilder builder =
+        new ProcessBuilder("bash", "-c", SUPERVISOR, "kiosko-" + name, log.toString());
+    builder.command().addAll(command);
+    exitCode = null;
+    supervisor = launch(builder.redirectError(ProcessBuilder.Redirect.DISCARD));
+  }
+
+  /** {@code kill -9}; returns once the whole group is dead. */
+  public void kill() {
+    if (!killAll()) {
+      throw new RunFailedException(
+          "The %s command failed, so the job may still be running. See %s.", JOB_KILL, log);
     }
   }
 
-  public void kill() {
-    ChildProcess.kill(running());
-  }
-
-  /** SIGSTOP, and after a while SIGCONT. */
+  /** SIGSTOP, and SIGCONT once {@code meanwhile} has run. */
   public void pause(Runnable meanwhile) {
     signal("STOP");
     try {
@@ -58,48 +105,105 @@ public final class ManagedProcess implements AutoCloseable {
     }
   }
 
-  public boolean isAlive() {
-    return process != null && process.isAlive();
+  /** SIGTERM, so that it can commit its work; it is killed if it does not exit in time. */
+  public void stop() {
+    if (isRunning()) {
+      signal("TERM");
+      waitWhile(this::isRunning, STOP_TIMEOUT);
+    }
+    close();
   }
 
-  /** Why it is not running, unless it is or ended well. */
+  public boolean isRunning() {
+    try {
+      if (supervisor != null && exitCode == null && supervisor.getInputStream().available() > 0) {
+        exitCode = Integer.valueOf(supervisor.inputReader(UTF_8).readLine());
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return supervisor != null && exitCode == null && supervisor.isAlive();
+  }
+
+  /** Present if it has exited by itself. With {@code mayFinish}, exit code 0 is no failure. */
   public Optional<String> failure(boolean mayFinish) {
-    if (isAlive() || (mayFinish && running().exitValue() == 0)) {
+    noteDescendants();
+    if (isRunning() || exitCode == null || (mayFinish && exitCode == 0)) {
       return Optional.empty();
     }
-    return Optional.of(exitedByItself(name, running().exitValue(), log));
-  }
-
-  static String exitedByItself(String name, int code, Path log) {
     List<String> last = LogTail.of(log, 1);
-    return format(
-        "The %s exited by itself with code %d. %s",
-        name,
-        code,
-        last.isEmpty()
-            ? "It printed nothing."
-            : format("Its last words, in %s: %s", log, last.get(0)));
+    return Optional.of(
+        format(
+            "The %s exited by itself with code %d. %s",
+            name,
+            exitCode,
+            last.isEmpty()
+                ? "It printed nothing."
+                : format("Its last words, in %s: %s", log, last.get(0))));
   }
 
+  /** Kills it. The kill command may fail now, as when the job has already gone. */
   @Override
   public void close() {
-    if (process != null) {
-      ChildProcess.end(process, TIMEOUT);
+    if (supervisor != null) {
+      noteDescendants();
+      boolean unused = killAll();
     }
   }
 
-  private Process running() {
-    return requireNonNull(process);
+  /** Some tools, such as timeout, put their child in a group of its own, which a kill misses. */
+  private void noteDescendants() {
+    requireNonNull(supervisor).descendants().forEach(descendants::add);
+    descendants.removeIf(process -> !process.isAlive());
+  }
+
+  /** False if the kill command failed. */
+  private boolean killAll() {
+    boolean succeeded = killCommand == null || runKillCommand(killCommand);
+    ChildProcess.end(requireNonNull(supervisor), KILL_TIMEOUT);
+    supervisor = null;
+    descendants.forEach(ProcessHandle::destroyForcibly);
+    // A restart must find their locks and ports free. A zombie is still alive, but has no command.
+    waitWhile(
+        () -> descendants.stream().anyMatch(it -> it.isAlive() && it.info().command().isPresent()),
+        KILL_TIMEOUT);
+    descendants.clear();
+    return succeeded;
+  }
+
+  private boolean runKillCommand(String script) {
+    Process killer =
+        launch(
+            new ProcessBuilder("sh", "-c", script)
+                .redirectErrorStream(true)
+                .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile())));
+    ChildProcess.end(killer, KILL_COMMAND_TIMEOUT);
+    return killer.exitValue() == 0;
   }
 
   private void signal(String signal) {
     try {
-      new ProcessBuilder("sh", "-c", "kill -" + signal + " " + running().pid())
-          .start()
-          .onExit()
-          .join();
+      OutputStream signals = requireNonNull(supervisor).getOutputStream();
+      signals.write((signal + "\n").getBytes(UTF_8));
+      signals.flush();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
+    }
+  }
+
+  private Process launch(ProcessBuilder builder) {
+    builder.environment().putAll(environment);
+    try {
+      return builder.start();
+    } catch (IOException e) {
+      throw new RunFailedException(e, "Cannot start the %s: %s.", name, Causes.reason(e));
+    }
+  }
+
+  private void waitWhile(BooleanSupplier condition, Duration timeout) {
+    Stopwatch waited = time.stopwatch();
+    while (condition.getAsBoolean() && waited.elapsed().compareTo(timeout) < 0) {
+      time.sleep(Duration.ofMillis(10));
     }
   }
 }

@@ -87,7 +87,7 @@ class ExternalJobSimulationTest {
 
   /** Tests a job that runs in this JVM, where no kill reaches it. */
   private static Cli.Result copyElsewhere(Duration betweenWrites, Object... options) {
-    Path folder = Project.scratch("trial");
+    Path folder = Project.scratch("external-job");
     Path address = folder.resolve("address");
     Stream<String> common =
         Stream.of(
@@ -136,7 +136,7 @@ class ExternalJobSimulationTest {
 
   private static Cli simulate(String job) {
     return Cli.start(
-        Project.scratch("trial"),
+        Project.scratch("external-job"),
         "simulate",
         "--job",
         job,

@@ -6,17 +6,26 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import kiosko.cli.job.KioskoJob;
 import kiosko.core.time.StopSignal;
+import kiosko.core.time.Time;
 import kiosko.producer.generate.Catalog;
-import kiosko.simulator.fault.Fault;
-import kiosko.simulator.fault.Outcome;
-import kiosko.simulator.fault.PlannedFault;
-import kiosko.simulator.fault.Simulation;
+import kiosko.producer.generate.DataSet;
+import kiosko.producer.generate.Dirt;
+import kiosko.producer.rate.RateProfile;
+import kiosko.simulator.runner.Fault;
+import kiosko.simulator.runner.Outcome;
+import kiosko.simulator.runner.PlannedFault;
+import kiosko.simulator.runner.Scenario;
+import kiosko.simulator.workload.RunContext;
+import kiosko.simulator.workload.Traffic;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.Project;
 import kiosko.tests.fixture.TestSpark;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class SimulationTest {
   private final Path folder = Project.scratch("simulation");
 
@@ -70,26 +79,15 @@ class SimulationTest {
         List.of(
             new PlannedFault(Fault.KILL_JOB, 15_000, Long.MAX_VALUE, 0),
             new PlannedFault(Fault.KILL_BROKER, Long.MAX_VALUE, Long.MAX_VALUE, 0));
-    Simulation.Settings settings =
-        new Simulation.Settings(
-            List.of("bash", broken.toString()),
-            List.of("--orders=25000", "--rate=1000"),
-            25_000,
-            Catalog.KIOSKO,
-            faults,
-            null);
+    Traffic traffic =
+        new Traffic(
+            DataSet.of(42, Catalog.KIOSKO, Dirt.NONE), 25_000, RateProfile.steady(1000), false);
 
     Outcome outcome =
-        Simulation.run(
-            settings,
-            (kafka, topic, out) ->
-                kiosko.audit.Audit.run(
-                    kiosko.audit.AuditSettings.of(
-                        kafka, topic, out, kiosko.spark.session.SparkSettings.LOCAL),
-                    progress -> {}),
-            folder.resolve("run"),
-            progress -> {},
-            new StopSignal());
+        KioskoJob.simulate(
+            new Scenario(traffic, faults, null),
+            List.of("bash", broken.toString()),
+            new RunContext(folder.resolve("run"), progress -> {}, new StopSignal(), Time.SYSTEM));
 
     assertThat(outcome.ok()).isFalse();
     assertThat(outcome.verdict().doubled()).isPositive();

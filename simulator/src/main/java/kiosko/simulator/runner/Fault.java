@@ -1,4 +1,7 @@
-package kiosko.simulator.fault;
+package kiosko.simulator.runner;
+
+import static kiosko.core.failure.Setting.RATE;
+import static kiosko.core.text.Text.format;
 
 import java.util.List;
 import java.util.Locale;
@@ -6,7 +9,7 @@ import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.text.Names;
 
-/** Something that goes wrong while orders flow. */
+/** Something that goes wrong while orders flow. {@link FaultInjector} makes each happen. */
 public enum Fault {
   KILL_JOB,
   KILL_PRODUCER,
@@ -20,7 +23,18 @@ public enum Fault {
     return name().toLowerCase(Locale.ROOT).replace('_', '-');
   }
 
-  /** Each is a fault's label, {@code none}, or {@code all} for those in {@code all}. */
+  /** Why a run proves nothing about this fault, if it never fired. */
+  public String neverFiredReason() {
+    return format(
+        "The fault %s never fired: the orders ended first. Send more, or lower %s.", label(), RATE);
+  }
+
+  /** Whether it stops the job's own process, so that its exact moment matters. */
+  boolean hitsJob() {
+    return this == KILL_JOB || this == PAUSE_JOB || this == LOSE_CHECKPOINT;
+  }
+
+  /** Besides the faults' labels it takes "none", and "all", which stands for {@code all}. */
   public static List<Fault> parse(List<String> labels, List<Fault> all) {
     return labels.stream()
         .map(String::strip)

@@ -1,4 +1,4 @@
-package kiosko.simulator.fault;
+package kiosko.simulator.runner;
 
 import static java.util.Objects.requireNonNull;
 import static kiosko.core.text.Text.format;
@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What became of a planned fault.
  *
- * @param firedAt from the producer's start; null if it never fired
+ * @param firedAt from the start of the run; null if it never fired
  * @param recovery from its firing until the pipeline was at work again; null if it never was
  */
 public record FaultEvent(
@@ -18,25 +18,18 @@ public record FaultEvent(
     @Nullable Duration firedAt,
     long ordersSent,
     @Nullable Duration recovery) {
-  public static FaultEvent neverFired(Fault fault) {
-    return new FaultEvent(fault, "never fired", null, 0, null);
-  }
-
-  /** Why a run proves nothing of a fault that never fired. */
-  public static String neverFiredReason(Fault fault) {
-    return format(
-        "The fault %s never fired: the orders ended first. Send more, or lower --rate.",
-        fault.label());
+  static FaultEvent neverFired(PlannedFault planned) {
+    return new FaultEvent(planned.fault(), "never fired", null, 0, null);
   }
 
   /** A line of progress. */
-  public String announcement() {
+  String announcement() {
     return format(
         "%5.1f s  %s, at order %,d",
         requireNonNull(firedAt).toMillis() / 1000.0, fault.label(), ordersSent);
   }
 
-  public FaultEvent recoveredAt(Duration now) {
+  FaultEvent recoveredAt(Duration now) {
     return new FaultEvent(fault, what, firedAt, ordersSent, now.minus(requireNonNull(firedAt)));
   }
 }

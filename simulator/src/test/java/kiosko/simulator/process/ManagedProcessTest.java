@@ -11,15 +11,17 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import kiosko.core.failure.Setting;
+import kiosko.core.time.Time;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class ExternalJobTest {
+class ManagedProcessTest {
   @TempDir Path folder;
 
   @Test
   void aKillTakesTheWholeGroupAndWhatLeftIt() throws IOException {
-    try (ExternalJob job =
+    try (ManagedProcess job =
         job(
             "sleep 600 & echo $!; bash -c 'set -m; sleep 600 & echo $!; wait' & echo $$; wait",
             null)) {
@@ -28,7 +30,7 @@ class ExternalJobTest {
       List<ProcessHandle> all =
           printed().stream().map(id -> ProcessHandle.of(Long.parseLong(id)).orElseThrow()).toList();
       job.pause(() -> {});
-      assertThat(job.failure()).isEmpty();
+      assertThat(job.failure(false)).isEmpty();
 
       job.kill();
 
@@ -38,32 +40,52 @@ class ExternalJobTest {
 
   @Test
   void aJobThatEndsIsReportedWithItsLastWords() throws IOException {
-    try (ExternalJob job = job("echo \"no $KIOSKO_TOPIC\" >&2; exit 3", null)) {
+    try (ManagedProcess job = job("echo \"no $KIOSKO_TOPIC\" >&2; exit 3", null)) {
       job.start();
 
-      assertThat(await().until(job::failure, Optional::isPresent).orElseThrow())
+      assertThat(await().until(() -> job.failure(true), Optional::isPresent).orElseThrow())
           .contains("exited by itself with code 3", "no orders");
     }
   }
 
   @Test
   void aJobThatRunsElsewhereMayReturnAndIsKilledByItsOwnCommand() throws IOException {
-    try (ExternalJob job = job("echo started", "echo \"killed $KIOSKO_TOPIC\"")) {
+    try (ManagedProcess job = job("echo started", "echo \"killed $KIOSKO_TOPIC\"")) {
       job.start();
       await()
           .during(Duration.ofMillis(500))
-          .until(() -> printed().size() == 1 && job.failure().isEmpty());
+          .until(() -> printed().size() == 1 && job.failure(true).isEmpty());
       job.kill();
       assertThat(printed()).containsExactly("started", "killed orders");
     }
-    try (ExternalJob job = job("true", "exit 1")) {
+    try (ManagedProcess job = job("true", "exit 1")) {
       job.start();
-      assertThatThrownBy(job::kill).hasMessageContaining("--job-kill command failed");
+      assertThatThrownBy(job::kill).hasMessageContaining(Setting.JOB_KILL + " command failed");
     }
   }
 
-  private ExternalJob job(String command, String kill) {
-    return new ExternalJob(command, kill, Map.of("KIOSKO_TOPIC", "orders"), folder.resolve("log"));
+  @Test
+  void aStoppedProcessMayFinishItsWork() throws IOException {
+    try (ManagedProcess job =
+        job("trap 'sleep 0.2; echo committed; exit' TERM; echo started; sleep 600 & wait", null)) {
+      job.start();
+      await().until(() -> printed().size() == 1);
+
+      job.stop();
+
+      assertThat(job.isRunning()).isFalse();
+      assertThat(printed()).containsExactly("started", "committed");
+    }
+  }
+
+  private ManagedProcess job(String command, String kill) {
+    return new ManagedProcess(
+        "job",
+        List.of("sh", "-c", command),
+        kill,
+        Map.of("KIOSKO_TOPIC", "orders"),
+        folder.resolve("log"),
+        Time.SYSTEM);
   }
 
   private List<String> printed() throws IOException {

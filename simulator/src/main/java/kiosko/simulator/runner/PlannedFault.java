@@ -1,4 +1,4 @@
-package kiosko.simulator.fault;
+package kiosko.simulator.runner;
 
 import java.time.Duration;
 import java.util.ArrayList;
@@ -10,17 +10,16 @@ import java.util.SplittableRandom;
 /**
  * A fault's place in a run, counted in orders sent so that it repeats on any machine.
  *
- * @param notBefore it waits for this many orders, and for the faults before it to be recovered from
- * @param lastCall but from this many it fires all the same, so that a slow recovery cannot starve
- *     it
- * @param variety from 0 to 1: picks the length of a pause, the kind of damage, and the like
+ * @param notBefore it fires after this many orders, once earlier faults are recovered from
+ * @param deadline after this many it fires regardless, so that a slow recovery cannot starve it
+ * @param variant from 0 to 1: picks the length of a pause, the kind of damage, and the like
  */
-public record PlannedFault(Fault fault, long notBefore, long lastCall, double variety) {
-  private static final Duration TIME_FOR_EACH = Duration.ofSeconds(10);
+public record PlannedFault(Fault fault, long notBefore, long deadline, double variant) {
+  private static final Duration TIME_PER_FAULT = Duration.ofSeconds(10);
 
   /**
-   * Each fault has an equal share of the orders. One more is split: to get going, and for the last
-   * to heal.
+   * Each fault gets an equal share of the orders. Half a share comes before the first, for the job
+   * to start, and half a share after the last, for it to recover.
    */
   public static List<PlannedFault> schedule(List<Fault> faults, long orders, long seed) {
     // Random's first draws differ little between neighbouring seeds.
@@ -41,13 +40,13 @@ public record PlannedFault(Fault fault, long notBefore, long lastCall, double va
     return planned;
   }
 
-  /** How long a process stays frozen or away. */
-  public Duration pause() {
-    return Duration.ofMillis(1000 + (long) (3000 * variety));
+  /** How long a process stays frozen or down. */
+  Duration pause() {
+    return Duration.ofMillis(1000 + (long) (3000 * variant));
   }
 
   /** How long orders should flow for these faults. */
   public static Duration timeFor(List<Fault> faults) {
-    return TIME_FOR_EACH.multipliedBy(faults.size() + 1L);
+    return TIME_PER_FAULT.multipliedBy(faults.size() + 1L);
   }
 }

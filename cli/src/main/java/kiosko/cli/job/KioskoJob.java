@@ -1,0 +1,174 @@
+package kiosko.cli.job;
+
+import static kiosko.core.text.Text.counted;
+import static kiosko.core.text.Text.format;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import kiosko.audit.Audit;
+import kiosko.audit.AuditSettings;
+import kiosko.core.failure.RunFailedException;
+import kiosko.core.file.Folders;
+import kiosko.core.kafka.KafkaConnection;
+import kiosko.schemas.outcome.Counts;
+import kiosko.simulator.process.ManagedProcess;
+import kiosko.simulator.runner.FaultEvent;
+import kiosko.simulator.runner.FaultRunner;
+import kiosko.simulator.runner.JobProgress;
+import kiosko.simulator.runner.JobUnderTest;
+import kiosko.simulator.runner.Outcome;
+import kiosko.simulator.runner.Scenario;
+import kiosko.simulator.runner.Timeline;
+import kiosko.simulator.verdict.SeedCheck;
+import kiosko.simulator.verdict.Verdict;
+import kiosko.simulator.workload.RunContext;
+import kiosko.simulator.workload.Workload;
+import kiosko.spark.session.SparkSettings;
+import kiosko.tables.commit.PinnedTables;
+import kiosko.tables.storage.OutFolder;
+
+/** {@code kiosko enrich} as a job under test. Its commit records show its progress. */
+public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
+  private final KafkaConnection kafka;
+  private final RunContext context;
+  private final OutFolder out;
+  private final ManagedProcess process;
+
+  private KioskoJob(List<String> launcher, Workload workload, RunContext context) {
+    this.kafka = workload.admin().connection();
+    this.context = context;
+    this.out = OutFolder.local(context.folder().resolve(Workload.TOPIC));
+    List<String> command = new ArrayList<>(launcher);
+    command.addAll(List.of("enrich", "--bootstrap-server", kafka.bootstrapServers()));
+    command.addAll(List.of("--pipeline", workload.pipeline().toString()));
+    command.addAll(List.of("--out", out.location(), "--metrics", "0"));
+    this.process =
+        new ManagedProcess("job", command, context.folder().resolve("job.log"), context.time());
+  }
+
+  /** Runs a whole simulation. {@code launcher} is the command that starts Kiosko. */
+  public static Outcome simulate(Scenario scenario, List<String> launcher, RunContext context)
+      throws IOException {
+    context.progress().accept("Starting the broker and the job.");
+    try (Workload workload = new Workload(scenario.traffic(), Map.of(), context);
+        KioskoJob job = new KioskoJob(launcher, workload, context)) {
+      return FaultRunner.run(scenario, workload, job, context);
+    }
+  }
+
+  /** The first start returns once the job has made its tables. */
+  @Override
+  public void start() {
+    process.start();
+    while (PinnedTables.lastRecord(out).isEmpty()) {
+      Optional<String> failure = failure();
+      if (failure.isPresent()) {
+        throw new RunFailedException("%s", failure.get());
+      }
+      context.sleep(pollInterval());
+    }
+  }
+
+  @Override
+  public String kill() {
+    process.kill();
+    return "kill -9";
+  }
+
+  @Override
+  public void pause(Duration length) {
+    process.pause(() -> context.sleep(length));
+  }
+
+  @Override
+  public String loseState(double variant) throws IOException {
+    Path checkpoint = out.stateFolder().resolve("checkpoint");
+    // A job killed between two queries has none.
+    Files.createDirectories(checkpoint);
+    if (variant < 0.5) {
+      Folders.delete(checkpoint);
+      return "checkpoint deleted";
+    }
+    try (Stream<Path> files = Files.walk(checkpoint)) {
+      for (Path file : files.filter(Files::isRegularFile).toList()) {
+        Files.writeString(file, "v1\n{\"torn");
+      }
+    }
+    return "checkpoint damaged";
+  }
+
+  @Override
+  public JobProgress progress() {
+    var state = PinnedTables.lastRecord(out).orElseThrow().state();
+    return new JobProgress(
+        state.counts().enriched(), state.consumed().end(), state.dimensionsVersion());
+  }
+
+  @Override
+  public Duration pollInterval() {
+    return Duration.ofMillis(300);
+  }
+
+  @Override
+  public Optional<String> failure() {
+    return process.failure(false);
+  }
+
+  @Override
+  public Outcome check(Timeline timeline, Optional<String> halt) {
+    Duration took = timeline.elapsed();
+    process.stop();
+    Verdict verdict =
+        Audit.run(
+            AuditSettings.of(kafka, Workload.TOPIC, out, SparkSettings.LOCAL), context.progress());
+    List<String> problems = new ArrayList<>(halt.stream().toList());
+    for (FaultEvent event : timeline.events()) {
+      if (event.firedAt() == null) {
+        problems.add(event.fault().neverFiredReason());
+      } else if (event.recovery() == null) {
+        problems.add(format("There was no recovery from %s.", event.fault().label()));
+      }
+    }
+    if (verdict.ok()) {
+      differenceFromSeed(verdict).ifPresent(problems::add);
+    }
+    return new Outcome(took, timeline.events(), timeline.samples(), verdict, problems);
+  }
+
+  @Override
+  public void close() {
+    process.stop();
+  }
+
+  /**
+   * Nobody else writes to the topic, so the seed decides every count. Only {@code enriched} may be
+   * higher, by the orders for a store that change-dimensions added.
+   */
+  private static Optional<String> differenceFromSeed(Verdict verdict) {
+    SeedCheck seed = verdict.seed();
+    if (seed == null) {
+      return Optional.of("The topic could not be checked against its seed.");
+    }
+    if (seed.others() > 0) {
+      return Optional.of(
+          format(
+              "The producer sent %s more than the seed gives.", counted(seed.others(), "record")));
+    }
+    Counts expected = seed.expected();
+    Counts found = verdict.counts();
+    boolean same =
+        found.duplicate() == expected.duplicate()
+            && found.malformed() == expected.malformed()
+            && found.enriched() >= expected.enriched();
+    return same
+        ? Optional.empty()
+        : Optional.of(format("The seed gives %s, and the tables hold %s.", expected, found));
+  }
+}

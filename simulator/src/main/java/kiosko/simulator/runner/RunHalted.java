@@ -1,0 +1,8 @@
+package kiosko.simulator.runner;
+
+/** Ends a run early. The reason goes into its verdict: it is a result, not an error. */
+public final class RunHalted extends RuntimeException {
+  public RunHalted(String reason) {
+    super(reason);
+  }
+}

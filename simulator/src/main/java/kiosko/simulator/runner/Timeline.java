@@ -1,0 +1,146 @@
+package kiosko.simulator.runner;
+
+import static kiosko.core.text.Text.format;
+
+import com.google.common.base.Stopwatch;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import kiosko.core.kafka.Offsets;
+import kiosko.simulator.workload.RunContext;
+import kiosko.simulator.workload.Workload;
+
+/** Watches a run, and records its progress, its faults and the recovery from each. */
+public final class Timeline {
+  private static final Duration SAMPLE_INTERVAL = Duration.ofMillis(300);
+  private static final Duration STALL_TIMEOUT = Duration.ofMinutes(3);
+
+  private final Scenario scenario;
+  private final Workload workload;
+  private final JobUnderTest<?> job;
+  private final RunContext context;
+  private final Stopwatch clock;
+  private final List<Outcome.Sample> samples = new ArrayList<>();
+  private final List<FaultEvent> fired = new ArrayList<>();
+
+  /** The faults not yet recovered from, by their index in {@link #fired}. */
+  private final Map<Integer, Predicate<JobProgress>> recovering = new HashMap<>();
+
+  private JobProgress progress = JobProgress.NONE;
+  private long ordersSent;
+  private Duration lastMoved = Duration.ZERO;
+
+  Timeline(Scenario scenario, Workload workload, JobUnderTest<?> job, RunContext context) {
+    this.scenario = scenario;
+    this.workload = workload;
+    this.job = job;
+    this.context = context;
+    this.clock = context.time().stopwatch();
+  }
+
+  public Duration elapsed() {
+    return clock.elapsed();
+  }
+
+  /** One for each planned fault, whether it fired or not. */
+  public List<FaultEvent> events() {
+    Stream<PlannedFault> rest = scenario.faults().stream().skip(fired.size());
+    return Stream.concat(fired.stream(), rest.map(FaultEvent::neverFired)).toList();
+  }
+
+  public List<Outcome.Sample> samples() {
+    return List.copyOf(samples);
+  }
+
+  /** Polls until the condition holds. Halts the run if a process fails, or all stands still. */
+  void watchUntil(BooleanSupplier condition) {
+    lastMoved = elapsed();
+    Duration nextSample = Duration.ZERO;
+    while (true) {
+      pollJob();
+      if (elapsed().compareTo(nextSample) >= 0) {
+        nextSample = elapsed().plus(SAMPLE_INTERVAL);
+        requireAlive();
+        sample();
+      }
+      if (condition.getAsBoolean()) {
+        requireAlive();
+        return;
+      }
+      context.sleep(job.pollInterval());
+    }
+  }
+
+  void awaitJobAtWork(WriteTimeout timeout) {
+    Stopwatch silence = context.time().stopwatch();
+    Fault last = fired.isEmpty() ? null : fired.get(fired.size() - 1).fault();
+    watchUntil(() -> isJobAtWork() || silence.elapsed().compareTo(timeout.length()) > 0);
+    if (!isJobAtWork()) {
+      timeout.enforce(silence.elapsed(), progress.rows(), last);
+    }
+  }
+
+  void add(FaultEvent event, Predicate<JobProgress> isRecovered) {
+    recovering.put(fired.size(), isRecovered);
+    fired.add(event);
+  }
+
+  int faultsFired() {
+    return fired.size();
+  }
+
+  /** As of the last sample. */
+  long ordersSent() {
+    return ordersSent;
+  }
+
+  /** Whether the job has begun, and every fault so far has been recovered from. */
+  boolean isJobAtWork() {
+    return recovering.isEmpty() && progress.isPast(JobProgress.NONE);
+  }
+
+  /** Whether all is sent and recovered from and, as far as can be seen, read. */
+  boolean isDrained() {
+    Offsets consumed = progress.consumed();
+    return !workload.isSending()
+        && recovering.isEmpty()
+        && (consumed == null || consumed.reaches(workload.admin().endOffsets(Workload.TOPIC)));
+  }
+
+  private void pollJob() {
+    JobProgress before = progress;
+    progress = job.progress();
+    lastMoved = progress.equals(before) ? lastMoved : elapsed();
+    for (int index : List.copyOf(recovering.keySet())) {
+      if (recovering.get(index).test(progress)) {
+        recovering.remove(index);
+        fired.set(index, fired.get(index).recoveredAt(elapsed()));
+      }
+    }
+  }
+
+  private void sample() {
+    long before = ordersSent;
+    ordersSent = workload.ordersSent();
+    lastMoved = ordersSent == before ? lastMoved : elapsed();
+    samples.add(new Outcome.Sample(elapsed(), ordersSent, progress.rows()));
+    Duration allowed =
+        STALL_TIMEOUT.plus(job.writeTimeout().map(WriteTimeout::length).orElse(Duration.ZERO));
+    if (elapsed().minus(lastMoved).compareTo(allowed) > 0) {
+      throw new RunHalted(format("Nothing moved for %d minutes.", allowed.toMinutes()));
+    }
+  }
+
+  private void requireAlive() {
+    Optional<String> failure = workload.failure().or(job::failure);
+    if (failure.isPresent()) {
+      throw new RunHalted(failure.get());
+    }
+  }
+}

@@ -1,0 +1,60 @@
+package kiosko.simulator.workload;
+
+import java.nio.file.Path;
+import java.util.List;
+import kiosko.core.StoredJson;
+import kiosko.core.failure.Causes;
+import kiosko.core.failure.KioskoException;
+import kiosko.core.kafka.KafkaConnection;
+import kiosko.core.time.StopSignal;
+import kiosko.producer.generate.Shard;
+import kiosko.producer.send.GeneratedSource;
+import kiosko.producer.send.SendObserver;
+import kiosko.producer.send.SendSettings;
+import kiosko.producer.send.TransactionalProducer;
+import kiosko.simulator.process.ChildProcess;
+import org.jline.utils.Signals;
+import org.slf4j.LoggerFactory;
+
+/** The producer's own process, so that a fault can kill it. On SIGTERM it commits and exits. */
+final class ProducerMain {
+  /** Its one argument, as JSON. */
+  record Settings(KafkaConnection kafka, Traffic traffic) {}
+
+  private ProducerMain() {}
+
+  static List<String> command(Settings settings, Path log) {
+    return ChildProcess.javaCommand(
+        List.of(), log, ProducerMain.class, StoredJson.write(settings, 1));
+  }
+
+  public static void main(String[] arguments) {
+    StopSignal stop = new StopSignal();
+    Signals.register("TERM", stop::raise);
+    try {
+      Settings settings = StoredJson.read(arguments[0], Settings.class, 1, "the settings");
+      Traffic traffic = settings.traffic();
+      TransactionalProducer.send(
+          new SendSettings(
+              settings.kafka(),
+              Workload.TOPIC,
+              SendSettings.DEFAULT_PARTITIONS,
+              false,
+              traffic.rate(),
+              null),
+          new GeneratedSource(
+              traffic.dataSet(),
+              traffic.orders(),
+              Shard.WHOLE,
+              traffic.timedByClock() ? traffic.rate() : null),
+          SendObserver.NONE,
+          stop);
+    } catch (RuntimeException e) {
+      LoggerFactory.getLogger(ProducerMain.class).error("The producer failed", e);
+      // The simulation quotes the log's last line.
+      System.out.println(e instanceof KioskoException ? e.getMessage() : Causes.reason(e));
+      System.exit(1);
+    }
+    System.exit(0);
+  }
+}

@@ -1,0 +1,24 @@
+package kiosko.simulator.workload;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.function.Consumer;
+import kiosko.core.failure.RunFailedException;
+import kiosko.core.time.StopSignal;
+import kiosko.core.time.Time;
+
+/**
+ * What the parts of one simulation share.
+ *
+ * @param folder an empty one, for all that the run writes
+ * @param progress takes lines for the user
+ */
+public record RunContext(Path folder, Consumer<String> progress, StopSignal stop, Time time) {
+  /** Sleeps, and fails the run if it is told to stop. */
+  public void sleep(Duration duration) {
+    stop.pause(duration);
+    if (stop.isRaised()) {
+      throw new RunFailedException("Stopped before the verdict.");
+    }
+  }
+}
