@@ -39,14 +39,13 @@ public final class BrokerCommand extends BaseCommand {
     }
     StopSignal stop = stopOnSignal();
     try (EmbeddedBroker broker = EmbeddedBroker.start(dir, port)) {
+      String address = broker.connection().bootstrapServers();
+      String ready =
+          format(
+              "Kafka is ready at %s, with its data in %s. Ctrl-C stops it.",
+              address, Figures.path(dir.resolve(EmbeddedBroker.FOLDER)));
       print(
-          json.choose(
-              () -> Json.object().put("bootstrap_server", broker.connection().bootstrapServers()),
-              () ->
-                  List.of(
-                      format(
-                          "Kafka is ready at %s, with its data in %s. Ctrl-C stops it.",
-                          broker.connection(), Figures.path(dir.resolve(EmbeddedBroker.FOLDER))))));
+          json.choose(() -> Json.object().put("bootstrap_server", address), () -> List.of(ready)));
       while (!stop.isRaised()) {
         broker.requireAlive();
         stop.pause(Duration.ofMillis(500));

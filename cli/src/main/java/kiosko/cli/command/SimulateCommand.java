@@ -29,10 +29,8 @@ import kiosko.simulator.external.ExternalOutcome;
 import kiosko.simulator.output.OutputSpec;
 import kiosko.simulator.runner.Fault;
 import kiosko.simulator.runner.Outcome;
-import kiosko.simulator.runner.PlannedFault;
+import kiosko.simulator.runner.RunContext;
 import kiosko.simulator.runner.Scenario;
-import kiosko.simulator.workload.RunContext;
-import kiosko.simulator.workload.Traffic;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -92,14 +90,15 @@ public final class SimulateCommand extends BaseCommand {
     html.requireWritable();
     junit.prepare(spec.name());
     Optional<ExternalJobSettings> external =
-        job.settings(faultNames, faults -> scenario(faults, DEFAULT_EXTERNAL_JOB_ORDERS));
+        job.settings(
+            faultNames, faults -> traffic.scenario(faults, DEFAULT_EXTERNAL_JOB_ORDERS, outage));
     return external.isPresent() ? testExternalJob(external.get()) : testOwnJob();
   }
 
   private int testOwnJob() throws IOException {
     List<Fault> all = List.of(Fault.values());
-    Scenario scenario =
-        scenario(faultNames.isEmpty() ? all : Fault.parse(faultNames, all), DEFAULT_ORDERS);
+    List<Fault> faults = faultNames.isEmpty() ? all : Fault.parse(faultNames, all);
+    Scenario scenario = traffic.scenario(faults, DEFAULT_ORDERS, outage);
     RunContext run = newRun();
     Outcome outcome =
         KioskoJob.simulate(scenario, List.of(System.getProperty("kiosko.launcher")), run);
@@ -133,12 +132,6 @@ public final class SimulateCommand extends BaseCommand {
   private RunContext newRun() throws IOException {
     Path folder = Files.createTempDirectory(Files.createDirectories(dir), "simulation-");
     return new RunContext(folder.toAbsolutePath(), this::tell, stopOnSignal(), Time.SYSTEM);
-  }
-
-  private Scenario scenario(List<Fault> faults, long defaultOrders) {
-    Traffic orders = traffic.forSimulation(defaultOrders, PlannedFault.timeFor(faults));
-    return new Scenario(
-        orders, PlannedFault.schedule(faults, orders.orders(), orders.dataSet().seed()), outage);
   }
 
   private String repeatCommand() {

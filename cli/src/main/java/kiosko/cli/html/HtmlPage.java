@@ -11,6 +11,7 @@ import java.io.StringReader;
 import java.io.StringWriter;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import kiosko.cli.output.Json;
 import org.jspecify.annotations.Nullable;
@@ -35,15 +36,7 @@ public record HtmlPage(String title, String headline, String status, List<Sectio
     /** The first row is the header; columns from {@code firstFigure} on are figures. */
     static Section ofTable(
         String heading, List<List<String>> cells, int firstFigure, List<String> notes) {
-      List<TableRow> rows =
-          cells.stream()
-              .map(
-                  row ->
-                      new TableRow(
-                          IntStream.range(0, row.size())
-                              .mapToObj(i -> new Cell(oneLine(row.get(i)), i >= firstFigure))
-                              .toList()))
-              .toList();
+      List<TableRow> rows = cells.stream().map(row -> TableRow.of(row, firstFigure)).toList();
       return new Section(
           heading, List.of(), new Table(rows.get(0), rows.subList(1, rows.size())), notes);
     }
@@ -53,7 +46,12 @@ public record HtmlPage(String title, String headline, String status, List<Sectio
   public record Table(TableRow header, List<TableRow> rows) {}
 
   /** One row. */
-  public record TableRow(List<Cell> cells) {}
+  public record TableRow(List<Cell> cells) {
+    static TableRow of(List<String> texts, int firstFigure) {
+      IntFunction<Cell> cell = i -> new Cell(oneLine(texts.get(i)), i >= firstFigure);
+      return new TableRow(IntStream.range(0, texts.size()).mapToObj(cell).toList());
+    }
+  }
 
   /** A figure is aligned to the right. */
   public record Cell(String text, boolean figure) {}

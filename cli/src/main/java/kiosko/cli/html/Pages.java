@@ -6,8 +6,10 @@ import static kiosko.core.text.Text.grouped;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Iterables;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import kiosko.cli.html.HtmlPage.Section;
 import kiosko.cli.output.ComparisonOutput;
 import kiosko.cli.output.GuaranteeOutput;
@@ -30,14 +32,12 @@ public final class Pages {
 
   public static HtmlPage of(Report report) {
     List<Report.Group> shown = report.groups().stream().limit(MAX_BARS).toList();
-    List<String> labels =
-        shown.stream().map(group -> String.join(", ", ReportOutput.labels(group))).toList();
+    Function<Report.Group, String> label = group -> String.join(", ", ReportOutput.labels(group));
     List<ObjectNode> charts = new ArrayList<>();
     if (report.total().revenue() != null) {
-      charts.add(bars("Revenue", labels, shown.stream().map(ReportOutput::weight).toList()));
+      charts.add(bars("Revenue", shown, label, ReportOutput::weight));
     }
-    charts.add(
-        bars("Orders", labels, shown.stream().map(group -> (double) group.orders()).toList()));
+    charts.add(bars("Orders", shown, label, group -> (double) group.orders()));
     String by = report.by().isEmpty() ? "In all" : "By " + String.join(", ", report.by());
     return new HtmlPage(
         "Report",
@@ -53,32 +53,16 @@ public final class Pages {
 
   public static HtmlPage of(Comparison comparison, List<String> projection) {
     List<Comparison.Run> runs = comparison.runs();
-    List<String> labels =
-        runs.stream()
-            .map(
-                run ->
-                    runs.size() > 3
-                        ? run.strategy() + " (" + run.shufflePartitions() + ")"
-                        : run.strategy())
-            .toList();
+    Function<Comparison.Run, String> label =
+        run -> run.strategy() + (runs.size() > 3 ? " (" + run.shufflePartitions() + ")" : "");
     List<ObjectNode> costs =
         List.of(
-            bars(
-                "Seconds",
-                labels,
-                runs.stream().map(run -> run.work().time().toMillis() / 1000.0).toList()),
-            bars(
-                "MB shuffled",
-                labels,
-                runs.stream().map(run -> run.work().shuffled() / 1e6).toList()));
-    List<ObjectNode> plans =
-        runs.stream()
-            .limit(2)
-            .map(
-                run ->
-                    chart("plan", run.strategy())
-                        .<ObjectNode>set("plan", PlanTree.of(run.plan()).json()))
-            .toList();
+            bars("Seconds", runs, label, run -> run.work().time().toMillis() / 1000.0),
+            bars("MB shuffled", runs, label, run -> run.work().shuffled() / 1e6));
+    List<ObjectNode> plans = new ArrayList<>();
+    for (Comparison.Run run : Iterables.limit(runs, 2)) {
+      plans.add(chart("plan", run.strategy()).set("plan", PlanTree.of(run.plan()).json()));
+    }
     return new HtmlPage(
         "Broadcast against shuffle",
         ComparisonOutput.reconciliation(comparison),
@@ -118,10 +102,11 @@ public final class Pages {
             Section.ofTable("Ledger", counts, 1, notes)));
   }
 
-  private static ObjectNode bars(String title, List<String> labels, List<Double> values) {
+  private static <T> ObjectNode bars(
+      String title, List<T> items, Function<T, String> label, Function<T, Double> value) {
     ObjectNode chart = chart("bars", title);
-    labels.stream().map(Text::oneLine).forEach(chart.putArray("labels")::add);
-    values.forEach(chart.putArray("values")::add);
+    items.stream().map(label).map(Text::oneLine).forEach(chart.putArray("labels")::add);
+    items.stream().map(value).forEach(chart.putArray("values")::add);
     return chart;
   }
 

@@ -24,12 +24,12 @@ import kiosko.simulator.runner.FaultRunner;
 import kiosko.simulator.runner.JobProgress;
 import kiosko.simulator.runner.JobUnderTest;
 import kiosko.simulator.runner.Outcome;
+import kiosko.simulator.runner.RunContext;
 import kiosko.simulator.runner.Scenario;
 import kiosko.simulator.runner.Timeline;
+import kiosko.simulator.runner.Workload;
 import kiosko.simulator.verdict.SeedCheck;
 import kiosko.simulator.verdict.Verdict;
-import kiosko.simulator.workload.RunContext;
-import kiosko.simulator.workload.Workload;
 import kiosko.spark.session.SparkSettings;
 import kiosko.tables.commit.PinnedTables;
 import kiosko.tables.storage.OutFolder;
@@ -57,7 +57,7 @@ public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
   public static Outcome simulate(Scenario scenario, List<String> launcher, RunContext context)
       throws IOException {
     context.progress().accept("Starting the broker and the job.");
-    try (Workload workload = new Workload(scenario.traffic(), Map.of(), context);
+    try (Workload workload = new Workload(scenario, Map.of(), context);
         KioskoJob job = new KioskoJob(launcher, workload, context)) {
       return FaultRunner.run(scenario, workload, job, context);
     }
@@ -123,7 +123,6 @@ public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
 
   @Override
   public Outcome check(Timeline timeline, Optional<String> halt) {
-    Duration took = timeline.elapsed();
     process.stop();
     Verdict verdict =
         Audit.run(
@@ -139,7 +138,7 @@ public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
     if (verdict.ok()) {
       differenceFromSeed(verdict).ifPresent(problems::add);
     }
-    return new Outcome(took, timeline.events(), timeline.samples(), verdict, problems);
+    return timeline.outcome(verdict, problems);
   }
 
   @Override

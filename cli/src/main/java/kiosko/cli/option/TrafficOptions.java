@@ -3,6 +3,7 @@ package kiosko.cli.option;
 import static java.util.Objects.requireNonNullElse;
 
 import java.time.Duration;
+import java.util.List;
 import kiosko.core.failure.RefusedException;
 import kiosko.producer.generate.DataSet;
 import kiosko.producer.generate.Dirt;
@@ -12,7 +13,9 @@ import kiosko.producer.send.GeneratedSource;
 import kiosko.producer.send.RecordSource;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.registry.SchemaRegistry;
-import kiosko.simulator.workload.Traffic;
+import kiosko.simulator.runner.Fault;
+import kiosko.simulator.runner.PlannedFault;
+import kiosko.simulator.runner.Scenario;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -154,17 +157,18 @@ public final class TrafficOptions {
   }
 
   /** A restarted producer would start its --duration again, so that becomes a number of orders. */
-  public Traffic forSimulation(long defaultOrders, Duration defaultDuration) {
+  public Scenario scenario(List<Fault> faults, long defaultOrders, @Nullable Duration outage) {
     RateProfile profile = rateProfile();
     long count = requireNonNullElse(orders, defaultOrders);
     if (profile == null) {
-      double seconds = Math.max(1, requireNonNullElse(duration, defaultDuration).toSeconds());
-      profile = RateProfile.steady(Math.ceil(count / seconds));
+      Duration length = requireNonNullElse(duration, PlannedFault.timeFor(faults));
+      profile = RateProfile.steady(Math.ceil(count / Math.max(1.0, (double) length.toSeconds())));
     } else if (duration != null) {
       long due = (long) profile.dueBy(duration.toMillis() / 1000.0);
       count = Math.max(1, orders == null ? due : Math.min(orders, due));
     }
-    return new Traffic(dataSet(), count, profile, eventTime == EventTime.CLOCK);
+    List<PlannedFault> schedule = PlannedFault.schedule(faults, count, seed);
+    return new Scenario(dataSet(), count, profile, eventTime == EventTime.CLOCK, schedule, outage);
   }
 
   /** Refuses the options that shape generated orders, since --from sends a file unchanged. */

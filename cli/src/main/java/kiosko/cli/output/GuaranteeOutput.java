@@ -31,12 +31,8 @@ public final class GuaranteeOutput {
       lines.addAll(List.of("", "  The job's log ends with:"));
       outcome.logTail().forEach(line -> lines.add("    " + line.replace('\t', ' ')));
     }
-    lines.addAll(
-        List.of(
-            "",
-            headline(verdict),
-            "The job's own output is in " + Figures.path(outcome.log()) + ".",
-            "Repeat it with: " + repeat));
+    String log = "The job's own output is in " + Figures.path(outcome.log()) + ".";
+    lines.addAll(List.of("", headline(verdict), log, "Repeat it with: " + repeat));
     ObjectNode json =
         addTo(OutcomeOutput.json(outcome.run(), repeat), verdict)
             .put("job_log", outcome.log().toString());

@@ -36,16 +36,12 @@ public final class OutcomeOutput {
 
   /** The header, and a row for each fault. */
   public static List<List<String>> cells(Outcome outcome) {
-    Stream<List<String>> faults =
-        outcome.events().stream()
-            .map(
-                event ->
-                    List.of(
-                        time(event.firedAt(), ""),
-                        event.fault().label(),
-                        event.what(),
-                        time(event.recovery(), "never")));
-    return Stream.concat(Stream.of(List.of("at", "fault", "", "recovered in")), faults).toList();
+    List<List<String>> cells = new ArrayList<>(List.of(List.of("at", "fault", "", "recovered in")));
+    for (FaultEvent event : outcome.events()) {
+      String at = time(event.firedAt(), "");
+      cells.add(List.of(at, event.fault().label(), event.what(), time(event.recovery(), "never")));
+    }
+    return cells;
   }
 
   private static String headline(Outcome outcome) {

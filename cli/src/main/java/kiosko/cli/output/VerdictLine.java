@@ -7,7 +7,6 @@ import static kiosko.core.text.Text.grouped;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 import kiosko.simulator.verdict.RejectedShare;
 import kiosko.simulator.verdict.Verdict;
 
@@ -16,14 +15,12 @@ final class VerdictLine {
   private VerdictLine() {}
 
   static String of(Verdict verdict) {
-    return (verdict.ok() ? pass(verdict) : fail(verdict))
-        + sentence(
-            " Legacy: ",
-            Stream.of(
-                unlessZero(
-                    verdict.legacy(),
-                    counted(verdict.legacy(), "row")
-                        + " that an earlier release stored under a rule since corrected")));
+    String legacy =
+        count(
+            verdict.legacy(),
+            "row",
+            " that an earlier release stored under a rule since corrected");
+    return (verdict.ok() ? pass(verdict) : fail(verdict)) + sentence(" Legacy: ", List.of(legacy));
   }
 
   private static String pass(Verdict verdict) {
@@ -43,22 +40,20 @@ final class VerdictLine {
               counted(enriched, "order"));
     }
     return claim
-        + sentence(" Not in the totals: ", leftOut(verdict).stream())
-        + sentence(" Incomplete: ", verdict.caveats().incomplete().stream())
+        + sentence(" Not in the totals: ", leftOut(verdict))
+        + sentence(" Incomplete: ", verdict.caveats().incomplete())
         + sentence(
             " Not compared with the topic: ",
-            Stream.of(unlessZero(verdict.expired(), counted(verdict.expired(), "expired record"))));
+            List.of(count(verdict.expired(), "expired record", "")));
   }
 
   private static List<String> leftOut(Verdict verdict) {
     long conflicts = verdict.conflictsAllowed() ? verdict.counts().conflict() : 0;
-    long tombstones = verdict.caveats().tombstones();
     List<String> parts = new ArrayList<>();
-    parts.add(unlessZero(verdict.rejectedShare().rejected(), rejected(verdict.rejectedShare())));
-    parts.add(unlessZero(conflicts, counted(conflicts, "conflict") + " under keep_first"));
-    parts.add(unlessZero(tombstones, counted(tombstones, "tombstone")));
-    parts.add(
-        unlessZero(verdict.skipped(), counted(verdict.skipped(), "offset") + " under --skip-lost"));
+    parts.add(verdict.rejectedShare().rejected() == 0 ? "" : rejected(verdict.rejectedShare()));
+    parts.add(count(conflicts, "conflict", " under keep_first"));
+    parts.add(count(verdict.caveats().tombstones(), "tombstone", ""));
+    parts.add(count(verdict.skipped(), "offset", " under --skip-lost"));
     parts.addAll(verdict.caveats().unread());
     return parts;
   }
@@ -67,14 +62,13 @@ final class VerdictLine {
     int damaged = verdict.caveats().damage().size();
     return sentence(
         "FAIL: ",
-        Stream.of(
+        List.of(
             count(verdict.missing(), "missing"),
             count(verdict.doubled(), "doubled"),
             count(verdict.wrong(), "wrong"),
             count(verdict.pending(), "not yet read by the job"),
             count(verdict.failingConflicts(), "in conflict"),
-            unlessZero(
-                damaged, counted(damaged, "change") + " to the tables that the job did not make"),
+            count(damaged, "change", " to the tables that the job did not make"),
             verdict.rejectedShare().isTooHigh() ? rejected(verdict.rejectedShare()) : ""));
   }
 
@@ -84,25 +78,24 @@ final class VerdictLine {
         Figures.percent(share.share()),
         counted(share.records(), "record"),
         join(
-            Stream.of(
-                count(share.malformed(), "malformed"), count(share.unmatched(), "unmatched"))));
+            List.of(count(share.malformed(), "malformed"), count(share.unmatched(), "unmatched"))));
   }
 
   private static String count(long count, String what) {
-    return unlessZero(count, grouped(count) + " " + what);
+    return count == 0 ? "" : grouped(count) + " " + what;
   }
 
-  private static String unlessZero(long count, String text) {
-    return count == 0 ? "" : text;
+  private static String count(long count, String noun, String rest) {
+    return count == 0 ? "" : counted(count, noun) + rest;
   }
 
   /** The empty string, if every part is empty. */
-  private static String sentence(String opening, Stream<String> parts) {
+  private static String sentence(String opening, List<String> parts) {
     String joined = join(parts);
     return joined.isEmpty() ? "" : opening + joined + ".";
   }
 
-  private static String join(Stream<String> parts) {
-    return parts.filter(part -> !part.isEmpty()).collect(joining(", "));
+  private static String join(List<String> parts) {
+    return parts.stream().filter(part -> !part.isEmpty()).collect(joining(", "));
   }
 }

@@ -82,12 +82,10 @@ public final class VerdictOutput {
   }
 
   public static List<String> remarks(Verdict verdict) {
-    return Stream.of(
-            seedRemarks(verdict.seed()),
-            verdict.examples().stream().map(Finding::toString).toList(),
-            verdict.notes())
-        .flatMap(List::stream)
-        .toList();
+    List<String> remarks = new ArrayList<>(seedRemarks(verdict.seed()));
+    verdict.examples().forEach(example -> remarks.add(example.toString()));
+    remarks.addAll(verdict.notes());
+    return remarks;
   }
 
   public static ObjectNode json(Verdict verdict) {

@@ -3,8 +3,8 @@ package kiosko.simulator.broker;
 import static kiosko.core.text.Text.format;
 
 import java.io.IOException;
+import java.io.OutputStream;
 import java.io.StringReader;
-import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
@@ -55,8 +55,8 @@ final class BrokerConfig {
     properties.setProperty(
         "message.max.bytes", Integer.toString(Limits.MAX_RECORD_BYTES + (1 << 20)));
     overrides.forEach(properties::setProperty);
-    try (Writer writer = Files.newBufferedWriter(file)) {
-      properties.store(writer, "Written again at every start");
+    try (OutputStream out = Files.newOutputStream(file)) {
+      properties.store(out, "Written again at every start");
     }
   }
 }

@@ -1,17 +1,14 @@
 package kiosko.simulator.broker;
 
-import java.io.IOException;
-import java.io.Reader;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Properties;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import kiosko.core.failure.Causes;
 import kiosko.core.file.FolderLock;
 import kiosko.core.time.Time;
 import kiosko.simulator.process.ChildProcess;
+import org.apache.kafka.common.utils.Utils;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -36,10 +33,9 @@ public final class BrokerMain {
           }
           Runtime.getRuntime().halt(0);
         });
-    Path file = Path.of(arguments[0]);
-    try (FolderLock alive =
-            FolderLock.tryAcquire(file.resolveSibling(EmbeddedBroker.PROCESS_LOCK)).orElseThrow();
-        KafkaNode node = new KafkaNode(read(file), arguments[1])) {
+    Path lock = Path.of(arguments[0]).resolveSibling(EmbeddedBroker.PROCESS_LOCK);
+    try (FolderLock alive = FolderLock.tryAcquire(lock).orElseThrow();
+        KafkaNode node = new KafkaNode(Utils.loadProps(arguments[0]), arguments[1])) {
       started.set(true);
       System.out.println(READY);
       parentEnded.await();
@@ -49,13 +45,5 @@ public final class BrokerMain {
       Runtime.getRuntime().halt(1);
     }
     Runtime.getRuntime().halt(0);
-  }
-
-  private static Properties read(Path file) throws IOException {
-    Properties properties = new Properties();
-    try (Reader reader = Files.newBufferedReader(file)) {
-      properties.load(reader);
-    }
-    return properties;
   }
 }

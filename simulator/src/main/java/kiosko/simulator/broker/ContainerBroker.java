@@ -38,15 +38,12 @@ public final class ContainerBroker {
   /** {@code KAFKA_NUM_PARTITIONS} is {@code num.partitions}. */
   private static Properties settings() {
     Properties settings = new Properties();
-    System.getenv()
-        .forEach(
-            (name, value) -> {
-              if (name.startsWith(PREFIX)) {
-                settings.setProperty(
-                    name.substring(PREFIX.length()).toLowerCase(Locale.ROOT).replace('_', '.'),
-                    value);
-              }
-            });
+    for (String name : System.getenv().keySet()) {
+      if (name.startsWith(PREFIX)) {
+        String key = name.substring(PREFIX.length()).toLowerCase(Locale.ROOT).replace('_', '.');
+        settings.setProperty(key, System.getenv(name));
+      }
+    }
     return settings;
   }
 }

@@ -45,11 +45,26 @@ public final class EmbeddedBroker implements AutoCloseable {
   private final Map<String, String> overrides;
   private volatile @Nullable Process process;
 
-  private EmbeddedBroker(
-      Path folder, FolderLock lock, int port, String clusterId, Map<String, String> overrides) {
-    this.folder = folder;
-    this.lock = lock;
-    this.port = port;
+  private EmbeddedBroker(Path dir, int port, String clusterId, Map<String, String> overrides) {
+    this.folder = dir.toAbsolutePath().normalize().resolve(FOLDER);
+    if (folder.toString().contains(",")) {
+      throw new RefusedException(
+          "Kafka cannot keep its log in %s, because of the comma. Choose another %s.", folder, DIR);
+    }
+    // The broker of a parent that was just killed may still be closing its files and its port.
+    Stopwatch waited = Time.SYSTEM.stopwatch();
+    while (!FolderLock.isHeld(folder)
+        && FolderLock.isHeld(folder.resolve(PROCESS_LOCK))
+        && waited.elapsed().compareTo(TIMEOUT) < 0) {
+      Time.SYSTEM.sleep(Duration.ofMillis(100));
+    }
+    this.port = Ports.require(port);
+    Optional<FolderLock> acquired = FolderLock.tryAcquire(folder);
+    if (acquired.isEmpty()) {
+      throw new RefusedException(
+          "Another broker is using %s. Stop it first, or choose another %s.", folder, DIR);
+    }
+    this.lock = acquired.get();
     this.clusterId = clusterId;
     this.overrides = overrides;
   }
@@ -75,27 +90,7 @@ public final class EmbeddedBroker implements AutoCloseable {
    */
   public static EmbeddedBroker prepare(
       Path dir, int port, String clusterId, Map<String, String> overrides) {
-    Path folder = dir.toAbsolutePath().normalize().resolve(FOLDER);
-    if (folder.toString().contains(",")) {
-      throw new RefusedException(
-          "Kafka cannot keep its log in %s, because of the comma. Choose another %s.", folder, DIR);
-    }
-    // The broker of a parent that was just killed may still be closing its files and its port.
-    Stopwatch waited = Time.SYSTEM.stopwatch();
-    while (!FolderLock.isHeld(folder)
-        && FolderLock.isHeld(folder.resolve(PROCESS_LOCK))
-        && waited.elapsed().compareTo(TIMEOUT) < 0) {
-      Time.SYSTEM.sleep(Duration.ofMillis(100));
-    }
-    int chosen = Ports.require(port);
-    FolderLock lock =
-        FolderLock.tryAcquire(folder)
-            .orElseThrow(
-                () ->
-                    new RefusedException(
-                        "Another broker is using %s. Stop it first, or choose another %s.",
-                        folder, DIR));
-    return new EmbeddedBroker(folder, lock, chosen, clusterId, overrides);
+    return new EmbeddedBroker(dir, port, clusterId, overrides);
   }
 
   /** Also starts it again, on the same port and data, after {@link #kill}. */
@@ -127,10 +122,6 @@ public final class EmbeddedBroker implements AutoCloseable {
     return KafkaConnection.to("127.0.0.1:" + port);
   }
 
-  public Path logFile() {
-    return folder.resolve("broker.log");
-  }
-
   public boolean isAlive() {
     Process current = process;
     return current != null && current.isAlive();
@@ -151,5 +142,9 @@ public final class EmbeddedBroker implements AutoCloseable {
     try (lock) {
       Optional.ofNullable(process).ifPresent(child -> ChildProcess.end(child, TIMEOUT));
     }
+  }
+
+  private Path logFile() {
+    return folder.resolve("broker.log");
   }
 }

@@ -9,12 +9,13 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import kiosko.core.file.Folders;
 import kiosko.core.kafka.Offsets;
+import kiosko.core.kafka.TopicAdmin;
 import kiosko.producer.send.SendSettings;
 import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.simulator.output.OutputAudit;
@@ -27,17 +28,18 @@ import kiosko.simulator.runner.JobProgress;
 import kiosko.simulator.runner.JobUnderTest;
 import kiosko.simulator.runner.Outcome;
 import kiosko.simulator.runner.PlannedFault;
+import kiosko.simulator.runner.RunContext;
 import kiosko.simulator.runner.RunHalted;
 import kiosko.simulator.runner.Timeline;
+import kiosko.simulator.runner.Workload;
 import kiosko.simulator.runner.WriteTimeout;
-import kiosko.simulator.workload.RunContext;
-import kiosko.simulator.workload.Workload;
 
 /**
  * A user's job, which a shell command starts. Only its output can be seen, so its writes are what
  * faults are aimed at, and their absence is what shows that a kill has reached it.
  */
 public final class ExternalJob implements JobUnderTest<ExternalOutcome>, AutoCloseable {
+  private static final int LOG_TAIL_LINES = 20;
   private static final Duration CHECK_INTERVAL = Duration.ofMillis(300);
   private static final Duration SILENCE_AFTER_KILL = Duration.ofSeconds(3);
 
@@ -59,29 +61,29 @@ public final class ExternalJob implements JobUnderTest<ExternalOutcome>, AutoClo
     this.context = context;
     this.log = log;
     this.state = Files.createDirectory(context.folder().resolve("state"));
+    TopicAdmin admin = workload.admin();
+    OutputSpec output = settings.output();
     Map<String, String> environment =
         Map.of(
-            "KIOSKO_BOOTSTRAP_SERVERS", workload.admin().connection().bootstrapServers(),
+            "KIOSKO_BOOTSTRAP_SERVERS", admin.connection().bootstrapServers(),
             "KIOSKO_TOPIC", Workload.TOPIC,
             "KIOSKO_SCHEMA", workload.pipeline().resolveSibling("order.avsc").toString(),
             "KIOSKO_DIMENSIONS", workload.pipeline().resolveSibling("").toString(),
             "KIOSKO_STATE_DIR", state.toString(),
-            "KIOSKO_OUTPUT", settings.output().target());
+            "KIOSKO_OUTPUT", output.target());
     List<String> command = List.of("sh", "-c", settings.command());
     this.process =
         new ManagedProcess(
             "job", command, settings.killCommand(), environment, log, context.time());
-    if (settings.output().kind() == OutputSpec.Kind.TOPIC) {
-      workload
-          .admin()
-          .ensure(settings.output().target(), SendSettings.DEFAULT_PARTITIONS, Map.of());
+    if (output.kind() == OutputSpec.Kind.TOPIC) {
+      admin.ensure(output.target(), SendSettings.DEFAULT_PARTITIONS, Map.of());
     }
     this.audit =
         new OutputAudit(
-            workload.admin(),
+            admin,
             Workload.TOPIC,
             PipelineFile.load(workload.pipeline()),
-            settings.output(),
+            output,
             settings.settleTimeouts(),
             context.stop());
     this.writes = new WriteWatcher(audit.output(), context);
@@ -94,7 +96,7 @@ public final class ExternalJob implements JobUnderTest<ExternalOutcome>, AutoClo
     context.progress().accept("Starting the broker and the job, whose output goes to " + log + ".");
     // Some clients, such as kafkajs, read compressed batches only with a plug-in.
     Map<String, String> uncompressed = Map.of("compression.type", "none");
-    try (Workload workload = new Workload(settings.scenario().traffic(), uncompressed, context);
+    try (Workload workload = new Workload(settings.scenario(), uncompressed, context);
         ExternalJob job = new ExternalJob(settings, workload, log, context)) {
       return FaultRunner.run(settings.scenario(), workload, job, context);
     }
@@ -126,7 +128,7 @@ public final class ExternalJob implements JobUnderTest<ExternalOutcome>, AutoClo
       workload.awaitTrickle();
     }
     if (!writes.awaitSilence(silence)) {
-      throw new RunHalted(
+      RunHalted.raise(
           format(
               "The job went on writing after the kill. If it runs elsewhere, stop it, and give a %s that reaches it.",
               JOB_KILL));
@@ -151,8 +153,10 @@ public final class ExternalJob implements JobUnderTest<ExternalOutcome>, AutoClo
     boolean isFirst = writes.rows() == 0;
     if (writes.poll() && isFirst) {
       inputAtFirstWrite = workload.admin().endOffsets(Workload.TOPIC);
+      // Commits the orders behind those rows, in case the job reads uncommitted ones.
+      workload.stopProducer();
       // A wrong id field or format shows in the first rows, so the user need not wait for the end.
-      audit.misreading().ifPresent(ExternalJob::halt);
+      audit.misreading().ifPresent(RunHalted::raise);
     }
     return new JobProgress(writes.rows(), null, 0);
   }
@@ -180,13 +184,15 @@ public final class ExternalJob implements JobUnderTest<ExternalOutcome>, AutoClo
           .progress()
           .accept(format("All orders are sent. Waiting for %d s without a new row.", quiet));
     }
-    OutputVerdict verdict =
+    OutputVerdict found =
         audit.onceSettled(inputAtFirstWrite, () -> halt.or(workload::failure).or(this::failure));
+    OutputVerdict verdict =
+        ExternalOutcome.explain(found, timeline.events(), settings.scenario().dataSet());
     writes.poll();
-    List<Outcome.Sample> samples = new ArrayList<>(timeline.samples());
-    samples.add(new Outcome.Sample(timeline.elapsed(), workload.ordersSent(), writes.rows()));
-    return ExternalOutcome.of(
-        timeline, samples, verdict, settings.scenario().traffic().dataSet(), log);
+    timeline.addSample(writes.rows());
+    Outcome run = timeline.outcome(verdict.ledger(), Stream.ofNullable(verdict.doubt()).toList());
+    return new ExternalOutcome(
+        run, verdict, log, verdict.doubt() == null ? List.of() : process.logTail(LOG_TAIL_LINES));
   }
 
   @Override
@@ -206,14 +212,10 @@ public final class ExternalJob implements JobUnderTest<ExternalOutcome>, AutoClo
       workload.keepOrdersComing();
       timeout.enforce(silence.elapsed(), writes.rows(), null);
       if (silence.elapsed().compareTo(nextCheck) > 0) {
-        failure().or(workload::failure).ifPresent(ExternalJob::halt);
+        failure().or(workload::failure).ifPresent(RunHalted::raise);
         nextCheck = silence.elapsed().plus(CHECK_INTERVAL);
       }
       context.sleep(WriteWatcher.POLL_INTERVAL);
     }
-  }
-
-  private static void halt(String reason) {
-    throw new RunHalted(reason);
   }
 }

@@ -44,7 +44,7 @@ public record ExternalJobSettings(
           FAULTS, JOB_KILL);
     }
     long minOrders = MIN_ORDERS_PER_FAULT * (scenario.faults().size() + 1L);
-    if (scenario.traffic().orders() < minOrders) {
+    if (scenario.orders() < minOrders) {
       throw new RefusedException("These faults need at least %,d %s.", minOrders, ORDERS);
     }
   }

@@ -8,16 +8,13 @@ import static kiosko.core.text.Text.format;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 import kiosko.producer.generate.Catalog;
 import kiosko.producer.generate.DataSet;
 import kiosko.producer.generate.Dirt;
 import kiosko.producer.generate.OrderGenerator;
 import kiosko.simulator.output.OutputVerdict;
-import kiosko.simulator.process.LogTail;
 import kiosko.simulator.runner.FaultEvent;
 import kiosko.simulator.runner.Outcome;
-import kiosko.simulator.runner.Timeline;
 import kiosko.simulator.verdict.Finding;
 import kiosko.simulator.verdict.Verdict;
 
@@ -28,17 +25,10 @@ import kiosko.simulator.verdict.Verdict;
  * @param logTail the log's last lines if the run is inconclusive, since they often say why
  */
 public record ExternalOutcome(Outcome run, OutputVerdict verdict, Path log, List<String> logTail) {
-  private static final int TAIL_LINES = 20;
-
-  static ExternalOutcome of(
-      Timeline timeline,
-      List<Outcome.Sample> samples,
-      OutputVerdict found,
-      DataSet dataSet,
-      Path log) {
+  /** Adds to the audit's verdict what only the run knows: its faults, and what it left untried. */
+  static OutputVerdict explain(OutputVerdict found, List<FaultEvent> events, DataSet dataSet) {
     OrderGenerator orders =
         new OrderGenerator(DataSet.of(dataSet.seed(), Catalog.KIOSKO, Dirt.NONE));
-    List<FaultEvent> events = timeline.events();
     List<Finding> examples =
         found.ledger().examples().stream().map(it -> withNearestFault(it, events, orders)).toList();
     Verdict verdict = found.ledger().withExamples(examples);
@@ -51,31 +41,24 @@ public record ExternalOutcome(Outcome run, OutputVerdict verdict, Path log, List
       unchecked.add(
           "whether the job reads aborted records, unless a kill left some: add " + ABORTED + " 1%");
     }
-    List<String> problems = Stream.ofNullable(found.doubt()).toList();
-    return new ExternalOutcome(
-        new Outcome(timeline.elapsed(), events, samples, verdict, problems),
-        new OutputVerdict(verdict, found.guarantee(), found.passedOn(), found.doubt(), unchecked),
-        log,
-        found.doubt() == null ? List.of() : LogTail.of(log, TAIL_LINES));
+    return new OutputVerdict(
+        verdict, found.guarantee(), found.passedOn(), found.doubt(), unchecked);
   }
 
   /** Nearest by order number, not by time: few orders are sent while a job recovers. */
   private static Finding withNearestFault(
       Finding example, List<FaultEvent> events, OrderGenerator orders) {
     long number = example.order() == null ? -1 : orders.numberIn(example.order().getBytes(UTF_8));
-    return events.stream()
-        .filter(event -> number >= 0 && event.firedAt() != null)
-        .min(comparingLong(event -> Math.abs(event.ordersSent() - number)))
-        .map(
-            event ->
-                new Finding(
-                    example.kind(),
-                    example.partition(),
-                    example.offset(),
-                    example.order(),
-                    format(
-                        "%s; nearest fault: %s at order %,d",
-                        example.problem(), event.fault().label(), event.ordersSent())))
-        .orElse(example);
+    String problem =
+        events.stream()
+            .filter(event -> number >= 0 && event.firedAt() != null)
+            .min(comparingLong(event -> Math.abs(event.ordersSent() - number)))
+            .map(
+                it ->
+                    format("; nearest fault: %s at order %,d", it.fault().label(), it.ordersSent()))
+            .map(example.problem()::concat)
+            .orElse(example.problem());
+    return new Finding(
+        example.kind(), example.partition(), example.offset(), example.order(), problem);
   }
 }

@@ -5,7 +5,7 @@ import com.google.common.collect.Comparators;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.time.Duration;
 import kiosko.simulator.output.JobOutput;
-import kiosko.simulator.workload.RunContext;
+import kiosko.simulator.runner.RunContext;
 
 /** Follows a job's output closely enough to tell when it writes. */
 final class WriteWatcher {

@@ -6,6 +6,7 @@ import static kiosko.core.failure.Setting.JOB_KILL;
 import static kiosko.core.text.Text.format;
 
 import com.google.common.base.Stopwatch;
+import com.google.common.collect.Lists;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
@@ -14,12 +15,16 @@ import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RunFailedException;
 import kiosko.core.time.Time;
+import org.apache.commons.io.function.Uncheck;
+import org.apache.commons.io.input.ReversedLinesFileReader;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -115,14 +120,13 @@ public final class ManagedProcess implements AutoCloseable {
   }
 
   public boolean isRunning() {
-    try {
-      if (supervisor != null && exitCode == null && supervisor.getInputStream().available() > 0) {
-        exitCode = Integer.valueOf(supervisor.inputReader(UTF_8).readLine());
-      }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
+    Process running = supervisor;
+    if (running != null
+        && exitCode == null
+        && Uncheck.get(running.getInputStream()::available) > 0) {
+      exitCode = Integer.valueOf(Uncheck.get(running.inputReader(UTF_8)::readLine));
     }
-    return supervisor != null && exitCode == null && supervisor.isAlive();
+    return running != null && exitCode == null && running.isAlive();
   }
 
   /** Present if it has exited by itself. With {@code mayFinish}, exit code 0 is no failure. */
@@ -131,7 +135,7 @@ public final class ManagedProcess implements AutoCloseable {
     if (isRunning() || exitCode == null || (mayFinish && exitCode == 0)) {
       return Optional.empty();
     }
-    List<String> last = LogTail.of(log, 1);
+    List<String> last = logTail(1);
     return Optional.of(
         format(
             "The %s exited by itself with code %d. %s",
@@ -140,6 +144,21 @@ public final class ManagedProcess implements AutoCloseable {
             last.isEmpty()
                 ? "It printed nothing."
                 : format("Its last words, in %s: %s", log, last.get(0))));
+  }
+
+  /** The log's last lines that are not blank, oldest first. */
+  public List<String> logTail(int lines) {
+    try (ReversedLinesFileReader reader =
+        ReversedLinesFileReader.builder().setPath(log).setCharset(UTF_8).get()) {
+      return Lists.reverse(
+          Stream.generate(() -> Uncheck.get(reader::readLine))
+              .takeWhile(Objects::nonNull)
+              .filter(line -> !line.isBlank())
+              .limit(lines)
+              .toList());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   /** Kills it. The kill command may fail now, as when the job has already gone. */
@@ -182,13 +201,9 @@ public final class ManagedProcess implements AutoCloseable {
   }
 
   private void signal(String signal) {
-    try {
-      OutputStream signals = requireNonNull(supervisor).getOutputStream();
-      signals.write((signal + "\n").getBytes(UTF_8));
-      signals.flush();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    OutputStream signals = requireNonNull(supervisor).getOutputStream();
+    Uncheck.run(() -> signals.write((signal + "\n").getBytes(UTF_8)));
+    Uncheck.run(signals::flush);
   }
 
   private Process launch(ProcessBuilder builder) {

@@ -3,6 +3,7 @@ package kiosko.simulator.runner;
 import static kiosko.core.failure.Setting.RATE;
 import static kiosko.core.text.Text.format;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
@@ -36,14 +37,15 @@ public enum Fault {
 
   /** Besides the faults' labels it takes "none", and "all", which stands for {@code all}. */
   public static List<Fault> parse(List<String> labels, List<Fault> all) {
-    return labels.stream()
-        .map(String::strip)
-        .flatMap(
-            label ->
-                label.equals("all")
-                    ? all.stream()
-                    : label.equals("none") ? Stream.of() : Stream.of(named(label)))
-        .toList();
+    List<Fault> faults = new ArrayList<>();
+    for (String label : labels) {
+      switch (label.strip()) {
+        case "all" -> faults.addAll(all);
+        case "none" -> {}
+        default -> faults.add(named(label.strip()));
+      }
+    }
+    return faults;
   }
 
   private static Fault named(String label) {

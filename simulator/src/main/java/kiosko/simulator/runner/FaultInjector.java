@@ -14,7 +14,6 @@ import java.util.OptionalLong;
 import java.util.function.Predicate;
 import kiosko.core.time.StopSignal;
 import kiosko.producer.generate.CatalogFiles;
-import kiosko.simulator.workload.Workload;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -6,8 +6,6 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
 import kiosko.core.time.Background;
-import kiosko.simulator.workload.RunContext;
-import kiosko.simulator.workload.Workload;
 
 /**
  * Sends orders to a job, injects a scenario's faults while they flow, and has the output checked.
@@ -72,7 +70,7 @@ public final class FaultRunner {
   }
 
   private boolean ordersHaveEnded() {
-    return timeline.ordersSent() >= scenario.traffic().orders();
+    return timeline.ordersSent() >= scenario.orders();
   }
 
   /** False if the fault needs orders in flight, and the producer had finished. */

@@ -1,7 +1,6 @@
 package kiosko.simulator.runner;
 
 import java.util.Optional;
-import kiosko.simulator.workload.Workload;
 
 /**
  * Decides when orders flow. By default they all do, from the start, whatever the job does.
@@ -27,7 +26,7 @@ final class Throttle {
     this.workload = workload;
     this.timeline = timeline;
     this.timeout = job.writeTimeout();
-    this.orders = scenario.traffic().orders();
+    this.orders = scenario.orders();
     this.share = orders / (scenario.faults().size() + 1.0);
   }
 

@@ -8,13 +8,11 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import kiosko.core.kafka.Offsets;
-import kiosko.simulator.workload.RunContext;
-import kiosko.simulator.workload.Workload;
+import kiosko.simulator.verdict.Verdict;
 
 /** Watches a run, and records its progress, its faults and the recovery from each. */
 public final class Timeline {
@@ -44,7 +42,7 @@ public final class Timeline {
     this.clock = context.time().stopwatch();
   }
 
-  public Duration elapsed() {
+  Duration elapsed() {
     return clock.elapsed();
   }
 
@@ -54,8 +52,17 @@ public final class Timeline {
     return Stream.concat(fired.stream(), rest.map(FaultEvent::neverFired)).toList();
   }
 
-  public List<Outcome.Sample> samples() {
-    return List.copyOf(samples);
+  /** The run lasted until its last sample. */
+  public Outcome outcome(Verdict verdict, List<String> problems) {
+    Duration took = samples.isEmpty() ? Duration.ZERO : samples.get(samples.size() - 1).at();
+    return new Outcome(took, events(), samples, verdict, problems);
+  }
+
+  public void addSample(long rows) {
+    long before = ordersSent;
+    ordersSent = workload.ordersSent();
+    lastMoved = ordersSent == before ? lastMoved : elapsed();
+    samples.add(new Outcome.Sample(elapsed(), ordersSent, rows));
   }
 
   /** Polls until the condition holds. Halts the run if a process fails, or all stands still. */
@@ -66,11 +73,11 @@ public final class Timeline {
       pollJob();
       if (elapsed().compareTo(nextSample) >= 0) {
         nextSample = elapsed().plus(SAMPLE_INTERVAL);
-        requireAlive();
-        sample();
+        requireHealthy();
+        addSample(progress.rows());
       }
       if (condition.getAsBoolean()) {
-        requireAlive();
+        requireHealthy();
         return;
       }
       context.sleep(job.pollInterval());
@@ -125,22 +132,12 @@ public final class Timeline {
     }
   }
 
-  private void sample() {
-    long before = ordersSent;
-    ordersSent = workload.ordersSent();
-    lastMoved = ordersSent == before ? lastMoved : elapsed();
-    samples.add(new Outcome.Sample(elapsed(), ordersSent, progress.rows()));
+  private void requireHealthy() {
+    workload.failure().or(job::failure).ifPresent(RunHalted::raise);
     Duration allowed =
         STALL_TIMEOUT.plus(job.writeTimeout().map(WriteTimeout::length).orElse(Duration.ZERO));
     if (elapsed().minus(lastMoved).compareTo(allowed) > 0) {
       throw new RunHalted(format("Nothing moved for %d minutes.", allowed.toMinutes()));
-    }
-  }
-
-  private void requireAlive() {
-    Optional<String> failure = workload.failure().or(job::failure);
-    if (failure.isPresent()) {
-      throw new RunHalted(failure.get());
     }
   }
 }

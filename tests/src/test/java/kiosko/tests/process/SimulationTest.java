@@ -16,9 +16,8 @@ import kiosko.producer.rate.RateProfile;
 import kiosko.simulator.runner.Fault;
 import kiosko.simulator.runner.Outcome;
 import kiosko.simulator.runner.PlannedFault;
+import kiosko.simulator.runner.RunContext;
 import kiosko.simulator.runner.Scenario;
-import kiosko.simulator.workload.RunContext;
-import kiosko.simulator.workload.Traffic;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.Project;
 import kiosko.tests.fixture.TestSpark;
@@ -79,13 +78,11 @@ class SimulationTest {
         List.of(
             new PlannedFault(Fault.KILL_JOB, 15_000, Long.MAX_VALUE, 0),
             new PlannedFault(Fault.KILL_BROKER, Long.MAX_VALUE, Long.MAX_VALUE, 0));
-    Traffic traffic =
-        new Traffic(
-            DataSet.of(42, Catalog.KIOSKO, Dirt.NONE), 25_000, RateProfile.steady(1000), false);
+    DataSet orders = DataSet.of(42, Catalog.KIOSKO, Dirt.NONE);
 
     Outcome outcome =
         KioskoJob.simulate(
-            new Scenario(traffic, faults, null),
+            new Scenario(orders, 25_000, RateProfile.steady(1000), false, faults, null),
             List.of("bash", broken.toString()),
             new RunContext(folder.resolve("run"), progress -> {}, new StopSignal(), Time.SYSTEM));
 

@@ -1,11 +1,10 @@
-package kiosko.simulator.workload;
+package kiosko.simulator.runner;
 
 import static java.util.Objects.requireNonNull;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -25,7 +24,7 @@ public final class Workload implements AutoCloseable {
 
   private static final RateProfile TRICKLE = RateProfile.steady(20);
 
-  private final Traffic traffic;
+  private final Scenario scenario;
   private final RunContext context;
   private final Path pipeline;
   private final EmbeddedBroker broker;
@@ -38,12 +37,12 @@ public final class Workload implements AutoCloseable {
   private boolean trickling;
 
   /** Starts the broker, but sends nothing yet. */
-  public Workload(Traffic traffic, Map<String, String> producerProperties, RunContext context) {
+  public Workload(Scenario scenario, Map<String, String> producerProperties, RunContext context) {
     Path folder = context.folder();
-    this.traffic = traffic;
+    this.scenario = scenario;
     this.context = context;
     this.pipeline =
-        CatalogFiles.write(traffic.dataSet().catalog(), TOPIC, folder.resolve("pipeline"));
+        CatalogFiles.write(scenario.dataSet().catalog(), TOPIC, folder.resolve("pipeline"));
     // A job may stamp its records with the orders' own times, which retention would take for old.
     this.broker = EmbeddedBroker.start(folder, 0, Map.of("log.retention.ms", "-1"));
     this.admin = new TopicAdmin(broker.connection());
@@ -53,7 +52,7 @@ public final class Workload implements AutoCloseable {
     this.position = new PositionFollower(admin, TOPIC);
   }
 
-  public EmbeddedBroker broker() {
+  EmbeddedBroker broker() {
     return broker;
   }
 
@@ -67,17 +66,17 @@ public final class Workload implements AutoCloseable {
   }
 
   /**
-   * Sends at the traffic's rate until the topic has {@code limit} orders. Further orders, up to
+   * Sends at the scenario's rate until the topic has {@code limit} orders. Further orders, up to
    * {@code reserveLimit}, are a reserve for a fault that needs orders in flight.
    */
-  public void send(long limit, long reserveLimit) {
+  void send(long limit, long reserveLimit) {
     this.reserveLimit = reserveLimit;
-    startProducer(limit, traffic.rate());
+    startProducer(limit, scenario.rate());
     trickling = false;
   }
 
   /** Sends a few orders a second until the topic has {@code limit} orders. */
-  public void trickle(long limit) {
+  void trickle(long limit) {
     startProducer(limit, TRICKLE);
     trickling = true;
   }
@@ -110,7 +109,7 @@ public final class Workload implements AutoCloseable {
   }
 
   /** Returns the orders that it had committed; empty if it had no more to send. */
-  public OptionalLong killAndRestartProducer() {
+  OptionalLong killAndRestartProducer() {
     if (!isSending()) {
       return OptionalLong.empty();
     }
@@ -120,16 +119,16 @@ public final class Workload implements AutoCloseable {
     return sent < producerLimit ? OptionalLong.of(sent) : OptionalLong.empty();
   }
 
-  public boolean isSending() {
+  boolean isSending() {
     return producer != null && producer.isRunning();
   }
 
-  public boolean isSendingAtFullRate() {
+  boolean isSendingAtFullRate() {
     return isSending() && !trickling;
   }
 
   /** Counts committed orders only. Any thread may ask. */
-  public long ordersSent() {
+  long ordersSent() {
     return position.sent();
   }
 
@@ -152,10 +151,11 @@ public final class Workload implements AutoCloseable {
     stopProducer();
     producerLimit = limit;
     Path log = context.folder().resolve("producer.log");
-    Traffic part = new Traffic(traffic.dataSet(), limit, rate, traffic.timedByClock());
-    List<String> command =
-        ProducerMain.command(new ProducerMain.Settings(producerConnection, part), log);
-    producer = new ManagedProcess("producer", command, log, context.time());
+    ProducerMain.Settings settings =
+        new ProducerMain.Settings(
+            producerConnection, scenario.dataSet(), limit, rate, scenario.timedByClock());
+    producer =
+        new ManagedProcess("producer", ProducerMain.command(settings, log), log, context.time());
     producer.start();
   }
 }

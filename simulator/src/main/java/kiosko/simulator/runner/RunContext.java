@@ -1,4 +1,4 @@
-package kiosko.simulator.workload;
+package kiosko.simulator.runner;
 
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,4 +1,4 @@
-package kiosko.simulator.workload;
+package kiosko.simulator.runner;
 
 import java.nio.file.Path;
 import java.util.List;
@@ -7,7 +7,9 @@ import kiosko.core.failure.Causes;
 import kiosko.core.failure.KioskoException;
 import kiosko.core.kafka.KafkaConnection;
 import kiosko.core.time.StopSignal;
+import kiosko.producer.generate.DataSet;
 import kiosko.producer.generate.Shard;
+import kiosko.producer.rate.RateProfile;
 import kiosko.producer.send.GeneratedSource;
 import kiosko.producer.send.SendObserver;
 import kiosko.producer.send.SendSettings;
@@ -19,7 +21,12 @@ import org.slf4j.LoggerFactory;
 /** The producer's own process, so that a fault can kill it. On SIGTERM it commits and exits. */
 final class ProducerMain {
   /** Its one argument, as JSON. */
-  record Settings(KafkaConnection kafka, Traffic traffic) {}
+  record Settings(
+      KafkaConnection kafka,
+      DataSet dataSet,
+      long orders,
+      RateProfile rate,
+      boolean timedByClock) {}
 
   private ProducerMain() {}
 
@@ -32,23 +39,7 @@ final class ProducerMain {
     StopSignal stop = new StopSignal();
     Signals.register("TERM", stop::raise);
     try {
-      Settings settings = StoredJson.read(arguments[0], Settings.class, 1, "the settings");
-      Traffic traffic = settings.traffic();
-      TransactionalProducer.send(
-          new SendSettings(
-              settings.kafka(),
-              Workload.TOPIC,
-              SendSettings.DEFAULT_PARTITIONS,
-              false,
-              traffic.rate(),
-              null),
-          new GeneratedSource(
-              traffic.dataSet(),
-              traffic.orders(),
-              Shard.WHOLE,
-              traffic.timedByClock() ? traffic.rate() : null),
-          SendObserver.NONE,
-          stop);
+      send(StoredJson.read(arguments[0], Settings.class, 1, "the producer's settings"), stop);
     } catch (RuntimeException e) {
       LoggerFactory.getLogger(ProducerMain.class).error("The producer failed", e);
       // The simulation quotes the log's last line.
@@ -56,5 +47,15 @@ final class ProducerMain {
       System.exit(1);
     }
     System.exit(0);
+  }
+
+  private static void send(Settings given, StopSignal stop) {
+    int partitions = SendSettings.DEFAULT_PARTITIONS;
+    RateProfile eventClock = given.timedByClock() ? given.rate() : null;
+    TransactionalProducer.send(
+        new SendSettings(given.kafka(), Workload.TOPIC, partitions, false, given.rate(), null),
+        new GeneratedSource(given.dataSet(), given.orders(), Shard.WHOLE, eventClock),
+        SendObserver.NONE,
+        stop);
   }
 }
