@@ -28,8 +28,7 @@ public final class ChildProcess {
     return ImmutableList.<String>builder()
         .add(Path.of(System.getProperty("java.home"), "bin", "java").toString())
         .addAll(options)
-        .add("-XX:+UseSerialGC", "-Dkiosko.log=" + log)
-        .add("-cp", System.getProperty("java.class.path"), main.getName())
+        .add("-Dkiosko.log=" + log, "-cp", System.getProperty("java.class.path"), main.getName())
         .add(arguments)
         .build();
   }

@@ -1,5 +1,6 @@
 package kiosko.simulator.runner;
 
+import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.List;
 import kiosko.core.StoredJson;
@@ -31,8 +32,10 @@ final class ProducerMain {
   private ProducerMain() {}
 
   static List<String> command(Settings settings, Path log) {
-    return ChildProcess.javaCommand(
-        List.of(), log, ProducerMain.class, StoredJson.write(settings, 1));
+    // This JVM's tuning, with its class archive, makes the producer's many starts quick.
+    List<String> options = ManagementFactory.getRuntimeMXBean().getInputArguments();
+    List<String> tuning = options.stream().filter(option -> option.startsWith("-XX:")).toList();
+    return ChildProcess.javaCommand(tuning, log, ProducerMain.class, StoredJson.write(settings, 1));
   }
 
   public static void main(String[] arguments) {
