@@ -85,7 +85,8 @@ public final class ExternalJob implements JobUnderTest<ExternalOutcome>, AutoClo
             PipelineFile.load(workload.pipeline()),
             output,
             settings.settleTimeouts(),
-            context.stop());
+            context.stop(),
+            context.time());
     this.writes = new WriteWatcher(audit.output(), context);
   }
 
