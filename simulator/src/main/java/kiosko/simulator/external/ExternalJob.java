@@ -129,7 +129,7 @@ public final class ExternalJob implements JobUnderTest<ExternalOutcome>, AutoClo
       workload.awaitTrickle();
     }
     if (!writes.awaitSilence(silence)) {
-      RunHalted.raise(
+      throw new RunHalted(
           format(
               "The job went on writing after the kill. If it runs elsewhere, stop it, and give a %s that reaches it.",
               JOB_KILL));
@@ -157,7 +157,7 @@ public final class ExternalJob implements JobUnderTest<ExternalOutcome>, AutoClo
       // Commits the orders behind those rows, in case the job reads uncommitted ones.
       workload.stopProducer();
       // A wrong id field or format shows in the first rows, so the user need not wait for the end.
-      audit.misreading().ifPresent(RunHalted::raise);
+      RunHalted.throwIfPresent(audit.misreading());
     }
     return new JobProgress(writes.rows(), null, 0);
   }
@@ -213,7 +213,7 @@ public final class ExternalJob implements JobUnderTest<ExternalOutcome>, AutoClo
       workload.keepOrdersComing();
       timeout.enforce(silence.elapsed(), writes.rows(), null);
       if (silence.elapsed().compareTo(nextCheck) > 0) {
-        failure().or(workload::failure).ifPresent(RunHalted::raise);
+        RunHalted.throwIfPresent(failure().or(workload::failure));
         nextCheck = silence.elapsed().plus(CHECK_INTERVAL);
       }
       context.sleep(WriteWatcher.POLL_INTERVAL);

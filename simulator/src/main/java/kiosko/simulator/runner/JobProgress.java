@@ -15,7 +15,7 @@ public record JobProgress(long rows, @Nullable Offsets consumed, int dimensionsV
    * Offsets decide where they are known, since a job may commit during recovery and read nothing.
    */
   boolean isPast(JobProgress earlier) {
-    return consumed == null || earlier.consumed == null
+    return (consumed == null || earlier.consumed == null)
         ? rows > earlier.rows
         : !earlier.consumed.reaches(consumed);
   }

@@ -124,16 +124,16 @@ public final class Timeline {
     JobProgress before = progress;
     progress = job.progress();
     lastMoved = progress.equals(before) ? lastMoved : elapsed();
-    for (int index : List.copyOf(recovering.keySet())) {
-      if (recovering.get(index).test(progress)) {
-        recovering.remove(index);
-        fired.set(index, fired.get(index).recoveredAt(elapsed()));
+    recovering.values().removeIf(isRecovered -> isRecovered.test(progress));
+    for (int i = 0; i < fired.size(); i++) {
+      if (fired.get(i).recovery() == null && !recovering.containsKey(i)) {
+        fired.set(i, fired.get(i).recoveredAt(elapsed()));
       }
     }
   }
 
   private void requireHealthy() {
-    workload.failure().or(job::failure).ifPresent(RunHalted::raise);
+    RunHalted.throwIfPresent(workload.failure().or(job::failure));
     Duration allowed =
         STALL_TIMEOUT.plus(job.writeTimeout().map(WriteTimeout::length).orElse(Duration.ZERO));
     if (elapsed().minus(lastMoved).compareTo(allowed) > 0) {
