@@ -6,10 +6,10 @@ import static kiosko.core.failure.Setting.WHERE;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
 
-import com.google.common.collect.Streams;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
@@ -17,6 +17,7 @@ import kiosko.core.text.Names;
 import kiosko.job.enrich.Enrichment;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.registry.SchemaRegistry;
+import kiosko.schemas.value.Field;
 import kiosko.spark.plan.PhysicalPlans;
 import kiosko.spark.plan.PlanNode;
 import kiosko.spark.plan.PlanNode.Kind;
@@ -153,12 +154,10 @@ public final class Explainer {
   private Column anyKeyOf(DimensionTable table) {
     Column id = SparkTypes.column(lab.snapshot().pipeline().id().get(0));
     Column anything = functions.xxhash64(id).cast(DataTypes.StringType);
-    return Streams.mapWithIndex(
-            table.dimension().keys().stream(),
-            (key, i) ->
-                anything
-                    .cast(SparkTypes.of(key.type()))
-                    .equalTo(table.join().dimensionKey((int) i)))
+    List<Field> keys = table.dimension().keys();
+    IntFunction<Column> anyKey = i -> anything.cast(SparkTypes.of(keys.get(i).type()));
+    return IntStream.range(0, keys.size())
+        .mapToObj(i -> anyKey.apply(i).equalTo(table.join().dimensionKey(i)))
         .reduce(Column::and)
         .orElseThrow();
   }
