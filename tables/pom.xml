@@ -74,4 +74,30 @@
       </exclusions>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <!-- Off when the tests are not compiled, as by ./kiosko: core's test jar is then not built. -->
+    <profile>
+      <id>test-fixtures</id>
+      <activation>
+        <property>
+          <name>!maven.test.skip</name>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>kiosko</groupId>
+          <artifactId>kiosko-core</artifactId>
+          <version>${project.version}</version>
+          <type>test-jar</type>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.duckdb</groupId>
+          <artifactId>duckdb_jdbc</artifactId>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>

@@ -13,7 +13,6 @@ import kiosko.core.kafka.TopicState;
 import kiosko.core.time.Time;
 import kiosko.tables.commit.ConsumedOffsets;
 import kiosko.tables.commit.PinnedTables;
-import kiosko.tables.storage.WriterLock;
 
 /** Waits while a running job advances to the offsets that the audit has fixed. */
 final class CatchUp {
@@ -47,7 +46,7 @@ final class CatchUp {
         lastMoved = now;
       }
       Duration timeout = settings.waitForJob();
-      if (WriterLock.isHeld(settings.out())) {
+      if (settings.out().isLocked()) {
         boolean blocked =
             known.isPresent()
                 && position.reaches(admin.require(target.name()).stable().min(target.end()));

@@ -3,7 +3,7 @@ package kiosko.joinlab;
 import static java.util.Objects.requireNonNull;
 import static kiosko.core.text.Text.counted;
 import static kiosko.core.text.Text.format;
-import static kiosko.job.JobSettings.DEFAULT_BATCH_RECORDS;
+import static kiosko.job.source.SourceSettings.DEFAULT_BATCH_RECORDS;
 import static org.apache.spark.sql.functions.col;
 
 import com.google.common.primitives.Longs;

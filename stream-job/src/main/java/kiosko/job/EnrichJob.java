@@ -1,6 +1,9 @@
 package kiosko.job;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.base.Stopwatch;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -8,43 +11,75 @@ import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.kafka.TopicState;
 import kiosko.core.time.Background;
 import kiosko.core.time.StopSignal;
+import kiosko.core.time.Time;
 import kiosko.job.commit.BatchCommitter;
-import kiosko.job.enrich.DimensionReloader;
-import kiosko.job.metrics.JobCondition;
+import kiosko.job.enrich.DimensionPoller;
+import kiosko.job.enrich.Enrichment;
 import kiosko.job.metrics.JobMonitor;
 import kiosko.job.metrics.JobObserver;
 import kiosko.job.metrics.JobPhase;
-import kiosko.job.metrics.Observers;
 import kiosko.job.metrics.ProgressTracker;
 import kiosko.job.metrics.ShuffleMeter;
-import kiosko.job.metrics.WaitPublisher;
 import kiosko.job.source.BatchSize;
+import kiosko.job.source.KafkaSource;
+import kiosko.job.source.MicroBatch;
 import kiosko.job.source.StreamQuery;
+import kiosko.spark.plan.BroadcastOnce;
 import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.commit.ConsumedOffsets;
 import kiosko.tables.commit.PinnedTables;
 import kiosko.tables.snapshot.DimensionSnapshot;
 import kiosko.tables.storage.JobWait;
+import kiosko.tables.storage.OutFolder;
 import kiosko.tables.storage.WriterLock;
+import org.apache.hadoop.fs.FSError;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.streaming.StreamingQueryException;
+import org.jspecify.annotations.Nullable;
 import scala.jdk.javaapi.OptionConverters;
 
 /**
- * The streaming job.
+ * The streaming job. Its packages follow the data, and {@link BatchCommitter#commit} takes one
+ * batch through them:
  *
- * <pre>Kafka (read_committed) -> decode -> broadcast joins -> foreachBatch: find duplicates, commit
+ * <pre>source (Kafka, decode) -> enrich (broadcast joins) -> dedup -> commit -> metrics</pre>
+ *
+ * <p>The thread that calls {@link #run} owns the job's state: the tables, the duplicate index and
+ * the dimensions in use. Other threads only hand it work. Spark's hands it batches, the dimension
+ * poller new snapshots, and table maintenance its results.
+ *
+ * <pre>
+ * from        to          when
+ * RECOVERING  SWITCHING   the tables are open and the index is built
+ * SWITCHING   STREAMING   the wanted dimensions are committed
+ * STREAMING   SWITCHING   the dimensions or the batch size have changed
+ * STREAMING   FINISHING   the topic is drained as far as it can be
+ * FINISHING   STOPPED     no maintenance is due
+ * SWITCHING,
+ * STREAMING   SWITCHING   Kafka or the registry failed before the index was touched
+ * any         RECOVERING  anything else failed; {@link RetryPolicy} may end the job instead
+ * any         STOPPED     the job is told to stop
  * </pre>
- *
- * <p>It recovers from the tables, and then runs one query after another until it is done. New
- * dimensions, a new batch size or an outage of Kafka or the registry need only a new query. Any
- * other failure that trying again may cure leads to the same recovery as a restart does.
  */
 public final class EnrichJob {
-  private static final Duration POLL = Duration.ofMillis(500);
+  private static final Duration POLL = Duration.ofMillis(100);
+  private static final Duration TOPIC_POLL = Duration.ofMillis(500);
 
   /** A job that is behind streams for this many times as long as a change of dimensions took. */
   private static final int STREAMING_PER_SWITCH = 3;
+
+  private enum State {
+    /** Opens the tables, undoes an unfinished commit, and builds the duplicate index. */
+    RECOVERING,
+    /** Commits the wanted dimensions if they are new, and retries rejected records with them. */
+    SWITCHING,
+    /** Runs one Spark query, and commits its batches. */
+    STREAMING,
+    /** Lets table maintenance finish. */
+    FINISHING,
+    STOPPED
+  }
 
   /**
    * How a run has ended.
@@ -54,200 +89,206 @@ public final class EnrichJob {
   public record Result(Optional<CommitRecord> lastCommit, Optional<JobWait> heldBackBy) {}
 
   private final JobSettings settings;
-  private final JobObserver observer;
   private final StopSignal stop;
-  private final TopicAdmin admin;
+  private final Time time;
   private final WriterLock lock;
-  private final ProgressTracker tracker;
   private final JobMonitor monitor;
+  private final ProgressTracker tracker;
+  private final JobObserver observer;
+  private final DimensionPoller dimensions;
   private final SparkSession spark;
-  private final DimensionReloader dimensions;
+  private final BatchSize batchSize;
   private final RetryPolicy retries;
   private final StopPoint stopPoint;
 
-  private DimensionSnapshot wanted;
+  private State state = State.RECOVERING;
+  private @Nullable BatchCommitter batches;
+  private DimensionPoller.Loaded wanted;
   private boolean retryRejected;
-  private Duration lastLoad = Duration.ZERO;
-  private Optional<JobWait> heldBackBy = Optional.empty();
 
   private EnrichJob(
       JobSettings settings,
-      JobObserver observer,
       StopSignal stop,
-      TopicAdmin admin,
+      Time time,
       WriterLock lock,
-      ProgressTracker tracker,
-      JobMonitor monitor) {
+      JobMonitor monitor,
+      DimensionPoller dimensions) {
     this.settings = settings;
-    this.observer = observer;
     this.stop = stop;
-    this.admin = admin;
+    this.time = time;
     this.lock = lock;
-    this.tracker = tracker;
     this.monitor = monitor;
-    this.dimensions = new DimensionReloader(settings, observer::notice);
-    this.retries = new RetryPolicy(settings, monitor, tracker, observer, stop);
-    this.stopPoint = new StopPoint(settings.drain(), monitor, tracker);
+    this.tracker = monitor.tracker();
+    this.observer = monitor.observer();
+    this.dimensions = dimensions;
+    this.retries = new RetryPolicy(settings, monitor, stop);
+    this.stopPoint = new StopPoint(settings.drain(), monitor, time);
     this.retryRejected = settings.retryRejected();
-
     // Each of the three takes seconds, mostly to load classes.
-    Background<?> reachable = new Background<>("kafka-check", monitor::start);
+    Background<?> reachable = Background.run("kafka-check", monitor::start);
     Background<SparkSession> session =
         new Background<>(
             "spark-start",
             () -> settings.spark().newSession(settings.pipeline().pipeline().timezone()));
-    this.wanted = DimensionSnapshot.load(settings.pipeline());
+    this.wanted =
+        new DimensionPoller.Loaded(DimensionSnapshot.load(settings.pipeline()), Duration.ZERO);
     reachable.rethrow();
     this.spark = session.get();
+    this.batchSize = new BatchSize(spark, settings.source().batchRecords());
   }
 
   /** Returns when told to stop, or when it has drained the topic as far as it can. */
-  public static Result run(JobSettings settings, JobObserver observer, StopSignal stop) {
-    ProgressTracker tracker = new ProgressTracker(System::currentTimeMillis);
-    try (TopicAdmin admin = new TopicAdmin(settings.kafka());
-        WriterLock lock = WriterLock.acquire(settings.out());
-        WaitPublisher publisher = new WaitPublisher(settings.out(), lock)) {
-      JobObserver all = new Observers(List.of(tracker, publisher, observer));
-      try (JobMonitor monitor = new JobMonitor(settings, admin, tracker, all)) {
-        EnrichJob job = new EnrichJob(settings, all, stop, admin, lock, tracker, monitor);
-        job.runUntilDone();
-        return new Result(PinnedTables.lastRecord(settings.out()), job.heldBackBy);
-      }
+  public static Result run(
+      JobSettings settings, List<JobObserver> observers, StopSignal stop, Time time) {
+    OutFolder out = settings.out();
+    try (TopicAdmin admin = new TopicAdmin(settings.source().kafka());
+        WriterLock lock = out.lock();
+        JobMonitor monitor =
+            new JobMonitor(admin, settings.source().topic(), out, lock, observers, time);
+        DimensionPoller dimensions =
+            new DimensionPoller(settings.pipeline(), out, monitor.observer()::notice, time)) {
+      EnrichJob job = new EnrichJob(settings, stop, time, lock, monitor, dimensions);
+      job.runUntilStopped();
+      return new Result(PinnedTables.lastRecord(out), job.stopPoint.heldBackBy());
     }
   }
 
-  private void runUntilDone() {
+  private void runUntilStopped() {
     observer.sparkStarted(OptionConverters.toJava(spark.sparkContext().uiWebUrl()));
     try (ShuffleMeter shuffle = ShuffleMeter.attach(spark)) {
-      StreamQuery.Context context =
-          new StreamQuery.Context(
-              settings,
-              shuffle,
-              observer,
-              tracker,
-              BatchSize.of(spark, settings.batchRecords()),
-              stopPoint::isReached);
-      while (!stop.isRaised()) {
+      while (state != State.STOPPED && !stop.isRaised()) {
         try {
-          recoverAndStream(context);
-          return;
-        } catch (Exception e) {
-          retries.handleFailure(e);
-        }
-      }
-    }
-  }
-
-  private void recoverAndStream(StreamQuery.Context context) throws Exception {
-    Optional<TopicState> topic = awaitTopic();
-    if (topic.isEmpty()) {
-      return;
-    }
-    begin(JobPhase.RECOVERING, "Opening the tables and building the duplicate index.");
-    try (BatchCommitter batches =
-        Recovery.open(spark, admin, lock, topic.get(), wanted, settings, observer)) {
-      boolean finished = false;
-      while (!finished && !stop.isRaised()) {
-        try {
-          finished = runQuery(context, batches);
-        } catch (Exception e) {
-          // The index takes minutes to build, and a read that failed has not touched it.
-          if (!batches.isSound() || !RetryPolicy.isInputOutage(e)) {
-            throw e;
+          state =
+              switch (state) {
+                case RECOVERING -> recover();
+                case SWITCHING -> switchDimensions(requireNonNull(batches));
+                case STREAMING -> stream(requireNonNull(batches), shuffle);
+                case FINISHING, STOPPED -> finish(requireNonNull(batches));
+              };
+        } catch (Exception | FSError e) {
+          // The index takes minutes to build, so it is kept if only a read has failed.
+          if (state != State.FINISHING
+              && batches != null
+              && !batches.hasFailed()
+              && RetryPolicy.isInputOutage(e)) {
+            state = State.SWITCHING;
+          } else {
+            closeTables();
+            state = State.RECOVERING;
           }
           retries.handleFailure(e);
         }
       }
-      if (batches.isSound()) {
-        begin(JobPhase.RUNNING, "Merging small files before it exits.");
-        batches.finishUpkeep(stop);
-      }
+    } finally {
+      closeTables();
     }
   }
 
-  /** False if another query must follow. */
-  private boolean runQuery(StreamQuery.Context context, BatchCommitter batches) throws Exception {
+  private State recover() throws IOException {
     Optional<TopicState> topic = awaitTopic();
     if (topic.isEmpty()) {
-      return true;
+      return State.STOPPED;
     }
-    batches.committer().state().consumed().requireSameTopic(topic.get(), settings.out());
-    observer.resumed(batches.committer().record(), wanted);
-    begin(JobPhase.RUNNING, "Storing the dimensions and retrying rejected records.");
-    Stopwatch switching = Stopwatch.createStarted();
-    batches.switchDimensions(wanted, retryRejected);
+    monitor.begin(JobPhase.RECOVERING, "Opening the tables and building the duplicate index.");
+    batches =
+        new Recovery(spark, settings, monitor.admin(), topic.get(), observer)
+            .open(lock, wanted.snapshot(), time);
+    return State.SWITCHING;
+  }
+
+  private State switchDimensions(BatchCommitter open) throws IOException {
+    Optional<TopicState> topic = awaitTopic();
+    if (topic.isEmpty()) {
+      return State.STOPPED;
+    }
+    open.consumed().requireSameTopic(topic.get(), settings.out());
+    observer.resumed(open.lastCommit(), wanted.snapshot());
+    monitor.begin(JobPhase.RUNNING, "Storing the dimensions and retrying rejected records.");
+    Stopwatch switching = time.stopwatch();
+    open.switchDimensions(wanted.snapshot(), retryRejected);
     retryRejected = false;
-    try (StreamQuery query = new StreamQuery(context, batches, spark, topic.get())) {
-      Duration minRun = switching.elapsed().plus(lastLoad).multipliedBy(STREAMING_PER_SWITCH);
-      boolean finished = watch(query, batches, minRun);
-      query.drain();
-      if (query.isDone()) {
-        // A topic that is new or was cut short has little to read, which is not being caught up.
-        batches
-            .committer()
-            .state()
-            .consumed()
-            .requireSameTopic(admin.require(settings.topic()), settings.out());
+    // However often the dimensions change, a backlog gets most of the time.
+    Duration minRun = switching.elapsed().plus(wanted.took()).multipliedBy(STREAMING_PER_SWITCH);
+    Stopwatch streaming = time.stopwatch();
+    long progress = tracker.progressCount();
+    dimensions.watch(
+        open.snapshot(),
+        () ->
+            !tracker.isBehind()
+                || (tracker.progressCount() > progress
+                    && streaming.elapsed().compareTo(minRun) > 0));
+    return State.STREAMING;
+  }
+
+  private State stream(BatchCommitter open, ShuffleMeter shuffle) throws Exception {
+    Dataset<Row> records =
+        KafkaSource.read(
+            BroadcastOnce.in(spark),
+            settings.source().kafka(),
+            monitor.latest(),
+            open.consumed().end(),
+            batchSize.offsets());
+    tracker.awaitingBatch();
+    try (StreamQuery query =
+        new StreamQuery(
+            Enrichment.of(records, open.snapshot(), settings.registry()),
+            open.consumed().topic(),
+            settings.out(),
+            stop,
+            time)) {
+      while (!stop.isRaised() && !isDrained(open.consumed())) {
+        lock.requireHeld();
+        Optional<DimensionPoller.Loaded> changed = dimensions.takeChange();
+        if (changed.isPresent()) {
+          wanted = changed.get();
+          return State.SWITCHING;
+        }
+        try (MicroBatch batch = query.awaitBatch(POLL)) {
+          if (batch != null) {
+            observer.planned(batch.plan(), shuffle.bytes());
+            tracker.workingOn(batch.ranges());
+            boolean resized = open.commit(batch, batchSize);
+            tracker.awaitingBatch();
+            if (resized) {
+              return State.SWITCHING;
+            }
+          }
+        }
       }
-      return finished;
+      return State.FINISHING;
     }
   }
 
-  /** Returns true when the job is finished, and false when only the query is. */
-  private boolean watch(StreamQuery query, BatchCommitter batches, Duration minRun)
-      throws StreamingQueryException, InterruptedException {
-    Stopwatch running = Stopwatch.createStarted();
-    long progressAtStart = tracker.progressCount();
-    while (!stop.isRaised() && !query.isDone()) {
-      lock.requireHeld();
-      ConsumedOffsets consumed = batches.committer().state().consumed();
-      consumed.requireSameTopicId(monitor.latest().orElseThrow().id(), settings.out());
-      stopPoint.update();
-      JobCondition condition = tracker.condition();
-      if (stopPoint.isHeldBack(consumed.end(), condition)) {
-        heldBackBy = condition.waiting();
-        return true;
-      }
-      if (query.hasEnded()) {
-        return false;
-      }
-      // However often the dimensions change, a backlog gets most of the time.
-      boolean hadItsTurn =
-          tracker.progressCount() > progressAtStart && running.elapsed().compareTo(minRun) > 0;
-      if (!query.isEnding() && (hadItsTurn || !tracker.isBehind()) && loadNewDimensions(batches)) {
-        query.endAfterBatch();
-      } else {
-        query.awaitBatch(POLL);
-      }
-    }
-    return true;
+  private State finish(BatchCommitter open) throws IOException {
+    monitor.begin(JobPhase.RUNNING, "Compacting small files before it exits.");
+    open.finishMaintenance(stop);
+    return State.STOPPED;
   }
 
-  private boolean loadNewDimensions(BatchCommitter batches) {
-    Stopwatch loading = Stopwatch.createStarted();
-    Optional<DimensionSnapshot> changed = dimensions.loadIfChanged(batches.snapshot());
-    if (changed.isPresent()) {
-      wanted = changed.get();
-      lastLoad = loading.elapsed();
+  private boolean isDrained(ConsumedOffsets consumed) {
+    consumed.requireSameTopicId(monitor.latest().id(), settings.out());
+    boolean drained = stopPoint.isReached(consumed.end());
+    if (drained) {
+      // A topic that was recreated or truncated also has nothing left to read.
+      consumed.requireSameTopic(monitor.admin().require(consumed.topic()), settings.out());
     }
-    return changed.isPresent();
+    return drained;
   }
 
   /** Empty if the job was told to stop first. */
   private Optional<TopicState> awaitTopic() {
-    while (!stop.isRaised()) {
+    for (; !stop.isRaised(); stop.pause(TOPIC_POLL)) {
       Optional<TopicState> topic = monitor.poll();
       stopPoint.update();
       if (topic.isPresent()) {
         return topic;
       }
-      stop.pause(POLL);
     }
     return Optional.empty();
   }
 
-  private void begin(JobPhase phase, String description) {
-    tracker.begin(phase, description);
-    monitor.report();
+  private void closeTables() {
+    Optional.ofNullable(batches).ifPresent(BatchCommitter::close);
+    batches = null;
   }
 }

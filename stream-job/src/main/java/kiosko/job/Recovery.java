@@ -2,17 +2,22 @@ package kiosko.job;
 
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
+import static kiosko.core.failure.Setting.OUT;
+import static kiosko.core.failure.Setting.SKIP_LOST;
+import static kiosko.core.failure.Setting.START;
 import static kiosko.core.text.Text.counted;
 import static kiosko.core.text.Text.format;
 
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.kafka.OffsetRange;
 import kiosko.core.kafka.Offsets;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.kafka.TopicState;
+import kiosko.core.time.Time;
 import kiosko.job.commit.BatchCommitter;
 import kiosko.job.dedup.DuplicateIndex;
 import kiosko.job.dedup.IndexLoader;
@@ -30,7 +35,6 @@ import kiosko.tables.commit.DuplicateWindow;
 import kiosko.tables.commit.Table;
 import kiosko.tables.commit.TableCommitter;
 import kiosko.tables.delta.TableChange;
-import kiosko.tables.delta.TableFiles;
 import kiosko.tables.snapshot.DimensionSnapshot;
 import kiosko.tables.snapshot.SnapshotStore;
 import kiosko.tables.storage.OutFolder;
@@ -42,93 +46,118 @@ import org.apache.spark.sql.SparkSession;
 /**
  * Opens the tables for a topic: at the first start, at every later one, and after every failure.
  */
-public final class Recovery {
-  private Recovery() {}
-
-  public static BatchCommitter open(
-      SparkSession spark,
-      TopicAdmin admin,
-      WriterLock lock,
-      TopicState topic,
-      DimensionSnapshot wanted,
-      JobSettings settings,
-      JobObserver observer)
-      throws IOException {
+record Recovery(
+    SparkSession spark,
+    JobSettings settings,
+    TopicAdmin admin,
+    TopicState topic,
+    JobObserver observer) {
+  BatchCommitter open(WriterLock lock, DimensionSnapshot wanted, Time time) throws IOException {
     OutFolder out = settings.out();
-    Optional<TableCommitter> existing = TableCommitter.recover(out, lock);
     SnapshotStore snapshots = new SnapshotStore(out);
+    Optional<TableCommitter> existing = TableCommitter.recover(out, lock);
     DimensionSnapshot stored =
         existing.isPresent()
             ? snapshots.read(existing.get().state().dimensionsVersion())
             : snapshots.write(wanted);
-    TableCommitter committer =
-        existing.isPresent() ? existing.get() : create(admin, lock, topic, stored, settings);
-    CommittedState state = committer.state();
-    state.consumed().requireSameTopic(topic, out);
-    StartPoint start = settings.start();
-    if (start != null && !start.label().equals(state.consumed().startedAt())) {
-      throw new RefusedException(
-          "--start is for a first run, and %s was started at %s. Leave it out to go on, or give a new --out.",
-          out, state.consumed().startedAt());
-    }
-
-    // Until an order is enriched, a pipeline can be mended in any way.
-    if (state.counts().enriched() > 0) {
-      PipelineChange.requireCompatible(stored, wanted, out);
-      List<String> changed = PipelineChange.fieldsReadOtherwise(stored, wanted);
-      if (!changed.isEmpty()) {
-        observer.notice(
-            format(
-                "The pipeline now reads %s in another way. The %s enriched so far stay as they were read, and a resend of one may be a conflict. To correct them, use a new --out.",
-                String.join(", ", changed), counted(state.counts().enriched(), "order")));
-      }
-    }
-    TableFiles enriched = committer.files(Table.ENRICHED);
-    TableFiles rejected = committer.files(Table.REJECTED);
+    TableCommitter tables = existing.orElseGet(() -> create(lock, stored));
+    requireSameSource(tables.state().consumed());
+    requireCompatiblePipeline(stored, wanted, tables.state().counts().enriched());
     try {
-      TopicContinuity continuity = new TopicContinuity(spark, admin, settings, committer);
+      TopicContinuity continuity =
+          new TopicContinuity(spark, admin, tables, settings.source(), wanted.pipeline());
       continuity.require(stored);
-      Dataset<Row> rows = enriched.read(spark, Columns.enriched(stored));
-      passLostOffsets(committer, topic, settings, observer);
-      DuplicateWindow window = sizeWindow(committer, rows, settings, observer);
-      long backlog = committer.state().consumed().end().distanceTo(topic.stable());
-      DuplicateIndex index = IndexLoader.load(rows, stored, window, backlog);
-      CommittedState next =
-          committer.state().with(committer.state().consumed().identifiedBy(topic)).with(window);
-      if (!next.equals(committer.state())) {
-        committer.commit(TableChange.NONE, TableChange.NONE, next, observer::reached);
-      }
+      Dataset<Row> enriched = tables.files(Table.ENRICHED).read(spark, Columns.enriched(stored));
+      skipLostOffsets(tables);
+      ConsumedOffsets consumed = tables.state().consumed();
+      DuplicateWindow window = resizeWindow(tables, enriched);
+      DuplicateIndex index =
+          IndexLoader.load(enriched, stored, window, consumed.end().distanceTo(topic.stable()));
+      commitIfChanged(tables, tables.state().with(consumed.identifiedBy(topic)).with(window));
       return new BatchCommitter(
-          spark, settings, committer, stored, index, continuity::require, observer);
+          spark, tables, stored, index, continuity, settings.registry(), observer, time);
     } catch (Exception e) {
-      enriched.refuseIfDamageCaused(e);
-      rejected.refuseIfDamageCaused(e);
+      Stream.of(Table.values()).forEach(table -> tables.files(table).refuseIfDamageCaused(e));
       throw e;
     }
   }
 
+  private TableCommitter create(WriterLock lock, DimensionSnapshot snapshot) {
+    StartPoint start = requireNonNullElse(settings.source().start(), StartPoint.EARLIEST);
+    Offsets offsets = start.offsetsIn(topic, admin);
+    ConsumedOffsets consumed =
+        new ConsumedOffsets(topic.name(), topic.id(), start.label(), offsets, offsets, List.of());
+    DuplicateWindow window = DuplicateWindow.empty(List.of(wantedSize(0)));
+    return TableCommitter.create(
+        settings.out(),
+        lock,
+        Columns.enriched(snapshot),
+        new CommittedState(consumed, snapshot.version(), Counts.ZERO, window));
+  }
+
+  private void requireSameSource(ConsumedOffsets consumed) {
+    consumed.requireSameTopic(topic, settings.out());
+    StartPoint start = settings.source().start();
+    if (start != null && !start.label().equals(consumed.startedAt())) {
+      throw new RefusedException(
+          "%s is for a first run, and %s was started at %s. Leave it out to go on, or give a new %s.",
+          START, settings.out(), consumed.startedAt(), OUT);
+    }
+  }
+
+  /** Until an order is enriched, the pipeline may change in any way. */
+  private void requireCompatiblePipeline(
+      DimensionSnapshot stored, DimensionSnapshot wanted, long enriched) {
+    if (enriched == 0) {
+      return;
+    }
+    PipelineChange.requireCompatible(stored, wanted, settings.out());
+    List<String> changed = PipelineChange.fieldsReadOtherwise(stored, wanted);
+    if (!changed.isEmpty()) {
+      observer.notice(
+          format(
+              "The pipeline now reads %s in another way. The %s enriched so far stay as they were read, and a resend of one may be a conflict. To correct them, use a new %s.",
+              String.join(", ", changed), counted(enriched, "order"), OUT));
+    }
+  }
+
+  private void skipLostOffsets(TableCommitter tables) throws IOException {
+    ConsumedOffsets consumed = tables.state().consumed();
+    List<OffsetRange> lost = consumed.end().rangesTo(topic.earliest());
+    if (lost.isEmpty()) {
+      return;
+    }
+    String ranges = lost.stream().map(OffsetRange::toString).collect(joining("; "));
+    if (!settings.source().skipLost()) {
+      throw new RefusedException(
+          "Retention removed records of topic %s before the job read them: %s. To go on without them, run once with %s; verify will report the gap.",
+          topic.name(), ranges, SKIP_LOST);
+    }
+    commitIfChanged(tables, tables.state().with(consumed.skippingTo(topic.earliest())));
+    observer.notice("Skipped what retention removed: " + ranges + ".");
+  }
+
   /** A size that the user chose stays with the tables; the default follows the heap. */
-  private static DuplicateWindow sizeWindow(
-      TableCommitter committer, Dataset<Row> enriched, JobSettings settings, JobObserver observer) {
-    DuplicateWindow stored = committer.state().window();
+  private DuplicateWindow resizeWindow(TableCommitter tables, Dataset<Row> enriched) {
+    DuplicateWindow stored = tables.state().window();
     DuplicateWindow window =
         settings.duplicateWindow() == null && stored.size().chosen()
             ? stored
-            : stored.resized(wantedSize(settings, committer.nextSequence()));
+            : stored.resized(wantedSize(tables.nextSequence()));
     if (!window.size().chosen() && window.orders() < DuplicateWindow.DEFAULT_ORDERS) {
       observer.notice(
           format(
-              "This heap holds the ids of the latest %,d orders, not the usual %,d. An id that returns later fails verify; raise -Xmx in KIOSKO_JAVA_OPTS to remember more.",
+              "This heap holds the ids of the latest %,d orders, not the default %,d. An id that returns later fails verify; raise -Xmx in KIOSKO_JAVA_OPTS to remember more.",
               window.orders(), DuplicateWindow.DEFAULT_ORDERS));
     }
-    long rows = committer.state().counts().enriched();
+    long rows = tables.state().counts().enriched();
     boolean fits =
         window.orders() == stored.orders()
             && window.remembered() >= Math.min(rows, window.orders());
     return rows == 0 || fits ? window : window.refilled(CommitSizes.of(enriched));
   }
 
-  private static DuplicateWindow.Size wantedSize(JobSettings settings, long firstSequence) {
+  private DuplicateWindow.Size wantedSize(long firstSequence) {
     Long chosen = settings.duplicateWindow();
     return new DuplicateWindow.Size(
         firstSequence,
@@ -136,44 +165,9 @@ public final class Recovery {
         chosen != null);
   }
 
-  private static TableCommitter create(
-      TopicAdmin admin,
-      WriterLock lock,
-      TopicState topic,
-      DimensionSnapshot snapshot,
-      JobSettings settings)
-      throws IOException {
-    StartPoint start = requireNonNullElse(settings.start(), StartPoint.EARLIEST);
-    Offsets offsets = start.offsetsIn(topic, admin);
-    ConsumedOffsets consumed =
-        new ConsumedOffsets(topic.name(), topic.id(), start.label(), offsets, offsets, List.of());
-    DuplicateWindow window = DuplicateWindow.empty(List.of(wantedSize(settings, 0)));
-    return TableCommitter.create(
-        settings.out(),
-        lock,
-        snapshot,
-        new CommittedState(consumed, snapshot.version(), Counts.ZERO, window));
-  }
-
-  private static void passLostOffsets(
-      TableCommitter committer, TopicState topic, JobSettings settings, JobObserver observer)
-      throws IOException {
-    ConsumedOffsets consumed = committer.state().consumed();
-    List<OffsetRange> lost = consumed.end().rangesTo(topic.earliest());
-    if (lost.isEmpty()) {
-      return;
+  private void commitIfChanged(TableCommitter tables, CommittedState next) throws IOException {
+    if (!next.equals(tables.state())) {
+      tables.commit(TableChange.NONE, TableChange.NONE, next, observer::reached);
     }
-    String ranges = lost.stream().map(OffsetRange::toString).collect(joining("; "));
-    if (!settings.skipLost()) {
-      throw new RefusedException(
-          "Retention removed records of topic %s before the job read them: %s. To go on without them, run once with --skip-lost; verify will report the gap.",
-          topic.name(), ranges);
-    }
-    committer.commit(
-        TableChange.NONE,
-        TableChange.NONE,
-        committer.state().with(consumed.skippingTo(topic.earliest())),
-        observer::reached);
-    observer.notice("Skipped what retention removed: " + ranges + ".");
   }
 }

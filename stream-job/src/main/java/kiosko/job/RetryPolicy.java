@@ -12,16 +12,14 @@ import kiosko.core.failure.RunFailedException;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.time.StopSignal;
 import kiosko.job.metrics.JobMonitor;
-import kiosko.job.metrics.JobObserver;
 import kiosko.job.metrics.JobPhase;
 import kiosko.job.metrics.ProgressTracker;
 import kiosko.schemas.registry.SchemaRegistry;
-import kiosko.tables.storage.ObjectStore;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Decides what the job waits out, what it tries again, and what ends it. */
-public final class RetryPolicy {
+/** Decides, for each failure, whether the job waits, tries again, or ends. */
+final class RetryPolicy {
   private static final Logger LOG = LoggerFactory.getLogger(RetryPolicy.class);
   private static final int MAX_FAILURES_IN_A_ROW = 3;
   private static final Duration MIN_BACKOFF = Duration.ofMillis(250);
@@ -30,33 +28,26 @@ public final class RetryPolicy {
   private final JobSettings settings;
   private final JobMonitor monitor;
   private final ProgressTracker tracker;
-  private final JobObserver observer;
   private final StopSignal stop;
 
   private long progressAtLastFailure;
   private int failures;
   private Duration backoff = MIN_BACKOFF;
 
-  public RetryPolicy(
-      JobSettings settings,
-      JobMonitor monitor,
-      ProgressTracker tracker,
-      JobObserver observer,
-      StopSignal stop) {
+  RetryPolicy(JobSettings settings, JobMonitor monitor, StopSignal stop) {
     this.settings = settings;
     this.monitor = monitor;
-    this.tracker = tracker;
-    this.observer = observer;
+    this.tracker = monitor.tracker();
     this.stop = stop;
   }
 
   /** Whether Kafka or the registry failed, which says nothing about the tables. */
-  public static boolean isInputOutage(Throwable failure) {
+  static boolean isInputOutage(Throwable failure) {
     return TopicAdmin.isOutage(failure) || registryOutage(failure).isPresent();
   }
 
   /** Returns when it is worth trying again; throws if it never will be. */
-  public void handleFailure(Exception failure) {
+  void handleFailure(Throwable failure) {
     LOG.warn("The job was interrupted by a failure", failure);
     if (failure instanceof InterruptedException) {
       stop.raise();
@@ -70,15 +61,15 @@ public final class RetryPolicy {
       backoff = MIN_BACKOFF;
     }
     if (TopicAdmin.isOutage(failure)) {
-      // If Kafka is away altogether, or lacks the topic, the monitor says so.
+      // If Kafka is unavailable altogether, or lacks the topic, the monitor says so.
       if (monitor.poll().isPresent()) {
         backOff(
             JobPhase.WAITING_FOR_KAFKA,
             format(
                 "Waiting for Kafka at %s, which failed a read: %s.",
-                settings.kafka(), Causes.reason(failure)));
+                settings.source().kafka(), Causes.reason(failure)));
       }
-    } else if (!settings.out().isLocal() && ObjectStore.isOutage(failure)) {
+    } else if (settings.out().storage().isOutage(failure)) {
       backOff(
           JobPhase.WAITING_FOR_STORAGE,
           format("Waiting for the store of %s: %s.", settings.out(), Causes.reason(failure)));
@@ -87,7 +78,7 @@ public final class RetryPolicy {
     }
   }
 
-  private void count(Exception failure) {
+  private void count(Throwable failure) {
     Optional<KioskoException> known = KioskoException.within(failure);
     if (known.isPresent()) {
       throw known.get();
@@ -110,7 +101,9 @@ public final class RetryPolicy {
           failures,
           reason);
     }
-    observer.notice(format("A step failed (%s). Recovering from the tables.", reason));
+    monitor
+        .observer()
+        .notice(format("An attempt failed (%s). Recovering from the tables.", reason));
     stop.pause(MIN_BACKOFF);
   }
 
@@ -123,7 +116,7 @@ public final class RetryPolicy {
   }
 
   private void backOff(JobPhase phase, String reason) {
-    tracker.stepFailed(phase, reason);
+    tracker.attemptFailed(phase, reason);
     monitor.report();
     stop.pause(backoff);
     backoff = Comparators.min(backoff.multipliedBy(2), MAX_BACKOFF);

@@ -1,33 +1,36 @@
 package kiosko.job;
 
 import java.time.Duration;
+import java.util.Optional;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.kafka.Offsets;
 import kiosko.core.kafka.TopicState;
 import kiosko.core.time.StopSignal;
+import kiosko.core.time.Time;
 import kiosko.job.metrics.JobCondition;
 import kiosko.job.metrics.JobMonitor;
 import kiosko.job.metrics.JobPhase;
-import kiosko.job.metrics.ProgressTracker;
+import kiosko.tables.storage.JobWait;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a job that drains the topic ends: at the end offsets of the moment at which it was told to.
+ * Where a job that drains the topic ends: at the end offsets of the moment when it was told to.
  * Those include open transactions, since committed records may lie behind one.
  */
 final class StopPoint {
-  // A broker that has just started may deny a topic for a moment.
+  // A broker that has just started may deny for a moment that a topic exists.
   private static final Duration MISSING_TOPIC_GRACE = Duration.ofSeconds(5);
 
   private final StopSignal drain;
   private final JobMonitor monitor;
-  private final ProgressTracker tracker;
-  private volatile @Nullable Offsets end;
+  private final Time time;
+  private @Nullable Offsets end;
+  private Optional<JobWait> heldBackBy = Optional.empty();
 
-  StopPoint(StopSignal drain, JobMonitor monitor, ProgressTracker tracker) {
+  StopPoint(StopSignal drain, JobMonitor monitor, Time time) {
     this.drain = drain;
     this.monitor = monitor;
-    this.tracker = tracker;
+    this.time = time;
   }
 
   /** Fixes the end once the job is to drain, and refuses to drain a topic that is gone. */
@@ -38,23 +41,32 @@ final class StopPoint {
     if (end == null) {
       end = monitor.poll().map(TopicState::end).orElse(null);
     }
-    JobCondition condition = tracker.condition();
+    JobCondition condition = monitor.tracker().condition();
     if (condition.phase() == JobPhase.TOPIC_MISSING
-        && condition.hasLasted(MISSING_TOPIC_GRACE, System.currentTimeMillis())) {
+        && condition.hasLasted(MISSING_TOPIC_GRACE, time.millis())) {
       throw new RefusedException("%s", condition.waiting().orElseThrow().reason());
     }
   }
 
-  /** A partition that Kafka has truncated meanwhile may never reach its old end again. */
+  /** Also true if all that is left lies behind open transactions, and one of them is overdue. */
   boolean isReached(Offsets position) {
-    return end != null && position.reaches(end.min(monitor.latest().orElseThrow().end()));
+    update();
+    if (end == null) {
+      return false;
+    }
+    TopicState topic = monitor.latest();
+    JobCondition condition = monitor.tracker().condition();
+    // A partition that Kafka has truncated meanwhile may never reach its old end again.
+    boolean reached = position.reaches(end.min(topic.end()));
+    boolean heldBack =
+        !reached
+            && condition.phase() == JobPhase.WAITING_FOR_TRANSACTION
+            && position.reaches(end.min(topic.stable()));
+    heldBackBy = heldBack ? condition.waiting() : Optional.empty();
+    return reached || heldBack;
   }
 
-  /** Whether all that is left lies behind open transactions, and one of them is overdue. */
-  boolean isHeldBack(Offsets position, JobCondition condition) {
-    return end != null
-        && condition.phase() == JobPhase.WAITING_FOR_TRANSACTION
-        && !isReached(position)
-        && position.reaches(end.min(monitor.latest().orElseThrow().stable()));
+  Optional<JobWait> heldBackBy() {
+    return heldBackBy;
   }
 }

@@ -1,69 +1,129 @@
 package kiosko.tests;
 
+import static com.tngtech.archunit.base.DescribedPredicate.describe;
+import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages;
+import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.nameMatching;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
-import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.base.Splitter;
+import com.google.common.collect.ImmutableMap;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
 import com.tngtech.archunit.library.GeneralCodingRules;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import kiosko.tests.fixture.Project;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
-  private static final String[] LIBRARIES = {
-    "kiosko.schemas..", "kiosko.producer..", "kiosko.tables..", "kiosko.job..", "kiosko.audit.."
-  };
+  /** Each module's package, and those that it may use besides its own. */
+  private static final Map<String, String> MAY_USE =
+      ImmutableMap.<String, String>builder()
+          .put("core", "")
+          .put("schemas", "core")
+          .put("inputs", "core schemas")
+          .put("producer", "core schemas inputs")
+          .put("simulator", "core schemas inputs producer")
+          .put("spark", "core schemas inputs")
+          .put("tables", "core schemas inputs spark")
+          .put("job", "core schemas inputs spark tables")
+          .put("audit", "core schemas inputs producer simulator spark tables")
+          .put("joinlab", "core schemas inputs producer spark tables job")
+          .put("cli", "core schemas inputs producer simulator spark tables job audit joinlab")
+          .buildOrThrow();
+
   private static final JavaClasses CODE =
       new ClassFileImporter()
-          .importPackages(
-              "kiosko.schemas",
-              "kiosko.producer",
-              "kiosko.tables",
-              "kiosko.job",
-              "kiosko.audit",
-              "kiosko.simulator",
-              "kiosko.cli");
+          .withImportOption(new ImportOption.DoNotIncludeTests())
+          .importPackages(MAY_USE.keySet().stream().map(module -> "kiosko." + module).toList());
+
+  /** So the audit never uses the job, and the job never uses the audit's decoder or joins. */
+  @Test
+  void eachModuleUsesOnlyThoseThatItMay() {
+    MAY_USE.forEach(
+        (module, allowed) ->
+            noClasses()
+                .that()
+                .resideInAPackage(packageOf(module))
+                .should()
+                .dependOnClassesThat(
+                    resideInAPackage("kiosko..")
+                        .and(resideOutsideOfPackages(packagesOf(module + " " + allowed))))
+                .check(CODE));
+  }
 
   @Test
-  void modulesUseOnlyThoseBelowThemAndTheAuditNeverUsesTheJob() {
-    layeredArchitecture()
-        .consideringOnlyDependenciesInLayers()
-        .layer("schemas")
-        .definedBy("kiosko.schemas..")
-        .layer("producer")
-        .definedBy("kiosko.producer..")
-        .layer("tables")
-        .definedBy("kiosko.tables..")
-        .layer("job")
-        .definedBy("kiosko.job..")
-        .layer("audit")
-        .definedBy("kiosko.audit..")
-        .layer("simulator")
-        .definedBy("kiosko.simulator..")
-        .layer("cli")
-        .definedBy("kiosko.cli..")
-        .whereLayer("schemas")
-        .mayNotAccessAnyLayer()
-        .whereLayer("producer")
-        .mayOnlyAccessLayers("schemas")
-        .whereLayer("tables")
-        .mayOnlyAccessLayers("schemas")
-        .whereLayer("job")
-        .mayOnlyAccessLayers("schemas", "tables")
-        .whereLayer("audit")
-        .mayOnlyAccessLayers("schemas", "tables", "producer")
-        .whereLayer("cli")
-        .mayNotBeAccessedByAnyLayer()
+  void noPackagesDependOnEachOtherInACycle() {
+    slices().matching("kiosko.(**)").should().beFreeOfCycles().check(CODE);
+  }
+
+  @Test
+  void theSimulatorAndAllThatItUsesNeedNoSpark() {
+    noClasses()
+        .that()
+        .resideInAnyPackage(packagesOf("simulator " + MAY_USE.get("simulator")))
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("org.apache.spark..")
+        .check(CODE);
+  }
+
+  /** The row classes are the exception: the hot loops would be slower behind an adapter. */
+  @Test
+  void sparksInternalsStayInTheSparkModule() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("kiosko.spark..")
+        .should()
+        .dependOnClassesThat(
+            resideInAnyPackage(
+                    "org.apache.spark.sql.catalyst..",
+                    "org.apache.spark.sql.execution..",
+                    "org.apache.spark.sql.classic..",
+                    "org.apache.spark.unsafe..",
+                    "org.apache.spark..internal..")
+                .and(
+                    not(
+                        nameMatching(
+                            ".*\\.(InternalRow|GenericInternalRow|UnsafeRow|UnsafeRowWriter|UTF8String|Platform);?"))))
         .check(CODE);
   }
 
   @Test
-  void schemasAndTheProducerNeedNoSpark() {
+  void deltasInternalsStayInTheKernelAdapters() {
     noClasses()
         .that()
-        .resideInAnyPackage("kiosko.schemas..", "kiosko.producer..")
+        .haveNameNotMatching(".*\\.Kernel(Actions|FileIO|Scan)(\\$.*)?")
         .should()
         .dependOnClassesThat()
-        .resideInAPackage("org.apache.spark..")
+        .resideInAPackage("io.delta..internal..")
+        .check(CODE);
+  }
+
+  @Test
+  void kafkasInternalsStayInTheBrokersAdapter() {
+    noClasses()
+        .that()
+        .haveNameNotMatching(".*\\.KafkaNode(\\$.*)?")
+        .should()
+        .dependOnClassesThat(
+            resideInAnyPackage("kafka..", "org.apache.kafka..")
+                .and(
+                    resideOutsideOfPackages(
+                            "org.apache.kafka.clients..", "org.apache.kafka.common..")
+                        .or(
+                            resideInAnyPackage(
+                                "..internals..", "org.apache.kafka.common.utils.."))))
         .check(CODE);
   }
 
@@ -71,7 +131,9 @@ class ArchitectureTest {
   void librariesPrintNothingAndNeverExit() {
     noClasses()
         .that()
-        .resideInAnyPackage(LIBRARIES)
+        .resideOutsideOfPackage("kiosko.cli..")
+        .and()
+        .haveNameNotMatching(".*\\.(\\w+Main|ContainerBroker|ChildProcess)")
         .should(GeneralCodingRules.ACCESS_STANDARD_STREAMS)
         .orShould()
         .callMethod(System.class, "exit", int.class)
@@ -81,18 +143,52 @@ class ArchitectureTest {
   }
 
   @Test
-  void plansExpressionsAndKernelInternalsStayInTheirAdapters() {
+  void librariesReadOnlyTheClockThatIsPassedIn() {
     noClasses()
         .that()
-        .haveNameNotMatching(
-            ".*\\.(BroadcastOnce|Catalyst|RowExpression|PhysicalPlans|KernelActions)(\\$.*)?")
+        .resideOutsideOfPackages("kiosko.cli..", "kiosko.core.time")
         .should()
-        .dependOnClassesThat()
-        .resideInAnyPackage(
-            "org.apache.spark.sql.execution..",
-            "org.apache.spark.sql.catalyst.plans..",
-            "org.apache.spark.sql.classic..",
-            "io.delta.kernel.internal..")
+        .accessTargetWhere(
+            describe(
+                "a system clock",
+                access ->
+                    access
+                        .getTarget()
+                        .getFullName()
+                        .matches(
+                            ".*\\.(System\\.(currentTimeMillis|nanoTime)|Instant\\.now|Stopwatch\\.create\\w+)\\(\\)|.*\\.(Thread\\.sleep|LockSupport\\.park).*")))
         .check(CODE);
+  }
+
+  @Test
+  void librariesNameNoFlagOfTheCommand() throws IOException {
+    Pattern flag =
+        Pattern.compile("--(?!alter\\b|jars\\b)[a-z]{2,}"); // Those two are Kafka's and Spark's.
+    try (Stream<Path> files =
+        Files.find(
+            Project.ROOT,
+            Integer.MAX_VALUE,
+            (file, attributes) ->
+                Project.ROOT
+                    .relativize(file)
+                    .toString()
+                    .matches("(?!cli/|bench/)[^/]+/src/main/.*\\.java"))) {
+      assertThat(files)
+          .isNotEmpty()
+          .filteredOn(file -> flag.matcher(Project.read(file)).find())
+          .isEmpty();
+    }
+  }
+
+  private static String packageOf(String module) {
+    return "kiosko." + module + "..";
+  }
+
+  private static String[] packagesOf(String modules) {
+    return Splitter.on(' ')
+        .omitEmptyStrings()
+        .splitToStream(modules)
+        .map(ArchitectureTest::packageOf)
+        .toArray(String[]::new);
   }
 }

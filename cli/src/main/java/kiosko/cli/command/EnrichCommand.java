@@ -20,12 +20,13 @@ import kiosko.cli.output.Figures;
 import kiosko.cli.output.Json;
 import kiosko.cli.output.StatusOutput;
 import kiosko.core.time.StopSignal;
+import kiosko.core.time.Time;
 import kiosko.job.EnrichJob;
 import kiosko.job.JobSettings;
 import kiosko.job.metrics.GroupPosition;
 import kiosko.job.metrics.JobMetrics;
 import kiosko.job.metrics.MetricsServer;
-import kiosko.job.metrics.Observers;
+import kiosko.job.source.SourceSettings;
 import kiosko.job.source.StartPoint;
 import kiosko.schemas.outcome.Counts;
 import kiosko.schemas.pipeline.PipelineFile;
@@ -78,7 +79,7 @@ public final class EnrichCommand extends BaseCommand {
       paramLabel = "N",
       converter = Converters.Count.class,
       description = "The most records in one batch; it takes fewer if they are large. Default: 1M.")
-  long batchSize = JobSettings.DEFAULT_BATCH_RECORDS;
+  long batchSize = SourceSettings.DEFAULT_BATCH_RECORDS;
 
   @Mixin WatchOptions watch;
   @Mixin PipelineOptions pipeline;
@@ -94,16 +95,17 @@ public final class EnrichCommand extends BaseCommand {
     JobSettings settings =
         new JobSettings(
             file,
-            kafka.connection(),
-            pipeline.topic(),
+            new SourceSettings(
+                kafka.connection(),
+                pipeline.topic(),
+                start == null ? null : StartPoint.parse(start, file.pipeline().timezone()),
+                skipLost,
+                batchSize),
             out,
             tables.spark().withWebUi(),
             StopSignal.raisedIf(once),
-            start == null ? null : StartPoint.parse(start, file.pipeline().timezone()),
             duplicateWindow,
-            retryRejected,
-            skipLost,
-            batchSize);
+            retryRejected);
     StopSignal stop = stopOnSignal();
     EnrichJob.Result result = run(settings, log, stop);
     Counts counts = result.lastCommit().map(record -> record.state().counts()).orElse(Counts.ZERO);
@@ -130,12 +132,12 @@ public final class EnrichCommand extends BaseCommand {
 
   private EnrichJob.Result run(JobSettings settings, Path log, StopSignal stop) {
     JobMetrics metrics = new JobMetrics(System::currentTimeMillis);
-    Optional<String> group = watch.group(settings.topic(), settings.out());
+    Optional<String> group = watch.group(pipeline.topic(), settings.out());
     try (Console console = new Console(err());
         MetricsServer server = watch.serve(metrics);
         GroupPosition position =
             group
-                .map(name -> new GroupPosition(settings.kafka(), name, console::notice))
+                .map(name -> new GroupPosition(settings.source().kafka(), name, console::notice))
                 .orElse(null)) {
 
       List<String> watching =
@@ -143,12 +145,13 @@ public final class EnrichCommand extends BaseCommand {
               "Metrics   " + (server == null ? "off" : server.url()),
               "Group     " + group.orElse("off"));
 
-      JobView view = new JobView(console, settings.topic(), settings.out(), log, watching);
+      JobView view = new JobView(console, pipeline.topic(), settings.out(), log, watching);
       console.show(() -> view.lines(List.of()));
       return EnrichJob.run(
           settings,
-          new Observers(Stream.of(view, metrics, position).filter(Objects::nonNull).toList()),
-          stop);
+          Stream.of(view, metrics, position).filter(Objects::nonNull).toList(),
+          stop,
+          Time.SYSTEM);
     }
   }
 }

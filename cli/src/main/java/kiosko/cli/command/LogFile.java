@@ -18,9 +18,10 @@ public final class LogFile {
 
   /** Beside the tables, for commands that write them; in a temporary file if they are not local. */
   public static Path beside(OutFolder out) {
-    if (out.isLocal()) {
-      System.getProperties().putIfAbsent(PROPERTY, out.stateFolder().resolve("job.log").toString());
-    }
+    out.localState()
+        .ifPresent(
+            state ->
+                System.getProperties().putIfAbsent(PROPERTY, state.resolve("job.log").toString()));
     kept = true;
     Path file = orTemporary();
     // Reading the pipeline, which names the folder, has already started the logging.

@@ -45,7 +45,7 @@ public final class JobView implements JobObserver {
   private String webUi = "starting";
   private String plan = "waiting for the first batch";
   private @Nullable CommitRecord record;
-  private @Nullable CommitReport lastStep;
+  private @Nullable CommitReport lastCommit;
   private @Nullable TopicState topic;
   private Optional<String> groupName = Optional.empty();
   private Optional<JobWait> waiting = Optional.empty();
@@ -104,37 +104,37 @@ public final class JobView implements JobObserver {
   }
 
   @Override
-  public synchronized void committed(CommitReport step) {
-    record = step.record();
-    lastStep = step;
-    preview = preview.plus(step.preview());
+  public synchronized void committed(CommitReport commit) {
+    record = commit.record();
+    lastCommit = commit;
+    preview = preview.plus(commit.preview());
     long now = System.nanoTime();
-    rates.add(step.counts().records() * 1e9 / (now - lastCommitNanos));
+    rates.add(commit.counts().records() * 1e9 / (now - lastCommitNanos));
     lastCommitNanos = now;
     if (rates.size() > RATES_SHOWN) {
       rates.remove();
     }
-    Counts counts = step.counts();
+    Counts counts = commit.counts();
     String line =
         format(
             "%,d %s, %,d enriched, %s",
             counts.records(),
-            step.retry() ? "retried" : "in",
+            commit.retry() ? "retried" : "in",
             counts.enriched(),
             counts.rejected() == 0 ? "0 rejected" : Figures.rejects(counts));
-    if (step.retry()) {
+    if (commit.retry()) {
       console.notice(
           format(
               "commit %d: dimensions version %d; %s",
-              step.record().sequence(), step.record().state().dimensionsVersion(), line));
+              commit.record().sequence(), commit.record().state().dimensionsVersion(), line));
     } else {
       console.plain(
           format(
               "commit %d: %s; %s; total %,d; lag %s; %s",
-              step.record().sequence(),
+              commit.record().sequence(),
               line,
-              Figures.time(step.took()),
-              step.record().state().counts().enriched(),
+              Figures.time(commit.took()),
+              commit.record().state().counts().enriched(),
               lag(),
               plan));
     }
@@ -146,8 +146,8 @@ public final class JobView implements JobObserver {
   }
 
   @Override
-  public void merged(Table table, int files) {
-    console.plain(format("Merged %,d small files of %s.", files, table.label()));
+  public void compacted(Table table, int files) {
+    console.plain(format("Compacted %,d small files of %s.", files, table.label()));
   }
 
   @Override
@@ -161,7 +161,7 @@ public final class JobView implements JobObserver {
     boolean idle =
         rates.isEmpty()
             || System.nanoTime() - lastCommitNanos
-                > IDLE.plus(requireNonNull(lastStep).took()).toNanos();
+                > IDLE.plus(requireNonNull(lastCommit).took()).toNanos();
     List<String> lines =
         new ArrayList<>(List.of(title, "Spark UI  " + webUi, "Log       " + logFile));
     lines.addAll(watching);
@@ -176,7 +176,7 @@ public final class JobView implements JobObserver {
             "Rate      %-24s %,.0f/s%s",
             Figures.sparkline(rates),
             idle ? 0 : rates.getLast(),
-            lastStep == null ? "" : ", batch " + Figures.time(lastStep.took())));
+            lastCommit == null ? "" : ", batch " + Figures.time(lastCommit.took())));
     lines.add("Rejected  " + Figures.rejects(counts));
     lines.add("Plan      " + plan);
     if (groupName.isPresent() && !preview.revenue().isEmpty()) {

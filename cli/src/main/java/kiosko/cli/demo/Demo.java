@@ -3,6 +3,7 @@ package kiosko.cli.demo;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import kiosko.audit.Audit;
@@ -13,9 +14,11 @@ import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.kafka.TopicState;
 import kiosko.core.time.Background;
 import kiosko.core.time.StopSignal;
+import kiosko.core.time.Time;
 import kiosko.job.EnrichJob;
 import kiosko.job.JobSettings;
 import kiosko.job.metrics.JobObserver;
+import kiosko.job.source.SourceSettings;
 import kiosko.producer.rate.RateProfile;
 import kiosko.producer.send.RecordSource;
 import kiosko.producer.send.SendObserver;
@@ -117,18 +120,20 @@ public final class Demo {
             settings.rateProfile(),
             settings.duration());
     JobSettings enriching =
-        JobSettings.defaults(
+        new JobSettings(
             settings.pipeline(),
-            broker.connection(),
-            settings.topic(),
+            SourceSettings.of(broker.connection(), settings.topic()),
             settings.out(),
             settings.spark(),
-            drain);
+            drain,
+            null,
+            false);
     Background<SendProgress> producer =
         new Background<>(
             "producer", () -> TransactionalProducer.send(sending, source, sendObserver, finish));
     Background<?> job =
-        new Background<>("job", () -> EnrichJob.run(enriching, jobObserver, finish));
+        new Background<>(
+            "job", () -> EnrichJob.run(enriching, List.of(jobObserver), finish, Time.SYSTEM));
     try {
       while (!stop.isRaised() && !job.isDone()) {
         if (!drain.isRaised() && producer.isDone()) {

@@ -30,7 +30,7 @@ final class DemoFiles {
     this.admin = admin;
     this.topic = topic;
     this.out = dir.resolve(topic);
-    this.state = OutFolder.local(out).stateFolder();
+    this.state = OutFolder.local(out).localState().orElseThrow();
     this.tablesMark = state.resolve("made-by-demo");
     this.topicMark = dir.resolve(EmbeddedBroker.FOLDER).resolve("made-by-demo").resolve(topic);
   }

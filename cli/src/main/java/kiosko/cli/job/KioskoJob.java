@@ -89,7 +89,7 @@ public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
 
   @Override
   public String loseState(double variant) throws IOException {
-    Path checkpoint = out.stateFolder().resolve("checkpoint");
+    Path checkpoint = out.localState().orElseThrow().resolve("checkpoint");
     // A job killed between two queries has none.
     Files.createDirectories(checkpoint);
     if (variant < 0.5) {

@@ -6,8 +6,8 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import kiosko.spark.session.SparkSettings;
-import kiosko.tables.storage.ObjectStore;
 import kiosko.tables.storage.OutFolder;
+import kiosko.tables.storage.S3Storage;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -36,7 +36,7 @@ public final class TableOptions {
 
   public OutFolder out(PipelineOptions pipeline) {
     if (out != null && out.matches("\\w+://.*")) {
-      return ObjectStore.folder(out, spark().given(), System.getenv());
+      return new OutFolder(new S3Storage(out, spark().given(), System.getenv()));
     }
     return OutFolder.local(out != null ? Path.of(out) : dataFolder().resolve(pipeline.topic()));
   }

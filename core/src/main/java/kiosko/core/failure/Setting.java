@@ -59,7 +59,7 @@ public enum Setting {
   private static final Wording WORDING =
       ServiceLoader.load(Wording.class, Setting.class.getClassLoader())
           .findFirst()
-          .orElse(setting -> "the setting '" + setting.words() + "'");
+          .orElse(setting -> "'" + setting.words() + "' setting");
 
   /** As in {@code duplicate window}. */
   public String words() {

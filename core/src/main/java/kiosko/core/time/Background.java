@@ -6,6 +6,7 @@ import com.google.common.base.Throwables;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 
 /** Work on a thread of its own, whose failure reaches the caller as it was thrown. */
@@ -13,14 +14,16 @@ public final class Background<T> {
   private final CompletableFuture<T> result;
 
   public Background(String name, Supplier<T> work) {
-    this.result =
-        CompletableFuture.supplyAsync(
-            work,
-            task -> {
-              Thread thread = new Thread(task, name);
-              thread.setDaemon(true);
-              thread.start();
-            });
+    this.result = CompletableFuture.supplyAsync(work, newThreads(name));
+  }
+
+  /** Runs each task on a new daemon thread of that name. */
+  public static Executor newThreads(String name) {
+    return task -> {
+      Thread thread = new Thread(task, name);
+      thread.setDaemon(true);
+      thread.start();
+    };
   }
 
   @CanIgnoreReturnValue

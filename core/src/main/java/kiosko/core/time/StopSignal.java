@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 
-/** A request to finish what is in hand and return. Any thread may raise it. */
+/** A request to finish the work in flight and return. Any thread may raise it. */
 public final class StopSignal {
   private final CountDownLatch raised = new CountDownLatch(1);
 

@@ -31,19 +31,35 @@ public interface Time extends InstantSource {
         @Override
         public Repeating repeat(String name, Duration interval, Runnable task) {
           StopSignal closed = new StopSignal();
-          Background.run(
-              name,
-              () -> {
-                for (closed.pause(interval); !closed.isRaised(); closed.pause(interval)) {
-                  task.run();
-                }
-              });
-          return closed::raise;
+          Background<?> runs =
+              Background.run(
+                  name,
+                  () -> {
+                    for (closed.pause(interval); !closed.isRaised(); closed.pause(interval)) {
+                      task.run();
+                    }
+                  });
+          return new Repeating() {
+            @Override
+            public void rethrow() {
+              if (runs.isDone()) {
+                runs.rethrow();
+              }
+            }
+
+            @Override
+            public void close() {
+              closed.raise();
+            }
+          };
         }
       };
 
   /** A task that is run again and again. Closing it does not wait for a run that has begun. */
   interface Repeating extends AutoCloseable {
+    /** Throws what the task has thrown, if anything. */
+    void rethrow();
+
     @Override
     void close();
   }
@@ -54,7 +70,7 @@ public interface Time extends InstantSource {
   /** It may return early, so call it in a loop that checks a condition. */
   void sleep(Duration duration);
 
-  /** Runs the task on a thread of its own, after each interval. The task must not throw. */
+  /** Runs the task on a thread of its own after each interval, until it throws. */
   Repeating repeat(String name, Duration interval, Runnable task);
 
   /** One that is already running. */

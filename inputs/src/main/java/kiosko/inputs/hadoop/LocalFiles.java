@@ -1,9 +1,6 @@
 package kiosko.inputs.hadoop;
 
 import com.google.common.base.Suppliers;
-import java.io.IOException;
-import java.nio.channels.FileChannel;
-import java.nio.file.StandardOpenOption;
 import java.util.Map;
 import java.util.function.Supplier;
 import org.apache.hadoop.conf.Configuration;
@@ -17,7 +14,7 @@ import org.apache.hadoop.fs.permission.FsPermission;
  * file.
  */
 public final class LocalFiles extends LocalFileSystem {
-  /** What Hadoop and Delta need to be told to use a local folder quickly and safely. */
+  /** The settings that make Hadoop use this class. */
   public static final Map<String, String> SETTINGS =
       Map.of(
           "fs.file.impl",
@@ -44,12 +41,6 @@ public final class LocalFiles extends LocalFileSystem {
     setVerifyChecksum(false);
   }
 
-  public static void force(java.nio.file.Path fileOrFolder) throws IOException {
-    try (FileChannel channel = FileChannel.open(fileOrFolder, StandardOpenOption.READ)) {
-      channel.force(true);
-    }
-  }
-
   public static java.nio.file.Path toLocal(Path path) {
     return java.nio.file.Path.of(path.toUri().getPath());
   }
@@ -58,15 +49,6 @@ public final class LocalFiles extends LocalFileSystem {
     @Override
     public void setPermission(Path path, FsPermission permission) {
       // The umask has already done this.
-    }
-
-    @Override
-    public boolean rename(Path source, Path target) throws IOException {
-      // Delta renames a checkpoint into place, and must never find a torn one.
-      if (target.getParent().getName().equals("_delta_log")) {
-        force(toLocal(source));
-      }
-      return super.rename(source, target);
     }
   }
 }

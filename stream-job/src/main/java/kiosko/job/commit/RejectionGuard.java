@@ -1,5 +1,7 @@
 package kiosko.job.commit;
 
+import static kiosko.core.failure.Setting.OUT;
+import static kiosko.core.failure.Setting.RETRY_REJECTED;
 import static kiosko.core.text.Text.format;
 import static kiosko.core.text.Text.grouped;
 
@@ -21,10 +23,12 @@ import kiosko.schemas.pipeline.Pipeline;
 final class RejectionGuard {
   private static final String RETRIED = "the %s retried records are";
 
-  // A caught-up job's batches are small, so they are judged together until they make a large one.
+  // A caught-up job's batches are small, so they are checked together until they make a large one.
   private Counts unchecked = Counts.ZERO;
 
-  /** {@code storedTombstones} reads the table, and is asked only while all else is malformed. */
+  /**
+   * {@code storedTombstones} scans the table, so it is called only if every record is malformed.
+   */
   void check(
       Pipeline pipeline,
       Counts before,
@@ -40,7 +44,7 @@ final class RejectionGuard {
       long malformed = total.records() - storedTombstones.getAsLong();
       if (malformed >= Limits.MIN_RECORDS_FOR_ALL) {
         throw new RunFailedException(
-            "Stopped before committing: the first %,d records are all malformed. The first: %s. Mend %s, and run again.",
+            "Stopped before committing: the first %,d records are all malformed. The first: %s. Fix %s, and run again.",
             malformed, held.firstProblem().orElseThrow(), pipeline.source().fileName());
       }
     }
@@ -51,8 +55,8 @@ final class RejectionGuard {
   }
 
   /**
-   * For {@code --retry-rejected}. Records that were malformed and still are make up all of a retry
-   * once a table has gathered enough, so those are measured against the whole of the tables.
+   * For a retry that the user asked for. Over time, a retry consists mostly of records that stay
+   * malformed, so those are measured against all records in the tables.
    */
   static void checkRetry(
       Pipeline pipeline, Counts before, Set<Reason> reasons, Counts classified, HeldBatch held) {
@@ -67,7 +71,10 @@ final class RejectionGuard {
     stopIf(excess(pipeline, after, after.records(), "the tables' %s records stay", held));
   }
 
-  /** For the retry after a change of dimensions. Stopping it would stop every later start too. */
+  /**
+   * For the retry after a change of dimensions. It only warns, since stopping would also stop every
+   * later start.
+   */
   static Optional<String> warnOfRetry(Pipeline pipeline, Counts classified, HeldBatch held) {
     return excess(pipeline, classified, classified.records(), RETRIED, held)
         .map(excess -> "The job goes on, although " + excess);
@@ -93,14 +100,15 @@ final class RejectionGuard {
     return Optional.of(
         conflicts > counts.malformed()
             ? format(
-                "%s: %,d repeat an id with other fields. Most likely id: [%s] does not identify an order: add the fields that do, with a new --out. If they are updates to ignore, set on_conflict: keep_first.",
-                past, conflicts, String.join(", ", pipeline.id()))
+                "%s: %,d repeat an id with other fields. Most likely id: [%s] does not identify an order: add the fields that do, with a new %s. If they are updates to ignore, set on_conflict: keep_first.",
+                past, conflicts, String.join(", ", pipeline.id()), OUT)
             : format(
-                "%s: %,d are malformed. The first: %s. Mend %s and run again with --retry-rejected, or raise max_rejected to let them into rejected.",
+                "%s: %,d are malformed. The first: %s. Fix %s and run again with %s, or raise max_rejected to let them into rejected.",
                 past,
                 counts.malformed(),
                 held.firstProblem().orElse("see rejected"),
-                pipeline.source().fileName()));
+                pipeline.source().fileName(),
+                RETRY_REJECTED));
   }
 
   private static Counts lessMalformed(Counts counts, long records) {

@@ -12,11 +12,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param fingerprints of the rows that are neither malformed nor unmatched
  * @param tombstones those of the malformed that have no value
- * @param bytes the memory that the page takes
- * @param stoppedAt the offset after this page, if its partition was read no further for lack of
+ * @param bytes the memory that the block takes
+ * @param stoppedAt the offset after this block, if its partition was read no further for lack of
  *     memory
  */
-public record BlockSummary(
+record BlockSummary(
     BlockKey key,
     FingerprintBatch fingerprints,
     int malformed,
@@ -27,8 +27,8 @@ public record BlockSummary(
     int bytes,
     @Nullable Long stoppedAt)
     implements Serializable {
-  /** Pages in this order have their records in the order of partition and offset. */
-  public record BlockKey(int partition, long firstOffset) implements Serializable {
+  /** Blocks in this order have their records in the order of partition and offset. */
+  record BlockKey(int partition, long firstOffset) implements Serializable {
     static final Comparator<BlockKey> ORDER =
         comparingInt(BlockKey::partition).thenComparingLong(BlockKey::firstOffset);
   }

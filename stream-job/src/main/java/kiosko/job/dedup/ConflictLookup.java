@@ -11,11 +11,8 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
-import java.util.stream.IntStream;
-import java.util.stream.LongStream;
+import kiosko.core.time.Time;
 import kiosko.job.enrich.Fingerprints;
-import kiosko.schemas.outcome.Reason;
 import kiosko.schemas.value.Field;
 import kiosko.spark.row.Catalyst;
 import kiosko.spark.row.SparkTypes;
@@ -34,9 +31,9 @@ import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
  * Finds the enriched orders that a batch's conflicts repeat, so that their detail can name the
  * fields. The index holds too little for that, so it takes a scan of {@code enriched}.
  *
- * <p>Scans must not set the pace of a stream that is full of conflicts. They read the newest files
- * first, and in a large table they get a tenth of the job's time; a conflict whose order is not
- * found is rejected all the same.
+ * <p>Scans must not slow down a stream that is full of conflicts. They read the newest files first,
+ * and in a large table they get a tenth of the job's time; a conflict whose order is not found is
+ * rejected all the same.
  */
 public final class ConflictLookup {
   private static final int MAX_IDS = 10_000;
@@ -47,27 +44,19 @@ public final class ConflictLookup {
   private static final int TIME_DIVISOR = 10;
 
   private final SparkSession spark;
-  private final Stopwatch sinceLookup = Stopwatch.createStarted();
+  private final Stopwatch sinceLookup;
   private long creditNanos = MAX_CREDIT.toNanos();
 
-  public ConflictLookup(SparkSession spark) {
+  public ConflictLookup(SparkSession spark, Time time) {
+    this.sinceLookup = time.stopwatch();
     this.spark = spark;
   }
 
-  /** The ids of the conflicts, each as the first column of its {@link Fingerprints}. */
-  public static LongStream idsOf(FingerprintBatch fingerprints, DedupResult results) {
-    return IntStream.range(0, fingerprints.size())
-        .filter(order -> results.of(order) == Reason.CONFLICT)
-        .mapToLong(fingerprints::idHigh);
-  }
-
-  /** {@code inBatch} finds those of some sorted ids that the batch itself enriches. */
+  /**
+   * The originals of the batch's conflicts, by id. They are in {@code enriched}, or in the batch.
+   */
   public Map<Long, OrderDigest> find(
-      LongStream conflicts,
-      Function<long[], Map<Long, OrderDigest>> inBatch,
-      TableFiles enriched,
-      DimensionSnapshot snapshot,
-      DuplicateWindow window) {
+      HeldBatch batch, TableFiles enriched, DimensionSnapshot snapshot, DuplicateWindow window) {
     creditNanos =
         Math.min(
             MAX_CREDIT.toNanos(), creditNanos + sinceLookup.elapsed().toNanos() / TIME_DIVISOR);
@@ -76,8 +65,9 @@ public final class ConflictLookup {
     if (rationed && creditNanos <= 0) {
       return Map.of();
     }
-    long[] ids = conflicts.distinct().limit(MAX_IDS).sorted().toArray();
-    Map<Long, OrderDigest> found = new HashMap<>(inBatch.apply(ids));
+    long[] ids = batch.conflictingIds().distinct().limit(MAX_IDS).sorted().toArray();
+    Map<Long, OrderDigest> found =
+        new HashMap<>(batch.enrichedAmong(ids, snapshot.pipeline().fields()));
     long firstSequence = window.generations().get(0).firstSequence();
     Iterator<DataFile> files = newestFirst(enriched, firstSequence);
     while (found.size() < ids.length
@@ -101,7 +91,7 @@ public final class ConflictLookup {
         .iterator();
   }
 
-  /** A file that another tool has written may hold rows of any step. */
+  /** A file that another tool has written may hold rows of any commit. */
   private static long writtenAt(DataFile file) {
     return DataFile.sequenceIn(file.path()).orElse(Long.MAX_VALUE);
   }

@@ -2,11 +2,12 @@ package kiosko.job.dedup;
 
 import java.io.Serializable;
 import java.util.BitSet;
+import java.util.stream.IntStream;
 import kiosko.schemas.outcome.Reason;
 import org.jspecify.annotations.Nullable;
 
-/** The orders, by their place among some {@link FingerprintBatch}, whose ids were already taken. */
-public final class DedupResult implements Serializable {
+/** The orders of a {@link FingerprintBatch}, by their index in it, whose ids were already taken. */
+final class DedupResult implements Serializable {
   private final BitSet repeated = new BitSet(0);
   private final BitSet conflicting = new BitSet(0);
 
@@ -16,22 +17,26 @@ public final class DedupResult implements Serializable {
   }
 
   /** Null if the order is to be enriched. */
-  public @Nullable Reason of(int order) {
+  @Nullable Reason of(int order) {
     if (!repeated.get(order)) {
       return null;
     }
     return conflicting.get(order) ? Reason.CONFLICT : Reason.DUPLICATE;
   }
 
-  public int duplicates() {
+  int duplicates() {
     return repeated.cardinality() - conflicts();
   }
 
-  public int conflicts() {
+  int conflicts() {
     return conflicting.cardinality();
   }
 
-  public boolean isEmpty() {
+  IntStream conflictingOrders() {
+    return conflicting.stream();
+  }
+
+  boolean isEmpty() {
     return repeated.isEmpty();
   }
 }

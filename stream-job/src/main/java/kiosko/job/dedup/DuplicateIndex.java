@@ -9,8 +9,8 @@ import kiosko.tables.commit.DuplicateWindow.Generation;
 /**
  * The ids of the duplicate window, in the driver's memory at 20 to 29 bytes each.
  *
- * <p>An order claims its id when it is judged, before it is committed. That is safe because an
- * index never outlives a failed step: recovery builds a new one from the table.
+ * <p>An order claims its id when it is classified, before it is committed. That is safe because an
+ * index never outlives a failed commit: recovery builds a new one from the table.
  */
 public final class DuplicateIndex {
   private static final int SHARDS = 256;
@@ -25,7 +25,7 @@ public final class DuplicateIndex {
   @SuppressWarnings("UnusedVariable") // Storing it keeps the compiler from dropping the reads.
   private long readAhead;
 
-  /** It makes room at once for the orders that are waiting, which is far cheaper than growing. */
+  /** Reserves room for the backlog at once, which is far cheaper than growing. */
   public DuplicateIndex(DuplicateWindow window, long backlog) {
     this.window = window;
     MEMORY.requireRoom(window.remembered());
@@ -40,20 +40,20 @@ public final class DuplicateIndex {
   }
 
   /** Lets each order claim its id, in order, and returns those that could not. */
-  public DedupResult classify(FingerprintBatch fingerprints) {
+  DedupResult classify(FingerprintBatch fingerprints) {
     int tag = tag(window.current());
-    DedupResult results = new DedupResult();
+    DedupResult result = new DedupResult();
     for (int order = 0; order < fingerprints.size(); order++) {
       long stored = put(fingerprints, order, tag);
       if (stored != IndexShard.ABSENT) {
-        results.reject(
+        result.reject(
             order, fingerprints.matches(order, (int) stored) ? Reason.DUPLICATE : Reason.CONFLICT);
       }
     }
-    return results;
+    return result;
   }
 
-  /** Follows the window of a step that has been committed. */
+  /** Follows the window of a commit that has landed. */
   public void advanceTo(DuplicateWindow next) {
     long oldestKept = next.generations().get(0).number();
     for (Generation generation : window.generations()) {

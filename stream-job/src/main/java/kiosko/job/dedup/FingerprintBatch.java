@@ -6,19 +6,19 @@ import kiosko.job.enrich.Fingerprints;
 import org.apache.spark.sql.catalyst.InternalRow;
 
 /** The fingerprints of some orders, in order, packed for the trip from a task to the driver. */
-public final class FingerprintBatch implements Serializable {
+final class FingerprintBatch implements Serializable {
   private final int contentHashes;
   private long[] idHigh = new long[256];
   private int[] rest;
   private int size;
 
-  public FingerprintBatch(int contentHashes) {
+  FingerprintBatch(int contentHashes) {
     this.contentHashes = contentHashes;
     this.rest = new int[idHigh.length * (1 + contentHashes)];
   }
 
   /** Takes the columns of {@link Fingerprints}, which start at {@code first}. */
-  public void add(InternalRow row, int first) {
+  void add(InternalRow row, int first) {
     if (size == idHigh.length) {
       resize(size * 4);
     }
@@ -29,12 +29,12 @@ public final class FingerprintBatch implements Serializable {
     size++;
   }
 
-  public FingerprintBatch trimmed() {
+  FingerprintBatch trimmed() {
     resize(size);
     return this;
   }
 
-  public int size() {
+  int size() {
     return size;
   }
 

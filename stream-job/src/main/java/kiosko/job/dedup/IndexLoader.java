@@ -33,7 +33,7 @@ public final class IndexLoader {
       return index;
     }
     long until = Long.MAX_VALUE;
-    Background<?> restoring = new Background<>("index", () -> index);
+    Background<?> restoring = Background.run("index", () -> {});
     for (Generation generation : Lists.reverse(window.generations())) {
       Column sequence = col(Columns.SEQUENCE);
       Dataset<Row> rows =
@@ -46,22 +46,21 @@ public final class IndexLoader {
           Catalyst.internalRows(
                   rows.select(Fingerprints.ofStoredRow(snapshot).toArray(Column[]::new)))
               .mapPartitions(IndexLoader::pack);
-      // A few partitions at a time, so that the driver never holds the fingerprints twice over. It
-      // takes in the last few while Spark reads the next.
+      // A few partitions at a time, so that the driver never holds all fingerprints twice. It
+      // indexes
+      // one group while Spark reads the next.
       List<Integer> partitions = IntStream.range(0, packed.getNumPartitions()).boxed().toList();
       for (List<Integer> some :
           Lists.partition(partitions, packed.context().defaultParallelism())) {
         List<FingerprintBatch>[] read = packed.collectPartitions(Ints.toArray(some));
         restoring.rethrow();
         restoring =
-            new Background<>(
+            Background.run(
                 "index",
-                () -> {
-                  Stream.of(read)
-                      .flatMap(List::stream)
-                      .forEach(fingerprints -> index.restore(fingerprints, generation));
-                  return index;
-                });
+                () ->
+                    Stream.of(read)
+                        .flatMap(List::stream)
+                        .forEach(fingerprints -> index.restore(fingerprints, generation)));
       }
     }
     restoring.rethrow();

@@ -9,17 +9,15 @@ import java.util.Map;
 import java.util.Optional;
 import kiosko.job.enrich.RowLayout;
 import kiosko.job.metrics.SendTimes;
-import kiosko.schemas.outcome.Reason;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.unsafe.Platform;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Consecutive candidates of one Kafka partition, packed into one array. A batch of a million rows
- * is then a few hundred objects, which cost the garbage collector and Spark's cache next to
- * nothing.
+ * Consecutive rows of one Kafka partition, packed into one array. A batch of a million rows is then
+ * a few hundred objects, which cost the garbage collector and Spark's cache next to nothing.
  */
-public final class RowBlock implements Serializable {
+final class RowBlock implements Serializable {
 
   private static final int MIN_BYTES = 1 << 16;
 
@@ -34,65 +32,37 @@ public final class RowBlock implements Serializable {
   }
 
   /**
-   * The rows of each Kafka partition must come in the order of their offsets. With {@code
-   * maxBytes}, which is by partition, they must all be of one: packing ends at its limit.
+   * The rows of each Kafka partition must come in the order of their offsets. If {@code maxBytes}
+   * limits a partition, all rows must be of that one, since packing ends at its limit.
    */
   static Iterator<RowBlock> pack(
       Iterator<UnsafeRow> rows, RowLayout layout, Map<Integer, Long> maxBytes) {
     return new Packer(rows, layout, maxBytes);
   }
 
-  public BlockSummary summary() {
+  BlockSummary summary() {
     return summary;
   }
 
-  public synchronized Cursor rows(RowLayout layout) {
-    return new Cursor(
-        requireNonNull(bytes, "The page has already been written"), new UnsafeRow(layout.width()));
+  synchronized byte[] bytes() {
+    return requireNonNull(bytes, "The block has already been written");
   }
 
-  public synchronized boolean isPooled() {
-    return bytes != null && bytes.length == BlockPool.BYTES;
+  int used() {
+    return used;
   }
 
-  /** A task that comes to it after this fails, and the job recovers as from any lost page. */
-  public synchronized void release() {
+  /** A task that reads it after this fails, and the job recovers as from any lost block. */
+  synchronized void release() {
     Optional.ofNullable(bytes).ifPresent(BlockPool::give);
     bytes = null;
   }
 
-  /** Moves one row over the page's bytes. */
-  public final class Cursor {
-    private final byte[] bytes;
-    private final UnsafeRow row;
-    private int position;
-    private int order;
-
-    private Cursor(byte[] bytes, UnsafeRow row) {
-      this.bytes = bytes;
-      this.row = row;
-    }
-
-    public boolean advance() {
-      if (position == used) {
-        return false;
-      }
-      long address = (long) Platform.BYTE_ARRAY_OFFSET + position;
-      row.pointTo(bytes, address + Long.BYTES, Platform.getInt(bytes, address));
-      position += Long.BYTES + row.getSizeInBytes();
-      return true;
-    }
-
-    public UnsafeRow row() {
-      return row;
-    }
-
-    /** Why the row is rejected; null if it is enriched. Ask once for each row. */
-    public @Nullable Reason reason(RowLayout layout, DedupResult repeats) {
-      return !row.isNullAt(layout.malformed())
-          ? Reason.MALFORMED
-          : !row.isNullAt(layout.unmatched()) ? Reason.UNMATCHED : repeats.of(order++);
-    }
+  /** Points the row at the one that starts at that position, and returns the next one's. */
+  static int point(UnsafeRow row, byte[] bytes, int position) {
+    long address = (long) Platform.BYTE_ARRAY_OFFSET + position;
+    row.pointTo(bytes, address + Long.BYTES, Platform.getInt(bytes, address));
+    return position + Long.BYTES + row.getSizeInBytes();
   }
 
   private static final class Packer extends AbstractIterator<RowBlock> {

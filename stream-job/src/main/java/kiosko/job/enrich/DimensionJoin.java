@@ -53,7 +53,7 @@ public final class DimensionJoin {
         dimension.rows().stream().map(row -> RowFactory.create(row.toArray())).toList(), columns());
   }
 
-  /** Equalities, which keep it a hash join, and then the period if the dimension has history. */
+  /** Equalities on the keys, which keep it a hash join, and the validity period if there is one. */
   public Column condition() {
     return IntStream.range(0, dimension.keys().size())
         .mapToObj(i -> orderKey(i).equalTo(dimensionKey(i)))

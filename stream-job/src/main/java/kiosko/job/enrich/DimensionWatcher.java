@@ -15,52 +15,55 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import kiosko.core.time.Time;
 import kiosko.schemas.pipeline.PipelineFile;
 
-/** Notices when a pipeline's dimension files have changed and come to rest. */
+/** Notices when a pipeline's dimension files have changed, and have then stopped changing. */
 public final class DimensionWatcher {
-  private static final Duration REST = Duration.ofSeconds(1);
+  private static final Duration QUIET_PERIOD = Duration.ofSeconds(1);
   private static final Duration MAX_BACKOFF = Duration.ofMinutes(1);
 
   private final List<Path> paths;
-  private String taken;
+  private final Time time;
+  private String lastLoaded;
   private String lastSeen;
   private long notBeforeNanos;
-  private Duration backoff = REST;
+  private Duration backoff = QUIET_PERIOD;
 
-  /** Make it before the files are read, so that no change is missed. */
-  public DimensionWatcher(PipelineFile file) {
+  /** Create it before the files are read, so that no change is missed. */
+  public DimensionWatcher(PipelineFile file, Time time) {
+    this.time = time;
     this.paths = file.pipeline().dimensions().stream().map(file::resolve).toList();
-    this.taken = stamp();
-    this.lastSeen = taken;
+    this.lastLoaded = stamp();
+    this.lastSeen = lastLoaded;
   }
 
   /**
    * Loads the files if they have changed. A result is dropped if they changed again meanwhile. If
-   * {@code load} throws, the change stays pending: a read can fail for a passing reason.
+   * {@code load} throws, the change stays pending: a read can fail temporarily.
    */
   public <T> Optional<T> loadIfChanged(Supplier<T> load) {
     String now = stamp();
     if (!now.equals(lastSeen)) {
       lastSeen = now;
-      notBeforeNanos = System.nanoTime() + REST.toNanos();
-      backoff = REST;
+      notBeforeNanos = time.nanos() + QUIET_PERIOD.toNanos();
+      backoff = QUIET_PERIOD;
     }
-    if (now.equals(taken) || System.nanoTime() - notBeforeNanos < 0) {
+    if (now.equals(lastLoaded) || time.nanos() - notBeforeNanos < 0) {
       return Optional.empty();
     }
     T loaded;
     try {
       loaded = load.get();
     } catch (RuntimeException e) {
-      notBeforeNanos = System.nanoTime() + backoff.toNanos();
+      notBeforeNanos = time.nanos() + backoff.toNanos();
       backoff = Comparators.min(backoff.multipliedBy(2), MAX_BACKOFF);
       throw e;
     }
     if (!stamp().equals(now)) {
       return Optional.empty();
     }
-    taken = now;
+    lastLoaded = now;
     return Optional.of(loaded);
   }
 

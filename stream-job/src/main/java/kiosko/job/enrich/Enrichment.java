@@ -23,7 +23,10 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.DataTypes;
 import org.jspecify.annotations.Nullable;
 
-/** From Kafka records to {@link RowLayout}: decode, join each dimension by broadcast, derive. */
+/**
+ * Turns Kafka records into rows of {@link RowLayout}: decode, join each dimension by broadcast,
+ * derive.
+ */
 public final class Enrichment {
   private static final String ORDER = "decoded order";
   private static final String KEY = "record key";
@@ -32,9 +35,7 @@ public final class Enrichment {
 
   private Enrichment() {}
 
-  /**
-   * {@code records} has the columns of Spark's Kafka source. No record is dropped, and none moves.
-   */
+  /** {@code records} has the columns of Spark's Kafka source. No record is dropped or shuffled. */
   public static Dataset<Row> of(
       Dataset<Row> records, DimensionSnapshot snapshot, @Nullable SchemaRegistry registry) {
     Pipeline pipeline = snapshot.pipeline();
@@ -47,7 +48,7 @@ public final class Enrichment {
           rows.join(broadcast(join.rows(records.sparkSession())), join.condition(), "left_outer");
       unmatched = coalesce(unmatched, join.mismatch());
     }
-    return candidates(
+    return inRowLayout(
         DerivedColumns.add(rows, pipeline.derived(), snapshot.derived()), unmatched, snapshot);
   }
 
@@ -75,7 +76,7 @@ public final class Enrichment {
             col(SENT_AT));
   }
 
-  private static Dataset<Row> candidates(
+  private static Dataset<Row> inRowLayout(
       Dataset<Row> rows, Column unmatched, DimensionSnapshot snapshot) {
     // An unmatched order lacks its dimension's columns, so what fails on it may yet succeed.
     Column underivable =

@@ -2,6 +2,7 @@ package kiosko.job.enrich;
 
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
+import static kiosko.core.failure.Setting.OUT;
 import static kiosko.core.text.Text.format;
 
 import java.util.LinkedHashMap;
@@ -28,13 +29,16 @@ public final class PipelineChange {
               String is = now.get(subject);
               if (!was.equals(is)) {
                 throw new RefusedException(
-                    "Cannot use this pipeline on %s: %s was %s and would be %s, which changes the meaning of stored rows. Undo that, or give it a new --out.",
-                    out, subject, was, requireNonNullElse(is, "gone"));
+                    "Cannot use this pipeline on %s: %s was %s and would be %s, which changes the meaning of stored rows. Undo that, or give it a new %s.",
+                    out, subject, was, requireNonNullElse(is, "gone"), OUT);
               }
             });
   }
 
-  /** Right if the topic has changed, but no repair if the pipeline was wrong. */
+  /**
+   * The fields that are now read another way. That is allowed, since the topic may have changed,
+   * but it does not correct stored rows.
+   */
   public static List<String> fieldsReadOtherwise(
       DimensionSnapshot stored, DimensionSnapshot wanted) {
     Function<Field, List<Object>> reading =
@@ -54,7 +58,7 @@ public final class PipelineChange {
   private static Map<String, String> meanings(DimensionSnapshot snapshot) {
     Pipeline pipeline = snapshot.pipeline();
     Map<String, String> meanings = new LinkedHashMap<>();
-    // With a space, since a column may be called id or timezone.
+    // These keys contain a space, so that they cannot clash with a column called id or timezone.
     meanings.put("the id", pipeline.id().stream().sorted().toList().toString());
     meanings.put("the timezone", pipeline.timezone().normalized().getId());
     pipeline

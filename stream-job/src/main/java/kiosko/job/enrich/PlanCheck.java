@@ -1,6 +1,7 @@
 package kiosko.job.enrich;
 
 import static java.util.stream.Collectors.joining;
+import static kiosko.core.failure.Setting.CONF;
 import static kiosko.core.text.Text.counted;
 import static kiosko.core.text.Text.format;
 
@@ -37,8 +38,8 @@ public final class PlanCheck {
     List<String> violations = violations(plan, dimensions);
     if (!violations.isEmpty()) {
       throw new RefusedException(
-          "Spark's plan is not one broadcast join for each dimension: %s. Nothing was written; check --conf.",
-          violations.stream().distinct().collect(joining("; ")));
+          "Spark's plan is not one broadcast join for each dimension: %s. Nothing was written; check %s.",
+          violations.stream().distinct().collect(joining("; ")), CONF);
     }
   }
 }

@@ -50,10 +50,7 @@ public record RowLayout(int enrichedColumns, int contentHashes) implements Seria
     return enrichedColumns + 3;
   }
 
-  /**
-   * The record's Kafka timestamp in microseconds; null where it is taken again from {@code
-   * rejected}.
-   */
+  /** The record's Kafka timestamp in microseconds; null for a retried record. */
   public int sentAt() {
     return enrichedColumns + 4;
   }

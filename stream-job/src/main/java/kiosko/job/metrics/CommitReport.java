@@ -6,9 +6,9 @@ import kiosko.schemas.outcome.Counts;
 import kiosko.tables.commit.CommitRecord;
 
 /**
- * A step that has been committed.
+ * A commit that has landed.
  *
- * @param counts what became of this step's records
+ * @param counts what became of this commit's records
  * @param retry whether they came from {@code rejected}, not from the topic
  * @param sent when those from the topic were sent
  */

@@ -1,81 +1,116 @@
 package kiosko.job.metrics;
 
+import static java.util.Objects.requireNonNull;
+import static kiosko.core.failure.Setting.BOOTSTRAP_SERVER;
+import static kiosko.core.failure.Setting.OUT;
 import static kiosko.core.text.Text.format;
 
 import com.google.common.base.Stopwatch;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import kiosko.core.failure.RunFailedException;
 import kiosko.core.kafka.OpenTransaction;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.kafka.TopicState;
-import kiosko.core.time.Background;
-import kiosko.core.time.StopSignal;
-import kiosko.job.JobSettings;
+import kiosko.core.time.Time;
 import kiosko.tables.commit.PinnedTables;
 import kiosko.tables.storage.JobWait;
+import kiosko.tables.storage.OutFolder;
+import kiosko.tables.storage.WriterLock;
+import org.apache.commons.lang3.event.EventListenerSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Polls the topic and reports the job's condition. It has a thread of its own, so that lag and
- * health stay true while the job's threads are busy or stuck.
+ * health stay true while the job's thread is busy or stuck.
  */
 public final class JobMonitor implements AutoCloseable {
   private static final Duration POLL = Duration.ofMillis(500);
   private static final Duration TRANSACTION_POLL = Duration.ofSeconds(2);
 
-  private final JobSettings settings;
   private final TopicAdmin admin;
+  private final String topicName;
+  private final OutFolder out;
+  private final Time time;
   private final ProgressTracker tracker;
+  private final WaitPublisher publisher;
   private final JobObserver observer;
-  private final StopSignal closed = new StopSignal();
   private final Object polling = new Object();
   private final OverdueTransactions overdue = new OverdueTransactions();
-  private final Stopwatch sinceTransactionPoll = Stopwatch.createStarted();
-
-  private volatile @Nullable Background<?> poller;
+  private final Stopwatch sinceTransactionPoll;
+  private volatile Time.@Nullable Repeating polls;
   private volatile @Nullable TopicState latest;
   private @Nullable TopicState atTransactionPoll;
   private volatile boolean topicHasExisted;
   private @Nullable JobCondition reported;
   private @Nullable JobWait announced;
+  private boolean closed;
 
-  /** {@code observer} must include {@code tracker}. */
   public JobMonitor(
-      JobSettings settings, TopicAdmin admin, ProgressTracker tracker, JobObserver observer) {
-    this.settings = settings;
+      TopicAdmin admin,
+      String topic,
+      OutFolder out,
+      WriterLock lock,
+      List<JobObserver> observers,
+      Time time) {
     this.admin = admin;
-    this.tracker = tracker;
-    this.observer = observer;
+    this.topicName = topic;
+    this.out = out;
+    this.time = time;
+    this.tracker = new ProgressTracker(time::millis);
+    this.publisher = new WaitPublisher(out, lock, time);
+    this.sinceTransactionPoll = time.stopwatch();
+    EventListenerSupport<JobObserver> all =
+        new EventListenerSupport<>(JobObserver.class, JobObserver.class.getClassLoader());
+    Stream.concat(Stream.of(tracker, publisher), observers.stream()).forEach(all::addListener);
+    this.observer = all.fire();
     report();
   }
 
-  /**
-   * Returns whether the topic has ever existed. Throws if Kafka does not answer, which at the start
-   * is more likely a mistake than an outage.
-   */
-  public boolean start() {
-    topicHasExisted =
-        admin.find(settings.topic()).isPresent()
-            || PinnedTables.lastRecord(settings.out()).isPresent();
-    poller = new Background<>("job-monitor", this::pollUntilClosed);
-    return topicHasExisted;
+  public TopicAdmin admin() {
+    return admin;
+  }
+
+  public ProgressTracker tracker() {
+    return tracker;
+  }
+
+  /** Passes each event to all observers. */
+  public JobObserver observer() {
+    return observer;
   }
 
   /**
-   * The topic at the last poll that found it. Throws what has ended the polling, if anything has.
+   * Throws if Kafka does not answer, which at the start is more likely a mistake than an outage.
    */
-  public Optional<TopicState> latest() {
-    Optional.ofNullable(poller).filter(Background::isDone).ifPresent(Background::rethrow);
-    return Optional.ofNullable(latest);
+  public void start() {
+    topicHasExisted = admin.find(topicName).isPresent() || PinnedTables.lastRecord(out).isPresent();
+    synchronized (this) {
+      if (!closed) {
+        polls = time.repeat("job-monitor", POLL, () -> poll().ifPresent(this::pollTransactions));
+      }
+    }
+  }
+
+  /** The topic as a poll last found it. Throws what has ended the polling, if anything has. */
+  public TopicState latest() {
+    Optional.ofNullable(polls).ifPresent(Time.Repeating::rethrow);
+    return requireNonNull(latest);
+  }
+
+  /** The job has turned to something other than reading the topic. */
+  public void begin(JobPhase phase, String description) {
+    tracker.begin(phase, description);
+    report();
   }
 
   /** Asks Kafka now. Empty if it lacks the topic, or does not answer. */
   public Optional<TopicState> poll() {
     synchronized (polling) {
       try {
-        Optional<TopicState> topic = admin.find(settings.topic());
+        Optional<TopicState> topic = admin.find(topicName);
         topic.ifPresentOrElse(this::found, this::missing);
         return topic;
       } catch (RunFailedException e) {
@@ -84,7 +119,7 @@ public final class JobMonitor implements AutoCloseable {
         }
         tracker.topicUnavailable(
             JobPhase.WAITING_FOR_KAFKA,
-            format("Waiting for Kafka at %s, which does not answer.", settings.kafka()));
+            format("Waiting for Kafka at %s, which does not answer.", admin.connection()));
         return Optional.empty();
       } finally {
         report();
@@ -95,7 +130,7 @@ public final class JobMonitor implements AutoCloseable {
   /** Tells the observer of the job's condition, if that has changed. */
   public synchronized void report() {
     JobCondition now = tracker.condition();
-    if (closed.isRaised()) {
+    if (closed) {
       return;
     }
     if (!now.equals(reported)) {
@@ -107,8 +142,12 @@ public final class JobMonitor implements AutoCloseable {
 
   /** A poll that is waiting for Kafka is left to end by itself. */
   @Override
-  public synchronized void close() {
-    closed.raise();
+  public void close() {
+    synchronized (this) {
+      closed = true;
+      Optional.ofNullable(polls).ifPresent(Time.Repeating::close);
+    }
+    publisher.close();
   }
 
   private void announce(JobCondition now) {
@@ -122,18 +161,11 @@ public final class JobMonitor implements AutoCloseable {
     }
     boolean routine =
         (now.phase() == JobPhase.STARTING || now.phase() == JobPhase.RECOVERING)
-            && !now.hasLasted(ProgressTracker.SLOW, System.currentTimeMillis());
+            && !now.hasLasted(ProgressTracker.SLOW, time.millis());
     if (!routine && (announced == null || !announced.continues(wait))) {
       announced = wait;
       observer.notice(wait.toString());
     }
-  }
-
-  private boolean pollUntilClosed() {
-    for (closed.pause(POLL); !closed.isRaised(); closed.pause(POLL)) {
-      poll().ifPresent(this::pollTransactions);
-    }
-    return true;
   }
 
   private void found(TopicState topic) {
@@ -147,12 +179,12 @@ public final class JobMonitor implements AutoCloseable {
       tracker.topicUnavailable(
           JobPhase.TOPIC_MISSING,
           format(
-              "Kafka at %s no longer has topic %s. Check --bootstrap-server and the topic's name; if it was deleted, a new one needs a new --out.",
-              settings.kafka(), settings.topic()));
+              "Kafka at %s no longer has topic %s. Check %s and the topic's name; if it was deleted, a new one needs a new %s.",
+              admin.connection(), topicName, BOOTSTRAP_SERVER, OUT));
     } else {
       tracker.topicUnavailable(
           JobPhase.WAITING_FOR_TOPIC,
-          format("Waiting for topic %s, which does not exist yet.", settings.topic()));
+          format("Waiting for topic %s, which does not exist yet.", topicName));
     }
   }
 
@@ -165,6 +197,6 @@ public final class JobMonitor implements AutoCloseable {
     List<OpenTransaction> open =
         atTransactionPoll == null ? List.of() : admin.openTransactions(atTransactionPoll, topic);
     atTransactionPoll = topic;
-    tracker.transactionsOverdue(overdue.among(open, System.currentTimeMillis()));
+    tracker.transactionsOverdue(overdue.among(open, time.millis()));
   }
 }

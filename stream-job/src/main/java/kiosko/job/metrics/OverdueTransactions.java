@@ -11,8 +11,8 @@ import kiosko.core.kafka.OffsetRange;
 import kiosko.core.kafka.OpenTransaction;
 
 /**
- * Tells the transactions that are worth an alarm from those of a producer at work. It goes by this
- * process's clock alone, so a broker's need not agree with it.
+ * Picks out the open transactions that deserve an alarm: those that are silent, or very old. It
+ * uses only this process's clock, so the broker's need not agree.
  */
 final class OverdueTransactions {
   private static final Duration MAX_SILENCE = Duration.ofSeconds(10);
@@ -23,7 +23,7 @@ final class OverdueTransactions {
 
   private Map<Start, Seen> seen = Map.of();
 
-  /** Takes all that are open now. Each that it returns has a start time. */
+  /** {@code open} must be all open transactions. Each one returned has a start time. */
   List<OpenTransaction> among(List<OpenTransaction> open, long nowMillis) {
     Map<Start, Seen> stillOpen = new HashMap<>();
     List<OpenTransaction> overdue = new ArrayList<>();

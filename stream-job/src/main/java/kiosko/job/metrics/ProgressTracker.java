@@ -9,8 +9,10 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.LongSupplier;
+import kiosko.core.kafka.OffsetRange;
 import kiosko.core.kafka.Offsets;
 import kiosko.core.kafka.OpenTransaction;
+import kiosko.core.kafka.RangeList;
 import kiosko.core.kafka.TopicState;
 import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.snapshot.DimensionSnapshot;
@@ -21,16 +23,16 @@ import org.jspecify.annotations.Nullable;
  *
  * <ol>
  *   <li>Kafka does not answer, or lacks the topic.
- *   <li>An outage has failed a step, and no new offset has been committed since.
+ *   <li>An outage has failed an attempt, and no new offset has been committed since.
  *   <li>The job is starting or recovering.
  *   <li>Stalled: there are offsets to read, and none was committed for five minutes.
  *   <li>It has read up to a transaction that is overdue.
- *   <li>Running, but on the same work for 30 s, which it then names.
+ *   <li>Running, but on the same work for 30 s. The condition then names that work.
  *   <li>Running.
  * </ol>
  *
- * <p>Only new offsets count as progress. A recovery, a merge or a change of dimensions commits too,
- * but brings the job no nearer to the end of the topic.
+ * <p>Only new offsets count as progress. A recovery, a compaction or a change of dimensions commits
+ * too, but brings the job no nearer to the end of the topic.
  */
 public final class ProgressTracker implements JobObserver {
   static final Duration SLOW = Duration.ofSeconds(30);
@@ -59,22 +61,28 @@ public final class ProgressTracker implements JobObserver {
             epochMillis.getAsLong());
   }
 
-  /** The job has turned to something other than reading the topic. */
-  public synchronized void begin(JobPhase phase, String description) {
+  synchronized void begin(JobPhase phase, String description) {
     work = JobCondition.of(phase, description, epochMillis.getAsLong());
     streaming = false;
   }
 
-  /** A query runs, and this is what it does now. */
-  public synchronized void streaming(String description) {
+  public void awaitingBatch() {
+    streaming("Waiting for Spark to start a batch.");
+  }
+
+  public void workingOn(List<OffsetRange> batch) {
+    streaming("Working on the batch of " + RangeList.summarize(batch) + ".");
+  }
+
+  synchronized void streaming(String description) {
     long since = streaming ? streamingSinceMillis : epochMillis.getAsLong();
     begin(JobPhase.RUNNING, description);
     streaming = true;
     streamingSinceMillis = since;
   }
 
-  /** It is shown through all further attempts, until one succeeds. */
-  public synchronized void stepFailed(JobPhase phase, String reason) {
+  /** The outage is shown through all further attempts, until one succeeds. */
+  public synchronized void attemptFailed(JobPhase phase, String reason) {
     outage = continuing(outage, phase, reason);
     streaming = false;
   }
@@ -107,8 +115,8 @@ public final class ProgressTracker implements JobObserver {
   }
 
   @Override
-  public void committed(CommitReport step) {
-    covered(step.record().state().consumed().end());
+  public void committed(CommitReport commit) {
+    covered(commit.record().state().consumed().end());
   }
 
   synchronized void covered(Offsets end) {
@@ -121,7 +129,9 @@ public final class ProgressTracker implements JobObserver {
     updateBehind();
   }
 
-  /** Rises with new offsets, and while the job has long been running with nothing to read. */
+  /**
+   * Rises when new offsets are committed, and while the job has been healthy and idle for a while.
+   */
   public synchronized long progressCount() {
     return progressCount;
   }

@@ -4,8 +4,7 @@ import com.google.common.base.Stopwatch;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
-import kiosko.core.time.Background;
-import kiosko.core.time.StopSignal;
+import kiosko.core.time.Time;
 import kiosko.tables.storage.JobWait;
 import kiosko.tables.storage.OutFolder;
 import kiosko.tables.storage.WriterLock;
@@ -13,31 +12,31 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps the job's {@link JobWait} under {@code --out}, for {@code status} in another process. It
- * writes only when that has changed, and the job never waits for it.
+ * Keeps the job's {@link JobWait} in the output folder, for {@code status} in another process. It
+ * writes only when that has changed, and on a thread of its own.
  */
-public final class WaitPublisher implements JobObserver, AutoCloseable {
+final class WaitPublisher implements JobObserver, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(WaitPublisher.class);
   private static final Duration POLL = Duration.ofMillis(500);
   private static final Duration RETRY = Duration.ofSeconds(5);
-
   // The figures in a reason may change at every poll.
   private static final Duration REFRESH = Duration.ofMinutes(1);
 
   private final OutFolder out;
   private final WriterLock lock;
-  private final StopSignal closed = new StopSignal();
-  private final Stopwatch sinceWrite = Stopwatch.createStarted();
-  private final Background<?> writer;
+  private final Stopwatch sinceAttempt;
+  private final Time.Repeating polls;
   private volatile Optional<JobWait> wanted = Optional.empty();
   private Optional<JobWait> stored = Optional.empty();
   // Not at first, since a job that was killed leaves its file behind.
   private boolean storedIsKnown;
+  private boolean failing;
 
-  public WaitPublisher(OutFolder out, WriterLock lock) {
+  WaitPublisher(OutFolder out, WriterLock lock, Time time) {
     this.out = out;
     this.lock = lock;
-    this.writer = new Background<>("wait-publisher", this::publishUntilClosed);
+    this.sinceAttempt = time.stopwatch();
+    this.polls = time.repeat("wait-publisher", POLL, this::publish);
   }
 
   @Override
@@ -47,23 +46,16 @@ public final class WaitPublisher implements JobObserver, AutoCloseable {
 
   @Override
   public void close() {
-    closed.raise();
-    writer.await();
+    polls.close();
+    wanted = Optional.empty();
+    publish();
   }
 
-  private boolean publishUntilClosed() {
-    boolean works = true;
-    for (closed.pause(POLL); !closed.isRaised(); closed.pause(works ? POLL : RETRY)) {
-      works = publish(wanted);
+  private synchronized void publish() {
+    Optional<JobWait> wait = wanted;
+    if (failing ? sinceAttempt.elapsed().compareTo(RETRY) < 0 : storedIsKnown && isUpToDate(wait)) {
+      return;
     }
-    return works && publish(Optional.empty());
-  }
-
-  private boolean publish(Optional<JobWait> wait) {
-    if (storedIsKnown && (wait.equals(stored) || canWaitForRefresh(wait))) {
-      return true;
-    }
-    storedIsKnown = false;
     try {
       lock.requireHeld();
       if (wait.isPresent()) {
@@ -71,19 +63,20 @@ public final class WaitPublisher implements JobObserver, AutoCloseable {
       } else {
         JobWait.delete(out);
       }
+      stored = wait;
+      storedIsKnown = true;
+      failing = false;
     } catch (IOException | RuntimeException e) {
       LOG.warn("What the job waits for was not stored, so status cannot show it: {}", e.toString());
-      return false;
+      failing = true;
     }
-    stored = wait;
-    storedIsKnown = true;
-    sinceWrite.reset().start();
-    return true;
+    sinceAttempt.reset().start();
   }
 
-  private boolean canWaitForRefresh(Optional<JobWait> wait) {
-    return wait.isPresent()
-        && stored.filter(wait.get()::continues).isPresent()
-        && sinceWrite.elapsed().compareTo(REFRESH) < 0;
+  private boolean isUpToDate(Optional<JobWait> wait) {
+    return wait.equals(stored)
+        || (wait.isPresent()
+            && stored.filter(wait.get()::continues).isPresent()
+            && sinceAttempt.elapsed().compareTo(REFRESH) < 0);
   }
 }

@@ -24,7 +24,7 @@ public final class BatchSize {
 
   private final long maxOffsets;
   private final long maxBytes;
-  private volatile long offsets;
+  private long offsets;
 
   BatchSize(long maxOffsets, long maxBytes) {
     this.maxOffsets = maxOffsets;
@@ -32,7 +32,11 @@ public final class BatchSize {
     this.offsets = maxOffsets;
   }
 
-  public static BatchSize of(SparkSession spark, long maxOffsets) {
+  public BatchSize(SparkSession spark, long maxOffsets) {
+    this(maxOffsets, maxBytes(spark));
+  }
+
+  private static long maxBytes(SparkSession spark) {
     SparkContext context = spark.sparkContext();
     long heap =
         context.isLocal()
@@ -40,16 +44,17 @@ public final class BatchSize {
             : context.getConf().getSizeAsMb("spark.executor.memory", "1g") << 20;
     // The driver is listed among the executors.
     int executors = Math.max(1, context.statusTracker().getExecutorInfos().length - 1);
-    return new BatchSize(
-        maxOffsets, executors * Math.min(MAX_BYTES_PER_EXECUTOR, heap / HEAP_DIVISOR));
+    return executors * Math.min(MAX_BYTES_PER_EXECUTOR, heap / HEAP_DIVISOR);
   }
 
-  long offsets() {
+  public long offsets() {
     return offsets;
   }
 
-  /** An even share, or more for a partition that has more than that of the offsets. */
-  Map<Integer, Long> maxBytesByPartition(List<OffsetRange> batch) {
+  /**
+   * Each partition gets an even share of the bytes, or its share of the offsets if that is more.
+   */
+  public Map<Integer, Long> maxBytesByPartition(List<OffsetRange> batch) {
     double all = size(batch);
     return batch.stream()
         .collect(
@@ -60,7 +65,7 @@ public final class BatchSize {
   }
 
   /** Learns from a batch. True if Spark's query must start again, with {@link #offsets}. */
-  boolean adjust(List<OffsetRange> batch, long offsetsRead, Map<Integer, Long> bytesRead) {
+  public boolean adjust(List<OffsetRange> batch, long offsetsRead, Map<Integer, Long> bytesRead) {
     if (offsetsRead < size(batch)) {
       offsets = Math.max(1, (long) (MARGIN * (double) offsetsRead));
       return true;

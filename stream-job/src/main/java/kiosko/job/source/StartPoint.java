@@ -1,5 +1,7 @@
 package kiosko.job.source;
 
+import static kiosko.core.failure.Setting.START;
+
 import java.time.Instant;
 import java.time.ZoneId;
 import kiosko.core.failure.RefusedException;
@@ -29,7 +31,8 @@ public record StartPoint(String label) {
     } catch (BadValueException e) {
       throw new RefusedException(
           e,
-          "--start takes earliest, latest, or a time such as 2026-01-31T08:00:00Z, not %s.",
+          "%s takes earliest, latest, or a time such as 2026-01-31T08:00:00Z, not %s.",
+          START,
           text);
     }
   }

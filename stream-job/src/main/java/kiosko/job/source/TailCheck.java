@@ -1,5 +1,6 @@
 package kiosko.job.source;
 
+import static kiosko.core.failure.Setting.OUT;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.get;
 import static org.apache.spark.sql.functions.lit;
@@ -12,14 +13,16 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
+import kiosko.core.kafka.KafkaConnection;
 import kiosko.core.kafka.OffsetRange;
 import kiosko.core.kafka.RangeReader;
 import kiosko.core.kafka.TopicState;
-import kiosko.job.JobSettings;
 import kiosko.job.source.decode.RecordDecoder;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.value.Field;
@@ -29,6 +32,7 @@ import kiosko.spark.row.SparkTypes;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.CommittedState;
 import kiosko.tables.commit.DuplicateWindow.Generation;
+import kiosko.tables.commit.TableCommitter;
 import kiosko.tables.snapshot.DimensionSnapshot;
 import kiosko.tables.snapshot.SnapshotStore;
 import kiosko.tables.storage.OutFolder;
@@ -40,8 +44,9 @@ import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Shows that the topic still holds the last records that the job read. Its id and its length do
- * not: a broker may have no topic ids, or may have lost its last records and been sent others.
+ * Checks that the topic still holds the last records that the job read. Its id and its length
+ * cannot show that: a broker may have no topic ids, or may have lost its last records and been sent
+ * others.
  */
 final class TailCheck {
   private static final int OFFSETS_PER_PARTITION = 8;
@@ -54,16 +59,19 @@ final class TailCheck {
   private final OutFolder out;
   private final TopicState topic;
   private final CommittedState state;
-  private final JobSettings settings;
+  private final Function<Pipeline, Optional<RecordDecoder>> newDecoder;
   private final List<OffsetRange> tails;
   private final Map<Position, Predicate<byte @Nullable []>> expected = new HashMap<>();
   private final Map<Integer, Pipeline> pipelines = new HashMap<>();
 
-  TailCheck(JobSettings settings, TopicState topic, CommittedState state) {
-    this.settings = settings;
-    this.out = settings.out();
+  TailCheck(
+      TableCommitter tables,
+      TopicState topic,
+      Function<Pipeline, Optional<RecordDecoder>> newDecoder) {
+    this.out = tables.out();
     this.topic = topic;
-    this.state = state;
+    this.state = tables.state();
+    this.newDecoder = newDecoder;
     this.tails =
         state.consumed().start().max(topic.earliest()).rangesTo(state.consumed().end()).stream()
             .map(
@@ -75,7 +83,11 @@ final class TailCheck {
             .toList();
   }
 
-  void require(DimensionSnapshot snapshot, Dataset<Row> enriched, Dataset<Row> rejected) {
+  void require(
+      KafkaConnection kafka,
+      DimensionSnapshot snapshot,
+      Dataset<Row> enriched,
+      Dataset<Row> rejected) {
     if (tails.isEmpty()) {
       return;
     }
@@ -85,7 +97,7 @@ final class TailCheck {
     if (state.counts().rejected() > 0) {
       expectValues(rejected);
     }
-    try (RangeReader reader = RangeReader.committed(settings.kafka(), topic.name())) {
+    try (RangeReader reader = RangeReader.committed(kafka, topic.name())) {
       for (OffsetRange tail : tails) {
         // An open transaction would block the read. It began after all that the job has read.
         long until = Math.min(tail.until(), topic.stable().at(tail.partition()));
@@ -100,8 +112,8 @@ final class TailCheck {
   private void requireExpected(Position position, byte @Nullable [] value) {
     if (!expected.getOrDefault(position, any -> true).test(value)) {
       throw new RefusedException(
-          "Topic %s has another record at partition %d, offset %d than %s was filled from: it was deleted and recreated, or Kafka lost records and has been sent others since. Restore the topic, or give it a new --out.",
-          topic.name(), position.partition(), position.offset(), out);
+          "Topic %s has another record at partition %d, offset %d than %s was filled from: it was deleted and recreated, or Kafka lost records and has been sent others since. Restore the topic, or give it a new %s.",
+          topic.name(), position.partition(), position.offset(), out, OUT);
     }
   }
 
@@ -128,7 +140,7 @@ final class TailCheck {
         Stream.concat(
             Stream.of(SparkTypes.columns(Field.names(id))),
             Stream.of(col(Columns.DIMENSIONS_VERSION)));
-    Map<Integer, RecordDecoder> decoders = new HashMap<>();
+    Map<Integer, Optional<RecordDecoder>> decoders = new HashMap<>();
     for (UnsafeRow row : lastRows(enriched, columns)) {
       int version = row.getInt(CONTENT + id.size());
       // An earlier release may have read the id by a rule since corrected.
@@ -138,15 +150,13 @@ final class TailCheck {
       Pipeline pipeline =
           pipelines.computeIfAbsent(
               version, key -> new SnapshotStore(out).readWithoutRows(key).pipeline());
-      // A registry that the user has moved away from may be gone for good.
-      if (pipeline.registry() != null
-          && !Objects.equals(pipeline.registry(), settings.pipeline().pipeline().registry())) {
-        continue;
-      }
-      RecordDecoder decoder =
-          decoders.computeIfAbsent(
-              version, key -> new RecordDecoder(pipeline, settings.registry()));
-      expected.put(positionOf(row), value -> mayBeSame(row, decoder.decode(value), pipeline, id));
+      decoders
+          .computeIfAbsent(version, key -> newDecoder.apply(pipeline))
+          .ifPresent(
+              decoder ->
+                  expected.put(
+                      positionOf(row),
+                      value -> mayBeSame(row, decoder.decode(value), pipeline, id)));
     }
   }
 

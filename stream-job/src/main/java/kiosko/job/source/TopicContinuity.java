@@ -1,10 +1,13 @@
 package kiosko.job.source;
 
+import java.net.URI;
 import java.util.Map;
 import java.util.Optional;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.kafka.TopicState;
-import kiosko.job.JobSettings;
+import kiosko.job.source.decode.RecordDecoder;
+import kiosko.schemas.pipeline.Pipeline;
+import kiosko.schemas.registry.SchemaRegistry;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.ConsumedOffsets;
 import kiosko.tables.commit.Table;
@@ -20,38 +23,52 @@ import org.jspecify.annotations.Nullable;
  */
 public final class TopicContinuity {
   private final SparkSession spark;
-  private final TopicAdmin cluster;
-  private final JobSettings settings;
-  private final TableCommitter committer;
+  private final TopicAdmin admin;
+  private final TableCommitter tables;
+  private final @Nullable SchemaRegistry registry;
+  private final @Nullable URI registryUrl;
   private @Nullable Map<Integer, Optional<Integer>> checkedEpochs;
 
   public TopicContinuity(
-      SparkSession spark, TopicAdmin cluster, JobSettings settings, TableCommitter committer) {
+      SparkSession spark,
+      TopicAdmin admin,
+      TableCommitter tables,
+      SourceSettings source,
+      Pipeline pipeline) {
     this.spark = spark;
-    this.cluster = cluster;
-    this.settings = settings;
-    this.committer = committer;
+    this.admin = admin;
+    this.tables = tables;
+    this.registry = source.registry(pipeline);
+    this.registryUrl = pipeline.registry();
   }
 
   /**
-   * Asked after a read, this shows that the read was of our topic. A log is cut short only when its
-   * leader changes or restarts, so only then are the last rows compared again.
+   * Called after a read, this shows that the read was of the right topic. A log is truncated only
+   * when its leader changes or restarts, so only then are the last rows compared again.
    */
   public void require(DimensionSnapshot snapshot) {
-    ConsumedOffsets consumed = committer.state().consumed();
-    TopicDescription described = cluster.describe(consumed.topic());
-    consumed.requireSameTopicId(described.topicId().toString(), settings.out());
-    Map<Integer, Optional<Integer>> epochs = cluster.leaderEpochs(described);
+    ConsumedOffsets consumed = tables.state().consumed();
+    TopicDescription described = admin.describe(consumed.topic());
+    consumed.requireSameTopicId(described.topicId().toString(), tables.out());
+    Map<Integer, Optional<Integer>> epochs = admin.leaderEpochs(described);
     if (epochs.equals(checkedEpochs)) {
       return;
     }
-    TopicState topic = cluster.require(consumed.topic());
-    consumed.requireSameTopic(topic, settings.out());
-    new TailCheck(settings, topic, committer.state())
+    TopicState topic = admin.require(consumed.topic());
+    consumed.requireSameTopic(topic, tables.out());
+    new TailCheck(tables, topic, this::decoderFor)
         .require(
+            admin.connection(),
             snapshot,
-            committer.files(Table.ENRICHED).read(spark, Columns.enriched(snapshot)),
-            committer.files(Table.REJECTED).read(spark, Columns.REJECTED));
+            tables.files(Table.ENRICHED).read(spark, Columns.enriched(snapshot)),
+            tables.files(Table.REJECTED).read(spark, Columns.REJECTED));
     checkedEpochs = epochs;
+  }
+
+  /** Empty if it needs a registry that the user has moved away from, which may be gone for good. */
+  private Optional<RecordDecoder> decoderFor(Pipeline earlier) {
+    return earlier.registry() == null || earlier.registry().equals(registryUrl)
+        ? Optional.of(new RecordDecoder(earlier, registry))
+        : Optional.empty();
   }
 }

@@ -68,12 +68,12 @@ class ProgressTrackerTest {
   void anOutageIsShownFromItsFirstFailureUntilOffsetsAreCommitted() {
     long since = now;
     for (int attempt = 0; attempt < 3; attempt++) {
-      tracker.stepFailed(JobPhase.WAITING_FOR_REGISTRY, "Away.");
+      tracker.attemptFailed(JobPhase.WAITING_FOR_REGISTRY, "Unavailable.");
       tracker.streaming("Working on a batch.");
       seeAfter(Duration.ofSeconds(1), 17);
     }
     assertThat(tracker.condition().waiting())
-        .contains(new JobWait("waiting for registry", "Away.", since));
+        .contains(new JobWait("waiting for registry", "Unavailable.", since));
 
     tracker.covered(at(17));
     assertThat(tracker.condition()).isEqualTo(JobCondition.ADVANCING);

@@ -1,6 +1,6 @@
 package kiosko.tables.commit;
 
-/** The moments of a step between which a crash leaves something different behind. */
+/** The stages of a commit. A crash after each leaves something different behind. */
 public enum CommitPoint {
   JUDGED,
   FILES_WRITTEN,

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import java.io.Serializable;
 import kiosko.schemas.outcome.Counts;
 
-/** All that the job needs, beside the rows, to go on. */
+/** Everything but the rows that the job needs in order to resume. */
 public record CommittedState(
     @JsonProperty("coverage") ConsumedOffsets consumed,
     int dimensionsVersion,

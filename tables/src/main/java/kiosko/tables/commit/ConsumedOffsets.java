@@ -1,5 +1,7 @@
 package kiosko.tables.commit;
 
+import static kiosko.core.failure.Setting.OUT;
+
 import java.io.Serializable;
 import java.util.List;
 import java.util.stream.Stream;
@@ -13,7 +15,7 @@ import kiosko.tables.storage.OutFolder;
  * The offsets that the tables account for: from {@code start} up to {@code end}, less those
  * skipped.
  *
- * @param startedAt what the first run was told, such as {@code earliest}
+ * @param startedAt where the first run was told to start, such as {@code earliest}
  */
 public record ConsumedOffsets(
     String topic,
@@ -36,7 +38,7 @@ public record ConsumedOffsets(
     return skipped.stream().mapToLong(OffsetRange::size).sum();
   }
 
-  /** With the topic's id, once its broker gives one. */
+  /** Adds the topic's id, if the broker had given none before. */
   public ConsumedOffsets identifiedBy(TopicState state) {
     return TopicState.isKnown(topicId)
         ? this
@@ -46,8 +48,8 @@ public record ConsumedOffsets(
   public void requireSameTopicId(String id, OutFolder out) {
     if (TopicState.differ(id, topicId)) {
       throw new RefusedException(
-          "Topic %s is not the one that %s was filled from: it was deleted and recreated, or this is another cluster. Give it a new --out.",
-          topic, out);
+          "Topic %s is not the one that %s was filled from: it was deleted and recreated, or this is another cluster. Give it a new %s.",
+          topic, out, OUT);
     }
   }
 
@@ -55,15 +57,15 @@ public record ConsumedOffsets(
   public void requireSameTopic(TopicState state, OutFolder out) {
     if (!state.name().equals(topic)) {
       throw new RefusedException(
-          "%s holds the orders of topic %s, not %s. Give each topic its own --out.",
-          out, topic, state.name());
+          "%s holds the orders of topic %s, not %s. Give each topic its own %s.",
+          out, topic, state.name(), OUT);
     }
     requireSameTopicId(state.id(), out);
     List<OffsetRange> vanished = state.end().rangesTo(end);
     if (!vanished.isEmpty()) {
       throw new RefusedException(
-          "Topic %s is shorter than what %s has read from it: Kafka has lost %s. Restore the topic, or give it a new --out.",
-          topic, out, vanished.get(0));
+          "Topic %s is shorter than what %s has read from it: Kafka has lost %s. Restore the topic, or give it a new %s.",
+          topic, out, vanished.get(0), OUT);
     }
   }
 }

@@ -9,8 +9,8 @@ import java.util.Map;
 import java.util.SortedMap;
 
 /**
- * The commits whose ids are remembered: enough of the latest to hold {@link #orders} orders. They
- * are forgotten a generation at a time. Being stored, the window is the same after a restart.
+ * The commits whose ids are remembered: enough of the latest to hold {@link #orders} orders. Ids
+ * are forgotten a generation at a time. The window is stored, so a restart does not change it.
  *
  * @param sizes each size that the window has had, oldest first
  * @param generations oldest first; new ids join the last
@@ -51,7 +51,7 @@ public record DuplicateWindow(List<Size> sizes, List<Generation> generations)
     return size().orders();
   }
 
-  /** The size under which that commit's orders were judged. */
+  /** The size under which that commit's orders were deduplicated. */
   public Size sizeAt(long sequence) {
     return sizes.stream()
         .filter(size -> size.firstSequence() <= sequence)
@@ -65,7 +65,7 @@ public record DuplicateWindow(List<Size> sizes, List<Generation> generations)
     }
     List<Size> all = new ArrayList<>(sizes);
     all.add(next);
-    // The record is in every commit, so the oldest two of a kind become the smaller of them.
+    // Every commit stores this list, so it is bounded: old neighbours merge, keeping the smaller.
     for (int i = 0; all.size() > MAX_SIZES && i + 2 < all.size(); i++) {
       Size older = all.get(i);
       if (older.chosen() == all.get(i + 1).chosen()) {

@@ -1,5 +1,6 @@
 package kiosko.tables.commit;
 
+import static kiosko.core.failure.Setting.OUT;
 import static kiosko.core.text.Text.counted;
 import static kiosko.core.text.Text.format;
 
@@ -31,9 +32,9 @@ public record PinnedTables(
     TableFiles enriched,
     TableFiles rejected,
     List<String> tampering) {
-  private static final String START_AGAIN = "or start again with an empty --out";
+  private static final String START_AGAIN = "or start again with an empty " + OUT;
 
-  /** The tables at their latest versions, beside what was pinned from them. */
+  /** The pinned tables, and the latest version of each. */
   record Opened(PinnedTables pinned, DeltaTable enriched, DeltaTable rejected) {}
 
   public static Optional<PinnedTables> find(OutFolder out) {
@@ -50,10 +51,10 @@ public record PinnedTables(
 
   public static RefusedException noTables(OutFolder out) {
     return new RefusedException(
-        "There are no tables in %s. Run kiosko enrich first, or check --out.", out);
+        "There are no tables in %s. Run kiosko enrich first, or check %s.", out, OUT);
   }
 
-  /** Only the commit record, which is quicker. */
+  /** Reads only the commit record, which is quicker than {@link #find}. */
   public static Optional<CommitRecord> lastRecord(OutFolder out) {
     return DeltaTable.open(out, out.enriched()).map(table -> recordOf(table, out));
   }
@@ -70,7 +71,7 @@ public record PinnedTables(
   }
 
   static Optional<Opened> open(OutFolder out) throws IOException {
-    // In the reverse of the order of writing, so that each is at least as new as the one before.
+    // In the reverse order of writing, so that each is at least as new as the one read before it.
     long highWater = HighWaterMark.read(out);
     Optional<DeltaTable> enriched = DeltaTable.open(out, out.enriched());
     Optional<DeltaTable> rejected = DeltaTable.open(out, out.rejected());
@@ -78,6 +79,10 @@ public record PinnedTables(
         && highWater < 0
         && rejected.filter(table -> table.version() > 0).isEmpty()) {
       return Optional.empty();
+    }
+    if (enriched.isEmpty() && DeltaTable.open(out, out.enriched()).isPresent()) {
+      // A job has created the tables, and committed, since enriched was looked for.
+      return open(out);
     }
     CommitRecord record = recordOf(enriched.orElseThrow(() -> deleted("enriched", out)), out);
     if (record.sequence() < highWater) {
@@ -103,14 +108,7 @@ public record PinnedTables(
 
   private static CommitRecord recordOf(DeltaTable enriched, OutFolder out) {
     return CommitRecord.parse(
-        enriched
-            .note()
-            .orElseThrow(
-                () ->
-                    new RefusedException(
-                        "%s holds a Delta table named enriched that Kiosko did not write. Choose another --out.",
-                        out)),
-        out);
+        enriched.note().orElseThrow(() -> notKioskos(Table.ENRICHED, out)), out);
   }
 
   private static TableFiles pin(
@@ -128,15 +126,15 @@ public record PinnedTables(
     }
     Optional<DeltaTable> named = latest.atVersion(namedVersion);
     DeltaTable.Writers writers = latest.writersAfter(namedVersion);
-    OptionalLong foreign = writers.firstExternal();
-    if (foreign.isPresent()
+    OptionalLong external = writers.firstExternal();
+    if (external.isPresent()
         && named
             .filter(table -> TableChange.between(latest.files(), table.files()).isEmpty())
             .isEmpty()) {
       tampering.add(
           format(
               "Another writer changed the rows of %s in its version %d. RESTORE the table to version %d, %s.",
-              name, foreign.getAsLong(), namedVersion, START_AGAIN));
+              name, external.getAsLong(), namedVersion, START_AGAIN));
       return TableFiles.of(latest);
     }
     // After another tool's OPTIMIZE and VACUUM, the same rows are only in the latest files.
@@ -148,6 +146,12 @@ public record PinnedTables(
               name, counted(files.rows(), "row"), rows, START_AGAIN));
     }
     return files;
+  }
+
+  static RefusedException notKioskos(Table table, OutFolder out) {
+    return new RefusedException(
+        "%s holds a Delta table named %s that Kiosko did not write. Choose another %s.",
+        out, table.label(), OUT);
   }
 
   private static RefusedException deleted(String table, OutFolder out) {

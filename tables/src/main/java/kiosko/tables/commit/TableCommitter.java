@@ -1,104 +1,95 @@
 package kiosko.tables.commit;
 
+import static java.util.Objects.requireNonNull;
+import static kiosko.tables.commit.Table.ENRICHED;
+import static kiosko.tables.commit.Table.REJECTED;
+
 import java.io.IOException;
-import java.util.List;
+import java.util.EnumMap;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
-import kiosko.core.failure.RefusedException;
 import kiosko.tables.delta.DataFile;
 import kiosko.tables.delta.DeltaTable;
 import kiosko.tables.delta.TableChange;
 import kiosko.tables.delta.TableFiles;
-import kiosko.tables.snapshot.DimensionSnapshot;
 import kiosko.tables.storage.OutFolder;
+import kiosko.tables.storage.TableStorage;
 import kiosko.tables.storage.WriterLock;
-import org.apache.hadoop.fs.FileStatus;
+import org.apache.spark.sql.types.StructType;
 
 /**
- * The writing side of the two tables: each record that the job has read is in exactly one of them.
+ * Commits to the two tables, so that each record that the job has read is in exactly one of them.
  *
- * <p>Delta has no transaction across tables, so {@code enriched} decides for both. A step writes
- * its files, commits to {@code rejected} if it needs to, and then commits to {@code enriched}, even
- * with no rows. That last commit carries the {@link CommitRecord}, which names the offsets read and
- * the version of {@code rejected} that goes with them. Until it lands, the step has not happened.
+ * <p>Delta has no transaction across tables, so {@code enriched} decides for both. The caller
+ * writes its data files. Then this commits to {@code rejected}, if that changes, and last to {@code
+ * enriched}, even with no rows. That last commit carries the {@link CommitRecord}, which names the
+ * offsets read and the matching version of {@code rejected}. Until it lands, nothing has happened.
  *
  * <p>So there is one way to recover, from a crash as from a failed write: read the last record, and
- * put {@code rejected} back to the version that it names. A ledger whose commit has failed must not
- * be used again.
+ * restore {@code rejected} to the version that it names. After a failed commit, this object must
+ * not be used again. It is for one thread.
  */
 public final class TableCommitter {
   private final OutFolder out;
   private final WriterLock lock;
-  private DeltaTable enriched;
-  private DeltaTable rejected;
-  private volatile CommitRecord record;
+  private final Map<Table, DeltaTable> tables = new EnumMap<>(Table.class);
+  private CommitRecord record;
 
   private TableCommitter(
-      OutFolder out,
-      WriterLock lock,
-      DeltaTable enriched,
-      DeltaTable rejected,
-      CommitRecord record) {
-    this.out = out;
+      WriterLock lock, DeltaTable enriched, DeltaTable rejected, CommitRecord record) {
+    this.out = enriched.out();
     this.lock = lock;
-    this.enriched = enriched;
-    this.rejected = rejected;
     this.record = record;
+    tables.putAll(Map.of(ENRICHED, enriched, REJECTED, rejected));
   }
 
   /** Empty if the folder holds no tables yet. */
   public static Optional<TableCommitter> recover(OutFolder out, WriterLock lock)
       throws IOException {
     lock.requireHeld();
-    Optional<PinnedTables.Opened> found = PinnedTables.open(out);
-    if (found.isEmpty()) {
+    PinnedTables.Opened found = PinnedTables.open(out).orElse(null);
+    if (found == null) {
       return Optional.empty();
     }
-    PinnedTables pinned = found.get().pinned();
-    if (!pinned.tampering().isEmpty()) {
-      throw new RefusedException("%s", pinned.tampering().get(0));
+    PinnedTables pinned = found.pinned();
+    CommitRecord last = pinned.record();
+    pinned.requireUntampered();
+    pinned.enriched().requirePresent();
+    pinned.rejected().requirePresent();
+    deleteUncommitted(pinned.enriched(), last);
+    // A later version names the unfinished commit's files, and may have readers even once it is
+    // undone.
+    if (found.rejected().version() == last.rejectedVersion()) {
+      deleteUncommitted(pinned.rejected(), last);
     }
-    requirePresent(pinned.enriched());
-    requirePresent(pinned.rejected());
-    deleteUncommitted(pinned.enriched(), pinned.record());
-    // A later version names the files of the unfinished step, and may have readers even once it is
-    // undone. They expire as other removed files do.
-    if (found.get().rejected().version() == pinned.record().rejectedVersion()) {
-      deleteUncommitted(pinned.rejected(), pinned.record());
-    }
-    TableCommitter committer =
-        new TableCommitter(
-            out, lock, found.get().enriched(), found.get().rejected(), pinned.record());
-    TableChange undo = TableChange.between(committer.rejected.files(), pinned.rejected().files());
+    TableCommitter committer = new TableCommitter(lock, found.enriched(), found.rejected(), last);
+    TableChange undo = TableChange.between(found.rejected().files(), pinned.rejected().files());
     if (!undo.isEmpty()) {
-      committer.commit(undo, TableChange.NONE, committer.state(), point -> {});
-    } else if (HighWaterMark.read(out) < pinned.record().sequence()) {
-      HighWaterMark.write(out, lock, pinned.record().sequence());
+      committer.commit(REJECTED, undo, point -> {});
+    } else if (HighWaterMark.read(out) < last.sequence()) {
+      HighWaterMark.write(out, lock, last.sequence());
     }
     return Optional.of(committer);
   }
 
-  /** The snapshot must have been stored. */
+  /** {@code columns} are those of {@code enriched}. The state's snapshot must have been stored. */
   public static TableCommitter create(
-      OutFolder out, WriterLock lock, DimensionSnapshot snapshot, CommittedState state)
-      throws IOException {
-    Optional<DeltaTable> leftByCrash = DeltaTable.open(out, out.rejected());
-    if (leftByCrash.filter(table -> !table.files().isEmpty()).isPresent()) {
-      throw new RefusedException(
-          "%s holds a Delta table named rejected that Kiosko did not write. Choose another --out.",
-          out);
-    }
+      OutFolder out, WriterLock lock, StructType columns, CommittedState state) {
     DeltaTable rejected =
-        leftByCrash.isPresent()
-            ? leftByCrash.get()
-            : DeltaTable.create(out, out.rejected(), Columns.REJECTED, null);
-    CommitRecord record = new CommitRecord(0, 0, 0, System.currentTimeMillis(), state);
+        DeltaTable.open(out, out.rejected())
+            .orElseGet(() -> DeltaTable.create(out, out.rejected(), Columns.REJECTED, null));
+    // One that a crash left behind is empty.
+    if (!rejected.files().isEmpty()) {
+      throw PinnedTables.notKioskos(REJECTED, out);
+    }
+    CommitRecord record = new CommitRecord(0, 0, 0, out.storage().time().millis(), state);
     return new TableCommitter(
-        out,
-        lock,
-        DeltaTable.create(out, out.enriched(), Columns.enriched(snapshot), record.toNote()),
-        rejected,
-        record);
+        lock, DeltaTable.create(out, out.enriched(), columns, record.toNote()), rejected, record);
+  }
+
+  public OutFolder out() {
+    return out;
   }
 
   public CommitRecord record() {
@@ -113,16 +104,21 @@ public final class TableCommitter {
     return record.sequence() + 1;
   }
 
+  /** The table as of the last commit. It never changes, so another thread may read it. */
+  public DeltaTable delta(Table table) {
+    return requireNonNull(tables.get(table));
+  }
+
   public TableFiles files(Table table) {
     return TableFiles.of(delta(table));
   }
 
-  /** A step that changes one table, and nothing of the job's state. */
+  /** Changes one table's files, and nothing of the job's state. */
   public void commit(Table table, TableChange change, Consumer<CommitPoint> reached)
       throws IOException {
     commit(
-        table == Table.REJECTED ? change : TableChange.NONE,
-        table == Table.ENRICHED ? change : TableChange.NONE,
+        table == REJECTED ? change : TableChange.NONE,
+        table == ENRICHED ? change : TableChange.NONE,
         state(),
         reached);
   }
@@ -135,79 +131,38 @@ public final class TableCommitter {
       throws IOException {
     lock.requireHeld();
     if (!toRejected.isEmpty()) {
-      rejected = rejected.commit(toRejected, null);
+      tables.put(REJECTED, delta(REJECTED).commit(toRejected, null));
     }
     reached.accept(CommitPoint.REJECTED_COMMITTED);
     CommitRecord next =
         new CommitRecord(
             nextSequence(),
-            enriched.version() + 1,
-            rejected.version(),
-            System.currentTimeMillis(),
+            delta(ENRICHED).version() + 1,
+            delta(REJECTED).version(),
+            out.storage().time().millis(),
             state);
-    enriched = enriched.commit(toEnriched, next.toNote());
+    tables.put(ENRICHED, delta(ENRICHED).commit(toEnriched, next.toNote()));
     record = next;
     reached.accept(CommitPoint.ENRICHED_COMMITTED);
     HighWaterMark.write(out, lock, next.sequence());
   }
 
-  public boolean isCheckpointDue(Table table) {
-    return delta(table).isCheckpointDue();
-  }
-
-  /** Read from the log, so any thread may call it. */
-  public DeltaTable latest(Table table) {
-    return DeltaTable.open(out, table == Table.ENRICHED ? out.enriched() : out.rejected())
-        .orElseThrow();
+  /** Lets go of the log entries that a checkpoint has replaced. */
+  public void reload(Table table) {
+    tables.put(table, delta(table).reloaded());
   }
 
   /**
-   * Writes a checkpoint of the table's latest version; any thread may call it. False if no commit
-   * record names that version yet: a checkpoint drops old log entries, and recovery needs the
-   * version that is named.
+   * Frees the space of an unfinished commit. Under a lease, another job may be about to commit one
+   * of these files, so they are left to the vacuum.
    */
-  public boolean checkpoint(Table table) throws IOException {
-    DeltaTable latest = latest(table);
-    if (table == Table.REJECTED && latest.version() > record.rejectedVersion()) {
-      return false;
-    }
-    if (latest.isCheckpointDue()) {
-      latest.writeCheckpoint();
-    }
-    return true;
-  }
-
-  /** Lets go of the log entries that a checkpoint has replaced. */
-  public void reload(Table table) {
-    if (table == Table.ENRICHED) {
-      enriched = enriched.reloaded();
-    } else {
-      rejected = rejected.reloaded();
-    }
-  }
-
-  private DeltaTable delta(Table table) {
-    return table == Table.ENRICHED ? enriched : rejected;
-  }
-
-  private static void requirePresent(TableFiles table) {
-    List<DataFile> gone = table.missing();
-    if (!gone.isEmpty()) {
-      throw new RefusedException(
-          "A file of the table is gone: %s. Restore it from a backup, or start again with an empty --out.",
-          table.pathOf(gone.get(0)));
-    }
-  }
-
-  /** Frees the space that an unfinished step took. */
   private static void deleteUncommitted(TableFiles table, CommitRecord last) throws IOException {
-    OutFolder out = table.out();
-    // A folder's lock shows that no other job is about to commit one of these. A lease does not, so
-    // an object store keeps them until a vacuum.
-    for (FileStatus file : out.isLocal() ? table.list() : List.<FileStatus>of()) {
-      if (DataFile.sequenceIn(file.getPath().getName()).orElse(0) > last.sequence()) {
-        out.files().delete(file.getPath(), false);
-      }
+    TableStorage storage = table.out().storage();
+    if (storage.isLockExclusive()) {
+      storage.delete(
+          table.inFolder().stream()
+              .filter(file -> DataFile.sequenceIn(file.getName()).orElse(0) > last.sequence())
+              .toList());
     }
   }
 }

@@ -5,20 +5,17 @@ import io.delta.kernel.data.FilteredColumnarBatch;
 import io.delta.kernel.defaults.engine.DefaultEngine;
 import io.delta.kernel.defaults.engine.DefaultExpressionHandler;
 import io.delta.kernel.defaults.engine.DefaultParquetHandler;
-import io.delta.kernel.defaults.engine.hadoopio.HadoopFileIO;
 import io.delta.kernel.engine.Engine;
 import io.delta.kernel.engine.ParquetHandler;
 import io.delta.kernel.types.StructType;
 import io.delta.kernel.utils.CloseableIterator;
+import io.delta.kernel.utils.FileStatus;
 import java.io.IOException;
-import java.io.InputStream;
 import java.time.Instant;
 import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
-import java.util.UUID;
-import kiosko.tables.storage.ObjectStore;
-import kiosko.tables.storage.OutFolder;
+import kiosko.tables.storage.TableStorage;
 import org.apache.hadoop.fs.Path;
 
 /**
@@ -33,21 +30,21 @@ import org.apache.hadoop.fs.Path;
  * </ul>
  */
 final class CheckpointWriter extends DefaultParquetHandler {
-  private final OutFolder out;
+  private final TableStorage storage;
   private final Instant expiredUpTo;
 
-  private CheckpointWriter(OutFolder out, Instant expiredUpTo) {
-    super(new HadoopFileIO(out.hadoop()));
-    this.out = out;
+  private CheckpointWriter(TableStorage storage, Instant expiredUpTo) {
+    super(new KernelFileIO(storage));
+    this.storage = storage;
     this.expiredUpTo = expiredUpTo;
   }
 
   /** Its checkpoints keep the tombstones of files removed after {@code expiredUpTo}. */
-  static Engine engine(OutFolder out, Instant expiredUpTo) {
-    return new DefaultEngine(new HadoopFileIO(out.hadoop())) {
+  static Engine engine(TableStorage storage, Instant expiredUpTo) {
+    return new DefaultEngine(new KernelFileIO(storage)) {
       @Override
       public ParquetHandler getParquetHandler() {
-        return new CheckpointWriter(out, expiredUpTo);
+        return new CheckpointWriter(storage, expiredUpTo);
       }
     };
   }
@@ -55,26 +52,19 @@ final class CheckpointWriter extends DefaultParquetHandler {
   @Override
   public void writeParquetFileAtomically(
       String target, CloseableIterator<FilteredColumnarBatch> newestFirst) throws IOException {
-    Path checkpoint = new Path(target);
-    Path draft = new Path(checkpoint.getParent(), "." + UUID.randomUUID() + ".tmp");
+    // Kernel asks for the status of the file that it has written, and then ignores it.
+    KernelFileIO draft =
+        new KernelFileIO(storage) {
+          @Override
+          public FileStatus getFileStatus(String path) {
+            return FileStatus.of(path, 0, 0);
+          }
+        };
     Set<String> decided = new HashSet<>();
-    try {
-      super.writeParquetFileAtomically(
-          draft.toString(), newestFirst.map(batch -> selectTombstones(batch, decided)));
-      publish(draft, checkpoint);
-    } finally {
-      out.files().delete(draft, false);
-    }
-  }
-
-  private void publish(Path draft, Path checkpoint) throws IOException {
-    if (!out.isLocal()) {
-      try (InputStream bytes = out.files().open(draft)) {
-        ObjectStore.createNew(checkpoint, bytes.readAllBytes(), out.hadoop());
-      }
-    } else if (!out.files().rename(draft, checkpoint)) {
-      throw new IOException("cannot rename " + draft);
-    }
+    new DefaultParquetHandler(draft)
+        .writeParquetFileAtomically(
+            target, newestFirst.map(batch -> selectTombstones(batch, decided)));
+    storage.createNew(new Path(target), draft.bufferedParquet());
   }
 
   /** Selects a tombstone if it is the newest action on its file, and has not expired. */

@@ -1,5 +1,6 @@
 package kiosko.tables.delta;
 
+import static kiosko.core.failure.Setting.OUT;
 import static kiosko.core.text.Text.format;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -14,7 +15,6 @@ import java.util.Optional;
 import java.util.TreeMap;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
-import kiosko.tables.storage.ObjectStore;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.parquet.HadoopReadOptions;
 import org.apache.parquet.column.statistics.IntStatistics;
@@ -30,17 +30,20 @@ import shaded.parquet.org.apache.thrift.TException;
 /**
  * A data file that is not the one that the table's log describes.
  *
- * @param problem a sentence that names the file, what is wrong with it, and the cure
+ * @param problem a sentence that names the file, what is wrong with it, and the remedy
  * @param readable whether its rows can be read all the same
  */
 public record DamagedFile(DataFile file, String problem, boolean readable) {
-  private static final String CURE = "Restore it from a backup, or start again with an empty --out";
+  /** What to do about anything of the tables that is lost or damaged. */
+  public static final String REMEDY =
+      "Restore it from a backup, or start again with an empty " + OUT;
+
   private static final ObjectMapper JSON = new ObjectMapper();
 
   /** Compares the file's size and footer with the log. It reads no rows. */
   static Optional<DamagedFile> find(TableFiles table, DataFile file) {
     try {
-      FileStatus status = table.out().files().getFileStatus(table.pathOf(file));
+      FileStatus status = table.out().storage().status(table.pathOf(file));
       List<BlockMetaData> rowGroups = rowGroups(table, status);
       Optional<String> difference =
           status.getLen() == file.bytes()
@@ -51,22 +54,18 @@ public record DamagedFile(DataFile file, String problem, boolean readable) {
           what ->
               new DamagedFile(
                   file,
-                  format("The file %s was replaced: %s. %s.", table.pathOf(file), what, CURE),
+                  format("The file %s was replaced: %s. %s.", table.pathOf(file), what, REMEDY),
                   true));
     } catch (FileNotFoundException e) {
-      return Optional.of(
-          new DamagedFile(
-              file,
-              format("A file of the table is gone: %s. %s.", table.pathOf(file), CURE),
-              false));
+      return Optional.of(gone(table, file));
     } catch (IOException e) {
       // A failure to reach the file says nothing about its content.
-      if (Causes.find(e, TException.class).isEmpty() || ObjectStore.isOutage(e)) {
+      if (Causes.find(e, TException.class).isEmpty() || table.out().storage().isOutage(e)) {
         throw new UncheckedIOException(e);
       }
       return Optional.of(unreadable(table, file, e));
     } catch (RuntimeException e) {
-      if (ObjectStore.isOutage(e)) {
+      if (table.out().storage().isOutage(e)) {
         throw e;
       }
       // Parquet has no exception of its own for a file that is not Parquet.
@@ -74,10 +73,15 @@ public record DamagedFile(DataFile file, String problem, boolean readable) {
     }
   }
 
+  static DamagedFile gone(TableFiles table, DataFile file) {
+    return new DamagedFile(
+        file, format("A file of the table is gone: %s. %s.", table.pathOf(file), REMEDY), false);
+  }
+
   static DamagedFile unreadable(TableFiles table, DataFile file, Throwable cause) {
     return new DamagedFile(
         file,
-        format("The file %s is damaged: %s. %s.", table.pathOf(file), Causes.reason(cause), CURE),
+        format("The file %s is damaged: %s. %s.", table.pathOf(file), Causes.reason(cause), REMEDY),
         false);
   }
 

@@ -25,7 +25,10 @@ public record DataFile(String path, long bytes, long rows, @Nullable String stat
     return format("part-%010d-%s.parquet", sequence, UUID.randomUUID());
   }
 
-  /** The step that a file was written for; empty if Kiosko did not write it. */
+  /**
+   * The sequence number of the commit that a file was written for; empty if Kiosko did not write
+   * it.
+   */
   public static OptionalLong sequenceIn(String fileName) {
     Matcher name = OWN_NAME.matcher(fileName);
     return name.matches() ? OptionalLong.of(Long.parseLong(name.group(1))) : OptionalLong.empty();

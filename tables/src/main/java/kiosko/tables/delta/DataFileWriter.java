@@ -1,6 +1,7 @@
 package kiosko.tables.delta;
 
 import java.io.IOException;
+import java.util.List;
 import java.util.Optional;
 import kiosko.tables.parquet.RowFileWriter;
 import org.apache.hadoop.conf.Configuration;
@@ -9,9 +10,7 @@ import org.apache.parquet.hadoop.util.HadoopOutputFile;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Writes rows to one file of a table, which is made at the first row and is on disk once finished.
- */
+/** Writes one data file. It is created at the first row, and is durable once finished. */
 public final class DataFileWriter implements AutoCloseable {
   private final FileLayout layout;
   private final Path path;
@@ -39,17 +38,21 @@ public final class DataFileWriter implements AutoCloseable {
     rows++;
   }
 
+  long rows() {
+    return rows;
+  }
+
   /** Empty if no row was written. */
   public Optional<DataFile> finish() throws IOException {
     if (parquet == null) {
       return Optional.empty();
     }
     String statistics = FileStatistics.toJson(layout.columns(), parquet.finish());
-    layout.out().sync(path);
+    layout.out().storage().sync(path);
     finished = true;
     return Optional.of(
         new DataFile(
-            path.getName(), layout.out().files().getFileStatus(path).getLen(), rows, statistics));
+            path.getName(), layout.out().storage().status(path).getLen(), rows, statistics));
   }
 
   /** A file that was not finished is deleted. */
@@ -60,7 +63,7 @@ public final class DataFileWriter implements AutoCloseable {
         parquet.close();
       } finally {
         if (!finished) {
-          layout.out().files().delete(path, false);
+          layout.out().storage().delete(List.of(path));
         }
       }
     }

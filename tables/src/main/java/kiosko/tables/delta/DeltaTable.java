@@ -6,6 +6,7 @@ import static kiosko.core.text.Text.format;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.base.Suppliers;
+import com.google.common.collect.Maps;
 import io.delta.kernel.Operation;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.TableManager;
@@ -16,7 +17,6 @@ import io.delta.kernel.exceptions.KernelException;
 import io.delta.kernel.exceptions.TableNotFoundException;
 import io.delta.kernel.transaction.UpdateTableTransactionBuilder;
 import io.delta.kernel.utils.CloseableIterable;
-import io.delta.kernel.utils.CloseableIterator;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -38,8 +38,8 @@ import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One version of a Delta table, read and committed through Delta Kernel. A commit follows exactly
- * this version or fails: it is never moved past another writer's.
+ * One version of a Delta table, read and committed through Delta Kernel. A commit creates exactly
+ * the next version or fails: it is never retried on top of another writer's.
  */
 public final class DeltaTable {
   private static final String WRITER = "Kiosko";
@@ -55,8 +55,8 @@ public final class DeltaTable {
   private static final ObjectMapper JSON = new ObjectMapper();
 
   /**
-   * What a commit says of itself. It outlives the log entry, as domain metadata and a transaction
-   * id.
+   * Data that a commit carries. It is stored as domain metadata and a transaction id, so it
+   * outlives the log entry.
    */
   public record Note(long sequence, String text) {}
 
@@ -81,7 +81,7 @@ public final class DeltaTable {
   }
 
   public static Optional<DeltaTable> open(OutFolder out, Path location) {
-    Engine engine = DefaultEngine.create(out.hadoop());
+    Engine engine = DefaultEngine.create(new KernelFileIO(out.storage()));
     try {
       return Optional.of(
           new DeltaTable(
@@ -100,8 +100,8 @@ public final class DeltaTable {
   }
 
   public static DeltaTable create(
-      OutFolder out, Path location, StructType columns, @Nullable Note note) throws IOException {
-    Engine engine = DefaultEngine.create(out.hadoop());
+      OutFolder out, Path location, StructType columns, @Nullable Note note) {
+    Engine engine = DefaultEngine.create(new KernelFileIO(out.storage()));
     Map<String, String> properties = new HashMap<>(PROPERTIES);
     if (note != null) {
       properties.put("delta.feature.domainMetadata", "supported");
@@ -120,7 +120,6 @@ public final class DeltaTable {
             .commit(engine, CloseableIterable.emptyIterable())
             .getPostCommitSnapshot()
             .orElseThrow();
-    out.sync(location);
     return new DeltaTable(out, location, engine, created, List.of());
   }
 
@@ -144,7 +143,7 @@ public final class DeltaTable {
     return snapshot.getDomainMetadata(DOMAIN);
   }
 
-  /** False once deletion vectors or renamed columns make the files alone misleading. */
+  /** False if deletion vectors or column mapping mean that the files cannot be read as they are. */
   public boolean isPlainParquet() {
     return KernelActions.readerVersion(snapshot) == 1;
   }
@@ -176,11 +175,10 @@ public final class DeltaTable {
     }
     // A table that was made without one of these gets it now. One that the user has set stays.
     Map<String, String> lacking =
-        com.google.common.collect.Maps.filterKeys(
-            PROPERTIES, key -> !snapshot.getTableProperties().containsKey(key));
+        Maps.filterKeys(PROPERTIES, key -> !snapshot.getTableProperties().containsKey(key));
     Snapshot next =
         transaction
-            .commit(engine, KernelActions.of(change, lacking, snapshot))
+            .commit(engine, KernelActions.of(change, lacking, snapshot, now()))
             .getPostCommitSnapshot()
             .orElseThrow();
     DeltaTable table = new DeltaTable(out, location, engine, next, after);
@@ -188,14 +186,15 @@ public final class DeltaTable {
   }
 
   public boolean isCheckpointDue() {
-    return KernelActions.isCheckpointDue(snapshot, Instant.now().minus(Duration.ofHours(1)));
+    return KernelActions.isCheckpointDue(snapshot, now().minus(Duration.ofHours(1)));
   }
 
   /**
    * If this version was opened as the latest, Kernel also drops the log entries that have expired.
    */
   public void writeCheckpoint() throws IOException {
-    snapshot.writeCheckpoint(CheckpointWriter.engine(out, Instant.now().minus(retention())));
+    KernelActions.writeCheckpoint(
+        CheckpointWriter.engine(out.storage(), now().minus(retention())), snapshot, now());
   }
 
   /** How long a removed file is kept for readers of earlier versions. */
@@ -203,29 +202,24 @@ public final class DeltaTable {
     return KernelActions.deletedFileRetention(snapshot);
   }
 
-  /** The newest version whose checkpoint was written before that time. */
-  public Optional<DeltaTable> lastCheckpointBefore(Instant time) throws IOException {
-    long found = -1;
-    try (CloseableIterator<io.delta.kernel.utils.FileStatus> entries =
-        engine.getFileSystemClient().listFrom(logEntry(0, "").toString())) {
-      while (entries.hasNext()) {
-        io.delta.kernel.utils.FileStatus entry = entries.next();
-        if (entry.getModificationTime() >= time.toEpochMilli()) {
-          break;
-        }
-        String name = new Path(entry.getPath()).getName();
-        found =
-            name.endsWith(CHECKPOINT)
-                ? Long.parseLong(name.substring(0, name.indexOf('.')))
-                : found;
-      }
-    }
+  /** The newest version whose checkpoint is older than the retention of removed files. */
+  public Optional<DeltaTable> lastExpiredCheckpoint() throws IOException {
+    long expired = now().minus(retention()).toEpochMilli();
+    long found =
+        out.storage()
+            .list(new Path(location, "_delta_log"), logEntry(0, "").getName())
+            .takeWhile(entry -> entry.getModificationTime() < expired)
+            .map(entry -> entry.getPath().getName())
+            .filter(name -> name.endsWith(CHECKPOINT))
+            .mapToLong(name -> Long.parseLong(name.substring(0, name.indexOf('.'))))
+            .max()
+            .orElse(-1);
     return found < 0 ? Optional.empty() : atVersion(found);
   }
 
-  /** The data files, live or lately removed, that the checkpoint of this very version names. */
+  /** The live and the removed data files that this version's checkpoint names. */
   public Set<String> namesInCheckpoint() throws IOException {
-    FileStatus checkpoint = out.files().getFileStatus(logEntry(version(), CHECKPOINT));
+    FileStatus checkpoint = out.storage().status(logEntry(version(), CHECKPOINT));
     return KernelActions.pathsIn(engine, checkpoint).stream()
         .map(path -> path.substring(path.lastIndexOf('/') + 1))
         .collect(toSet());
@@ -255,7 +249,7 @@ public final class DeltaTable {
     boolean kiosko = false;
     OptionalLong firstExternal = OptionalLong.empty();
     for (long version = version(); version > known; version--) {
-      try (InputStream bytes = out.files().open(logEntry(version, ".json"))) {
+      try (InputStream bytes = out.storage().open(logEntry(version, ".json"))) {
         List<JsonNode> actions =
             JSON.readerFor(JsonNode.class).<JsonNode>readValues(bytes).readAll();
         if (actions.stream()
@@ -270,11 +264,15 @@ public final class DeltaTable {
           firstExternal = OptionalLong.of(version);
         }
       } catch (FileNotFoundException expired) {
-        // What such entries did shows only in the row count.
+        // Changes in expired entries can be detected only by the row count.
         break;
       }
     }
     return new Writers(kiosko, firstExternal);
+  }
+
+  private Instant now() {
+    return out.storage().time().instant();
   }
 
   private Path logEntry(long version, String ending) {

@@ -28,11 +28,11 @@ public record FileLayout(OutFolder out, Path table, StructType columns, Set<Stri
 
   /** Writes rows of these columns as they are: a file for each partition that has any. */
   public List<DataFile> write(Dataset<Row> rows, long sequence) {
-    FileLayout lenient = lenient();
+    FileLayout nullable = nullable();
     return Catalyst.internalRows(rows)
         .mapPartitions(
             partition -> {
-              try (DataFileWriter writer = lenient.newFile(sequence)) {
+              try (DataFileWriter writer = nullable.newFile(sequence)) {
                 while (partition.hasNext()) {
                   writer.write(partition.next());
                 }
@@ -43,28 +43,26 @@ public record FileLayout(OutFolder out, Path table, StructType columns, Set<Stri
   }
 
   /** Writes the rows of some files into one, in this process. */
-  public List<DataFile> merge(
+  public List<DataFile> compact(
       SparkSession spark, TableFiles small, long sequence, BooleanSupplier abandoned)
       throws IOException {
-    try (DataFileWriter writer = lenient().newFile(sequence)) {
-      long[] rows = {0};
+    try (DataFileWriter writer = nullable().newFile(sequence)) {
       Catalyst.readHere(
           small.read(spark, columns),
           row -> {
             writer.write(row);
-            rows[0]++;
             return !abandoned.getAsBoolean();
           });
-      if (rows[0] != small.rows()) {
+      if (writer.rows() != small.rows()) {
         throw new IOException(
-            format("%,d rows were read where the log counts %,d", rows[0], small.rows()));
+            format("%,d rows were read where the log counts %,d", writer.rows(), small.rows()));
       }
       return writer.finish().stream().toList();
     }
   }
 
   /** Rows from earlier files lack the columns that were added since. */
-  private FileLayout lenient() {
+  private FileLayout nullable() {
     return new FileLayout(out, table, columns.asNullable(), distinctColumns);
   }
 }

@@ -3,6 +3,7 @@ package kiosko.tables.delta;
 import static java.util.stream.Collectors.toMap;
 
 import io.delta.kernel.Snapshot;
+import io.delta.kernel.data.FilteredColumnarBatch;
 import io.delta.kernel.data.Row;
 import io.delta.kernel.engine.Engine;
 import io.delta.kernel.engine.FileReadResult;
@@ -14,6 +15,7 @@ import io.delta.kernel.internal.actions.AddFile;
 import io.delta.kernel.internal.actions.Metadata;
 import io.delta.kernel.internal.actions.RemoveFile;
 import io.delta.kernel.internal.actions.SingleAction;
+import io.delta.kernel.internal.checkpoints.Checkpointer;
 import io.delta.kernel.internal.checksum.CRCInfo;
 import io.delta.kernel.internal.data.GenericRow;
 import io.delta.kernel.internal.lang.Lazy;
@@ -23,9 +25,11 @@ import io.delta.kernel.internal.snapshot.LogSegment;
 import io.delta.kernel.internal.types.DataTypeJsonSerDe;
 import io.delta.kernel.internal.util.Utils;
 import io.delta.kernel.internal.util.VectorUtils;
+import io.delta.kernel.types.StringType;
 import io.delta.kernel.types.StructType;
 import io.delta.kernel.utils.CloseableIterable;
 import io.delta.kernel.utils.CloseableIterator;
+import io.delta.kernel.utils.FileStatus;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -70,8 +74,8 @@ final class KernelActions {
   }
 
   /**
-   * After the table's interval of commits, or more where checkpoints are large; and for a quiet
-   * table after a while, since a vacuum goes by checkpoints.
+   * One is due after the table's interval of commits, or more if checkpoints are large. A quiet
+   * table also gets one after a while, since the vacuum depends on checkpoints.
    */
   static boolean isCheckpointDue(Snapshot snapshot, Instant forCommitsBefore) {
     long last = snapshot.getLogSegment().getCheckpointVersionOpt().orElse(0L);
@@ -119,36 +123,37 @@ final class KernelActions {
         Optional.empty());
   }
 
+  /** As {@link Snapshot#writeCheckpoint}, but log entries expire by the time that is passed in. */
+  static void writeCheckpoint(Engine engine, Snapshot snapshot, Instant now) throws IOException {
+    Checkpointer.checkpoint(engine, now::toEpochMilli, (SnapshotImpl) snapshot);
+  }
+
   static Duration deletedFileRetention(Snapshot snapshot) {
     return Duration.ofMillis(TableConfig.TOMBSTONE_RETENTION.fromMetadata(snapshot.getMetadata()));
   }
 
-  /** Those of a checkpoint's add and remove actions. */
+  /** The paths of a checkpoint's add and remove actions. */
   static List<String> pathsIn(Engine engine, org.apache.hadoop.fs.FileStatus checkpoint)
       throws IOException {
-    StructType action = new StructType().add("path", io.delta.kernel.types.StringType.STRING);
+    StructType action = new StructType().add("path", StringType.STRING);
     CloseableIterator<FileReadResult> batches =
         engine
             .getParquetHandler()
             .readParquetFiles(
                 Utils.singletonCloseableIterator(
-                    io.delta.kernel.utils.FileStatus.of(
-                        checkpoint.getPath().toString(), checkpoint.getLen(), 0)),
+                    FileStatus.of(checkpoint.getPath().toString(), checkpoint.getLen(), 0)),
                 new StructType().add("add", action).add("remove", action),
                 Optional.empty());
     return Utils.intoRows(
-            batches.map(
-                batch ->
-                    new io.delta.kernel.data.FilteredColumnarBatch(
-                        batch.getData(), Optional.empty())))
+            batches.map(batch -> new FilteredColumnarBatch(batch.getData(), Optional.empty())))
         .filter(row -> !row.isNullAt(0) || !row.isNullAt(1))
         .map(row -> row.getStruct(row.isNullAt(0) ? 1 : 0).getString(0))
         .toInMemoryList();
   }
 
   static CloseableIterable<Row> of(
-      TableChange change, Map<String, String> newProperties, Snapshot base) {
-    long now = System.currentTimeMillis();
+      TableChange change, Map<String, String> newProperties, Snapshot base, Instant time) {
+    long now = time.toEpochMilli();
     List<Row> actions = new ArrayList<>();
     if (change.columns() != null || !newProperties.isEmpty()) {
       // Kernel's own way to add columns needs column mapping, which would shut out readers of

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * What one commit does to a table.
  *
  * @param columns the table's columns from now on, if they change
- * @param changesRows false tells a streaming reader to pass over it
+ * @param changesRows Delta's {@code dataChange}; false tells a streaming reader to skip the commit
  */
 public record TableChange(
     List<DataFile> added,
@@ -20,7 +20,11 @@ public record TableChange(
     @Nullable StructType columns,
     boolean changesRows) {
 
-  public static final TableChange NONE = replace(List.of(), List.of());
+  public static final TableChange NONE = append(List.of());
+
+  public static TableChange append(List<DataFile> added) {
+    return replace(List.of(), added);
+  }
 
   public static TableChange replace(List<DataFile> removed, List<DataFile> added) {
     return new TableChange(added, removed, null, true);
@@ -32,7 +36,7 @@ public record TableChange(
   }
 
   /**
-   * The change that leads from one set of files to another. As many rows are taken for the same
+   * The change that turns one set of files into another. Equal row counts are taken to mean equal
    * rows.
    */
   public static TableChange between(List<DataFile> now, List<DataFile> wanted) {

@@ -1,15 +1,15 @@
 package kiosko.tables.delta;
 
-import static java.util.stream.Collectors.toSet;
+import static kiosko.core.failure.Setting.OUT;
 
 import com.google.common.base.Throwables;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.net.URI;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import kiosko.core.failure.Causes;
+import kiosko.core.failure.RefusedException;
 import kiosko.tables.storage.OutFolder;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
@@ -20,7 +20,7 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
 
-/** Some of a table's files, fixed whatever is committed later. */
+/** A fixed set of a table's files, which later commits do not change. */
 public record TableFiles(OutFolder out, Path table, List<DataFile> files) {
   public static TableFiles of(DeltaTable table) {
     return new TableFiles(table.out(), table.location(), table.files());
@@ -38,19 +38,28 @@ public record TableFiles(OutFolder out, Path table, List<DataFile> files) {
     return new Path(table, new Path(URI.create(file.path())));
   }
 
-  /** The files that the log names and the folder lacks. */
-  public List<DataFile> missing() {
-    Set<Path> present = list().stream().map(FileStatus::getPath).collect(toSet());
-    return files.stream().filter(file -> !present.contains(pathOf(file))).toList();
+  /** Refuses if the folder lacks a file that the log names. */
+  public void requirePresent() throws IOException {
+    Set<Path> present = Set.copyOf(inFolder());
+    for (DataFile file : files) {
+      if (!present.contains(pathOf(file))) {
+        throw DamagedFile.gone(this, file).refusal();
+      }
+    }
   }
 
-  /** All that lies in the table's folder, named by its log or not. */
-  public List<FileStatus> list() {
-    try {
-      return List.of(out.files().listStatus(table));
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
+  /** Refuses files that the executors of a cluster have written to disks of their own. */
+  public void requireVisible() {
+    if (!files.stream().map(this::pathOf).allMatch(out.storage()::isVisible)) {
+      throw new RefusedException(
+          "The driver cannot see a file that a task wrote to %s. On a cluster, %s must be s3a://, or a folder that every machine shares. The batch was not committed.",
+          out, OUT);
     }
+  }
+
+  /** Everything in the table's folder, whether its log names it or not. */
+  public List<Path> inFolder() throws IOException {
+    return out.storage().list(table, "").map(FileStatus::getPath).toList();
   }
 
   /** The files that are gone, or whose size or footer is not what the log says. */
@@ -96,7 +105,7 @@ public record TableFiles(OutFolder out, Path table, List<DataFile> files) {
     }
     return spark
         .read()
-        .options(out.settings())
+        .options(out.storage().hadoopSettings())
         .option(ParquetInputFormat.PAGE_VERIFY_CHECKSUM_ENABLED, true)
         .schema(columns)
         .parquet(
@@ -104,7 +113,8 @@ public record TableFiles(OutFolder out, Path table, List<DataFile> files) {
   }
 
   /**
-   * Spark takes a path for a pattern; its option against that reads such files once for each path.
+   * Escapes a path, since Spark reads it as a glob. Its option to turn that off reads such files
+   * once for each path.
    */
   public static String literal(String path) {
     return path.replaceAll("[\\\\\\[\\]{}*?]", "\\\\$0");

@@ -7,36 +7,34 @@ import java.util.List;
 import kiosko.tables.delta.DataFile;
 
 /**
- * Chooses the files to merge. Files are merged with others of their own size class, so a row is
- * rewritten only a few times, and each class holds few files.
+ * Chooses the files to compact. Files are compacted with others of their size tier, so a row is
+ * rewritten only a few times, and each tier holds few files.
  */
 final class SmallFiles {
-  /** The upper bound of each class. A file past the last is left alone. */
-  private static final List<Long> CLASSES = List.of(64L << 10, 1L << 20, 16L << 20);
+  /** The upper bound of each tier. A file past the last is left alone. */
+  private static final List<Long> TIERS = List.of(64L << 10, 1L << 20, 16L << 20);
 
-  private static final int ENOUGH = 32;
+  private static final int MIN_FILES = 32;
   private static final int MAX_FILES = 500;
   private static final long MAX_BYTES = 128L << 20;
 
   private SmallFiles() {}
 
-  /** Empty while no class has enough. */
-  static List<DataFile> toMerge(List<DataFile> files) {
-    for (int i = 0; i < CLASSES.size(); i++) {
-      long from = i == 0 ? 0 : CLASSES.get(i - 1);
-      long until = CLASSES.get(i);
-      List<DataFile> alike =
+  /** Empty while no tier has enough files. */
+  static List<DataFile> toCompact(List<DataFile> files) {
+    for (int i = 0; i < TIERS.size(); i++) {
+      long from = i == 0 ? 0 : TIERS.get(i - 1);
+      long until = TIERS.get(i);
+      List<DataFile> tier =
           files.stream().filter(file -> from <= file.bytes() && file.bytes() < until).toList();
-      if (alike.size() >= ENOUGH) {
-        return oldest(alike);
+      if (tier.size() >= MIN_FILES) {
+        return oldest(tier);
       }
     }
     return List.of();
   }
 
-  /**
-   * Names start with the step's number. Neighbours in time keep the merged file's bounds narrow.
-   */
+  /** Names start with the commit's number. Neighbours in time keep the new file's bounds narrow. */
   private static List<DataFile> oldest(List<DataFile> files) {
     List<DataFile> chosen = new ArrayList<>();
     long bytes = 0;

@@ -2,199 +2,222 @@ package kiosko.tables.maintenance;
 
 import static kiosko.core.text.Text.format;
 
+import com.google.common.base.Stopwatch;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Stream;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
 import kiosko.core.failure.Causes;
-import kiosko.core.time.Background;
 import kiosko.core.time.StopSignal;
-import kiosko.tables.commit.Columns;
+import kiosko.core.time.Time;
+import kiosko.tables.commit.CommitPoint;
 import kiosko.tables.commit.Table;
 import kiosko.tables.commit.TableCommitter;
 import kiosko.tables.delta.DataFile;
-import kiosko.tables.delta.FileLayout;
+import kiosko.tables.delta.DeltaTable;
 import kiosko.tables.delta.TableChange;
 import kiosko.tables.delta.TableFiles;
-import kiosko.tables.snapshot.DimensionSnapshot;
-import kiosko.tables.storage.OutFolder;
-import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps the tables small while the stream runs: merges small files, writes Delta checkpoints, and
- * deletes what has expired.
+ * Keeps the tables small while the stream runs: it writes Delta checkpoints, compacts small files,
+ * and vacuums expired ones.
  *
- * <p>One chore at a time works on a thread of the driver, where it takes no task slot from the
- * stream. What it changes in the ledger waits for the next {@link #turn}, between two batches. So
- * an idle job writes nothing, and no checkpoint is written while a merged file waits for its
- * commit, which {@link Vacuum} relies on.
+ * <p>One task at a time runs in the background on the driver, where it takes no task slot from the
+ * stream. Its result waits for the next {@link #advance}, on the thread that owns the tables. So an
+ * idle job writes nothing, and no checkpoint is written while a compacted file awaits its commit,
+ * which {@link Vacuum} relies on.
  */
 public final class TableMaintenance implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(TableMaintenance.class);
   private static final Duration VACUUM_INTERVAL = Duration.ofMinutes(10);
   private static final Duration MAX_VACUUM_TIME = Duration.ofMinutes(1);
-  private static final Duration AFTER_A_FAILURE = Duration.ofMinutes(1);
-  private static final Duration AFTER_A_NEAR_MISS = Duration.ofSeconds(1);
+  private static final Duration FAILURE_BACKOFF = Duration.ofMinutes(1);
+  private static final Duration CHECKPOINT_BACKOFF = Duration.ofSeconds(1);
+  private static final Duration POLL = Duration.ofMillis(10);
 
+  /** Hears of commits and of maintenance. */
   public interface Listener {
-    void merged(Table table, int files);
+    default void reached(CommitPoint point) {}
 
-    void notice(String message);
+    /** This many small files have become one. */
+    default void compacted(Table table, int files) {}
+
+    /** Something that the user should know, in a sentence. */
+    default void notice(String message) {}
   }
 
+  /** Writes the rows of some small files into one new file. */
+  public interface Compactor {
+    List<DataFile> compact(Table table, TableFiles small, long sequence, BooleanSupplier abandoned)
+        throws IOException;
+  }
+
+  /** In the order of their priority. */
+  private enum Kind {
+    CHECKPOINT("write a checkpoint of"),
+    COMPACTION("compact the small files of"),
+    VACUUM("delete the expired files of");
+
+    private final String action;
+
+    Kind(String action) {
+      this.action = action;
+    }
+  }
+
+  private record Task(Kind kind, Table table) {}
+
+  /** The part of a task that runs in the background. */
   private interface Work {
-    Ending run() throws IOException;
+    Completion run() throws IOException;
   }
 
-  /** What is left of a chore for the job's own thread. */
-  private interface Ending {
-    void apply() throws IOException;
+  /** The part of a task that runs on the thread that owns the tables. */
+  private interface Completion {
+    void run() throws IOException;
   }
 
-  private record Chore(String name, Work work) {}
-
-  private final SparkSession spark;
-  private final TableCommitter committer;
-  private final Listener observer;
-  private final Map<String, Instant> notBefore = new ConcurrentHashMap<>();
-  // Chosen for a merge that has not succeeded. One unreadable file must not end all merging.
-  private final Set<DataFile> tried = new HashSet<>();
-  private @Nullable Background<Ending> inHand;
+  private final TableCommitter tables;
+  private final Compactor compactor;
+  private final Executor background;
+  private final Listener listener;
+  private final Time time;
+  private final Map<Task, Instant> notBefore = new HashMap<>();
+  // One unreadable file must not block all compaction, so those of a failed one are skipped.
+  private final Set<DataFile> attempted = new HashSet<>();
+  private @Nullable CompletableFuture<Completion> inFlight;
   private volatile boolean closed;
 
-  public TableMaintenance(SparkSession spark, TableCommitter committer, Listener observer) {
-    this.spark = spark;
-    this.committer = committer;
-    this.observer = observer;
+  public TableMaintenance(
+      TableCommitter tables, Compactor compactor, Executor background, Listener listener) {
+    this.tables = tables;
+    this.compactor = compactor;
+    this.background = background;
+    this.listener = listener;
+    this.time = tables.out().storage().time();
   }
 
-  /**
-   * Ends the chore in hand if its work is done, and then starts the next that is due. Never waits.
-   */
-  public void turn(DimensionSnapshot snapshot) throws IOException {
-    if (inHand != null) {
-      if (!inHand.isDone()) {
+  /** Completes the task in flight if its work is done, and starts the next one that is due. */
+  public void advance() throws IOException {
+    if (inFlight != null) {
+      if (!inFlight.isDone()) {
         return;
       }
-      Ending ending = inHand.get();
-      inHand = null;
-      ending.apply();
+      Completion completion = inFlight.join();
+      inFlight = null;
+      completion.run();
     }
-    inHand =
-        due(snapshot).map(chore -> new Background<>("upkeep", () -> attempt(chore))).orElse(null);
+    for (Kind kind : Kind.values()) {
+      for (Table table : Table.values()) {
+        Task task = new Task(kind, table);
+        Work work =
+            time.instant().isBefore(notBefore.getOrDefault(task, Instant.MIN)) ? null : plan(task);
+        if (work != null) {
+          inFlight = CompletableFuture.supplyAsync(() -> attempt(task, work), background);
+          return;
+        }
+      }
+    }
   }
 
-  /** For a job that is about to end, and may never run long enough for a chore otherwise. */
-  public void finish(DimensionSnapshot snapshot, StopSignal stop) throws IOException {
-    while (inHand != null && !stop.isRaised()) {
-      stop.pause(Duration.ofMillis(10));
-      turn(snapshot);
+  /** Runs every task that is due. A job that exits soon would otherwise never finish one. */
+  public void finish(StopSignal stop) throws IOException {
+    while (inFlight != null && !stop.isRaised()) {
+      time.sleep(POLL);
+      advance();
     }
   }
 
-  /** A merged file that was not committed is left for recovery or a vacuum to delete. */
+  /** A compacted file that was not committed is left for recovery or a vacuum to delete. */
   @Override
   public void close() {
     closed = true;
-    Optional.ofNullable(inHand).ifPresent(Background::await);
-  }
-
-  private Optional<Chore> due(DimensionSnapshot snapshot) {
-    OutFolder out = committer.files(Table.ENRICHED).out();
-    return Stream.of(
-            checkpoint(Table.ENRICHED),
-            checkpoint(Table.REJECTED),
-            merge(Table.ENRICHED, Columns.enrichedLayout(out, snapshot)),
-            merge(Table.REJECTED, Columns.rejectedLayout(out)),
-            vacuum(Table.ENRICHED),
-            vacuum(Table.REJECTED))
-        .flatMap(Optional::stream)
-        .filter(chore -> isTimeFor(chore.name()))
-        .findFirst();
-  }
-
-  private Ending attempt(Chore chore) {
-    try {
-      return chore.work().run();
-    } catch (Exception e) {
-      if (!closed) {
-        LOG.warn("Upkeep failed", e);
-        observer.notice(
-            format("Could not %s (%s). The stream goes on.", chore.name(), Causes.reason(e)));
-      }
-      postpone(chore.name(), AFTER_A_FAILURE);
-      return () -> {};
+    while (inFlight != null && !inFlight.isDone()) {
+      time.sleep(POLL);
     }
   }
 
-  private Optional<Chore> merge(Table table, FileLayout layout) {
-    TableFiles all = committer.files(table);
-    TableFiles small =
-        all.only(
-            SmallFiles.toMerge(
-                all.files().stream().filter(file -> !tried.contains(file)).toList()));
-    long sequence = committer.nextSequence();
-    Work work =
-        () -> {
-          tried.addAll(small.files());
-          TableChange change =
-              TableChange.rewrite(
-                  small.files(), layout.merge(spark, small, sequence, () -> closed));
-          return () -> {
-            small.files().forEach(tried::remove);
-            // A retry of rejects may have replaced some of them meanwhile.
-            if (Set.copyOf(committer.files(table).files()).containsAll(small.files())) {
-              committer.commit(table, change, point -> {});
-              observer.merged(table, small.files().size());
-            }
-          };
-        };
-    return small.files().isEmpty()
-        ? Optional.empty()
-        : Optional.of(new Chore("merge the small files of " + table.label(), work));
+  /** Null if there is nothing to do. */
+  private @Nullable Work plan(Task task) {
+    DeltaTable committed = tables.delta(task.table());
+    return switch (task.kind()) {
+      case CHECKPOINT -> committed.isCheckpointDue() ? () -> checkpoint(task, committed) : null;
+      case COMPACTION -> planCompaction(task.table());
+      case VACUUM -> () -> vacuum(task, committed);
+    };
   }
 
-  private Optional<Chore> checkpoint(Table table) {
-    String name = "write a checkpoint of " + table.label();
-    Work work =
-        () -> {
-          if (!committer.checkpoint(table)) {
-            postpone(name, AFTER_A_NEAR_MISS);
-          }
-          return () -> committer.reload(table);
-        };
-    return committer.isCheckpointDue(table) ? Optional.of(new Chore(name, work)) : Optional.empty();
+  private Completion attempt(Task task, Work work) {
+    try {
+      return work.run();
+    } catch (Exception e) {
+      if (!closed) {
+        LOG.warn("Table maintenance failed", e);
+        listener.notice(
+            format(
+                "Could not %s %s (%s). The stream goes on.",
+                task.kind().action, task.table().label(), Causes.reason(e)));
+      }
+      return postponing(task, FAILURE_BACKOFF);
+    }
   }
 
-  /** A long one makes way for the other chores, and goes on after them. */
-  private Optional<Chore> vacuum(Table table) {
-    String name = "delete the expired files of " + table.label();
-    return Optional.of(
-        new Chore(
-            name,
-            () -> {
-              Instant deadline = Instant.now().plus(MAX_VACUUM_TIME);
-              if (Vacuum.run(
-                  committer.latest(table), () -> closed || Instant.now().isAfter(deadline))) {
-                postpone(name, VACUUM_INTERVAL);
-              }
-              return () -> {};
-            }));
+  /** Kernel drops expired log entries only if the table was opened at its latest version. */
+  private Completion checkpoint(Task task, DeltaTable committed) throws IOException {
+    DeltaTable latest = DeltaTable.open(committed.out(), committed.location()).orElseThrow();
+    // No commit record may name a later version yet, and recovery needs the one that is named.
+    if (task.table() == Table.REJECTED && latest.version() > committed.version()) {
+      return postponing(task, CHECKPOINT_BACKOFF);
+    }
+    if (latest.isCheckpointDue()) {
+      latest.writeCheckpoint();
+    }
+    return () -> tables.reload(task.table());
   }
 
-  private boolean isTimeFor(String name) {
-    return !Instant.now().isBefore(notBefore.getOrDefault(name, Instant.MIN));
+  private @Nullable Work planCompaction(Table table) {
+    TableFiles all = tables.files(table);
+    List<DataFile> small =
+        SmallFiles.toCompact(
+            all.files().stream().filter(file -> !attempted.contains(file)).toList());
+    if (small.isEmpty()) {
+      return null;
+    }
+    attempted.addAll(small);
+    long sequence = tables.nextSequence();
+    return () -> {
+      List<DataFile> compacted = compactor.compact(table, all.only(small), sequence, () -> closed);
+      return () -> {
+        small.forEach(attempted::remove);
+        // A retry of rejects may have replaced some of them meanwhile.
+        if (Set.copyOf(tables.files(table).files()).containsAll(small)) {
+          tables.commit(table, TableChange.rewrite(small, compacted), listener::reached);
+          listener.compacted(table, small.size());
+        }
+      };
+    };
   }
 
-  private void postpone(String name, Duration by) {
-    notBefore.put(name, Instant.now().plus(by));
+  /** A long vacuum yields to the other tasks, and continues after them. */
+  private Completion vacuum(Task task, DeltaTable committed) throws IOException {
+    Stopwatch running = time.stopwatch();
+    boolean finished =
+        Vacuum.run(committed, () -> closed || running.elapsed().compareTo(MAX_VACUUM_TIME) > 0);
+    return postponing(task, finished ? VACUUM_INTERVAL : Duration.ZERO);
+  }
+
+  private Completion postponing(Task task, Duration delay) {
+    Instant due = time.instant().plus(delay);
+    return () -> notBefore.put(task, due);
   }
 }

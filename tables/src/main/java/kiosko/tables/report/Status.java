@@ -18,7 +18,6 @@ import kiosko.tables.commit.ConsumedOffsets;
 import kiosko.tables.commit.PinnedTables;
 import kiosko.tables.storage.JobWait;
 import kiosko.tables.storage.OutFolder;
-import kiosko.tables.storage.WriterLock;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,7 +47,7 @@ public record Status(
 
   public static Status of(OutFolder out, KafkaConnection kafka) {
     Optional<CommitRecord> record = PinnedTables.lastRecord(out);
-    boolean running = WriterLock.isHeld(out);
+    boolean running = out.isLocked();
     if (record.isEmpty() && !running) {
       throw PinnedTables.noTables(out);
     }

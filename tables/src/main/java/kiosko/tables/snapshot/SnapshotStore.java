@@ -8,7 +8,6 @@ import java.io.BufferedWriter;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
-import java.io.OutputStream;
 import java.io.OutputStreamWriter;
 import java.io.Writer;
 import java.nio.file.FileAlreadyExistsException;
@@ -28,13 +27,13 @@ import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.PipelineParser;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
-import kiosko.tables.storage.ObjectStore;
+import kiosko.tables.delta.DamagedFile;
 import kiosko.tables.storage.OutFolder;
 import org.apache.hadoop.fs.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Snapshots under {@code --out}, each a gzipped file of JSON lines: a header, then every
+ * The stored dimension snapshots, each a gzipped file of JSON lines: a header, then every
  * dimension's rows as they were understood. The user's files are not needed to read one.
  */
 public final class SnapshotStore {
@@ -68,24 +67,18 @@ public final class SnapshotStore {
   }
 
   /**
-   * A snapshot counts only once a commit names it. One that a crash left in a local folder is
-   * written again; in an object store it may be another writer's, so this one takes the next free
-   * version.
+   * A snapshot counts only once a commit names it, so one that a crash left behind is overwritten.
+   * Under a lease it may be another writer's, so this one takes the next free version.
    */
   public DimensionSnapshot write(DimensionSnapshot snapshot) throws IOException {
-    Path file = file(snapshot.version());
     byte[] content = encode(snapshot);
-    if (out.isLocal()) {
-      try (OutputStream bytes = out.files().create(file)) {
-        bytes.write(content);
-      }
-      out.sync(file);
-      out.sync(file.getParent());
+    if (out.storage().isLockExclusive()) {
+      out.storage().replace(file(snapshot.version()), content);
       return snapshot;
     }
     for (int version = snapshot.version(); ; version++) {
       try {
-        ObjectStore.createNew(file(version), content, out.hadoop());
+        out.storage().createNew(file(version), content);
         return new DimensionSnapshot(
             version,
             snapshot.loaded(),
@@ -93,7 +86,7 @@ public final class SnapshotStore {
             snapshot.fieldSince(),
             snapshot.lastLegacyVersion());
       } catch (FileAlreadyExistsException taken) {
-        // On to the next.
+        // Try the next version.
       }
     }
   }
@@ -137,7 +130,7 @@ public final class SnapshotStore {
     Path file = file(version);
     try (BufferedReader reader =
         new BufferedReader(
-            new InputStreamReader(new GZIPInputStream(out.files().open(file)), UTF_8))) {
+            new InputStreamReader(new GZIPInputStream(out.storage().open(file)), UTF_8))) {
       Header header =
           StoredJson.read(
               reader.readLine(),
@@ -172,9 +165,10 @@ public final class SnapshotStore {
     } catch (IOException e) {
       throw new RefusedException(
           e,
-          "Cannot read the dimension snapshot %s: %s. Restore it from a backup, or start again with an empty --out.",
+          "Cannot read the dimension snapshot %s: %s. %s.",
           file,
-          Causes.reason(e));
+          Causes.reason(e),
+          DamagedFile.REMEDY);
     }
   }
 

@@ -2,17 +2,15 @@ package kiosko.tables.storage;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.FileNotFoundException;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import kiosko.core.StoredJson;
 import org.apache.hadoop.fs.Path;
 
 /**
- * What a job is waiting for, and since when. The job keeps it in a file under {@code --out} for
+ * What a job is waiting for, and since when. The job keeps it in a file in the output folder for
  * {@code status}; the file means nothing once the job has ended. Its component names are a stored
  * format.
  *
@@ -23,31 +21,26 @@ public record JobWait(String state, String reason, long sinceMillis) {
   private static final int FORMAT_VERSION = 1;
 
   public static Optional<JobWait> read(OutFolder out) throws IOException {
-    try (InputStream bytes = out.files().open(file(out))) {
-      // A local file is empty for an instant while it is written again.
-      return Optional.of(new String(bytes.readAllBytes(), UTF_8))
-          .filter(json -> !json.isEmpty())
-          .map(json -> StoredJson.read(json, JobWait.class, FORMAT_VERSION, file(out).toString()));
-    } catch (FileNotFoundException notWaiting) {
-      return Optional.empty();
-    }
+    // A local file is empty for an instant while it is rewritten.
+    return out.storage()
+        .readText(file(out))
+        .filter(json -> !json.isEmpty())
+        .map(json -> StoredJson.read(json, JobWait.class, FORMAT_VERSION, file(out).toString()));
   }
 
   public static void delete(OutFolder out) throws IOException {
-    out.files().delete(file(out), false);
+    out.storage().delete(List.of(file(out)));
   }
 
   public void write(OutFolder out) throws IOException {
-    try (OutputStream bytes = out.files().create(file(out))) {
-      bytes.write(StoredJson.write(this, FORMAT_VERSION).getBytes(UTF_8));
-    }
+    out.storage().overwrite(file(out), StoredJson.write(this, FORMAT_VERSION).getBytes(UTF_8));
   }
 
   public Instant since() {
     return Instant.ofEpochSecond(sinceMillis / 1000);
   }
 
-  /** Whether the other is this wait, perhaps with newer figures in its reason. */
+  /** Whether both are the same wait, even if the figures in the reason have changed. */
   public boolean continues(JobWait other) {
     return state.equals(other.state) && sinceMillis == other.sinceMillis;
   }

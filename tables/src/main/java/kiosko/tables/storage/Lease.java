@@ -3,22 +3,19 @@ package kiosko.tables.storage;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Comparator.comparingLong;
 
-import java.io.FileNotFoundException;
+import com.google.common.base.Stopwatch;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Stream;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.failure.RunFailedException;
-import kiosko.core.time.Background;
-import kiosko.core.time.StopSignal;
+import kiosko.core.time.Time;
 import org.apache.hadoop.fs.Path;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -27,12 +24,12 @@ import org.slf4j.LoggerFactory;
 /**
  * The writer's lock in an object store, which has no locks.
  *
- * <p>Leases are numbered objects, and the highest counts. Its holder writes it again every few
- * seconds, and empties it when it ends. Another job may create the next once it has seen no renewal
- * for a whole term, so clocks need not agree. A holder that was only paused finds the higher
- * number, and stops.
+ * <p>Leases are numbered objects, and the highest number counts. Its holder rewrites it every few
+ * seconds, and empties it on exit. Another job may create the next number once it has seen no
+ * renewal for a whole term, so clocks need not agree. A holder that was only paused finds the
+ * higher number, and stops.
  *
- * <p>The tables do not depend on this: it keeps two jobs from getting in each other's way, while
+ * <p>Correctness does not depend on the lease. It keeps two jobs out of each other's way, while
  * conditional writes keep either from overwriting a commit.
  */
 final class Lease implements WriterLock {
@@ -40,60 +37,70 @@ final class Lease implements WriterLock {
   private static final Duration RENEWAL = Duration.ofSeconds(3);
   private static final Duration TERM = Duration.ofSeconds(15);
 
-  private final OutFolder out;
-  private final long number;
-  private final StopSignal ended = new StopSignal();
-  private final AtomicReference<@Nullable Overwrite> pending = new AtomicReference<>();
-  private volatile long renewedNanos = System.nanoTime();
-  private volatile boolean lost;
-
   /** One lease, as a listing shows it. */
-  private record Seen(long number, boolean held, long writtenMillis) {}
+  private record Listed(long number, boolean held, long writtenMillis) {}
 
-  private Lease(OutFolder out, long number) {
-    this.out = out;
+  private final TableStorage storage;
+  private final Path folder;
+  private final long number;
+  private final Time.Repeating renewals;
+  private final AtomicReference<@Nullable Overwrite> pending = new AtomicReference<>();
+  private volatile long renewedNanos;
+  private volatile boolean lost;
+  private boolean closed;
+
+  private Lease(TableStorage storage, Path folder, long number, long createdNanos) {
+    this.storage = storage;
+    this.folder = folder;
     this.number = number;
+    this.renewedNanos = createdNanos;
+    this.renewals = storage.time().repeat("lease", RENEWAL, this::tryRenew);
   }
 
-  static Optional<Lease> tryAcquire(OutFolder out) {
+  static Optional<WriterLock> tryAcquire(TableStorage storage, Path folder) {
     try {
-      Seen first = latest(out);
-      Seen now = first;
-      for (long start = System.nanoTime();
-          now.held() && now.equals(first) && System.nanoTime() - start < TERM.toNanos();
-          now = latest(out)) {
-        LockSupport.parkNanos(Duration.ofMillis(500).toNanos());
+      Listed first = latest(storage, folder);
+      Listed now = first;
+      Stopwatch waited = storage.time().stopwatch();
+      while (now.held() && now.equals(first) && waited.elapsed().compareTo(TERM) < 0) {
+        storage.time().sleep(Duration.ofMillis(500));
+        now = latest(storage, folder);
       }
-      if (now.held() && !now.equals(first)) {
+      long started = storage.time().nanos();
+      Path next = file(folder, now.number() + 1);
+      if ((now.held() && !now.equals(first)) || !create(storage, next)) {
         return Optional.empty();
       }
-      Lease lease = new Lease(out, now.number() + 1);
-      if (!lease.create()) {
-        return Optional.empty();
+      if (create(storage, next)) {
+        storage.replace(next, new byte[0]);
+        // If this job was paused in between, a successor may have deleted the first copy.
+        if (latest(storage, folder).number() > now.number() + 1) {
+          return Optional.empty();
+        }
+        throw new RefusedException(
+            "The store of %s ignores conditional writes (If-None-Match), so one writer could overwrite another's commit. Use a store, or a version of it, that has them.",
+            storage);
       }
-      lease.requireConditionalWrites();
-      out.files().delete(path(out, now.number()), false);
-      new Background<>("lease", lease::renewUntilEnded);
-      return Optional.of(lease);
+      storage.delete(List.of(file(folder, now.number())));
+      return Optional.of(new Lease(storage, folder, now.number() + 1, started));
     } catch (IOException e) {
-      throw new RunFailedException(e, "Cannot write to %s: %s.", out, Causes.reason(e));
+      throw new RunFailedException(e, "Cannot write to %s: %s.", storage, Causes.reason(e));
     }
   }
 
-  /** For display: it trusts the two clocks to agree within a term. */
-  static boolean isHeld(OutFolder out) {
+  /** For display only: it trusts this clock and the store's to agree within a term. */
+  static boolean isHeld(TableStorage storage, Path folder) {
     try {
-      Seen lease = latest(out);
-      return lease.held()
-          && System.currentTimeMillis() - lease.writtenMillis() < 2 * TERM.toMillis();
+      Listed lease = latest(storage, folder);
+      return lease.held() && storage.time().millis() - lease.writtenMillis() < 2 * TERM.toMillis();
     } catch (IOException e) {
-      throw new RunFailedException(e, "Cannot read %s: %s.", out, Causes.reason(e));
+      throw new RunFailedException(e, "Cannot read %s: %s.", storage, Causes.reason(e));
     }
   }
 
   @Override
   public void requireHeld() {
-    if (System.nanoTime() - renewedNanos > TERM.toNanos() / 2) {
+    if (storage.time().nanos() - renewedNanos > TERM.toNanos() / 2) {
       try {
         renew();
       } catch (IOException e) {
@@ -102,7 +109,7 @@ final class Lease implements WriterLock {
     }
     if (lost) {
       throw new RefusedException(
-          "Another job has taken %s over, so this one stops. Nothing committed is lost.", out);
+          "Another job has taken %s over, so this one stops. Nothing committed is lost.", storage);
     }
   }
 
@@ -113,52 +120,31 @@ final class Lease implements WriterLock {
 
   @Override
   public synchronized void close() {
-    ended.raise();
+    closed = true;
+    renewals.close();
     try {
       if (!lost) {
         writePending();
-        write(new byte[0]);
+        storage.replace(file(folder, number), new byte[0]);
       }
     } catch (IOException e) {
-      LOG.warn("The lease was not given back, and will run out", e);
+      LOG.warn("The lease was not released, and will expire", e);
     }
   }
 
-  private boolean create() throws IOException {
+  private void tryRenew() {
     try {
-      ObjectStore.createNew(path(out, number), held(), out.hadoop());
-      return true;
-    } catch (FileAlreadyExistsException taken) {
-      return false;
+      renew();
+    } catch (IOException e) {
+      LOG.warn("The lease was not renewed", e);
     }
-  }
-
-  private void requireConditionalWrites() throws IOException {
-    if (create()) {
-      close();
-      throw new RefusedException(
-          "The store of %s ignores conditional writes (If-None-Match), so one writer could overwrite another's commit. Use a store, or a version of it, that has them.",
-          out);
-    }
-  }
-
-  private boolean renewUntilEnded() {
-    while (!ended.isRaised() && !lost) {
-      ended.pause(RENEWAL);
-      try {
-        renew();
-      } catch (IOException e) {
-        LOG.warn("The lease was not renewed", e);
-      }
-    }
-    return lost;
   }
 
   private synchronized void renew() throws IOException {
-    long started = System.nanoTime();
-    lost = lost || latest(out).number() > number;
-    if (!lost && !ended.isRaised()) {
-      write(held());
+    long started = storage.time().nanos();
+    lost = lost || latest(storage, folder).number() > number;
+    if (!lost && !closed) {
+      storage.replace(file(folder, number), uniqueContent());
       renewedNanos = started;
       writePending();
     }
@@ -172,38 +158,35 @@ final class Lease implements WriterLock {
     }
   }
 
-  /**
-   * Never the same twice, since {@link ObjectStore#createNew} knows its own write by the content.
-   */
-  private static byte[] held() {
+  private static boolean create(TableStorage storage, Path file) throws IOException {
+    try {
+      storage.createNew(file, uniqueContent());
+      return true;
+    } catch (FileAlreadyExistsException taken) {
+      return false;
+    }
+  }
+
+  /** {@link S3Storage#createNew} recognises its own write by the content. */
+  private static byte[] uniqueContent() {
     return (UUID.randomUUID() + "\n").getBytes(UTF_8);
   }
 
-  private void write(byte[] content) throws IOException {
-    try (OutputStream object = out.files().create(path(out, number))) {
-      object.write(content);
-    }
+  private static Listed latest(TableStorage storage, Path folder) throws IOException {
+    return storage
+        .list(file(folder, 0).getParent(), "")
+        .filter(file -> file.getPath().getName().matches("\\d{1,18}"))
+        .map(
+            file ->
+                new Listed(
+                    Long.parseLong(file.getPath().getName()),
+                    file.getLen() > 0,
+                    file.getModificationTime()))
+        .max(comparingLong(Listed::number))
+        .orElse(new Listed(0, false, 0));
   }
 
-  private static Seen latest(OutFolder out) throws IOException {
-    Seen none = new Seen(0, false, 0);
-    try {
-      return Stream.of(out.files().listStatus(path(out, 0).getParent()))
-          .filter(file -> file.getPath().getName().matches("\\d{1,18}"))
-          .map(
-              file ->
-                  new Seen(
-                      Long.parseLong(file.getPath().getName()),
-                      file.getLen() > 0,
-                      file.getModificationTime()))
-          .max(comparingLong(Seen::number))
-          .orElse(none);
-    } catch (FileNotFoundException neverTaken) {
-      return none;
-    }
-  }
-
-  private static Path path(OutFolder out, long number) {
-    return out.state("leases/" + number);
+  private static Path file(Path folder, long number) {
+    return new Path(folder, "leases/" + number);
   }
 }

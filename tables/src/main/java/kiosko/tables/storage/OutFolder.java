@@ -1,86 +1,69 @@
 package kiosko.tables.storage;
 
-import java.io.IOException;
+import static kiosko.core.failure.Setting.OUT;
+
 import java.io.Serializable;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-import kiosko.inputs.hadoop.LocalFiles;
+import java.util.Optional;
+import kiosko.core.failure.RefusedException;
 import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 
-/**
- * The folder given as {@code --out}, and what lies where in it.
- *
- * @param location an absolute path, or an {@code s3a://} URL
- * @param settings what Hadoop needs to reach it. They may hold keys: never print them
- */
-public record OutFolder(String location, Map<String, String> settings) implements Serializable {
+/** The job's output folder, and what lies where in it. */
+public record OutFolder(TableStorage storage) implements Serializable {
   private static final String STATE = "_kiosko";
-  private static final Map<Map<String, String>, Configuration> HADOOP = new ConcurrentHashMap<>();
 
   public static OutFolder local(java.nio.file.Path folder) {
-    return new OutFolder(
-        folder.toAbsolutePath().normalize().toString(),
-        com.google.common.collect.ImmutableMap.<String, String>builder()
-            .putAll(LocalFiles.SETTINGS)
-            .put("io.delta.kernel.logStore.file.impl", SyncedLogStore.class.getName())
-            .buildOrThrow());
+    return new OutFolder(new LocalStorage(folder));
   }
 
-  public boolean isLocal() {
-    return !location.startsWith(ObjectStore.SCHEME);
+  /** An absolute path, or an {@code s3a://} URL. */
+  public String location() {
+    return storage.toString();
   }
 
   public Path enriched() {
-    return new Path(root(), "enriched");
+    return new Path(storage.root(), "enriched");
   }
 
   public Path rejected() {
-    return new Path(root(), "rejected");
+    return new Path(storage.root(), "rejected");
   }
 
-  /** A file or folder of the job's own. */
+  /** The folder of the job's own files. */
+  public Path state() {
+    return new Path(storage.root(), STATE);
+  }
+
   public Path state(String name) {
-    return new Path(new Path(root(), STATE), name);
+    return new Path(state(), name);
   }
 
-  /**
-   * The folder of the job's own files, which its lock guards. Only a local {@code --out} has one.
-   */
-  public java.nio.file.Path stateFolder() {
-    com.google.common.base.Preconditions.checkState(isLocal(), "%s is not local", location);
-    return java.nio.file.Path.of(location, STATE);
+  /** The same folder, if it is on this machine. */
+  public Optional<java.nio.file.Path> localState() {
+    return storage.localFolder().map(folder -> folder.resolve(STATE));
   }
 
   public Configuration hadoop() {
-    return HADOOP.computeIfAbsent(
-        settings,
-        given -> {
-          Configuration configuration = new Configuration();
-          given.forEach(configuration::set);
-          return configuration;
-        });
+    return HadoopStorage.configuration(storage.hadoopSettings());
   }
 
-  public FileSystem files() throws IOException {
-    return root().getFileSystem(hadoop());
+  /** Refuses if another job is writing here. */
+  public WriterLock lock() {
+    return storage
+        .tryLock(state())
+        .orElseThrow(
+            () ->
+                new RefusedException(
+                    "Another job is writing to %s. Stop it first, or choose another %s.",
+                    this, OUT));
   }
 
-  /** Forces a file, and its name in its folder, to disk. An object is safe once it is closed. */
-  public void sync(Path file) throws IOException {
-    if (isLocal()) {
-      LocalFiles.force(LocalFiles.toLocal(file));
-      LocalFiles.force(LocalFiles.toLocal(file.getParent()));
-    }
-  }
-
-  private Path root() {
-    return isLocal() ? new Path("file", null, location) : new Path(location);
+  public boolean isLocked() {
+    return storage.isLocked(state());
   }
 
   @Override
   public String toString() {
-    return location;
+    return location();
   }
 }

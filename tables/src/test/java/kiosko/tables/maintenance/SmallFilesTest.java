@@ -19,19 +19,19 @@ class SmallFilesTest {
     List<DataFile> small = new ArrayList<>();
     long written = 0;
     long rewritten = 0;
-    for (int step = 0; step < 5000; step++) {
+    for (int commit = 0; commit < 5000; commit++) {
       long bytes = 1L + random.nextInt(1 << sizeBits);
-      small.add(new DataFile(format("%05d", step), bytes, 1, null));
+      small.add(new DataFile(format("%05d", commit), bytes, 1, null));
       written += bytes;
-      List<DataFile> chosen = SmallFiles.toMerge(small);
+      List<DataFile> chosen = SmallFiles.toCompact(small);
       if (!chosen.isEmpty()) {
-        long merged = chosen.stream().mapToLong(DataFile::bytes).sum();
+        long compacted = chosen.stream().mapToLong(DataFile::bytes).sum();
         assertThat(chosen).hasSizeGreaterThan(1);
-        assertThat(merged).isLessThanOrEqualTo(128L << 20);
+        assertThat(compacted).isLessThanOrEqualTo(128L << 20);
         small.removeAll(chosen);
-        small.add(new DataFile(format("%05d-merged", step), merged, 1, null));
+        small.add(new DataFile(format("%05d-merged", commit), compacted, 1, null));
         small.removeIf(file -> file.bytes() >= 16 << 20);
-        rewritten += merged;
+        rewritten += compacted;
       }
       assertThat(small).hasSizeLessThan(100);
     }

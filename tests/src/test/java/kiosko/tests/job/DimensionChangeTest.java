@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.time.StopSignal;
+import kiosko.core.time.Time;
 import kiosko.job.enrich.DimensionWatcher;
 import kiosko.schemas.outcome.Counts;
 import kiosko.schemas.pipeline.PipelineFile;
@@ -63,7 +64,7 @@ class DimensionChangeTest {
 
   @Test
   void aChangeThatCouldNotBeReadIsReadAgain() {
-    DimensionWatcher watcher = new DimensionWatcher(PipelineFile.load(shop.pipeline));
+    DimensionWatcher watcher = new DimensionWatcher(PipelineFile.load(shop.pipeline), Time.SYSTEM);
     shop.addStore("S09");
     assertThatThrownBy(
             () ->

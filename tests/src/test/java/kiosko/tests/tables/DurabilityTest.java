@@ -42,7 +42,8 @@ class DurabilityTest {
 
     assertThat(forced)
         .containsSubsequence(
-            "_kiosko/snapshots/1.jsonl.gz",
+            "_kiosko/snapshots/.1.jsonl.gz.tmp",
+            "_kiosko/snapshots",
             "enriched/_delta_log/.0.json.tmp",
             "enriched/part-1.parquet",
             "enriched",

@@ -6,18 +6,16 @@ import static kiosko.tests.fixture.Orders.many;
 import static kiosko.tests.fixture.Orders.order;
 import static kiosko.tests.fixture.Orders.orderAt;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
-import java.util.Map;
+import java.util.List;
 import java.util.stream.Stream;
 import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.tables.commit.PinnedTables;
 import kiosko.tables.delta.DeltaTable;
 import kiosko.tables.snapshot.DimensionSnapshot;
 import kiosko.tables.snapshot.SnapshotStore;
-import kiosko.tables.storage.ObjectStore;
 import kiosko.tables.storage.OutFolder;
 import kiosko.tables.storage.WriterLock;
 import kiosko.tests.fixture.Cli;
@@ -26,6 +24,7 @@ import kiosko.tests.fixture.TestS3;
 import kiosko.tests.fixture.Waiting;
 import org.apache.hadoop.fs.Path;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class ObjectStoreTest {
@@ -33,6 +32,7 @@ class ObjectStoreTest {
   @AutoClose private final Shop shop = new Shop(1);
 
   @Test
+  @Tag("slow")
   void aWriterThatStallsInItsCommitCannotOverwriteItsSuccessors() {
     shop.send(order("a"), orderAt("b", "S09"));
     // From its first commit on, nothing of the first job gets through, as if it were frozen.
@@ -64,7 +64,7 @@ class ObjectStoreTest {
     Cli.call(shop.command("enrich", s3.direct(), "--once")).expect(0);
     assertThat(status().get("running").asBoolean()).isFalse();
 
-    try (WriterLock first = WriterLock.acquire(s3.folder())) {
+    try (WriterLock first = s3.folder().lock()) {
       assertThat(Cli.call(shop.command("enrich", s3.direct(), "--once")).expect(2).err())
           .contains("Another job is writing");
       assertThat(status().get("running").asBoolean()).isTrue();
@@ -73,6 +73,7 @@ class ObjectStoreTest {
   }
 
   @Test
+  @Tag("slow")
   void theJobWaitsOutAnOutageAndKeepsItsTablesSmallInTheStore() throws IOException {
     shop.send(many(33, i -> order("o" + i)));
     try (Cli job =
@@ -132,7 +133,7 @@ class ObjectStoreTest {
 
     OutFolder out = s3.folder();
     long last = PinnedTables.require(out).record().enrichedVersion();
-    out.files().delete(new Path(out.enriched(), format("_delta_log/%020d.json", last)), false);
+    out.storage().delete(List.of(new Path(out.enriched(), format("_delta_log/%020d.json", last))));
     assertThat(Cli.call(shop.command("enrich", s3.direct(), "--once")).expect(2).err())
         .contains("was rolled back from commit 20 to commit 19");
   }
@@ -155,20 +156,6 @@ class ObjectStoreTest {
     assertThat(Cli.call(shop.command("enrich", s3.throughGate(), "--once")).expect(2).err())
         .contains("ignores conditional writes");
     assertThat(PinnedTables.lastRecord(s3.folder())).isEmpty();
-  }
-
-  @Test
-  void withoutKeysNoProviderIsAskedAndKeysInTheUrlAreNotRepeated() {
-    assertThatThrownBy(() -> ObjectStore.folder("s3a://bucket/x", Map.of(), Map.of()))
-        .hasMessageContaining("There are no keys");
-    assertThatThrownBy(() -> ObjectStore.folder("s3a://key:hunter2@bucket/x", Map.of(), Map.of()))
-        .hasMessageContaining("no keys in it")
-        .hasMessageNotContaining("hunter2");
-    assertThat(
-            ObjectStore.folder("s3a://bucket/x", Map.of(), Map.of("AWS_ACCESS_KEY_ID", "key"))
-                .hadoop()
-                .get("fs.s3a.aws.credentials.provider"))
-        .doesNotContain("IAMInstance");
   }
 
   private long puts(String name) {

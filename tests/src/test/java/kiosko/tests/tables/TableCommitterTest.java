@@ -56,7 +56,7 @@ class TableCommitterTest {
     shop.enrich();
     shop.enrich();
 
-    assertThat(TableFiles.of(undone).missing()).isEmpty();
+    assertThat(TableFiles.of(undone).damaged()).isEmpty();
     assertThat(TestSpark.onDelta(shop.rejected, "SELECT reason FROM %s VERSION AS OF 1"))
         .hasSize(1);
     assertThat(TestSpark.onDelta(shop.rejected, "SELECT reason FROM %s")).hasSize(1);

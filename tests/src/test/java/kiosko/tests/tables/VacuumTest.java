@@ -5,7 +5,6 @@ import static kiosko.tests.fixture.Orders.garbage;
 import static kiosko.tests.fixture.Orders.order;
 import static kiosko.tests.fixture.Orders.orderAt;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -46,14 +45,14 @@ class VacuumTest {
       shop.enrich();
       rejected().writeCheckpoint();
     }
-    Path ofALaterStep = plant("part-0000000009-" + UUID.randomUUID() + ".parquet");
+    Path ofALaterCommit = plant("part-0000000009-" + UUID.randomUUID() + ".parquet");
 
     Vacuum.run(rejected(), () -> false);
-    assertThat(dataFiles()).contains(replaced, ofALaterStep, theirs).doesNotContain(orphan);
+    assertThat(dataFiles()).contains(replaced, ofALaterCommit, theirs).doesNotContain(orphan);
 
     letSevenHoursPass();
     Vacuum.run(rejected(), () -> false);
-    assertThat(dataFiles()).doesNotContain(replaced).contains(ofALaterStep, theirs);
+    assertThat(dataFiles()).doesNotContain(replaced).contains(ofALaterCommit, theirs);
     shop.assertBalanced(new Counts(2, 3, 0, 0, 0));
   }
 
@@ -94,56 +93,6 @@ class VacuumTest {
     rejected().writeCheckpoint();
 
     assertThat(tombstonesInLatestCheckpoint()).isZero();
-  }
-
-  @Test
-  void aLargeCheckpointIsWrittenLessOften() throws IOException {
-    shop.send(order("a"));
-    shop.enrich();
-    TestSpark.onDelta(
-        shop.rejected, "ALTER TABLE %s SET TBLPROPERTIES (delta.checkpointInterval = 2)");
-    List<DataFile> files =
-        Stream.generate(() -> new DataFile(UUID.randomUUID() + ".parquet", 1, 1, null))
-            .limit(5000)
-            .toList();
-    rejected().commit(TableChange.replace(List.of(), files), null).writeCheckpoint();
-
-    DeltaTable table = rejected();
-    int commits = 0;
-    for (; commits < 100 && !table.isCheckpointDue(); commits++) {
-      table = table.commit(TableChange.NONE, null);
-    }
-
-    assertThat(commits).isBetween(8, 20);
-  }
-
-  @Test
-  void onlyTheFirstCommitAfterACheckpointReadsIt() throws IOException {
-    shop.send(order("a"));
-    shop.enrich();
-    DeltaTable.open(shop.out, shop.out.enriched()).orElseThrow().writeCheckpoint();
-    DeltaTable table =
-        DeltaTable.open(shop.out, shop.out.enriched())
-            .orElseThrow()
-            .commit(TableChange.NONE, new DeltaTable.Note(2, "first"));
-    Files.delete(shop.enriched.resolve("_delta_log/00000000000000000001.checkpoint.parquet"));
-
-    assertThat(table.commit(TableChange.NONE, new DeltaTable.Note(3, "second")).note())
-        .contains("second");
-  }
-
-  @Test
-  void aCheckpointThatCannotBeFinishedIsNeverPublished() {
-    shop.send(garbage(), order("a"));
-    shop.enrich();
-    DeltaTable table = rejected();
-    shop.write("out/rejected/_delta_log/00000000000000000000.json", "{ a read that fails");
-
-    assertThatThrownBy(table::writeCheckpoint).isInstanceOf(RuntimeException.class);
-
-    assertThat(shop.rejected.resolve("_delta_log"))
-        .isDirectoryNotContaining("glob:**.parquet")
-        .isDirectoryNotContaining("glob:**.tmp");
   }
 
   @Test

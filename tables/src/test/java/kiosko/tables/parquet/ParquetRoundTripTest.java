@@ -1,26 +1,30 @@
-package kiosko.tests.tables;
+package kiosko.tables.parquet;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import kiosko.spark.session.SparkSettings;
 import kiosko.tables.delta.DataFile;
 import kiosko.tables.delta.FileLayout;
 import kiosko.tables.delta.TableFiles;
 import kiosko.tables.storage.OutFolder;
 import kiosko.tests.fixture.DuckDb;
 import kiosko.tests.fixture.Project;
-import kiosko.tests.fixture.TestSpark;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Kiosko encodes its own pages, so two other engines must read back exactly what went in. */
 class ParquetRoundTripTest {
+  private static final SparkSession SPARK = SparkSettings.LOCAL.newSession(ZoneOffset.UTC);
+
   /**
    * From one value to all different; past a page, past a dictionary's limits, and with nulls in
    * runs and scattered.
@@ -60,7 +64,7 @@ class ParquetRoundTripTest {
     Stream<String> columns =
         IntStream.range(0, values.size()).mapToObj(i -> values.get(i) + " AS c" + i);
     Dataset<Row> rows =
-        TestSpark.session()
+        SPARK
             .range(0, count, 1, 1)
             .selectExpr(Stream.concat(Stream.of("id"), columns).toArray(String[]::new))
             .localCheckpoint();
@@ -72,14 +76,10 @@ class ParquetRoundTripTest {
                 out, out.enriched(), rows.schema(), distinct ? Set.of(rows.columns()) : Set.of())
             .write(rows, 1);
 
-    assertThat(
-            digest(
-                new TableFiles(out, out.enriched(), files)
-                    .read(TestSpark.session(), rows.schema())))
+    assertThat(digest(new TableFiles(out, out.enriched(), files).read(SPARK, rows.schema())))
         .isEqualTo(digest(rows));
     DuckDb.run("COPY (FROM '" + folder + "/enriched/*.parquet') TO '" + folder + "/copy.parquet'");
-    assertThat(digest(TestSpark.session().read().parquet(folder + "/copy.parquet")))
-        .isEqualTo(digest(rows));
+    assertThat(digest(SPARK.read().parquet(folder + "/copy.parquet"))).isEqualTo(digest(rows));
     assertThat(files.get(0).statistics())
         .contains(
             "\"numRecords\":" + count,

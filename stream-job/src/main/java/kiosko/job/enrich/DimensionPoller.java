@@ -1,0 +1,103 @@
+package kiosko.job.enrich;
+
+import static kiosko.core.text.Text.format;
+
+import com.google.common.base.Stopwatch;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import kiosko.core.failure.Causes;
+import kiosko.core.failure.KioskoException;
+import kiosko.core.time.Time;
+import kiosko.schemas.pipeline.PipelineFile;
+import kiosko.tables.snapshot.DimensionSnapshot;
+import kiosko.tables.storage.OutFolder;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Loads changed dimensions on a thread of its own, for the job's thread to take. A mistake in them
+ * is reported, and never stops the job.
+ */
+public final class DimensionPoller implements AutoCloseable {
+  private static final Duration POLL = Duration.ofMillis(500);
+
+  /** Dimensions, and how long they took to load. */
+  public record Loaded(DimensionSnapshot snapshot, Duration took) {}
+
+  private record Watch(DimensionSnapshot inUse, BooleanSupplier mayLoad) {}
+
+  private final PipelineFile pipeline;
+  private final OutFolder out;
+  private final Consumer<String> notices;
+  private final Time time;
+  private final DimensionWatcher watcher;
+  private final Time.Repeating polls;
+  private volatile @Nullable Watch watch;
+  private volatile @Nullable Loaded change;
+  private String lastProblem = "";
+
+  /** Create it before the files are first read, so that no change is missed. */
+  public DimensionPoller(
+      PipelineFile pipeline, OutFolder out, Consumer<String> notices, Time time) {
+    this.pipeline = pipeline;
+    this.out = out;
+    this.notices = notices;
+    this.time = time;
+    this.watcher = new DimensionWatcher(pipeline, time);
+    this.polls = time.repeat("dimension-poller", POLL, this::poll);
+  }
+
+  /** From now on, it looks for files that differ from {@code inUse} whenever it may load them. */
+  public void watch(DimensionSnapshot inUse, BooleanSupplier mayLoad) {
+    watch = new Watch(inUse, mayLoad);
+  }
+
+  /** After it has returned a change, it loads nothing more until the next {@link #watch}. */
+  public Optional<Loaded> takeChange() {
+    polls.rethrow();
+    Loaded taken = change;
+    if (taken != null) {
+      watch = null;
+      change = null;
+    }
+    return Optional.ofNullable(taken);
+  }
+
+  @Override
+  public void close() {
+    polls.close();
+  }
+
+  private void poll() {
+    Watch now = change == null ? watch : null;
+    if (now == null || !now.mayLoad().getAsBoolean()) {
+      return;
+    }
+    try {
+      change =
+          watcher
+              .loadIfChanged(() -> load(now.inUse()))
+              .filter(loaded -> !loaded.snapshot().hasSameContent(now.inUse()))
+              .orElse(null);
+    } catch (RuntimeException e) {
+      String problem =
+          KioskoException.within(e)
+              .map(KioskoException::getMessage)
+              .orElseGet(() -> format("Cannot read them: %s.", Causes.reason(e)));
+      if (!problem.equals(lastProblem)) {
+        notices.accept(
+            format("Keeping version %d of the dimensions. %s", now.inUse().version(), problem));
+      }
+      lastProblem = problem;
+    }
+  }
+
+  private Loaded load(DimensionSnapshot inUse) {
+    Stopwatch loading = time.stopwatch();
+    DimensionSnapshot loaded = DimensionSnapshot.load(pipeline);
+    PipelineChange.requireCompatible(inUse, loaded, out);
+    lastProblem = "";
+    return new Loaded(loaded, loading.elapsed());
+  }
+}

@@ -1,0 +1,32 @@
+package kiosko.job.source;
+
+import kiosko.core.kafka.KafkaConnection;
+import kiosko.schemas.pipeline.Pipeline;
+import kiosko.schemas.registry.SchemaRegistry;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the job reads.
+ *
+ * @param start where a first run starts; null is the earliest record, or wherever an earlier run
+ *     did
+ * @param skipLost whether to go on past records that retention removed before they were read
+ * @param batchRecords the most offsets in one batch
+ */
+public record SourceSettings(
+    KafkaConnection kafka,
+    String topic,
+    @Nullable StartPoint start,
+    boolean skipLost,
+    long batchRecords) {
+  public static final long DEFAULT_BATCH_RECORDS = 1_000_000;
+
+  public static SourceSettings of(KafkaConnection kafka, String topic) {
+    return new SourceSettings(kafka, topic, null, false, DEFAULT_BATCH_RECORDS);
+  }
+
+  /** Null unless the pipeline has one. */
+  public @Nullable SchemaRegistry registry(Pipeline pipeline) {
+    return SchemaRegistry.of(pipeline, topic, kafka.clientProperties()).orElse(null);
+  }
+}
