@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.function.BiConsumer;
 import kiosko.core.kafka.KafkaConnection;
 import kiosko.simulator.reference.ReferenceModel;
-import kiosko.simulator.reference.SparkValues;
 import kiosko.simulator.reference.ValueForm;
 import kiosko.spark.session.SparkSettings;
 import kiosko.tables.commit.Columns;

@@ -20,7 +20,6 @@ import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.schemas.wire.JsonTree;
 import kiosko.simulator.reference.ReferenceJoin;
 import kiosko.simulator.reference.ReferenceModel;
-import kiosko.simulator.reference.SparkValues;
 import kiosko.simulator.reference.ValueForm;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;

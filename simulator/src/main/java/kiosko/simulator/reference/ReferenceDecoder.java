@@ -25,10 +25,6 @@ public final class ReferenceDecoder {
   private final Consumer<@Nullable Object[]> converter;
   private final Function<byte[], @Nullable Object[]> reader;
 
-  public ReferenceDecoder(Pipeline pipeline, @Nullable SchemaRegistry registry) {
-    this(pipeline, registry, new SparkValues());
-  }
-
   public ReferenceDecoder(Pipeline pipeline, @Nullable SchemaRegistry registry, ValueForm form) {
     this.pipeline = pipeline;
     this.form = form;

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.Stream;
+import kiosko.audit.check.SparkValues;
 import kiosko.job.source.decode.RecordDecoder;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.PipelineParser;
@@ -103,7 +104,7 @@ class AvroResolutionTest {
     model.setFastReaderEnabled(false);
     SchemaRegistry registry = SchemaRegistry.of(pipeline, "sales", Map.of()).orElseThrow();
     RecordDecoder job = new RecordDecoder(pipeline, registry);
-    ReferenceDecoder audit = new ReferenceDecoder(pipeline, registry);
+    ReferenceDecoder audit = new ReferenceDecoder(pipeline, registry, new SparkValues());
 
     for (int i = 0; i < 10; i++) {
       Object[] members =

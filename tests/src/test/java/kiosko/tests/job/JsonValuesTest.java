@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import kiosko.audit.check.SparkValues;
 import kiosko.job.source.decode.RecordDecoder;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.PipelineParser;
@@ -79,7 +80,7 @@ class JsonValuesTest {
                 .replace("FILE", file.toString()));
 
     RecordDecoder job = new RecordDecoder(PIPELINE, null);
-    ReferenceDecoder audit = new ReferenceDecoder(PIPELINE, null);
+    ReferenceDecoder audit = new ReferenceDecoder(PIPELINE, null, new SparkValues());
     assertThat(expected).hasSameSizeAs(lines);
     for (int i = 0; i < lines.size(); i++) {
       byte[] record = lines.get(i).getBytes(UTF_8);

@@ -1,8 +1,9 @@
-package kiosko.simulator.reference;
+package kiosko.audit.check;
 
 import java.util.function.Consumer;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.value.ValueType;
+import kiosko.simulator.reference.ValueForm;
 import kiosko.spark.row.RowConversion;
 import kiosko.spark.row.SparkTypes;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
