@@ -78,6 +78,7 @@
                   <include>org.yaml:*</include>
                   <include>com.google.guava:*</include>
                   <include>org.hdrhistogram:*</include>
+                  <include>io.prometheus:*</include>
                   <include>com.github.spullara.mustache.java:*</include>
                   <include>io.delta:*</include>
                   <include>org.apache.kafka:kafka-clients</include>

@@ -1,12 +1,17 @@
 package kiosko.job.metrics;
 
-import static kiosko.core.text.Text.format;
-import static kiosko.job.metrics.Exposition.label;
+import static java.util.stream.Collectors.toMap;
+import static kiosko.core.failure.Setting.OUT;
+import static kiosko.core.text.Text.oneLine;
 
+import io.prometheus.metrics.model.snapshots.Labels;
+import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryPoolMXBean;
 import java.lang.management.MemoryType;
 import java.lang.management.MemoryUsage;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.LongSupplier;
@@ -21,14 +26,14 @@ import kiosko.tables.commit.CommittedState;
 import kiosko.tables.snapshot.DimensionSnapshot;
 import org.jspecify.annotations.Nullable;
 
-/** The job's figures in Prometheus's text format, and its health. docs/operations.md lists them. */
+/** The job's Prometheus metrics, and its health. docs/operations.md lists them. */
 public final class JobMetrics implements JobObserver {
   private final LongSupplier epochMillis;
   private final LastMinute recent;
   private JobCondition condition;
   private @Nullable CommittedState state;
   private @Nullable TopicState topic;
-  private @Nullable CommitReport lastStep;
+  private @Nullable CommitReport lastCommit;
   private long shuffledBytes;
   private long timedRecords;
   private double latencySum;
@@ -36,7 +41,8 @@ public final class JobMetrics implements JobObserver {
   public JobMetrics(LongSupplier epochMillis) {
     this.epochMillis = epochMillis;
     this.condition =
-        JobCondition.of(JobPhase.STARTING, "Taking the lock of --out.", epochMillis.getAsLong());
+        JobCondition.of(
+            JobPhase.STARTING, "Taking the lock of " + OUT + ".", epochMillis.getAsLong());
     this.recent = new LastMinute(epochMillis.getAsLong());
   }
 
@@ -61,13 +67,13 @@ public final class JobMetrics implements JobObserver {
   }
 
   @Override
-  public synchronized void committed(CommitReport step) {
+  public synchronized void committed(CommitReport report) {
     long now = epochMillis.getAsLong();
-    state = step.record().state();
-    lastStep = step;
+    state = report.record().state();
+    lastCommit = report;
     recent.moveTo(now);
-    recent.addRecords(step.retry() ? 0 : step.counts().records());
-    for (SendTimes times : step.sent()) {
+    recent.addRecords(report.retry() ? 0 : report.counts().records());
+    for (SendTimes times : report.sent()) {
       times.forEach(
           (sent, records) -> {
             // The sender's clock may be ahead.
@@ -84,75 +90,73 @@ public final class JobMetrics implements JobObserver {
   }
 
   /** A figure that is not known yet is left out. */
-  public synchronized String exposition() {
+  synchronized String exposition() throws IOException {
     long now = epochMillis.getAsLong();
     recent.moveTo(now);
-    Exposition text =
-        new Exposition()
-            .gauge("healthy", "1 if /health answers 200.", condition.phase().isHealthy() ? 1 : 0)
-            .gauge(
-                "records_per_second",
-                "Records committed, over the last 30 to 60 seconds.",
-                recent.recordsPerSecond(now))
-            .counter(
-                "shuffle_bytes_total", "Bytes that Spark has shuffled for this job.", shuffledBytes)
-            .gauge(
-                "heap_live_bytes",
-                "The driver's heap in use after its last collection of each part, or now if it has had none.",
-                liveHeap())
-            .family(
-                "commit_latency_seconds",
-                "summary",
-                "From a record's Kafka timestamp to its commit.")
-            .sample("{quantile=\"0.5\"}", recent.latencySeconds(0.5))
-            .sample("{quantile=\"0.99\"}", recent.latencySeconds(0.99))
-            .sample("_sum", latencySum)
-            .sample("_count", timedRecords);
-    addWaiting(text);
+    Scrape scrape = new Scrape();
+    scrape.gauge("healthy", "1 if /health answers 200.", condition.phase().isHealthy() ? 1 : 0);
+    scrape.gauge(
+        "records_per_second",
+        "Records committed, over the last 30 to 60 seconds.",
+        recent.recordsPerSecond(now));
+    scrape.counter("shuffle_bytes", "Bytes that Spark has shuffled for this job.", shuffledBytes);
+    scrape.gauge(
+        "heap_live_bytes",
+        "The driver's heap in use after its last collection of each part, or now if it has had none.",
+        liveHeap());
+    scrape.summary(
+        "commit_latency_seconds",
+        "From a record's Kafka timestamp to its commit.",
+        timedRecords,
+        latencySum,
+        recent::latencySeconds);
+    addWaiting(scrape);
     if (state != null && topic != null) {
-      text.gauge(
-          "lag_offsets",
-          "Offsets of the topic that the tables do not cover.",
-          state.consumed().end().distanceTo(topic.end()));
+      long lag = state.consumed().end().distanceTo(topic.end());
+      scrape.gauge("lag_offsets", "Offsets of the topic that the tables do not cover.", lag);
     }
     if (state != null) {
       Counts counts = state.counts();
-      text.gauge("dimensions_version", "The snapshot in use.", state.dimensionsVersion())
-          .counter("enriched_orders_total", "Rows of enriched.", counts.enriched())
-          .family("rejected_records", "gauge", "Rows of rejected. A retry lowers it.");
-      Stream.of(Reason.values())
-          .forEach(reason -> text.sample("{reason=\"" + reason.label() + "\"}", counts.of(reason)));
+      scrape.gauge("dimensions_version", "The snapshot in use.", state.dimensionsVersion());
+      scrape.counter("enriched_orders", "Rows of enriched.", counts.enriched());
+      Map<Labels, Long> rejected =
+          Stream.of(Reason.values())
+              .collect(toMap(reason -> Labels.of("reason", reason.label()), counts::of));
+      scrape.gauge("rejected_records", "Rows of rejected. A retry lowers it.", rejected);
     }
-    if (lastStep != null) {
-      text.gauge(
-              "batch_seconds",
-              "The time that the last batch took.",
-              lastStep.took().toMillis() / 1000.0)
-          .gauge("index_ids", "Ids in the duplicate index.", lastStep.footprint().indexedIds())
-          .family("live_files", "gauge", "Data files in the table's latest version.")
-          .sample("{table=\"enriched\"}", lastStep.footprint().enrichedFiles())
-          .sample("{table=\"rejected\"}", lastStep.footprint().rejectedFiles());
+    if (lastCommit != null) {
+      double seconds = lastCommit.took().toMillis() / 1000.0;
+      CommitReport.Footprint size = lastCommit.footprint();
+      scrape.gauge("batch_seconds", "The time that the last batch took.", seconds);
+      scrape.gauge("index_ids", "Ids in the duplicate index.", size.indexedIds());
+      scrape.gauge(
+          "live_files",
+          "Data files in the table's latest version.",
+          Map.of(
+              Labels.of("table", "enriched"),
+              size.enrichedFiles(),
+              Labels.of("table", "rejected"),
+              size.rejectedFiles()));
     }
-    return text.toString();
+    return scrape.text();
   }
 
-  private void addWaiting(Exposition text) {
-    text.family("waiting_since_seconds", "gauge", "The Unix time at which the job's wait began.");
-    condition
-        .waiting()
-        .ifPresent(
-            wait ->
-                text.sample("{" + label("state", wait.state()) + "}", wait.sinceMillis() / 1000));
-    text.family(
-        "held_back_offsets", "gauge", "Offsets behind a transaction that the job waits for.");
+  private void addWaiting(Scrape scrape) {
+    Map<Labels, Long> since =
+        condition.waiting().stream()
+            .collect(
+                toMap(wait -> Labels.of("state", wait.state()), wait -> wait.sinceMillis() / 1000));
+    scrape.gauge("waiting_since_seconds", "The Unix time at which the job's wait began.", since);
+    // Transactions whose ids Kafka does not tell have the same labels.
+    Map<Labels, Long> heldBack = new HashMap<>();
     for (OpenTransaction open : condition.transactions()) {
-      text.sample(
-          format(
-              "{%s,%s}",
-              label("transactional_id", Objects.toString(open.transactionalId(), "")),
-              label("producer_id", Objects.toString(open.producerId(), ""))),
-          open.heldBackOffsets());
+      String id = oneLine(Objects.toString(open.transactionalId(), ""));
+      String producer = Objects.toString(open.producerId(), "");
+      Labels labels = Labels.of("transactional_id", id, "producer_id", producer);
+      heldBack.merge(labels, open.heldBackOffsets(), Long::sum);
     }
+    scrape.gauge(
+        "held_back_offsets", "Offsets behind a transaction that the job waits for.", heldBack);
   }
 
   private static long liveHeap() {

@@ -1,9 +1,12 @@
 package kiosko.job.metrics;
 
+import static io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter.CONTENT_TYPE;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static kiosko.core.failure.Setting.METRICS;
 import static kiosko.core.text.Text.oneLine;
 
-import com.google.common.net.HostAndPort;
+import com.google.common.net.InetAddresses;
+import com.sun.net.httpserver.Headers;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
@@ -14,20 +17,21 @@ import java.util.concurrent.Executors;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
 
-/** Serves {@code /metrics} and {@code /health}. */
+/**
+ * Serves {@code /metrics} and {@code /health}. The Prometheus client's own server answers 500 to a
+ * scraper that prefers protobuf, unless that format's library is there too.
+ */
 public final class MetricsServer implements AutoCloseable {
   private static final int DEFAULT_PORT = 9464;
 
   private final HttpServer server;
-  private final JobMetrics metrics;
   // A client that stalls in mid-request must not block the health check.
   private final ExecutorService threads = Executors.newCachedThreadPool();
 
   private MetricsServer(InetSocketAddress address, JobMetrics metrics) throws IOException {
-    this.metrics = metrics;
     this.server = HttpServer.create(address, 0);
     server.setExecutor(threads);
-    server.createContext("/", this::answer);
+    server.createContext("/", exchange -> answer(exchange, metrics));
     server.start();
   }
 
@@ -37,14 +41,15 @@ public final class MetricsServer implements AutoCloseable {
     } catch (IOException e) {
       throw new RefusedException(
           e,
-          "Cannot serve metrics at %s:%d: %s. Choose another --metrics, or off.",
+          "Cannot serve metrics at %s:%d: %s. Choose another %s, or off.",
           address.getHostString(),
           address.getPort(),
-          Causes.reason(e));
+          Causes.reason(e),
+          METRICS);
     }
   }
 
-  /** At the usual port, or at any if another job has that. */
+  /** At the default port, or at any free one if that is taken. */
   public static MetricsServer onLoopback(JobMetrics metrics) {
     try {
       return new MetricsServer(
@@ -56,11 +61,8 @@ public final class MetricsServer implements AutoCloseable {
 
   public String url() {
     InetSocketAddress address = server.getAddress();
-    return "http://"
-        + HostAndPort.fromParts(
-            com.google.common.net.InetAddresses.toAddrString(address.getAddress()),
-            address.getPort())
-        + "/metrics";
+    String host = InetAddresses.toUriString(address.getAddress());
+    return "http://" + host + ":" + address.getPort() + "/metrics";
   }
 
   @Override
@@ -69,7 +71,7 @@ public final class MetricsServer implements AutoCloseable {
     threads.shutdownNow();
   }
 
-  private void answer(HttpExchange exchange) throws IOException {
+  private static void answer(HttpExchange exchange, JobMetrics metrics) throws IOException {
     switch (exchange.getRequestURI().getPath()) {
       case "/metrics" -> reply(exchange, 200, metrics.exposition());
       case "/health" -> replyHealth(exchange, metrics.condition());
@@ -80,11 +82,10 @@ public final class MetricsServer implements AutoCloseable {
   /** Probes compare the body of a 200 whole, so only a 503 has the reason on a second line. */
   private static void replyHealth(HttpExchange exchange, JobCondition condition)
       throws IOException {
+    Headers headers = exchange.getResponseHeaders();
     condition
         .waiting()
-        .ifPresent(
-            wait ->
-                exchange.getResponseHeaders().set("Kiosko-Waiting-Since", wait.since().toString()));
+        .ifPresent(wait -> headers.set("Kiosko-Waiting-Since", wait.since().toString()));
     String state = condition.phase().label() + "\n";
     if (condition.phase().isHealthy()) {
       reply(exchange, 200, state);
@@ -97,7 +98,7 @@ public final class MetricsServer implements AutoCloseable {
     try (exchange) {
       byte[] body = text.getBytes(UTF_8);
       boolean headersOnly = exchange.getRequestMethod().equals("HEAD");
-      exchange.getResponseHeaders().set("Content-Type", "text/plain; version=0.0.4; charset=utf-8");
+      exchange.getResponseHeaders().set("Content-Type", CONTENT_TYPE);
       exchange.sendResponseHeaders(status, headersOnly ? -1 : body.length);
       if (!headersOnly) {
         exchange.getResponseBody().write(body);

@@ -1,60 +1,179 @@
 package kiosko.job.metrics;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toMap;
+import static org.apache.commons.lang3.StringUtils.substringAfterLast;
+import static org.apache.commons.lang3.StringUtils.substringBeforeLast;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.io.Closer;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import kiosko.core.kafka.OffsetRange;
 import kiosko.core.kafka.Offsets;
+import kiosko.core.kafka.OpenTransaction;
 import kiosko.core.kafka.TopicState;
 import kiosko.schemas.outcome.Counts;
 import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.commit.CommittedState;
 import kiosko.tables.commit.ConsumedOffsets;
 import kiosko.tables.commit.DuplicateWindow;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 class JobMetricsTest {
   private long now = 1_000_000;
   private final JobMetrics metrics = new JobMetrics(() -> now);
 
+  @AutoClose
+  private final MetricsServer server =
+      MetricsServer.at(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), metrics);
+
   @Test
-  void quantilesAndTheRateAreOfRecordsInTheLastMinute() {
+  void quantilesAndTheRateAreOfRecordsInTheLastMinute() throws Exception {
     SendTimes sent = new SendTimes();
     now += 10_000;
     IntStream.range(0, 100).forEach(i -> sent.add(i < 2 ? now - 200 : now - 50));
     commit(100, sent);
 
-    assertThat(metrics.exposition().lines())
-        .contains(
-            "kiosko_commit_latency_seconds{quantile=\"0.5\"} 0.05",
-            "kiosko_commit_latency_seconds{quantile=\"0.99\"} 0.2",
-            "kiosko_records_per_second 10.0");
+    assertThat(scrape())
+        .containsEntry("kiosko_commit_latency_seconds{quantile=\"0.5\"}", 0.05)
+        .containsEntry("kiosko_commit_latency_seconds{quantile=\"0.99\"}", 0.2)
+        .containsEntry("kiosko_records_per_second", 10.0);
 
     now += 60_000;
-    assertThat(metrics.exposition().lines())
-        .contains(
-            "kiosko_commit_latency_seconds{quantile=\"0.99\"} NaN",
-            "kiosko_commit_latency_seconds_count 100",
-            "kiosko_records_per_second 0.0");
+    assertThat(scrape())
+        .containsEntry("kiosko_commit_latency_seconds{quantile=\"0.99\"}", Double.NaN)
+        .containsEntry("kiosko_commit_latency_seconds_count", 100.0)
+        .containsEntry("kiosko_records_per_second", 0.0);
   }
 
   @Test
-  void lagTakesInOpenTransactionsAndAWaitHasItsStateAndStart() {
+  void lagTakesInOpenTransactionsAndAWaitHasItsStateAndStart() throws Exception {
     commit(10, new SendTimes());
     metrics.topicSeen(new TopicState("t", "id", Offsets.NONE, at(12), at(17)));
     metrics.conditionChanged(JobCondition.of(JobPhase.STALLED, "No progress.", 60_000));
 
-    assertThat(metrics.exposition().lines())
-        .contains(
-            "kiosko_lag_offsets 7",
-            "kiosko_healthy 0",
-            "kiosko_waiting_since_seconds{state=\"stalled\"} 60")
-        .doesNotContain("kiosko_heap_live_bytes 0");
+    assertThat(scrape())
+        .containsEntry("kiosko_lag_offsets", 7.0)
+        .containsEntry("kiosko_healthy", 0.0)
+        .containsEntry("kiosko_waiting_since_seconds{state=\"stalled\"}", 60.0);
+    assertThat(scrape().get("kiosko_heap_live_bytes")).isPositive();
 
     metrics.conditionChanged(JobCondition.ADVANCING);
-    assertThat(metrics.exposition()).contains("kiosko_healthy 1").doesNotContain("{state=");
+    assertThat(scrape()).containsEntry("kiosko_healthy", 1.0);
+    assertThat(get("/metrics").body()).doesNotContain("{state=");
+  }
+
+  @Test
+  void everyMetricHasItsDocumentedNameAndType() throws Exception {
+    commit(10, new SendTimes());
+    metrics.topicSeen(new TopicState("t", "id", Offsets.NONE, at(12), at(17)));
+    waitFor(unknownTransaction(0));
+
+    assertThat(
+            get("/metrics")
+                .body()
+                .lines()
+                .filter(line -> line.startsWith("# TYPE"))
+                .map(line -> line.replace("# TYPE kiosko_", "")))
+        .containsExactlyInAnyOrder(
+            "healthy gauge",
+            "records_per_second gauge",
+            "shuffle_bytes_total counter",
+            "heap_live_bytes gauge",
+            "commit_latency_seconds summary",
+            "waiting_since_seconds gauge",
+            "held_back_offsets gauge",
+            "lag_offsets gauge",
+            "dimensions_version gauge",
+            "enriched_orders_total counter",
+            "rejected_records gauge",
+            "batch_seconds gauge",
+            "index_ids gauge",
+            "live_files gauge");
+  }
+
+  @Test
+  void transactionsWithUnknownIdsShareOneSeries() throws Exception {
+    waitFor(unknownTransaction(0), unknownTransaction(1));
+
+    assertThat(scrape())
+        .containsEntry("kiosko_held_back_offsets{producer_id=\"\",transactional_id=\"\"}", 10.0);
+  }
+
+  @Test
+  void aScraperThatPrefersProtobufGetsText() throws Exception {
+    String accept =
+        "application/vnd.google.protobuf;proto=io.prometheus.client.MetricFamily;encoding=delimited;q=0.6,application/openmetrics-text;version=1.0.0;q=0.5,text/plain;version=0.0.4;q=0.2";
+
+    HttpResponse<String> response = get("/metrics", accept);
+
+    assertThat(response.statusCode()).isEqualTo(200);
+    assertThat(response.body().lines()).contains("kiosko_shuffle_bytes_total 0.0");
+  }
+
+  @Test
+  void healthAnswersWhileOtherClientsStallInMidRequest() throws Exception {
+    metrics.conditionChanged(JobCondition.of(JobPhase.STALLED, "No progress.", 60_000));
+    try (Closer stalled = Closer.create()) {
+      for (int i = 0; i < 20; i++) {
+        Socket client =
+            stalled.register(
+                new Socket(InetAddress.getLoopbackAddress(), URI.create(server.url()).getPort()));
+        client.getOutputStream().write("GET /met".getBytes(UTF_8));
+      }
+
+      HttpResponse<String> health = get("/health");
+
+      assertThat(health.statusCode()).isEqualTo(503);
+      assertThat(health.body()).startsWith("stalled\nNo progress.");
+      assertThat(health.headers().firstValue("Kiosko-Waiting-Since"))
+          .contains("1970-01-01T00:01:00Z");
+    }
+  }
+
+  private void waitFor(OpenTransaction... transactions) {
+    JobCondition waiting = JobCondition.of(JobPhase.WAITING_FOR_TRANSACTION, "Waiting.", now);
+    metrics.conditionChanged(
+        new JobCondition(waiting.phase(), waiting.waiting(), List.of(transactions)));
+  }
+
+  private static OpenTransaction unknownTransaction(int partition) {
+    return new OpenTransaction(null, null, null, 0, List.of(new OffsetRange(partition, 12, 17)));
+  }
+
+  private Map<String, Double> scrape() throws Exception {
+    return get("/metrics")
+        .body()
+        .lines()
+        .filter(line -> !line.startsWith("#"))
+        .collect(
+            toMap(
+                line -> substringBeforeLast(line, " "),
+                line -> Double.valueOf(substringAfterLast(line, " "))));
+  }
+
+  private HttpResponse<String> get(String path) throws Exception {
+    return get(path, "*/*");
+  }
+
+  private HttpResponse<String> get(String path, String accept) throws Exception {
+    HttpRequest request =
+        HttpRequest.newBuilder(URI.create(server.url()).resolve(path))
+            .header("Accept", accept)
+            .timeout(Duration.ofMinutes(1))
+            .build();
+    return HttpClient.newHttpClient().send(request, HttpResponse.BodyHandlers.ofString());
   }
 
   private void commit(long records, SendTimes sent) {

@@ -4,12 +4,16 @@ import static java.util.stream.Collectors.toMap;
 import static kiosko.tests.fixture.Orders.many;
 import static kiosko.tests.fixture.Orders.order;
 import static kiosko.tests.fixture.Orders.orderAt;
+import static org.apache.commons.lang3.StringUtils.substringAfterLast;
+import static org.apache.commons.lang3.StringUtils.substringBeforeLast;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.util.concurrent.Futures;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -17,6 +21,7 @@ import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -25,6 +30,7 @@ import kiosko.core.time.Background;
 import kiosko.core.time.StopSignal;
 import kiosko.job.metrics.GroupPosition;
 import kiosko.job.metrics.JobMetrics;
+import kiosko.job.metrics.MetricsServer;
 import kiosko.producer.generate.Dirt;
 import kiosko.schemas.outcome.Counts;
 import kiosko.simulator.broker.Ports;
@@ -40,6 +46,7 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class WatchTest {
@@ -48,6 +55,7 @@ class WatchTest {
   private final JobMetrics metrics = new JobMetrics(System::currentTimeMillis);
 
   @Test
+  @Tag("slow")
   void aJobShowsItsFiguresAndItsLagAndWritesNothingOnceIdle() throws Exception {
     try (Cli job =
             Cli.start(
@@ -78,17 +86,17 @@ class WatchTest {
 
       Map<Path, Long> files = filesUnder(shop.folder.resolve("out"));
       assertThat(get("/health")).isEqualTo("200 running\n");
-      assertThat(get("/metrics").lines())
-          .contains(
-              "kiosko_lag_offsets 0",
-              "kiosko_enriched_orders_total 1000",
-              "kiosko_dimensions_version 1",
-              "kiosko_shuffle_bytes_total 0",
-              "kiosko_rejected_records{reason=\"malformed\"} " + shop.counts().malformed(),
-              "kiosko_commit_latency_seconds_count " + shop.counts().records())
-          .anyMatch(
-              line ->
-                  line.matches("kiosko_commit_latency_seconds\\{quantile=\"0.99\"} \\d+\\.\\d+"));
+      assertThat(scrape())
+          .containsEntry("kiosko_lag_offsets", 0.0)
+          .containsEntry("kiosko_enriched_orders_total", 1000.0)
+          .containsEntry("kiosko_dimensions_version", 1.0)
+          .containsEntry("kiosko_shuffle_bytes_total", 0.0)
+          .containsEntry(
+              "kiosko_rejected_records{reason=\"malformed\"}", (double) shop.counts().malformed())
+          .containsEntry("kiosko_commit_latency_seconds_count", (double) shop.counts().records());
+      assertThat(scrape().get("kiosko_commit_latency_seconds{quantile=\"0.99\"}"))
+          .isFinite()
+          .isNotNegative();
       assertThat(
               Cli.call(
                       shop.command(
@@ -106,25 +114,33 @@ class WatchTest {
   }
 
   @Test
+  @Tag("slow")
   void aDeadProducersTransactionIsNamedEverywhereAndSoIsADeletedTopic() throws Exception {
     TestKafka.cluster().ensure(shop.topic, 1, Map.of());
+    double started = (double) Instant.now().getEpochSecond();
     String id = "till \"7\" " + shop.topic;
     try (KafkaProducer<byte[], byte[]> dead = openTransaction(id);
         Cli job = Cli.start(shop.folder, command("enrich", "--metrics", port))) {
       shop.send(many(100, i -> order("o" + i)));
       job.awaitOutput("Metrics");
       Waiting.until(() -> get("/metrics").contains("kiosko_lag_offsets"));
-      assertThat(get("/metrics").lines())
-          .contains("kiosko_lag_offsets 101")
-          .anyMatch(line -> line.matches("kiosko_heap_live_bytes [1-9]\\d+"));
+      assertThat(scrape()).containsEntry("kiosko_lag_offsets", 101.0);
+      assertThat(scrape().get("kiosko_heap_live_bytes")).isGreaterThanOrEqualTo(10);
 
       job.awaitOutput(id);
       assertThat(get("/health"))
           .startsWith("503 waiting for transaction\n")
           .contains(id, "101 offsets", "Since 2");
-      assertThat(get("/metrics"))
-          .contains("kiosko_waiting_since_seconds{state=\"waiting for transaction\"} 1")
-          .containsPattern("transactional_id=\"till \\\\\"7\\\\\" " + shop.topic + "\".*} 101\n");
+      assertThat(scrape().get("kiosko_waiting_since_seconds{state=\"waiting for transaction\"}"))
+          .isBetween(started, (double) Instant.now().getEpochSecond());
+      assertThat(scrape())
+          .anySatisfy(
+              (series, offsets) -> {
+                assertThat(series)
+                    .startsWith("kiosko_held_back_offsets{")
+                    .contains("transactional_id=\"till \\\"7\\\" " + shop.topic + "\"");
+                assertThat(offsets).isEqualTo(101);
+              });
       awaitStatus("waiting for transaction");
       assertThat(status().path("lag").asInt()).isEqualTo(101);
       assertThat(status().at("/open_transactions/0/transactional_id").asText()).isEqualTo(id);
@@ -225,10 +241,11 @@ class WatchTest {
           run.observer = metrics;
         });
 
-    try {
+    try (MetricsServer server =
+        MetricsServer.at(new InetSocketAddress(InetAddress.getLoopbackAddress(), port), metrics)) {
       shop.await(switching::isRaised);
       shop.send(order("b"), order("c"));
-      shop.await(() -> metrics.exposition().contains("kiosko_lag_offsets 2\n"));
+      shop.await(() -> scrape().getOrDefault("kiosko_lag_offsets", 0.0) == 2);
     } finally {
       seen.raise();
     }
@@ -263,6 +280,16 @@ class WatchTest {
           .filter(file -> !file.toString().contains("checkpoint/commits"))
           .collect(toMap(file -> file, file -> file.toFile().lastModified()));
     }
+  }
+
+  private Map<String, Double> scrape() throws IOException, InterruptedException {
+    return get("/metrics")
+        .lines()
+        .filter(line -> line.startsWith("kiosko_"))
+        .collect(
+            toMap(
+                line -> substringBeforeLast(line, " "),
+                line -> Double.valueOf(substringAfterLast(line, " "))));
   }
 
   private String get(String path) throws IOException, InterruptedException {
