@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import kiosko.inputs.columnar.ColumnarFile;
 import kiosko.inputs.dimension.Dimension;
-import kiosko.inputs.dimension.LoadedPipeline;
+import kiosko.inputs.dimension.DimensionSources;
 import kiosko.job.enrich.DimensionJoin;
 import kiosko.spark.plan.SizeEstimates;
 import kiosko.spark.row.SparkTypes;
@@ -28,8 +28,7 @@ record DimensionTable(
     long bytes = ColumnarFile.bytesOnDisk(path);
     Dataset<Row> whole = join.rows(spark);
     int unused =
-        LoadedPipeline.open(path, dimension.spec(), ColumnarFile::new).columns().size()
-            - join.columns().size();
+        DimensionSources.open(path, dimension.spec()).columns().size() - join.columns().size();
     for (int i = 0; i < unused; i++) {
       whole = whole.withColumn("unused " + i, lit(null).cast(DataTypes.StringType));
     }

@@ -22,7 +22,7 @@ import kiosko.spark.plan.PhysicalPlans;
 import kiosko.spark.plan.PlanNode;
 import kiosko.spark.plan.PlanNode.Kind;
 import kiosko.spark.plan.SizeEstimates;
-import kiosko.spark.row.Catalyst;
+import kiosko.spark.row.InternalRows;
 import kiosko.spark.row.SparkTypes;
 import kiosko.tables.report.Report;
 import kiosko.tables.report.ReportColumns;
@@ -67,7 +67,7 @@ public final class Explainer {
     WorkMetrics work =
         lab.measure(
             setup.groupBy().isEmpty()
-                ? () -> Catalyst.internalRows(query).count()
+                ? () -> InternalRows.of(query).count()
                 : query::collectAsList);
     PlanNode executed = lab.named(PhysicalPlans.of(query));
     List<PlanNode> ran = executed.all(Kind.JOIN);

@@ -19,7 +19,7 @@ import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.spark.expression.DerivedColumns;
 import kiosko.spark.plan.PhysicalPlans;
 import kiosko.spark.plan.PlanNode;
-import kiosko.spark.row.Catalyst;
+import kiosko.spark.row.InternalRows;
 import kiosko.spark.row.SparkTypes;
 import kiosko.spark.session.SparkSettings;
 import kiosko.tables.report.ReportColumns;
@@ -95,7 +95,7 @@ public final class JoinLab {
                     LongStream.range(count * part / PARTITIONS, count * (part + 1) / PARTITIONS)
                         .mapToObj(source.value().start())
                         .iterator());
-    return Catalyst.fromInternalRows(spark, rows, SparkTypes.struct(snapshot.pipeline().fields()));
+    return InternalRows.toDataset(spark, rows, SparkTypes.struct(snapshot.pipeline().fields()));
   }
 
   WorkMetrics measure(Runnable work) {

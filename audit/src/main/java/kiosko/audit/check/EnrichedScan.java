@@ -24,7 +24,7 @@ import kiosko.simulator.reference.ReferenceJoin;
 import kiosko.simulator.verdict.Finding;
 import kiosko.simulator.verdict.Finding.Kind;
 import kiosko.spark.expression.DerivedColumns;
-import kiosko.spark.row.Catalyst;
+import kiosko.spark.row.InternalRows;
 import kiosko.spark.row.SparkTypes;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.snapshot.DimensionSnapshot;
@@ -85,7 +85,7 @@ final class EnrichedScan {
     // Rows from before the revenue column was added count as lacking it.
     String revenue = snapshot.pipeline().report().revenue();
     columns.add(List.of(rows.columns()).contains(revenue) ? column(revenue).isNull() : lit(false));
-    return Catalyst.internalRows(rows.select(columns.toArray(Column[]::new)))
+    return InternalRows.of(rows.select(columns.toArray(Column[]::new)))
         .mapPartitions(part -> new EnrichedScan(model.value(), scope, lastSequence).scan(part));
   }
 

@@ -20,7 +20,7 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 import kiosko.simulator.verdict.Finding;
 import kiosko.simulator.verdict.Finding.Kind;
-import kiosko.spark.row.Catalyst;
+import kiosko.spark.row.InternalRows;
 import kiosko.spark.row.SparkTypes;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.CommitSizes;
@@ -52,7 +52,7 @@ final class IdCheck {
     Column hash = xxhash64(SparkTypes.columns(input.current.pipeline().id()));
     int buckets = (int) Math.max(input.context.defaultParallelism(), rows / HASHES_PER_TASK + 1);
     JavaRDD<Long> repeated =
-        Catalyst.internalRows(input.enriched.select(hash))
+        InternalRows.of(input.enriched.select(hash))
             .mapPartitionsToPair(part -> inBuckets(part, buckets))
             .partitionBy(new HashPartitioner(buckets))
             .values()

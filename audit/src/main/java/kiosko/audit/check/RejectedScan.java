@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import kiosko.schemas.outcome.Reason;
-import kiosko.spark.row.Catalyst;
+import kiosko.spark.row.InternalRows;
 import kiosko.tables.commit.Columns;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.Dataset;
@@ -20,7 +20,7 @@ final class RejectedScan {
   private RejectedScan() {}
 
   static JavaRDD<BlockChecksums> of(Dataset<Row> rejected, AuditScope scope) {
-    return Catalyst.internalRows(
+    return InternalRows.of(
             rejected.select(
                 Columns.PARTITION, Columns.OFFSET, Columns.KEY, Columns.VALUE, Columns.REASON))
         .mapPartitions(rows -> List.of(scan(rows, scope)).iterator());

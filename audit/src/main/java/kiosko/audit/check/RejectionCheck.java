@@ -28,7 +28,7 @@ import kiosko.simulator.reference.ReferenceModel;
 import kiosko.simulator.verdict.Finding;
 import kiosko.simulator.verdict.Finding.Kind;
 import kiosko.spark.expression.DerivedColumns;
-import kiosko.spark.row.Catalyst;
+import kiosko.spark.row.InternalRows;
 import kiosko.spark.row.SparkTypes;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.snapshot.DimensionSnapshot;
@@ -129,7 +129,7 @@ final class RejectionCheck {
     Column isOld = lit(snapshot.version() < input.current.version());
     Column isStale = isOld.and(col(REASON).equalTo(Reason.UNMATCHED.label()));
     Column why =
-        when(isRight, "it was not taken again when the dimensions changed")
+        when(isRight, "it was not retried when the dimensions changed")
             .otherwise(concat(lit("it is "), coalesce(col(FOUND), lit("a valid order"))));
     return report(recompute(rejected).where(not(isRight).or(isStale)), why, snapshot.isLegacy());
   }
@@ -194,11 +194,10 @@ final class RejectionCheck {
     // The tasks must not capture this object.
     Broadcast<SnapshotModel> shared = model;
     JavaRDD<InternalRow> rows =
-        Catalyst.internalRows(stored)
-            .mapPartitions(part -> joined(part, shared.value().reference()));
+        InternalRows.of(stored).mapPartitions(part -> joined(part, shared.value().reference()));
     Column underivable = when(col(DerivedColumns.FAILED).isNotNull(), Reason.MALFORMED.label());
     return DerivedColumns.add(
-            Catalyst.fromInternalRows(input.spark, rows, columns),
+            InternalRows.toDataset(input.spark, rows, columns),
             snapshot.pipeline().derived(),
             snapshot.derived())
         .withColumn(FOUND, coalesce(col(FOUND), underivable));

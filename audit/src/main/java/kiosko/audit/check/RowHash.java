@@ -1,6 +1,6 @@
 package kiosko.audit.check;
 
-import kiosko.spark.row.Catalyst;
+import kiosko.spark.row.InternalRows;
 import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
@@ -27,20 +27,20 @@ final class RowHash {
 
   private static long mix(long hash, @Nullable Object value) {
     if (value instanceof UTF8String text) {
-      return Catalyst.hash(text, hash);
+      return InternalRows.hash(text, hash);
     }
     if (value instanceof Decimal decimal) {
       return decimal.precision() <= Decimal.MAX_LONG_DIGITS()
-          ? Catalyst.hash(decimal.toUnscaledLong(), hash)
-          : Catalyst.hash(
+          ? InternalRows.hash(decimal.toUnscaledLong(), hash)
+          : InternalRows.hash(
               UTF8String.fromBytes(decimal.toJavaBigDecimal().unscaledValue().toByteArray()), hash);
     }
     if (value instanceof Double number) {
-      return Catalyst.hash(Double.doubleToLongBits(number), hash);
+      return InternalRows.hash(Double.doubleToLongBits(number), hash);
     }
     if (value instanceof Number number) {
-      return Catalyst.hash(number.longValue(), hash);
+      return InternalRows.hash(number.longValue(), hash);
     }
-    return Catalyst.hash(value == null ? NULL : value.hashCode(), ~hash);
+    return InternalRows.hash(value == null ? NULL : value.hashCode(), ~hash);
   }
 }

@@ -14,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import kiosko.core.kafka.KafkaConnection;
-import kiosko.inputs.columnar.ColumnarFile;
 import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.schemas.wire.JsonTree;
@@ -111,7 +110,7 @@ class SparkValuesTest {
 
   private LoadedPipeline load(String yaml) throws IOException {
     Path file = Files.writeString(folder.resolve("pipeline.yaml"), yaml);
-    return LoadedPipeline.load(PipelineFile.load(file), ColumnarFile::new);
+    return LoadedPipeline.load(PipelineFile.load(file));
   }
 
   private static ReferenceModel model(LoadedPipeline loaded, ValueForm form) {

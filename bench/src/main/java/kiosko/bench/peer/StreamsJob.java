@@ -43,13 +43,7 @@ public final class StreamsJob {
   /** Makes the output topic, and publishes the dimensions. */
   public static void prepare(TopicAdmin admin, String output) {
     admin.ensure(output, SendSettings.DEFAULT_PARTITIONS, Map.of());
-    List<Dimension> dimensions =
-        LoadedPipeline.load(
-                PipelineFile.builtIn(),
-                path -> {
-                  throw new AssertionError("The built-in dimensions are CSV");
-                })
-            .dimensions();
+    List<Dimension> dimensions = LoadedPipeline.load(PipelineFile.builtIn()).dimensions();
     try (KafkaProducer<String, String> producer =
         new KafkaProducer<>(
             admin.connection().config(Map.of(), Map.of()),

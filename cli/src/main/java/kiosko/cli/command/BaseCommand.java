@@ -6,7 +6,6 @@ import java.io.PrintWriter;
 import java.util.List;
 import java.util.concurrent.Callable;
 import kiosko.core.time.StopSignal;
-import kiosko.simulator.process.ChildProcess;
 import org.jline.utils.Signals;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -59,7 +58,6 @@ abstract class BaseCommand implements Callable<Integer> {
             stop.raise();
           });
     }
-    ChildProcess.whenParentEnds(stop::raise);
     return stop;
   }
 }

@@ -131,13 +131,16 @@ public final class EnrichCommand extends BaseCommand {
   }
 
   private EnrichJob.Result run(JobSettings settings, Path log, StopSignal stop) {
-    JobMetrics metrics = new JobMetrics(System::currentTimeMillis);
+    JobMetrics metrics = new JobMetrics(Time.SYSTEM);
     Optional<String> group = watch.group(pipeline.topic(), settings.out());
     try (Console console = new Console(err());
         MetricsServer server = watch.serve(metrics);
         GroupPosition position =
             group
-                .map(name -> new GroupPosition(settings.source().kafka(), name, console::notice))
+                .map(
+                    name ->
+                        new GroupPosition(
+                            settings.source().kafka(), name, console::notice, Time.SYSTEM))
                 .orElse(null)) {
 
       List<String> watching =

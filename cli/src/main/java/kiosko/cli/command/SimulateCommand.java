@@ -86,7 +86,6 @@ public final class SimulateCommand extends BaseCommand {
 
   @Override
   public Integer call() throws IOException {
-    LogFile.orTemporary();
     html.requireWritable();
     junit.prepare(spec.name());
     Optional<ExternalJobSettings> external =

@@ -18,8 +18,10 @@ import kiosko.cli.output.VerdictReport;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.time.StopSignal;
+import kiosko.core.time.Time;
 import kiosko.simulator.output.OutputAudit;
 import kiosko.simulator.output.OutputSpec;
+import kiosko.tables.snapshot.DimensionSnapshot;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -52,7 +54,6 @@ public final class VerifyCommand extends BaseCommand {
 
   @Override
   public Integer call() throws IOException {
-    LogFile.orTemporary();
     junit.prepare(spec.name());
     VerdictReport report =
         jobOutput.spec().map(this::auditExternalJob).orElseGet(this::auditOwnTables);
@@ -69,6 +70,8 @@ public final class VerifyCommand extends BaseCommand {
           "There is no %s %s. Check --job-output.",
           output.kind() == OutputSpec.Kind.DELTA ? "Delta table in" : "folder", output.target());
     }
+    // Only the ids are checked, but a pipeline with a mistake anywhere is not to be trusted.
+    DimensionSnapshot.load(pipeline.load());
     try (TopicAdmin admin = new TopicAdmin(kafka.connection());
         OutputAudit audit =
             new OutputAudit(
@@ -77,7 +80,8 @@ public final class VerifyCommand extends BaseCommand {
                 pipeline.load(),
                 output,
                 jobOutput.settleTimeouts(Duration.ZERO),
-                new StopSignal())) {
+                new StopSignal(),
+                Time.SYSTEM)) {
       return GuaranteeOutput.of(audit.ofOrdersSoFar(this::tell));
     }
   }

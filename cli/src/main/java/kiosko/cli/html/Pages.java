@@ -99,7 +99,7 @@ public final class Pages {
         List.of(
             Section.ofCharts("Timeline", List.of(timeline)),
             Section.ofTable("Faults", OutcomeOutput.cells(outcome), 3, List.of()),
-            Section.ofTable("Ledger", counts, 1, notes)));
+            Section.ofTable("Counts", counts, 1, notes)));
   }
 
   private static <T> ObjectNode bars(

@@ -3,6 +3,7 @@ package kiosko.cli.job;
 import static kiosko.core.text.Text.counted;
 import static kiosko.core.text.Text.format;
 
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,11 +20,13 @@ import kiosko.core.file.Folders;
 import kiosko.core.kafka.KafkaConnection;
 import kiosko.schemas.outcome.Counts;
 import kiosko.simulator.process.ManagedProcess;
+import kiosko.simulator.runner.Fault;
 import kiosko.simulator.runner.FaultEvent;
 import kiosko.simulator.runner.FaultRunner;
 import kiosko.simulator.runner.JobProgress;
 import kiosko.simulator.runner.JobUnderTest;
 import kiosko.simulator.runner.Outcome;
+import kiosko.simulator.runner.PlannedFault;
 import kiosko.simulator.runner.RunContext;
 import kiosko.simulator.runner.Scenario;
 import kiosko.simulator.runner.Timeline;
@@ -39,7 +42,9 @@ public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
   private final KafkaConnection kafka;
   private final RunContext context;
   private final OutFolder out;
+  private final File log;
   private final ManagedProcess process;
+  private long logBytesAtStart;
 
   private KioskoJob(List<String> launcher, Workload workload, RunContext context) {
     this.kafka = workload.admin().connection();
@@ -49,8 +54,8 @@ public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
     command.addAll(List.of("enrich", "--bootstrap-server", kafka.bootstrapServers()));
     command.addAll(List.of("--pipeline", workload.pipeline().toString()));
     command.addAll(List.of("--out", out.location(), "--metrics", "0"));
-    this.process =
-        new ManagedProcess("job", command, context.folder().resolve("job.log"), context.time());
+    this.log = context.folder().resolve("job.log").toFile();
+    this.process = new ManagedProcess("job", command, log.toPath(), context.time());
   }
 
   /** Runs a whole simulation. {@code launcher} is the command that starts Kiosko. */
@@ -66,6 +71,7 @@ public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
   /** The first start returns once the job has made its tables. */
   @Override
   public void start() {
+    logBytesAtStart = log.length();
     process.start();
     while (PinnedTables.lastRecord(out).isEmpty()) {
       Optional<String> failure = failure();
@@ -74,6 +80,19 @@ public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
       }
       context.sleep(pollInterval());
     }
+  }
+
+  /**
+   * A job that cannot reach Kafka as it starts exits, by design. It prints nothing before it has.
+   */
+  @Override
+  public String awaitMomentFor(PlannedFault planned) {
+    while (planned.fault() == Fault.KILL_BROKER
+        && process.isRunning()
+        && log.length() == logBytesAtStart) {
+      context.sleep(pollInterval());
+    }
+    return "";
   }
 
   @Override

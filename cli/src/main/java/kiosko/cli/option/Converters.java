@@ -10,7 +10,7 @@ import java.util.Locale;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import kiosko.core.kafka.TopicAdmin;
+import kiosko.core.text.Names;
 import kiosko.core.text.Share;
 import kiosko.producer.generate.Shard;
 import picocli.CommandLine;
@@ -90,7 +90,7 @@ public final class Converters {
   public static final class Topic implements ITypeConverter<String> {
     @Override
     public String convert(String text) {
-      return explained(() -> TopicAdmin.requireTopicName(text));
+      return explained(() -> Names.requireTopicName(text));
     }
   }
 

@@ -15,11 +15,11 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
-import kiosko.core.kafka.TopicAdmin;
+import kiosko.core.text.Names;
 import kiosko.schemas.avro.AvroSchemas;
+import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.Pipeline.WireFormat;
 import kiosko.schemas.pipeline.PipelineFile;
-import kiosko.schemas.registry.SchemaRegistry;
 import kiosko.simulator.output.Allowance;
 import kiosko.simulator.output.OutputAudit;
 import kiosko.simulator.output.OutputSpec;
@@ -111,7 +111,7 @@ public final class JobOutputOptions {
     if (registry != null && !registry.toString().matches("https?://[^@]+")) {
       throw new RefusedException(
           "--job-output-registry takes an http or https URL. Put any credentials in %s.",
-          SchemaRegistry.CREDENTIALS_VARIABLE);
+          Pipeline.REGISTRY_AUTH_VARIABLE);
     }
     WireFormat implied =
         encoding != null
@@ -122,7 +122,7 @@ public final class JobOutputOptions {
           new OutputSpec(
               kind,
               kind == OutputSpec.Kind.TOPIC
-                  ? TopicAdmin.requireTopicName(parts.group(2))
+                  ? Names.requireTopicName(parts.group(2))
                   : folder(parts.group(2)).toString(),
               implied,
               schema == null ? null : AvroSchemas.parse(PipelineFile.read(schema)),

@@ -19,8 +19,8 @@ public final class GuaranteeOutput {
   public static VerdictReport of(OutputVerdict verdict) {
     List<String> lines = new ArrayList<>(List.of(headline(verdict), ""));
     lines.addAll(details(verdict));
-    ObjectNode json = addTo(VerdictOutput.json(verdict.ledger()), verdict);
-    return new VerdictReport(verdict.ledger(), verdict, null, headline(verdict), lines, json);
+    ObjectNode json = addTo(VerdictOutput.json(verdict.audit()), verdict);
+    return new VerdictReport(verdict.audit(), verdict, null, headline(verdict), lines, json);
   }
 
   public static VerdictReport of(ExternalOutcome outcome, String repeat) {
@@ -38,14 +38,14 @@ public final class GuaranteeOutput {
             .put("job_log", outcome.log().toString());
     outcome.logTail().forEach(json.putArray("job_log_tail")::add);
     return new VerdictReport(
-        verdict.ledger(), verdict, outcome.run(), headline(verdict), lines, json);
+        verdict.audit(), verdict, outcome.run(), headline(verdict), lines, json);
   }
 
   private static String headline(OutputVerdict verdict) {
-    Verdict found = verdict.ledger();
-    if (verdict.doubt() != null) {
+    Verdict found = verdict.audit();
+    if (verdict.inconclusiveReason() != null) {
       return "INCONCLUSIVE: "
-          + verdict.doubt()
+          + verdict.inconclusiveReason()
           + (found.doubled() == 0 ? "" : format(" It has already doubled %,d.", found.doubled()));
     }
     return format(
@@ -60,13 +60,13 @@ public final class GuaranteeOutput {
         found.wrong() == 0
             ? ""
             : "; " + counted(found.wrong(), "row") + " with no committed order behind",
-        verdict.passedOn() == 0
+        verdict.resendsRepeated() == 0
             ? ""
-            : format("; %,d that the producer resent are passed on", verdict.passedOn()));
+            : format("; %,d that the producer resent are passed on", verdict.resendsRepeated()));
   }
 
   private static List<String> details(OutputVerdict verdict) {
-    List<String> lines = new ArrayList<>(VerdictOutput.details(verdict.ledger()));
+    List<String> lines = new ArrayList<>(VerdictOutput.details(verdict.audit()));
     lines.add("");
     notChecked(verdict).forEach(line -> lines.add("  " + line));
     return lines;
@@ -79,8 +79,8 @@ public final class GuaranteeOutput {
   private static ObjectNode addTo(ObjectNode json, OutputVerdict verdict) {
     json.put("ok", verdict.ok())
         .put("verdict", verdict.guarantee().name().toLowerCase(Locale.ROOT))
-        .put("doubt", verdict.doubt())
-        .put("passed_on", verdict.passedOn());
+        .put("doubt", verdict.inconclusiveReason())
+        .put("passed_on", verdict.resendsRepeated());
     verdict.unchecked().forEach(json.putArray("not_checked")::add);
     return json;
   }

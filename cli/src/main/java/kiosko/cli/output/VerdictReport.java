@@ -25,6 +25,6 @@ public record VerdictReport(
   }
 
   boolean isInconclusive() {
-    return verdict.pending() > 0 || (external != null && external.doubt() != null);
+    return verdict.pending() > 0 || (external != null && external.inconclusiveReason() != null);
   }
 }

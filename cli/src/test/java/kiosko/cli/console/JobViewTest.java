@@ -42,7 +42,7 @@ class JobViewTest {
     DimensionSnapshot snapshot =
         new DimensionSnapshot(
             1,
-            LoadedPipeline.load(PipelineFile.builtIn(), path -> null),
+            LoadedPipeline.load(PipelineFile.builtIn()),
             List.of(Field.optional("revenue", ValueType.decimal(18, 6))),
             Map.of(),
             0);

@@ -32,6 +32,6 @@ public record OpenTransaction(
             : producerId != null ? "producer " + producerId : "an unknown producer";
     return format(
         "the open transaction of %s, which holds back %s (%s)",
-        owner, counted(heldBackOffsets(), "offset"), RangeList.summarize(heldBack));
+        owner, counted(heldBackOffsets(), "offset"), OffsetRange.summarize(heldBack));
   }
 }

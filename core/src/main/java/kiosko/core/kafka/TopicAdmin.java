@@ -51,14 +51,6 @@ public final class TopicAdmin implements AutoCloseable {
     this.admin = session.client();
   }
 
-  public static String requireTopicName(String name) {
-    if (!name.matches("[a-zA-Z0-9._-]{1,200}") || name.startsWith(".")) {
-      throw new IllegalArgumentException(
-          name + " cannot name a topic: use up to 200 letters, digits, '.', '_' and '-'.");
-    }
-    return name;
-  }
-
   /** Whether the failure means that Kafka is unavailable, so that a retry may succeed. */
   public static boolean isOutage(Throwable failure) {
     return Causes.has(failure, RetriableException.class);
@@ -108,10 +100,6 @@ public final class TopicAdmin implements AutoCloseable {
     return heldBack.isEmpty()
         ? List.of()
         : new TransactionLookup(session).find(later.name(), heldBack);
-  }
-
-  public String idOf(String topic) {
-    return describe(topic).topicId().toString();
   }
 
   public Offsets endOffsets(String topic) {

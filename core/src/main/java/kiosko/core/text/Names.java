@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 
-/** How column names are compared. */
+/** How names are checked and compared. */
 public final class Names {
   // Spaces, and the punctuation that Delta or Spark cannot hold in a column's name.
   private static final String SEPARATORS = "[\\s\\p{Z}\\p{Cc}\\uFEFF,;{}()=.`]+";
@@ -41,5 +41,13 @@ public final class Names {
         .filter(nearest -> distance.applyAsInt(nearest) <= Math.max(2, wrong.length() / 2))
         .map(nearest -> "Did you mean " + nearest + "?")
         .orElse("Choose from: " + String.join(", ", valid) + ".");
+  }
+
+  public static String requireTopicName(String name) {
+    if (!name.matches("[a-zA-Z0-9._-]{1,200}") || name.startsWith(".")) {
+      throw new IllegalArgumentException(
+          name + " cannot name a topic: use up to 200 letters, digits, '.', '_' and '-'.");
+    }
+    return name;
   }
 }

@@ -1,17 +1,12 @@
 package kiosko.inputs.dimension;
 
 import java.io.Serializable;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
-import kiosko.inputs.file.CsvFile;
 import kiosko.inputs.file.RowFile;
 import kiosko.schemas.pipeline.DimensionSpec;
 import kiosko.schemas.pipeline.Pipeline;
@@ -25,8 +20,7 @@ public record LoadedPipeline(Pipeline pipeline, List<Dimension> dimensions)
   public static final List<String> RESERVED =
       List.of("kafka_partition", "kafka_offset", "dimensions_version", "commit_sequence");
 
-  /** {@code openColumnar} opens Parquet and Delta, which this module cannot. */
-  public static LoadedPipeline load(PipelineFile file, Function<Path, RowFile> openColumnar) {
+  public static LoadedPipeline load(PipelineFile file) {
     Pipeline pipeline = file.pipeline();
     List<Field> columns = new ArrayList<>(pipeline.fields());
     Map<String, String> owners = new HashMap<>();
@@ -36,7 +30,7 @@ public record LoadedPipeline(Pipeline pipeline, List<Dimension> dimensions)
         .forEach(field -> claim(owners, field.name(), "fields", pipeline.source().fileName()));
     List<Dimension> dimensions = new ArrayList<>();
     for (DimensionSpec spec : pipeline.dimensions()) {
-      RowFile rows = open(file.resolve(spec), spec, openColumnar);
+      RowFile rows = DimensionSources.open(file.resolve(spec), spec);
       Dimension dimension = new DimensionReader(spec, rows, columns, pipeline.timezone()).read();
       dimension
           .kept()
@@ -46,16 +40,6 @@ public record LoadedPipeline(Pipeline pipeline, List<Dimension> dimensions)
     }
     pipeline.derived().forEach(column -> claim(owners, column.name(), "columns", column.place()));
     return new LoadedPipeline(pipeline, List.copyOf(dimensions));
-  }
-
-  public static RowFile open(Path path, DimensionSpec spec, Function<Path, RowFile> openColumnar) {
-    return isColumnar(path)
-        ? openColumnar.apply(path)
-        : new CsvFile(path, spec.csv(), DimensionReader.joinColumns(spec));
-  }
-
-  public static boolean isColumnar(Path path) {
-    return Files.isDirectory(path) || path.toString().toLowerCase(Locale.ROOT).endsWith(".parquet");
   }
 
   private static void claim(Map<String, String> owners, String name, String owner, String place) {

@@ -9,7 +9,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import kiosko.core.failure.RefusedException;
-import kiosko.inputs.columnar.ColumnarFile;
 import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.schemas.value.Field;
 import kiosko.tests.fixture.DuckDb;
@@ -63,7 +62,7 @@ public final class Dimensions {
             dimensions: [{%s}]
             """
                 .replace("%s", dimension));
-    return LoadedPipeline.load(PipelineFile.load(pipeline), ColumnarFile::new).dimensions().get(0);
+    return LoadedPipeline.load(PipelineFile.load(pipeline)).dimensions().get(0);
   }
 
   private static String text(Object value) {

@@ -130,6 +130,6 @@ class PipelineMistakesTest {
   private LoadedPipeline load(String yaml, String stores) throws IOException {
     Files.writeString(folder.resolve("stores.csv"), stores);
     return LoadedPipeline.load(
-        PipelineFile.load(Files.writeString(folder.resolve("pipeline.yaml"), yaml)), path -> null);
+        PipelineFile.load(Files.writeString(folder.resolve("pipeline.yaml"), yaml)));
   }
 }

@@ -2,6 +2,7 @@ package kiosko.producer.send;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.base.Stopwatch;
 import com.google.common.util.concurrent.Futures;
 import com.google.common.util.concurrent.UncheckedExecutionException;
 import java.time.Duration;
@@ -11,7 +12,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.Future;
-import java.util.concurrent.locks.LockSupport;
 import kiosko.core.StoredJson;
 import kiosko.core.failure.RunFailedException;
 import kiosko.core.kafka.OffsetRange;
@@ -19,6 +19,7 @@ import kiosko.core.kafka.Offsets;
 import kiosko.core.kafka.RangeReader;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.kafka.TopicState;
+import kiosko.core.time.Time;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -94,20 +95,20 @@ public final class Positions {
   }
 
   /** As {@link #read}, once every transaction that was open at the call has ended. */
-  List<Position> readSettled(TopicState orders) {
+  List<Position> readSettled(TopicState orders, Time time) {
     Optional<TopicState> first = admin.find(name);
     if (first.isEmpty()) {
       return List.of();
     }
-    long deadline = System.nanoTime() + MAX_WAIT.toNanos();
+    Stopwatch waited = time.stopwatch();
     TopicState state = first.get();
     while (!state.stable().reaches(first.get().end())) {
-      if (System.nanoTime() - deadline > 0) {
+      if (waited.elapsed().compareTo(MAX_WAIT) > 0) {
         throw new RunFailedException(
             "A transaction on %s has been open for %d s. Try again once it has timed out.",
             name, MAX_WAIT.toSeconds());
       }
-      LockSupport.parkNanos(Duration.ofMillis(20).toNanos());
+      time.sleep(Duration.ofMillis(20));
       state = admin.require(name);
     }
     return read(orders, state);

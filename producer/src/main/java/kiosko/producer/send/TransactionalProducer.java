@@ -91,7 +91,7 @@ public final class TransactionalProducer {
     // Before the claim, so that a command that is refused does not stop a running producer. A
     // position may become visible just after its orders, so check again before refusing.
     if (sent < source.size() && !settings.append() && external.existIn(topic, earlier)) {
-      boolean unused = external.check(topic, positions.readSettled(topic));
+      boolean unused = external.check(topic, positions.readSettled(topic, time));
     }
     boolean afterOutage = false;
     while (progress.sent() < source.size() && !stop.isRaised()) {
@@ -129,7 +129,7 @@ public final class TransactionalProducer {
       transactions.fenceEarlierProducers();
       requireOwner(run);
       TopicState fenced = admin.require(topic.name());
-      List<Position> all = positions.readSettled(fenced);
+      List<Position> all = positions.readSettled(fenced, time);
       Position.Claim mine =
           claim != null
               ? claim

@@ -130,8 +130,7 @@ class OrderGeneratorTest {
     Map<String, Long> byStore =
         orders.stream().collect(groupingBy(Order::storeId, Collectors.counting()));
     LoadedPipeline loaded =
-        LoadedPipeline.load(
-            PipelineFile.load(CatalogFiles.write(catalog, "sales", folder)), path -> null);
+        LoadedPipeline.load(PipelineFile.load(CatalogFiles.write(catalog, "sales", folder)));
 
     assertThat((double) byStore.get("S01") / byStore.get("S04")).isCloseTo(4, withinPercentage(8));
     assertThat(loaded.pipeline().topic()).isEqualTo("sales");

@@ -40,6 +40,12 @@ public record Pipeline(
     double maxRejected)
     implements Serializable {
 
+  /** {@code max_rejected} applies only once there are this many records. */
+  public static final int MIN_RECORDS_FOR_A_SHARE = 1000;
+
+  /** From this many records on, it is a failure if every one of them is rejected. */
+  public static final int MIN_RECORDS_FOR_ALL = 20;
+
   /** The environment variable with the registry's login, which a pipeline file must not hold. */
   public static final String REGISTRY_AUTH_VARIABLE = "KIOSKO_REGISTRY_AUTH";
 

@@ -12,7 +12,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.UnaryOperator;
-import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.text.Names;
 import kiosko.core.text.Share;
 import kiosko.schemas.avro.AvroSchemas;
@@ -94,7 +93,7 @@ public final class PipelineParser {
 
   private String topic() {
     return root.find("topic")
-        .map(node -> node.check(() -> TopicAdmin.requireTopicName(node.text())))
+        .map(node -> node.check(() -> Names.requireTopicName(node.text())))
         .orElse("orders");
   }
 

@@ -36,7 +36,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The schemas of one topic's values, in a registry with Confluent's REST API. */
 public final class SchemaRegistry implements Serializable {
-  public static final String CREDENTIALS_VARIABLE = Pipeline.REGISTRY_AUTH_VARIABLE;
 
   /** Starts the detail of a reject that rests on the registry's answer, which may change later. */
   public static final String ANSWER = "the registry ";
@@ -71,7 +70,8 @@ public final class SchemaRegistry implements Serializable {
   public SchemaRegistry(URI url, String topic, Map<String, String> clientProperties) {
     this.url = url;
     this.subject = topic + "-value";
-    this.access = RegistryAccess.of(url, clientProperties, System.getenv(CREDENTIALS_VARIABLE));
+    this.access =
+        RegistryAccess.of(url, clientProperties, System.getenv(Pipeline.REGISTRY_AUTH_VARIABLE));
   }
 
   public static Optional<SchemaRegistry> of(
@@ -214,7 +214,7 @@ public final class SchemaRegistry implements Serializable {
     if (reply.status() == 401 || reply.status() == 403) {
       return new RefusedException(
           "The schema registry at %s refused the credentials (HTTP %d). Set %s to USER:PASSWORD, or give this registry's settings in %s.",
-          url, reply.status(), CREDENTIALS_VARIABLE, COMMAND_CONFIG);
+          url, reply.status(), Pipeline.REGISTRY_AUTH_VARIABLE, COMMAND_CONFIG);
     }
     return new RefusedException(
         "The schema registry at %s answered HTTP %d: %s.",

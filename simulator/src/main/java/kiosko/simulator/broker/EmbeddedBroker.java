@@ -36,12 +36,7 @@ public final class EmbeddedBroker implements AutoCloseable {
 
   /** No optimising compiler: the broker mostly moves bytes, and the job needs the cores more. */
   private static final List<String> JVM_OPTIONS =
-      List.of(
-          "-Xmx768m",
-          "-Xmn96m",
-          "-XX:+UseSerialGC",
-          "-XX:TieredStopAtLevel=1",
-          ChildProcess.OPTION);
+      List.of("-Xmx768m", "-Xmn96m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1");
 
   private final Path folder;
   private final FolderLock lock;

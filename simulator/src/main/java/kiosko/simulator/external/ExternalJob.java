@@ -111,6 +111,9 @@ public final class ExternalJob implements JobUnderTest<ExternalOutcome>, AutoClo
   /** Kills alternate between the two moments of {@link ExternalJobSettings#faults}. */
   @Override
   public String awaitMomentFor(PlannedFault planned) {
+    if (!planned.fault().hitsJob()) {
+      return "";
+    }
     awaitNextWrite();
     if (planned.fault() == Fault.KILL_JOB && kills++ % 2 == 1) {
       writes.awaitLateInGap(planned.variant(), workload::keepOrdersComing);
@@ -191,9 +194,13 @@ public final class ExternalJob implements JobUnderTest<ExternalOutcome>, AutoClo
         ExternalOutcome.explain(found, timeline.events(), settings.scenario().dataSet());
     writes.poll();
     timeline.addSample(writes.rows());
-    Outcome run = timeline.outcome(verdict.ledger(), Stream.ofNullable(verdict.doubt()).toList());
+    Outcome run =
+        timeline.outcome(verdict.audit(), Stream.ofNullable(verdict.inconclusiveReason()).toList());
     return new ExternalOutcome(
-        run, verdict, log, verdict.doubt() == null ? List.of() : process.logTail(LOG_TAIL_LINES));
+        run,
+        verdict,
+        log,
+        verdict.inconclusiveReason() == null ? List.of() : process.logTail(LOG_TAIL_LINES));
   }
 
   @Override

@@ -30,8 +30,8 @@ public record ExternalOutcome(Outcome run, OutputVerdict verdict, Path log, List
     OrderGenerator orders =
         new OrderGenerator(DataSet.of(dataSet.seed(), Catalog.KIOSKO, Dirt.NONE));
     List<Finding> examples =
-        found.ledger().examples().stream().map(it -> withNearestFault(it, events, orders)).toList();
-    Verdict verdict = found.ledger().withExamples(examples);
+        found.audit().examples().stream().map(it -> withNearestFault(it, events, orders)).toList();
+    Verdict verdict = found.audit().withExamples(examples);
     List<String> unchecked = new ArrayList<>(found.unchecked());
     unchecked.add(events.isEmpty() ? "any fault" : "other faults, or these at other moments");
     if (verdict.counts().rejected() == 0) {
@@ -42,7 +42,7 @@ public record ExternalOutcome(Outcome run, OutputVerdict verdict, Path log, List
           "whether the job reads aborted records, unless a kill left some: add " + ABORTED + " 1%");
     }
     return new OutputVerdict(
-        verdict, found.guarantee(), found.passedOn(), found.doubt(), unchecked);
+        verdict, found.guarantee(), found.resendsRepeated(), found.inconclusiveReason(), unchecked);
   }
 
   /** Nearest by order number, not by time: few orders are sent while a job recovers. */

@@ -19,9 +19,9 @@ final class IdTable {
    *
    * @param delivered required ids that the output has, and {@code absent} those that it lacks
    * @param doubled rows beyond as many as the input has, of {@code doubledIds} different ids
-   * @param passedOn repeated rows that the input repeats too
+   * @param resendsRepeated repeated rows that the input repeats too
    */
-  record Totals(long delivered, long absent, long doubled, long doubledIds, long passedOn) {}
+  record Totals(long delivered, long absent, long doubled, long doubledIds, long resendsRepeated) {}
 
   private static final double LOAD = 0.75;
   // With the four in which OutputEvaluator may count uncommitted records.
@@ -92,14 +92,15 @@ final class IdTable {
     long delivered = 0;
     long doubled = 0;
     long doubledIds = 0;
-    long passedOn = 0;
+    long resendsRepeated = 0;
     for (int slot = 0; slot < sent.length; slot++) {
       delivered += written[slot] > 0 && required.get(slot) ? 1 : 0;
       doubled += doubled(slot);
       doubledIds += Math.min(1, doubled(slot));
-      passedOn += Math.max(0, Math.min(written[slot], sent[slot]) - 1);
+      resendsRepeated += Math.max(0, Math.min(written[slot], sent[slot]) - 1);
     }
-    return new Totals(delivered, required.cardinality() - delivered, doubled, doubledIds, passedOn);
+    return new Totals(
+        delivered, required.cardinality() - delivered, doubled, doubledIds, resendsRepeated);
   }
 
   long sum(IntToLongFunction ofSlot) {

@@ -16,7 +16,6 @@ import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.kafka.TopicState;
 import kiosko.core.time.StopSignal;
 import kiosko.core.time.Time;
-import kiosko.inputs.columnar.ColumnarFile;
 import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.simulator.reference.ReferenceModel;
@@ -32,9 +31,9 @@ public final class OutputAudit implements AutoCloseable {
    * How long to wait.
    *
    * @param quiet an output that has not grown for this long has settled
-   * @param longest one that grows for longer than this is inconclusive
+   * @param maxWait one that grows for longer than this is inconclusive
    */
-  public record SettleTimeouts(Duration quiet, Duration longest) {}
+  public record SettleTimeouts(Duration quiet, Duration maxWait) {}
 
   private final TopicAdmin admin;
   private final String topic;
@@ -51,23 +50,13 @@ public final class OutputAudit implements AutoCloseable {
       PipelineFile pipeline,
       OutputSpec spec,
       SettleTimeouts timeouts,
-      StopSignal stop) {
-    this(admin, topic, pipeline, spec, timeouts, stop, Time.SYSTEM);
-  }
-
-  public OutputAudit(
-      TopicAdmin admin,
-      String topic,
-      PipelineFile pipeline,
-      OutputSpec spec,
-      SettleTimeouts timeouts,
       StopSignal stop,
       Time time) {
     if (spec.kind() == OutputSpec.Kind.TOPIC && spec.target().equals(topic)) {
       throw new RefusedException(
           "%s is the job's input. Give its output as %s.", topic, JOB_OUTPUT);
     }
-    LoadedPipeline loaded = LoadedPipeline.load(pipeline, ColumnarFile::new);
+    LoadedPipeline loaded = LoadedPipeline.load(pipeline);
     this.admin = admin;
     this.topic = topic;
     this.model = new ReferenceModel(loaded, admin.connection(), topic, ValueForm.JAVA);

@@ -103,7 +103,7 @@ final class OutputEvaluator {
             examples,
             notes(missing),
             Caveats.ofRejects(count.tombstones, count.pipeline.maxRejected()));
-    Guarantee found = Guarantee.of(verdict, totals.passedOn() > 0 && !resendsAllowed);
+    Guarantee found = Guarantee.of(verdict, totals.resendsRepeated() > 0 && !resendsAllowed);
     Optional<String> inconclusive =
         found == Guarantee.EXACTLY_ONCE
             ? undecided.or(() -> reasons.aboutAPass(verdict))
@@ -111,18 +111,18 @@ final class OutputEvaluator {
     return new OutputVerdict(
         verdict,
         inconclusive.isPresent() ? Guarantee.INCONCLUSIVE : found,
-        totals.passedOn(),
+        totals.resendsRepeated(),
         inconclusive.orElse(null),
         unchecked(verdict.counts()));
   }
 
   private List<String> notes(long missing) {
     List<String> notes = new ArrayList<>(count.output.notes());
-    if (totals.passedOn() > 0 && !resendsAllowed) {
+    if (totals.resendsRepeated() > 0 && !resendsAllowed) {
       notes.add(
           format(
               "The output repeats %s that the producer resent, so a total counts them again. Make the job drop an id that it has seen; or, if its readers do that, give %s.",
-              counted(totals.passedOn(), "order"), Allowance.RESENDS.option()));
+              counted(totals.resendsRepeated(), "order"), Allowance.RESENDS.option()));
     }
     long aborted = unknown.aborted + doubledByAbortedRecords();
     if (aborted > 0) {

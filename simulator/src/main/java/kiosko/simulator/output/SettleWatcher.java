@@ -35,7 +35,7 @@ final class SettleWatcher {
       quiet.reset().start();
     }
     return whyUnsettled().isEmpty()
-        || waited.elapsed().compareTo(timeouts.longest().plus(timeouts.quiet())) >= 0;
+        || waited.elapsed().compareTo(timeouts.maxWait().plus(timeouts.quiet())) >= 0;
   }
 
   /** Empty if the output had settled at the last poll. */

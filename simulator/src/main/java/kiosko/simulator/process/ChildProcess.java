@@ -15,10 +15,6 @@ import org.jline.utils.Signals;
  * end of its standard input.
  */
 public final class ChildProcess {
-  private static final String PROPERTY = "kiosko.child";
-
-  /** The JVM option that makes {@link #whenParentEnds} take effect. */
-  public static final String OPTION = "-D" + PROPERTY + "=true";
 
   private ChildProcess() {}
 
@@ -35,9 +31,6 @@ public final class ChildProcess {
 
   /** In a child: runs the action once the parent has closed its end, or died. */
   public static void whenParentEnds(Runnable action) {
-    if (!Boolean.getBoolean(PROPERTY)) {
-      return;
-    }
     // Ctrl-C reaches the whole process group; the parent decides in what order things stop.
     Signals.register("INT", () -> {});
     Background.run(

@@ -31,7 +31,7 @@ public enum Fault {
   }
 
   /** Whether it stops the job's own process, so that its exact moment matters. */
-  boolean hitsJob() {
+  public boolean hitsJob() {
     return this == KILL_JOB || this == PAUSE_JOB || this == LOSE_CHECKPOINT;
   }
 

@@ -76,7 +76,7 @@ public final class FaultRunner {
   /** False if the fault needs orders in flight, and the producer had finished. */
   private boolean inject(PlannedFault planned) throws IOException {
     Fault fault = planned.fault();
-    String moment = fault.hitsJob() ? job.awaitMomentFor(planned) : "";
+    String moment = job.awaitMomentFor(planned);
     Duration firedAt = timeline.elapsed();
     // An aimed kill must not wait for this answer, and a killed broker could not give it.
     Background<Long> sent = new Background<>("position", workload::ordersSent);

@@ -43,7 +43,5 @@ public interface JobUnderTest<R> {
    * Waits for the moment at which this fault is most likely to expose a bug. Returns what the
    * timeline adds to a kill, such as ", just after a write".
    */
-  default String awaitMomentFor(PlannedFault planned) {
-    return "";
-  }
+  String awaitMomentFor(PlannedFault planned);
 }

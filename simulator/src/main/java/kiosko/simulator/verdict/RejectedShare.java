@@ -1,7 +1,7 @@
 package kiosko.simulator.verdict;
 
-import kiosko.core.Limits;
 import kiosko.schemas.outcome.Counts;
+import kiosko.schemas.pipeline.Pipeline;
 
 /**
  * The malformed and unmatched records, as a share of all that the tables hold. Tombstones and
@@ -29,7 +29,7 @@ public record RejectedShare(long malformed, long unmatched, long records, double
 
   /** Whether so many are rejected that the totals mean little. */
   public boolean isTooHigh() {
-    return (records >= Limits.MIN_RECORDS_FOR_A_SHARE && share() > limit)
-        || (records >= Limits.MIN_RECORDS_FOR_ALL && rejected() == records);
+    return (records >= Pipeline.MIN_RECORDS_FOR_A_SHARE && share() > limit)
+        || (records >= Pipeline.MIN_RECORDS_FOR_ALL && rejected() == records);
   }
 }

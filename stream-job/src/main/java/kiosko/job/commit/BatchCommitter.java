@@ -218,7 +218,7 @@ public final class BatchCommitter implements AutoCloseable {
   }
 
   private BatchWriter.Written write(HeldBatch held, Counts counts, DimensionSnapshot with) {
-    observer.reached(CommitPoint.JUDGED);
+    observer.reached(CommitPoint.CLASSIFIED);
     Map<Long, OrderDigest> originals =
         counts.conflict() == 0
             ? Map.of()

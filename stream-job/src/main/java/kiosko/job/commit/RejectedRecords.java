@@ -5,7 +5,7 @@ import static org.apache.spark.sql.functions.col;
 import java.util.List;
 import java.util.Set;
 import kiosko.schemas.outcome.Reason;
-import kiosko.spark.row.Catalyst;
+import kiosko.spark.row.InternalRows;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.delta.DataFile;
 import kiosko.tables.delta.TableFiles;
@@ -49,7 +49,7 @@ final class RejectedRecords {
   static long countTombstones(SparkSession spark, TableFiles rejected) {
     return rejected.files().isEmpty()
         ? 0
-        : Catalyst.internalRows(
+        : InternalRows.of(
                 rejected
                     .read(spark, Columns.REJECTED)
                     .where(col(Columns.VALUE).isNull())

@@ -8,7 +8,6 @@ import static kiosko.core.text.Text.grouped;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.LongSupplier;
-import kiosko.core.Limits;
 import kiosko.core.failure.RunFailedException;
 import kiosko.core.text.Share;
 import kiosko.job.dedup.HeldBatch;
@@ -40,17 +39,17 @@ final class RejectionGuard {
     if (pipeline.maxRejected() < 1
         && latest.malformed() > 0
         && total.malformed() == total.records()
-        && total.records() >= Limits.MIN_RECORDS_FOR_ALL) {
+        && total.records() >= Pipeline.MIN_RECORDS_FOR_ALL) {
       long malformed = total.records() - storedTombstones.getAsLong();
-      if (malformed >= Limits.MIN_RECORDS_FOR_ALL) {
+      if (malformed >= Pipeline.MIN_RECORDS_FOR_ALL) {
         throw new RunFailedException(
             "Stopped before committing: the first %,d records are all malformed. The first: %s. Fix %s, and run again.",
             malformed, held.firstProblem().orElseThrow(), pipeline.source().fileName());
       }
     }
     Counts batch =
-        latest.records() >= Limits.MIN_RECORDS_FOR_A_SHARE ? latest : unchecked.plus(latest);
-    unchecked = batch.records() >= Limits.MIN_RECORDS_FOR_A_SHARE ? Counts.ZERO : batch;
+        latest.records() >= Pipeline.MIN_RECORDS_FOR_A_SHARE ? latest : unchecked.plus(latest);
+    unchecked = batch.records() >= Pipeline.MIN_RECORDS_FOR_A_SHARE ? Counts.ZERO : batch;
     stopIf(excess(pipeline, batch, batch.records(), "the last %s records are", held));
   }
 
@@ -61,7 +60,7 @@ final class RejectionGuard {
   static void checkRetry(
       Pipeline pipeline, Counts before, Set<Reason> reasons, Counts classified, HeldBatch held) {
     Counts retried = lessMalformed(classified, held.tombstones());
-    if (retried.records() < Limits.MIN_RECORDS_FOR_A_SHARE) {
+    if (retried.records() < Pipeline.MIN_RECORDS_FOR_A_SHARE) {
       return;
     }
     long stillMalformed = Math.min(retried.malformed(), before.malformed() - held.tombstones());
@@ -89,7 +88,7 @@ final class RejectionGuard {
   private static Optional<String> excess(
       Pipeline pipeline, Counts counts, long records, String subject, HeldBatch held) {
     long conflicts = pipeline.keepFirst() ? 0 : counts.conflict();
-    if (records < Limits.MIN_RECORDS_FOR_A_SHARE
+    if (records < Pipeline.MIN_RECORDS_FOR_A_SHARE
         || counts.malformed() + conflicts <= pipeline.maxRejected() * (double) records) {
       return Optional.empty();
     }

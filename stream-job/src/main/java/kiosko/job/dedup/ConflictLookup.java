@@ -14,7 +14,7 @@ import java.util.Map;
 import kiosko.core.time.Time;
 import kiosko.job.enrich.Fingerprints;
 import kiosko.schemas.value.Field;
-import kiosko.spark.row.Catalyst;
+import kiosko.spark.row.InternalRows;
 import kiosko.spark.row.SparkTypes;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.DuplicateWindow;
@@ -115,7 +115,7 @@ public final class ConflictLookup {
             col(Columns.DIMENSIONS_VERSION),
             Fingerprints.ofStoredRow(snapshot).get(0)));
     int idColumn = columns.size() - 1;
-    return Catalyst.internalRows(rows.select(columns.toArray(Column[]::new)))
+    return InternalRows.of(rows.select(columns.toArray(Column[]::new)))
         .mapPartitions(
             partition -> {
               Map<Long, OrderDigest> found = new HashMap<>();

@@ -17,7 +17,7 @@ import kiosko.job.enrich.RowLayout;
 import kiosko.job.metrics.SendTimes;
 import kiosko.schemas.outcome.Counts;
 import kiosko.schemas.value.Field;
-import kiosko.spark.row.Catalyst;
+import kiosko.spark.row.InternalRows;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.function.Function;
 import org.apache.spark.sql.Dataset;
@@ -40,7 +40,7 @@ public final class HeldBatch implements AutoCloseable {
   public HeldBatch(Dataset<Row> rows, RowLayout layout, Map<Integer, Long> maxBytes) {
     this.layout = layout;
     JavaRDD<RowBlock> packed =
-        Catalyst.internalRows(rows).mapPartitions(part -> RowBlock.pack(part, layout, maxBytes));
+        InternalRows.of(rows).mapPartitions(part -> RowBlock.pack(part, layout, maxBytes));
     // A task for each core gives a file for each core, however many partitions the topic has.
     this.blocks = packed.coalesce(packed.context().defaultParallelism());
     blocks.rdd().localCheckpoint();

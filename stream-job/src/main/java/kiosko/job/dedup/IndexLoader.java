@@ -11,7 +11,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import kiosko.core.time.Background;
 import kiosko.job.enrich.Fingerprints;
-import kiosko.spark.row.Catalyst;
+import kiosko.spark.row.InternalRows;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.DuplicateWindow;
 import kiosko.tables.commit.DuplicateWindow.Generation;
@@ -43,8 +43,7 @@ public final class IndexLoader {
         continue;
       }
       JavaRDD<FingerprintBatch> packed =
-          Catalyst.internalRows(
-                  rows.select(Fingerprints.ofStoredRow(snapshot).toArray(Column[]::new)))
+          InternalRows.of(rows.select(Fingerprints.ofStoredRow(snapshot).toArray(Column[]::new)))
               .mapPartitions(IndexLoader::pack);
       // A few partitions at a time, so that the driver never holds all fingerprints twice. It
       // indexes

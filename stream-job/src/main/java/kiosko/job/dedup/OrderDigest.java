@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import kiosko.schemas.value.Field;
-import kiosko.spark.row.Catalyst;
+import kiosko.spark.row.InternalRows;
 import kiosko.spark.row.SparkTypes;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.unsafe.types.UTF8String;
@@ -44,6 +44,7 @@ public final class OrderDigest implements Serializable {
   private static long hash(InternalRow row, List<Field> fields, int i) {
     return row.isNullAt(i)
         ? 0
-        : Catalyst.hash(UTF8String.fromString(SparkTypes.text(row, i, fields.get(i).type())), 1);
+        : InternalRows.hash(
+            UTF8String.fromString(SparkTypes.text(row, i, fields.get(i).type())), 1);
   }
 }

@@ -40,12 +40,12 @@ public final class GroupPosition implements JobObserver, AutoCloseable {
   private boolean failed;
   private boolean warned;
 
-  public GroupPosition(KafkaConnection kafka, String group, Consumer<String> notices) {
+  public GroupPosition(KafkaConnection kafka, String group, Consumer<String> notices, Time time) {
     this.admin = new TopicAdmin(kafka, TIMEOUT);
     this.group = group;
     this.notices = notices;
-    this.sinceAttempt = Time.SYSTEM.stopwatch();
-    this.copier = Time.SYSTEM.repeat("group-position", POLL, this::copyIfDue);
+    this.sinceAttempt = time.stopwatch();
+    this.copier = time.repeat("group-position", POLL, this::copyIfDue);
   }
 
   /** Named for the tables too, since two jobs may read one topic. */

@@ -10,11 +10,11 @@ import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryPoolMXBean;
 import java.lang.management.MemoryType;
 import java.lang.management.MemoryUsage;
+import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import kiosko.core.kafka.OpenTransaction;
 import kiosko.core.kafka.TopicState;
@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The job's Prometheus metrics, and its health. docs/operations.md lists them. */
 public final class JobMetrics implements JobObserver {
-  private final LongSupplier epochMillis;
+  private final InstantSource clock;
   private final LastMinute recent;
   private JobCondition condition;
   private @Nullable CommittedState state;
@@ -38,12 +38,11 @@ public final class JobMetrics implements JobObserver {
   private long timedRecords;
   private double latencySum;
 
-  public JobMetrics(LongSupplier epochMillis) {
-    this.epochMillis = epochMillis;
+  public JobMetrics(InstantSource clock) {
+    this.clock = clock;
     this.condition =
-        JobCondition.of(
-            JobPhase.STARTING, "Taking the lock of " + OUT + ".", epochMillis.getAsLong());
-    this.recent = new LastMinute(epochMillis.getAsLong());
+        JobCondition.of(JobPhase.STARTING, "Taking the lock of " + OUT + ".", clock.millis());
+    this.recent = new LastMinute(clock.millis());
   }
 
   @Override
@@ -68,7 +67,7 @@ public final class JobMetrics implements JobObserver {
 
   @Override
   public synchronized void committed(CommitReport report) {
-    long now = epochMillis.getAsLong();
+    long now = clock.millis();
     state = report.record().state();
     lastCommit = report;
     recent.moveTo(now);
@@ -91,7 +90,7 @@ public final class JobMetrics implements JobObserver {
 
   /** A figure that is not known yet is left out. */
   synchronized String exposition() throws IOException {
-    long now = epochMillis.getAsLong();
+    long now = clock.millis();
     recent.moveTo(now);
     Scrape scrape = new Scrape();
     scrape.gauge("healthy", "1 if /health answers 200.", condition.phase().isHealthy() ? 1 : 0);

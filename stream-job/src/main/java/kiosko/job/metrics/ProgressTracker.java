@@ -12,7 +12,6 @@ import java.util.function.LongSupplier;
 import kiosko.core.kafka.OffsetRange;
 import kiosko.core.kafka.Offsets;
 import kiosko.core.kafka.OpenTransaction;
-import kiosko.core.kafka.RangeList;
 import kiosko.core.kafka.TopicState;
 import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.snapshot.DimensionSnapshot;
@@ -71,7 +70,7 @@ public final class ProgressTracker implements JobObserver {
   }
 
   public void workingOn(List<OffsetRange> batch) {
-    streaming("Working on the batch of " + RangeList.summarize(batch) + ".");
+    streaming("Working on the batch of " + OffsetRange.summarize(batch) + ".");
   }
 
   synchronized void streaming(String description) {

@@ -27,7 +27,7 @@ import kiosko.job.source.decode.RecordDecoder;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
-import kiosko.spark.row.Catalyst;
+import kiosko.spark.row.InternalRows;
 import kiosko.spark.row.SparkTypes;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.CommittedState;
@@ -180,7 +180,7 @@ final class TailCheck {
     tails.forEach(tail -> from[tail.partition()] = tail.from());
     List<Generation> generations = state.window().generations();
     Column offset = col(Columns.OFFSET);
-    return Catalyst.internalRows(
+    return InternalRows.of(
             table
                 .where(
                     col(Columns.SEQUENCE)

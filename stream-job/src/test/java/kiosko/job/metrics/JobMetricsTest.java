@@ -15,6 +15,7 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -32,7 +33,7 @@ import org.junit.jupiter.api.Test;
 
 class JobMetricsTest {
   private long now = 1_000_000;
-  private final JobMetrics metrics = new JobMetrics(() -> now);
+  private final JobMetrics metrics = new JobMetrics(() -> Instant.ofEpochMilli(now));
 
   @AutoClose
   private final MetricsServer server =

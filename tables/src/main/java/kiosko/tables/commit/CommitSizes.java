@@ -2,7 +2,7 @@ package kiosko.tables.commit;
 
 import java.util.SortedMap;
 import java.util.TreeMap;
-import kiosko.spark.row.Catalyst;
+import kiosko.spark.row.InternalRows;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
@@ -12,7 +12,7 @@ public final class CommitSizes {
 
   /** By sequence number. It is not a {@code groupBy}, since the job must never shuffle. */
   public static SortedMap<Long, Long> of(Dataset<Row> table) {
-    return Catalyst.internalRows(table.select(Columns.SEQUENCE).na().drop())
+    return InternalRows.of(table.select(Columns.SEQUENCE).na().drop())
         .aggregate(
             new TreeMap<Long, Long>(),
             (sizes, row) -> {

@@ -7,7 +7,7 @@ import java.io.Serializable;
 import java.util.List;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
-import kiosko.spark.row.Catalyst;
+import kiosko.spark.row.InternalRows;
 import kiosko.tables.storage.OutFolder;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Dataset;
@@ -29,7 +29,7 @@ public record FileLayout(OutFolder out, Path table, StructType columns, Set<Stri
   /** Writes rows of these columns as they are: a file for each partition that has any. */
   public List<DataFile> write(Dataset<Row> rows, long sequence) {
     FileLayout nullable = nullable();
-    return Catalyst.internalRows(rows)
+    return InternalRows.of(rows)
         .mapPartitions(
             partition -> {
               try (DataFileWriter writer = nullable.newFile(sequence)) {
@@ -47,7 +47,7 @@ public record FileLayout(OutFolder out, Path table, StructType columns, Set<Stri
       SparkSession spark, TableFiles small, long sequence, BooleanSupplier abandoned)
       throws IOException {
     try (DataFileWriter writer = nullable().newFile(sequence)) {
-      Catalyst.readHere(
+      InternalRows.readHere(
           small.read(spark, columns),
           row -> {
             writer.write(row);

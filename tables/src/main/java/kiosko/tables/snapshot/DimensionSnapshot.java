@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
-import kiosko.inputs.columnar.ColumnarFile;
 import kiosko.inputs.dimension.Dimension;
 import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.schemas.pipeline.Pipeline;
@@ -36,7 +35,7 @@ public record DimensionSnapshot(
     implements Serializable {
   /** Reads and checks the pipeline's files. */
   public static DimensionSnapshot load(PipelineFile file) {
-    LoadedPipeline loaded = LoadedPipeline.load(file, ColumnarFile::new);
+    LoadedPipeline loaded = LoadedPipeline.load(file);
     Map<String, Integer> since =
         loaded.pipeline().fields().stream().collect(toMap(Field::name, field -> 1));
     DimensionSnapshot snapshot =

@@ -202,10 +202,7 @@ class AuditTest {
               PinnedTables.require(changed.out).rejected().files().get(0).path()),
           "SELECT * REPLACE (1 AS dimensions_version) FROM t");
 
-      assertThat(changed.verify().examples())
-          .singleElement()
-          .asString()
-          .contains("not taken again");
+      assertThat(changed.verify().examples()).singleElement().asString().contains("not retried");
     }
   }
 

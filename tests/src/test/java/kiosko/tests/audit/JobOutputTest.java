@@ -67,7 +67,7 @@ class JobOutputTest {
     "a b c x,     neither,       0, 0, 1, 0"
   })
   void theVerdictCountsResentOrdersApartFromTheJobsOwnDoubles(
-      String ids, String expected, int missing, int doubled, int wrong, int passedOn) {
+      String ids, String expected, int missing, int doubled, int wrong, int resendsRepeated) {
     // The input's fields, and then whatever the job adds.
     output.send(
         Stream.of(ids.split(" "))
@@ -90,7 +90,7 @@ class JobOutputTest {
                 "unmatched",
                 "malformed",
                 "pending"))
-        .containsExactly(missing, doubled, wrong, passedOn, 6, 1, 1, 1, 0);
+        .containsExactly(missing, doubled, wrong, resendsRepeated, 6, 1, 1, 1, 0);
     assertThat(verdict.get("examples").findValuesAsText("order"))
         .hasSize(missing + doubled + wrong);
   }
@@ -174,14 +174,14 @@ class JobOutputTest {
     assertThat(verdict.guarantee()).isEqualTo(expected);
     assertThat(
             List.of(
-                verdict.ledger().skipped(), verdict.ledger().pending(), verdict.ledger().missing()))
+                verdict.audit().skipped(), verdict.audit().pending(), verdict.audit().missing()))
         .containsExactly(skipped, pending, missing);
   }
 
   @Test
   void aJobThatNeverReadsAnAddedPartitionHasLostItsOrders() {
-    TestKafka.cluster().growTo(shop.topic, 2);
-    Waiting.until(() -> TestKafka.cluster().require(shop.topic).partitions() == 2);
+    TestKafka.admin().growTo(shop.topic, 2);
+    Waiting.until(() -> TestKafka.admin().require(shop.topic).partitions() == 2);
     try (KafkaProducer<byte[], byte[]> producer = TestKafka.producer(Map.of())) {
       assertThat(producer.send(new ProducerRecord<>(shop.topic, 1, null, order("d"))))
           .succeedsWithin(Duration.ofMinutes(1));
@@ -195,8 +195,8 @@ class JobOutputTest {
     OutputVerdict verdict = onceSettled(Offsets.NONE);
 
     assertThat(verdict.guarantee()).isEqualTo(Guarantee.AT_MOST_ONCE);
-    assertThat(verdict.ledger().missing()).isEqualTo(1);
-    assertThat(verdict.ledger().notes())
+    assertThat(verdict.audit().missing()).isEqualTo(1);
+    assertThat(verdict.audit().notes())
         .singleElement()
         .asString()
         .contains("partition 1", "new partitions");
@@ -389,7 +389,7 @@ class JobOutputTest {
   @Test
   void aCompactedOutputPassesOnlyWhileItsOffsetsShowThatNothingIsGone() {
     try (Shop compacted = new Shop(0)) {
-      TestKafka.cluster().ensure(compacted.topic, 1, Map.of("cleanup.policy", "compact"));
+      TestKafka.admin().ensure(compacted.topic, 1, Map.of("cleanup.policy", "compact"));
       compacted.send(order("a"), order("b"), order("c"));
       verify("topic:" + compacted.topic).expect(0);
 
@@ -403,8 +403,8 @@ class JobOutputTest {
 
   @Test
   void aRowWhoseRecordCompactionMayHaveRemovedIsNotCalledWrong() {
-    TestKafka.cluster().delete(shop.topic);
-    TestKafka.cluster().ensure(shop.topic, 1, Map.of("cleanup.policy", "compact"));
+    TestKafka.admin().delete(shop.topic);
+    TestKafka.admin().ensure(shop.topic, 1, Map.of("cleanup.policy", "compact"));
     // To a reader, this leaves the same gap as the log cleaner does.
     sendAndAbort(shop.topic, "x");
     shop.send(order("a"));
@@ -455,13 +455,13 @@ class JobOutputTest {
       OutputVerdict verdict = audit.ofOrdersSoFar(progress -> {});
       assertThat(verdict.ok()).isFalse();
       assertThat(verdict.guarantee()).isEqualTo(Guarantee.INCONCLUSIVE);
-      return verdict.doubt();
+      return verdict.inconclusiveReason();
     }
   }
 
   private OutputAudit audit(Shop written, Duration timeout, Allowance... allowed) {
     return new OutputAudit(
-        TestKafka.cluster(),
+        TestKafka.admin(),
         shop.topic,
         PipelineFile.load(shop.pipeline),
         new OutputSpec(

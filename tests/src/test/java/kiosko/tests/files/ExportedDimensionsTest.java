@@ -55,7 +55,7 @@ class ExportedDimensionsTest {
 
       assertThat(shop.enrichedRows("price", "active", "loedt", "zip"))
           .containsExactly("9.50|true|null|007", "10.00|false|2026-06-15|007");
-      shop.assertBalanced(new Counts(2, 0, 0, 0, 0));
+      shop.assertVerified(new Counts(2, 0, 0, 0, 0));
     }
   }
 }

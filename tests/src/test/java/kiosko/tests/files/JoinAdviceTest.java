@@ -120,6 +120,6 @@ class JoinAdviceTest {
     shop.enrich();
 
     assertThat(shop.enrichedRows("id", "rate")).containsExactly("1|1.1", "2|1.2");
-    shop.assertBalanced(new Counts(2, 0, 1, 0, 0));
+    shop.assertVerified(new Counts(2, 0, 1, 0, 0));
   }
 }

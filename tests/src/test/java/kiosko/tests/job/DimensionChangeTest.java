@@ -36,7 +36,7 @@ class DimensionChangeTest {
     shop.awaitCounts(new Counts(2, 1, 0, 0, 0));
     shop.send(order("c"), orderAt("b", "S09"));
 
-    shop.assertBalanced(new Counts(3, 1, 0, 1, 0));
+    shop.assertVerified(new Counts(3, 1, 0, 1, 0));
     assertThat(shop.enrichedRows("order_id", "city", "dimensions_version"))
         .containsExactly("a|Bogota|1", "b|Quito|2", "c|Cali|2");
     assertThat(shop.rejectedRows("reason")).containsExactly("malformed", "duplicate");
@@ -51,7 +51,7 @@ class DimensionChangeTest {
         run ->
             run.atCommitPoint =
                 point -> {
-                  if (point == CommitPoint.JUDGED && first.getAndSet(false)) {
+                  if (point == CommitPoint.CLASSIFIED && first.getAndSet(false)) {
                     shop.addStore("S09");
                     // Longer than a job that is told to stop waits for its batch.
                     new StopSignal().pause(Duration.ofSeconds(19));

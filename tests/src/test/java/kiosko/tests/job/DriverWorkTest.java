@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
-import kiosko.spark.row.Catalyst;
+import kiosko.spark.session.Listeners;
 import kiosko.tests.fixture.Shop;
 import kiosko.tests.fixture.TestSpark;
 import org.apache.kafka.common.errors.KafkaStorageException;
@@ -32,7 +32,7 @@ class DriverWorkTest {
 
   @BeforeEach
   void listen() {
-    Catalyst.awaitListeners(TestSpark.session());
+    Listeners.awaitDelivery(TestSpark.session());
     TestSpark.session().sparkContext().addSparkListener(listener);
   }
 
@@ -47,7 +47,7 @@ class DriverWorkTest {
 
     assertThat(shop.enrich(run -> run.batchRecords = 1).enriched()).isEqualTo(3);
 
-    Catalyst.awaitListeners(TestSpark.session());
+    Listeners.awaitDelivery(TestSpark.session());
     assertThat(jobs).filteredOn(tags -> tags.contains("broadcast exchange")).hasSize(2);
   }
 
@@ -67,7 +67,7 @@ class DriverWorkTest {
                   }
                 });
 
-    Catalyst.awaitListeners(TestSpark.session());
+    Listeners.awaitDelivery(TestSpark.session());
     assertThat(shop.counts().enriched()).isEqualTo(2);
     assertThat(shop.notices).filteredOn(notice -> notice.contains("Disk error")).hasSize(1);
     assertThat(jobs).filteredOn(job -> job.contains("IndexLoader")).hasSize(1);

@@ -46,7 +46,7 @@ class DuplicateWindowTest {
     shop.send(order("first"));
     shop.enrich();
 
-    shop.assertBalanced(new Counts(41, 0, 0, 1, 0));
+    shop.assertVerified(new Counts(41, 0, 0, 1, 0));
   }
 
   @Test

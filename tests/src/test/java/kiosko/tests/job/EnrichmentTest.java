@@ -69,7 +69,7 @@ class EnrichmentTest {
                 .get(0)
                 .<Integer>getAs("minReaderVersion"))
         .isEqualTo(1);
-    shop.assertBalanced(new Counts(4000, 0, 0, 0, 0));
+    shop.assertVerified(new Counts(4000, 0, 0, 0, 0));
   }
 
   @Test
@@ -113,7 +113,7 @@ class EnrichmentTest {
 
     shop.edit("pipeline.yaml", yaml -> yaml + "on_conflict: keep_first\n");
     shop.enrich();
-    shop.assertBalanced(new Counts(2, 2, 1, 1, 1));
+    shop.assertVerified(new Counts(2, 2, 1, 1, 1));
   }
 
   @Test
@@ -138,7 +138,7 @@ class EnrichmentTest {
     shop.enrich();
 
     assertThat(shop.enrichedRows("order_id")).containsExactly("now", "a", "b", "old");
-    shop.assertBalanced(new Counts(4, 1, 1, 0, 0));
+    shop.assertVerified(new Counts(4, 1, 1, 0, 0));
   }
 
   @Test
@@ -158,7 +158,7 @@ class EnrichmentTest {
     assertThat(shop.enrichedRows("order_id", "more", "nothing")).containsExactly("fine|5|null");
     assertThat(shop.rejectedRows("split(detail, ' ')[0]"))
         .containsExactly("squared", "per_unit", "revenue");
-    shop.assertBalanced(new Counts(1, 3, 0, 0, 0));
+    shop.assertVerified(new Counts(1, 3, 0, 0, 0));
   }
 
   @Test
@@ -219,6 +219,6 @@ class EnrichmentTest {
     shop.write("order.avsc", tipped);
     shop.enrich(run -> run.retryRejected = true);
     shop.enrich(run -> run.retryRejected = true);
-    shop.assertBalanced(new Counts(1002, 1, 0, 0, 0));
+    shop.assertVerified(new Counts(1002, 1, 0, 0, 0));
   }
 }

@@ -39,7 +39,7 @@ class MaintenanceTest {
     shop.send(order("o0"));
     shop.enrich();
 
-    shop.assertBalanced(new Counts(32, 32, 0, 1, 0));
+    shop.assertVerified(new Counts(32, 32, 0, 1, 0));
     PinnedTables after = PinnedTables.require(shop.out);
     assertThat(List.of(after.enriched().files(), after.rejected().files()))
         .allMatch(files -> files.size() == 1);

@@ -43,7 +43,7 @@ class OtherWritersTest {
     shop.send(order("a"));
     shop.enrich();
 
-    shop.assertBalanced(new Counts(3, 1, 0, 1, 0));
+    shop.assertVerified(new Counts(3, 1, 0, 1, 0));
   }
 
   @ParameterizedTest
@@ -100,6 +100,6 @@ class OtherWritersTest {
     Project.delete(shop.enriched.resolveSibling("_kiosko/last-sequence"));
     shop.enrich();
 
-    shop.assertBalanced(new Counts(2, 1, 1, 0, 0));
+    shop.assertVerified(new Counts(2, 1, 1, 0, 0));
   }
 }

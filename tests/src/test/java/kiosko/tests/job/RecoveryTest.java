@@ -60,7 +60,7 @@ class RecoveryTest {
     boolean storeLostFirst =
         meanwhile == Meanwhile.STORE_REMOVED && point != CommitPoint.ENRICHED_COMMITTED;
     int unmatched = meanwhile == Meanwhile.STORE_ADDED ? 0 : storeLostFirst ? 2 : 1;
-    shop.assertBalanced(new Counts(3 - unmatched, 1, unmatched, 1, 0));
+    shop.assertVerified(new Counts(3 - unmatched, 1, unmatched, 1, 0));
     assertThat(DuckDb.onTable(shop.rejected, "SELECT count(*) FROM t"))
         .as("what any reader sees")
         .containsExactly(Integer.toString(2 + unmatched));
@@ -80,7 +80,7 @@ class RecoveryTest {
 
     boolean storeLostFirst =
         meanwhile == Meanwhile.STORE_REMOVED && point != CommitPoint.ENRICHED_COMMITTED;
-    shop.assertBalanced(
+    shop.assertVerified(
         storeLostFirst
             ? new Counts(1, 1, 3, 0, 0)
             : meanwhile == Meanwhile.STORE_ADDED
@@ -158,7 +158,7 @@ class RecoveryTest {
     Project.delete(mark);
     shop.send(order("b"));
     shop.enrich();
-    shop.assertBalanced(new Counts(2, 1, 0, 0, 0));
+    shop.assertVerified(new Counts(2, 1, 0, 0, 0));
   }
 
   @Test
@@ -181,18 +181,18 @@ class RecoveryTest {
     shop.send(order("b"), order("a"));
     shop.enrich();
 
-    shop.assertBalanced(new Counts(2, 0, 0, 1, 0));
+    shop.assertVerified(new Counts(2, 0, 0, 1, 0));
   }
 
   @Test
   void aPartitionAddedBetweenACrashAndTheRestartIsReadFromItsStart() {
     shop.send(order("a"), garbage());
     shop.crashAt(CommitPoint.REJECTED_COMMITTED);
-    TestKafka.cluster().growTo(shop.topic, 3);
+    TestKafka.admin().growTo(shop.topic, 3);
     shop.sendTo(2, order("b"), order("c"));
     shop.enrich();
 
-    shop.assertBalanced(new Counts(3, 1, 0, 0, 0));
+    shop.assertVerified(new Counts(3, 1, 0, 0, 0));
   }
 
   @Test

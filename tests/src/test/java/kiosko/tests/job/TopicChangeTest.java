@@ -50,7 +50,7 @@ class TopicChangeTest {
       begin(producer, "w").abortTransaction();
       TestKafka.awaitStable(shop.topic);
       shop.enrich();
-      shop.assertBalanced(new Counts(3, 0, 0, 0, 0));
+      shop.assertVerified(new Counts(3, 0, 0, 0, 0));
 
       begin(producer, "d", "e");
       assertThat(shop.enrich().enriched()).isEqualTo(3);
@@ -105,7 +105,7 @@ class TopicChangeTest {
     shop.send(many(3, i -> enriched ? order("old" + i) : garbage()));
     shop.enrich();
     recreateWith(5);
-    CommitLog.set(shop, "topic_id", '"' + TestKafka.cluster().idOf(shop.topic) + '"');
+    CommitLog.set(shop, "topic_id", '"' + TestKafka.admin().require(shop.topic).id() + '"');
 
     assertThatThrownBy(shop::enrich)
         .isInstanceOf(RefusedException.class)
@@ -134,17 +134,17 @@ class TopicChangeTest {
     shop.send(order("a"));
     shop.enrich();
     CommitLog.set(shop, "topic_id", '"' + Uuid.ZERO_UUID.toString() + '"');
-    shop.assertBalanced(new Counts(1, 0, 0, 0, 0));
+    shop.assertVerified(new Counts(1, 0, 0, 0, 0));
 
     shop.enrich();
     assertThat(PinnedTables.lastRecord(shop.out).orElseThrow().state().consumed().topicId())
-        .isEqualTo(TestKafka.cluster().idOf(shop.topic));
+        .isEqualTo(TestKafka.admin().require(shop.topic).id());
   }
 
   @Test
   void theFolderOfOneTopicIsRefusedForAnother() {
     shop.enrich();
-    String other = TestKafka.cluster().ensure(TestKafka.newTopicName(), 1, Map.of()).name();
+    String other = TestKafka.admin().ensure(TestKafka.newTopicName(), 1, Map.of()).name();
 
     assertThatThrownBy(() -> shop.enrich(run -> run.topic = other))
         .hasMessageContaining("holds the orders of topic " + shop.topic + ", not " + other);
@@ -180,7 +180,7 @@ class TopicChangeTest {
     shop.enrich(run -> run.start = StartPoint.LATEST);
     shop.send(order("after"));
     shop.enrich();
-    shop.assertBalanced(new Counts(1, 0, 0, 0, 0));
+    shop.assertVerified(new Counts(1, 0, 0, 0, 0));
     assertThatThrownBy(() -> shop.enrich(run -> run.start = StartPoint.EARLIEST))
         .hasMessageContaining("was started at latest");
 
@@ -201,8 +201,8 @@ class TopicChangeTest {
   }
 
   private void recreateWith(int orders) {
-    TestKafka.cluster().delete(shop.topic);
-    TestKafka.cluster().ensure(shop.topic, 1, Map.of());
+    TestKafka.admin().delete(shop.topic);
+    TestKafka.admin().ensure(shop.topic, 1, Map.of());
     shop.produce(orders, Dirt.NONE);
   }
 }

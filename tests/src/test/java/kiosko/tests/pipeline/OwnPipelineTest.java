@@ -98,7 +98,7 @@ class OwnPipelineTest {
         .extracting(PlanNode::operator)
         .hasSize(4)
         .containsOnly("BroadcastHashJoin");
-    shop.assertBalanced(new Counts(2, 1, 2, 0, 0));
+    shop.assertVerified(new Counts(2, 1, 2, 0, 0));
     assertThat(
             Cli.call("report", "--out", shop.out, "--json")
                 .json()
@@ -149,7 +149,7 @@ class OwnPipelineTest {
     assertThat(TestSpark.onDelta(shop.enriched, "SELECT id, till, double FROM %s ORDER BY id"))
         .map(row -> row.mkString("|"))
         .containsExactly("a|null|null", "b|8|4.000000");
-    shop.assertBalanced(new Counts(2, 0, 0, 3, 0));
+    shop.assertVerified(new Counts(2, 0, 0, 3, 0));
   }
 
   @Test
@@ -196,7 +196,7 @@ class OwnPipelineTest {
     assertThat(shop.counts()).isEqualTo(Counts.ZERO);
     shop.usePipeline(SIMPLE);
     shop.enrich();
-    shop.assertBalanced(new Counts(20, 0, 0, 0, 0));
+    shop.assertVerified(new Counts(20, 0, 0, 0, 0));
   }
 
   @Test
@@ -212,7 +212,7 @@ class OwnPipelineTest {
         .satisfiesExactly(
             large -> assertThat(large).contains("past the limit of 8,388,608"),
             deep -> assertThat(deep).contains("deeper than the limit of 64"));
-    shop.assertBalanced(new Counts(1, 2, 0, 0, 0));
+    shop.assertVerified(new Counts(1, 2, 0, 0, 0));
   }
 
   @Test
@@ -225,7 +225,7 @@ class OwnPipelineTest {
 
     assertThat(shell("kcat -C -e -q -K ' ' -b $0 -t $1").expect(0).out())
         .startsWith("ours {\"id\":\"ours\",\"amount\":1299.5}\n");
-    shop.assertBalanced(new Counts(2, 0, 0, 0, 0));
+    shop.assertVerified(new Counts(2, 0, 0, 0, 0));
   }
 
   private Cli.Result shell(String script) {

@@ -58,7 +58,7 @@ class RegistryTest {
             unknown ->
                 assertThat(unknown).isEqualTo("the registry has no Avro schema with the id 99"),
             plain -> assertThat(plain).endsWith("set format: avro"));
-    shop.assertBalanced(new Counts(3, 2, 0, 0, 0));
+    shop.assertVerified(new Counts(3, 2, 0, 0, 0));
   }
 
   @Test
@@ -71,7 +71,7 @@ class RegistryTest {
         .singleElement()
         .asString()
         .contains("holds a Refund", "aliases");
-    shop.assertBalanced(new Counts(1, 1, 0, 0, 0));
+    shop.assertVerified(new Counts(1, 1, 0, 0, 0));
 
     shop.write("sale.avsc", CURRENT.replace("\"Sale\",", "\"Sale\", \"aliases\": [\"Refund\"],"));
     assertThat(shop.enrich(run -> run.retryRejected = true)).isEqualTo(new Counts(2, 0, 0, 0, 0));
@@ -92,7 +92,7 @@ class RegistryTest {
 
     assertThat(shop.enrichedRows("discount_percent", "till", "kind"))
         .containsExactly("null|1|null");
-    shop.assertBalanced(new Counts(1, 0, 0, 0, 0));
+    shop.assertVerified(new Counts(1, 0, 0, 0, 0));
   }
 
   @Test
@@ -139,7 +139,7 @@ class RegistryTest {
             broken -> assertThat(broken).contains("id 4 is not valid Avro"),
             text -> assertThat(text).contains("has a string"),
             denied -> assertThat(denied).contains("refuses the schema with the id 6", "denied"));
-    shop.assertBalanced(new Counts(2, 4, 0, 0, 0));
+    shop.assertVerified(new Counts(2, 4, 0, 0, 0));
   }
 
   @Test
@@ -156,7 +156,7 @@ class RegistryTest {
 
     assertThat(shop.enrichedRows("id")).containsExactly("sale-4");
     assertThat(shop.rejectedRows("detail")).allMatch(detail -> detail.contains("is encrypted"));
-    shop.assertBalanced(new Counts(1, 3, 0, 0, 0));
+    shop.assertVerified(new Counts(1, 3, 0, 0, 0));
   }
 
   private void answer(int id, Supplier<Reply> reply) {
@@ -209,6 +209,6 @@ class RegistryTest {
         .singleElement()
         .asString()
         .endsWith("set format: confluent");
-    shop.assertBalanced(new Counts(0, 1, 0, 0, 0));
+    shop.assertVerified(new Counts(0, 1, 0, 0, 0));
   }
 }

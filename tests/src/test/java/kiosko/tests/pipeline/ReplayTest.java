@@ -51,7 +51,7 @@ class ReplayTest {
             "2|null|-0.50|2026-01-02|2026-06-30T22:00:00Z|false|2.0");
     assertThat(DuckDb.onTable(shop.enriched, "SELECT sum(price) FROM t"))
         .containsExactly("1234567890123456789012.00");
-    shop.assertBalanced(new Counts(2, 0, 0, 0, 0));
+    shop.assertVerified(new Counts(2, 0, 0, 0, 0));
   }
 
   @Test

@@ -41,7 +41,7 @@ class SampleDataTest {
     shop.replay(samples.resolve("sales_receipt.csv"));
     shop.enrich();
 
-    shop.assertBalanced(new Counts(49_894, 0, 0, 0, 0));
+    shop.assertVerified(new Counts(49_894, 0, 0, 0, 0));
     assertThat(Cli.call("report", "--out", shop.out, "--by", "sales_outlet_id").out())
         .containsPattern("3 .* 77,482.73")
         .containsPattern("5 .* 77,200.57")
@@ -56,7 +56,7 @@ class SampleDataTest {
         .hasMessageContaining("id: [transaction_id] does not identify an order");
     shop.edit("pipeline.yaml", yaml -> yaml + "\non_conflict: keep_first\n");
     shop.enrich();
-    shop.assertBalanced(new Counts(4203, 0, 0, 0, 45_691));
+    shop.assertVerified(new Counts(4203, 0, 0, 0, 45_691));
   }
 
   @Test
@@ -79,7 +79,7 @@ class SampleDataTest {
     shop.replay(samples.resolve("order-details.csv"));
     shop.enrich();
 
-    shop.assertBalanced(new Counts(2155, 0, 0, 0, 0));
+    shop.assertVerified(new Counts(2155, 0, 0, 0, 0));
     assertThat(
             DuckDb.onTable(
                 shop.enriched,

@@ -60,7 +60,7 @@ class ValuesTest {
             name -> assertThat(name).contains("IST may be", "+05:30", "timezone"),
             millis -> assertThat(millis).contains("format: epoch_millis"),
             days -> assertThat(days).contains("January 1970", "format: epoch_days"));
-    shop.assertBalanced(new Counts(2, 3, 0, 0, 0));
+    shop.assertVerified(new Counts(2, 3, 0, 0, 0));
   }
 
   @Test
@@ -80,7 +80,7 @@ class ValuesTest {
     shop.enrich();
 
     assertThat(shop.enrichedRows("day", "rate")).containsExactly("2026-05-10|4", "2026-05-09|3");
-    shop.assertBalanced(new Counts(2, 0, 0, 0, 0));
+    shop.assertVerified(new Counts(2, 0, 0, 0, 0));
   }
 
   @Test
@@ -126,7 +126,7 @@ class ValuesTest {
         .containsExactly("1|2|5", "2|2|null", "3|null|null", "6|2|null", "7|2|null", "8|5|null");
     assertThat(shop.rejectedRows("detail")).singleElement().asString().contains("twice");
     assertThat(shop.notices).anyMatch(notice -> notice.contains("now reads quote in another way"));
-    shop.assertBalanced(new Counts(6, 1, 0, 0, 0));
+    shop.assertVerified(new Counts(6, 1, 0, 0, 0));
   }
 
   @Test
@@ -145,7 +145,7 @@ class ValuesTest {
 
     assertThat(shop.enrichedRows("total", "tip", "paid", "note"))
         .containsExactly("3.30|null|null|");
-    shop.assertBalanced(new Counts(1, 2, 0, 0, 0));
+    shop.assertVerified(new Counts(1, 2, 0, 0, 0));
   }
 
   @Test
@@ -164,7 +164,7 @@ class ValuesTest {
 
     assertThat(shop.enrichedRows("id")).containsExactly("?");
     assertThat(shop.rejectedRows("detail").get(0)).contains("\\ud800", "surrogate");
-    shop.assertBalanced(new Counts(1, 6, 0, 0, 0));
+    shop.assertVerified(new Counts(1, 6, 0, 0, 0));
   }
 
   @Test
@@ -176,7 +176,7 @@ class ValuesTest {
     shop.enrich();
 
     assertThat(shop.enrichedRows("city")).containsExactly("Lima", "Lima");
-    shop.assertBalanced(new Counts(2, 0, 0, 0, 0));
+    shop.assertVerified(new Counts(2, 0, 0, 0, 0));
   }
 
   @Test
@@ -206,7 +206,7 @@ class ValuesTest {
             "0a000000-0000-4000-8000-00000000000b|till",
             "33333333-3333-3333-3333-333333333333|app",
             "11111111-1111-1111-1111-111111111111|null");
-    shop.assertBalanced(new Counts(3, 0, 0, 0, 0));
+    shop.assertVerified(new Counts(3, 0, 0, 0, 0));
   }
 
   @Test
@@ -230,7 +230,7 @@ class ValuesTest {
         .satisfiesExactly(
             root -> assertThat(root).startsWith("root cannot be computed").contains("NaN"),
             cents -> assertThat(cents).startsWith("cents cannot be computed"));
-    shop.assertBalanced(new Counts(1, 2, 0, 0, 0));
+    shop.assertVerified(new Counts(1, 2, 0, 0, 0));
   }
 
   @Test
@@ -277,7 +277,7 @@ class ValuesTest {
         .singleElement()
         .asString()
         .contains("c1", "more places than decimal(38,18)");
-    shop.assertBalanced(new Counts(1, 1, 0, 0, 0));
+    shop.assertVerified(new Counts(1, 1, 0, 0, 0));
   }
 
   @Test
@@ -298,7 +298,7 @@ class ValuesTest {
     shop.enrich();
 
     assertThat(shop.enrichedRows("revenue")).containsExactly("-999999999999.999999", "null");
-    shop.assertBalanced(new Counts(2, 2, 0, 0, 0));
+    shop.assertVerified(new Counts(2, 2, 0, 0, 0));
   }
 
   @Test
@@ -319,7 +319,7 @@ class ValuesTest {
     shop.enrich();
 
     assertThat(shop.enrichedRows("twice", "label")).containsExactly("101|7d0.7");
-    shop.assertBalanced(new Counts(1, 0, 0, 0, 0));
+    shop.assertVerified(new Counts(1, 0, 0, 0, 0));
     shop.usePipeline(pipeline + "  twice: 2026 * 2\n");
     assertThat(Cli.call("check", "--pipeline", shop.pipeline).expect(2).err())
         .contains("2026 is both a number and a column");
@@ -351,7 +351,7 @@ class ValuesTest {
         .singleElement()
         .asString()
         .startsWith("plain cannot be computed");
-    shop.assertBalanced(new Counts(3, 1, 0, 0, 0));
+    shop.assertVerified(new Counts(3, 1, 0, 0, 0));
   }
 
   @Test

@@ -46,7 +46,7 @@ class MemoryTest {
 
     enrichInASmallHeap().expect(0);
 
-    shop.assertBalanced(new Counts(320, 0, 0, 0, 0));
+    shop.assertVerified(new Counts(320, 0, 0, 0, 0));
   }
 
   private Cli.Result enrichInASmallHeap() {

@@ -134,7 +134,7 @@ class PackageTest {
       assertThat(result.err())
           .contains("small files of enriched", "small files of rejected")
           .doesNotContain("Could not");
-      shop.assertBalanced(new Counts(51, 50, 0, 1, 0));
+      shop.assertVerified(new Counts(51, 50, 0, 1, 0));
       for (Path table : List.of(shop.enriched, shop.rejected)) {
         try (Stream<Path> files = Files.list(table)) {
           assertThat(files).hasSizeLessThan(32);
@@ -167,7 +167,7 @@ class PackageTest {
   private static List<String> jobsOf(Cli simulation) {
     return simulation
         .process()
-        .children()
+        .descendants()
         .flatMap(child -> child.info().commandLine().stream())
         .filter(line -> line.contains("kiosko.jar") && line.contains(" enrich "))
         .toList();

@@ -28,6 +28,7 @@ import java.util.stream.Stream;
 import kiosko.core.kafka.Offsets;
 import kiosko.core.time.Background;
 import kiosko.core.time.StopSignal;
+import kiosko.core.time.Time;
 import kiosko.job.metrics.GroupPosition;
 import kiosko.job.metrics.JobMetrics;
 import kiosko.job.metrics.MetricsServer;
@@ -52,7 +53,7 @@ import org.junit.jupiter.api.Test;
 class WatchTest {
   @AutoClose private final Shop shop = new Shop(0);
   private final int port = Ports.free();
-  private final JobMetrics metrics = new JobMetrics(System::currentTimeMillis);
+  private final JobMetrics metrics = new JobMetrics(Time.SYSTEM);
 
   @Test
   @Tag("slow")
@@ -82,7 +83,7 @@ class WatchTest {
                               toMap(
                                   entry -> entry.getKey().partition(),
                                   entry -> entry.getValue().offset())))
-                  .equals(TestKafka.cluster().endOffsets(shop.topic)));
+                  .equals(TestKafka.admin().endOffsets(shop.topic)));
 
       Map<Path, Long> files = filesUnder(shop.folder.resolve("out"));
       assertThat(get("/health")).isEqualTo("200 running\n");
@@ -116,7 +117,7 @@ class WatchTest {
   @Test
   @Tag("slow")
   void aDeadProducersTransactionIsNamedEverywhereAndSoIsADeletedTopic() throws Exception {
-    TestKafka.cluster().ensure(shop.topic, 1, Map.of());
+    TestKafka.admin().ensure(shop.topic, 1, Map.of());
     double started = (double) Instant.now().getEpochSecond();
     String id = "till \"7\" " + shop.topic;
     try (KafkaProducer<byte[], byte[]> dead = openTransaction(id);
@@ -150,7 +151,7 @@ class WatchTest {
       awaitStatus("");
       assertThat(get("/health")).isEqualTo("200 running\n");
 
-      TestKafka.cluster().delete(shop.topic);
+      TestKafka.admin().delete(shop.topic);
       job.awaitOutput("no longer has topic");
       assertThat(get("/health")).startsWith("503 topic missing\n");
       awaitStatus("topic missing");
@@ -158,8 +159,9 @@ class WatchTest {
   }
 
   @Test
+  @Tag("slow")
   void enrichOnceIsNotCaughtUpBehindADeadProducersTransaction() {
-    TestKafka.cluster().ensure(shop.topic, 1, Map.of());
+    TestKafka.admin().ensure(shop.topic, 1, Map.of());
     shop.send(order("before"));
     try (KafkaProducer<byte[], byte[]> dead = openTransaction("dead-" + shop.topic)) {
       shop.send(order("behind"));
@@ -175,7 +177,7 @@ class WatchTest {
 
   @Test
   void enrichOnceWaitsQuietlyForTheTransactionOfALiveProducer() {
-    TestKafka.cluster().ensure(shop.topic, 1, Map.of());
+    TestKafka.admin().ensure(shop.topic, 1, Map.of());
     shop.send(order("before"));
     try (KafkaProducer<byte[], byte[]> live = openTransaction("live-" + shop.topic)) {
       Background<Counts> once = new Background<>("once", shop::enrich);
@@ -199,7 +201,7 @@ class WatchTest {
     shop.produce(10, Dirt.NONE);
     shop.awaitCounts(new Counts(10, 0, 0, 0, 0));
     shop.close();
-    TestKafka.cluster().delete(shop.topic);
+    TestKafka.admin().delete(shop.topic);
 
     assertThat(Cli.call(command("status")).expect(0).out())
         .containsPattern("enriched +10")
@@ -209,6 +211,7 @@ class WatchTest {
   }
 
   @Test
+  @Tag("slow")
   void statusShowsTheWaitOfAJobThatWritesToAnObjectStore() throws Exception {
     try (TestS3 s3 = new TestS3();
         Cli job = Cli.start(shop.folder, shop.command("enrich", s3.direct(), "--metrics", "off"))) {
@@ -223,7 +226,7 @@ class WatchTest {
 
   @Test
   void theTopicIsWatchedWhileTheDimensionsChange() {
-    TestKafka.cluster().ensure(shop.topic, 1, Map.of());
+    TestKafka.admin().ensure(shop.topic, 1, Map.of());
     shop.send(orderAt("a", "S09"));
     shop.enrich();
     shop.addStore("S09");
@@ -233,7 +236,7 @@ class WatchTest {
         run -> {
           run.atCommitPoint =
               point -> {
-                if (point == CommitPoint.JUDGED) {
+                if (point == CommitPoint.CLASSIFIED) {
                   switching.raise();
                   seen.pause(Duration.ofMinutes(5));
                 }

@@ -203,8 +203,8 @@ class TakeoverTest {
 
   @Test
   void aPositionOfTheFirstReleaseIsResumed() {
-    TopicState orders = TestKafka.cluster().ensure(topic, 2, Map.of());
-    String positions = TestKafka.cluster().ensure(topic + "-kiosko-position", 1, Map.of()).name();
+    TopicState orders = TestKafka.admin().ensure(topic, 2, Map.of());
+    String positions = TestKafka.admin().ensure(topic + "-kiosko-position", 1, Map.of()).name();
     String stored =
         Project.read(Project.ROOT.resolve("tests/src/test/resources/stored/1/position.json"))
             .replace("pruw3X_9RKKPIlnZomL1lg", orders.id());
@@ -225,7 +225,7 @@ class TakeoverTest {
   }
 
   private boolean hasOpenTransaction() {
-    TopicState state = TestKafka.cluster().require(topic);
+    TopicState state = TestKafka.admin().require(topic);
     return !state.stable().reaches(state.end());
   }
 

@@ -47,7 +47,7 @@ class TransactionalProducerTest {
     assertThat(produce("--orders", 10, "--seed", 7).expect(0).out()).startsWith("Sent 10 orders");
 
     assertThat(keys()).hasSize(160).doesNotHaveDuplicates();
-    assertThat(TestKafka.cluster().require(shop.topic).partitions()).isEqualTo(12);
+    assertThat(TestKafka.admin().require(shop.topic).partitions()).isEqualTo(12);
   }
 
   @Test
@@ -86,7 +86,7 @@ class TransactionalProducerTest {
 
   @Test
   void aRecordThatKafkaWillNeverAcceptEndsTheRunWithTheCause() {
-    TestKafka.cluster().ensure(shop.topic, 1, Map.of("max.message.bytes", "80"));
+    TestKafka.admin().ensure(shop.topic, 1, Map.of("max.message.bytes", "80"));
 
     assertThat(produce("--orders", 1).expect(1).err())
         .hasLineCount(1)
@@ -104,7 +104,7 @@ class TransactionalProducerTest {
   @Test
   void shardsTogetherSendExactlyWhatOneProducerWould() {
     Dirt dirt = new Dirt(0.1, 0.1, 0.1, 0.1, 0.1);
-    TestKafka.cluster().ensure(shop.topic, 3, Map.of());
+    TestKafka.admin().ensure(shop.topic, 3, Map.of());
     IntStream.rangeClosed(1, 3)
         .mapToObj(
             number ->

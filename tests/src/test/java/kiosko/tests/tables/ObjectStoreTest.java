@@ -125,6 +125,7 @@ class ObjectStoreTest {
   }
 
   @Test
+  @Tag("slow")
   void theLastSequenceIsWrittenNoMoreOftenThanTheLeaseAndStillShowsARollback() throws IOException {
     shop.send(many(20, i -> order("o" + i)));
     Cli.call(shop.command("enrich", s3.throughGate(), "--once", "--batch-size", 1)).expect(0);

@@ -49,7 +49,7 @@ class StoredFormatsTest {
     String order =
         "{\"sale_id\":\"%s\",\"store_id\":\"N1\",\"quantity\":2,\"unit_price\":0.1,\"sold_at\":\"2026-03-02T09:15:00Z\"}";
     Offsets read = PinnedTables.lastRecord(shop.out).orElseThrow().state().consumed().end();
-    TestKafka.cluster().growTo(shop.topic, read.partitions().size());
+    TestKafka.admin().growTo(shop.topic, read.partitions().size());
     read.byPartition()
         .forEach(
             (partition, end) ->
@@ -110,7 +110,7 @@ class StoredFormatsTest {
     shop.sendJson(records.get(1), records.get(1).replace("midnight", "new"));
     shop.enrich();
 
-    shop.assertBalanced(new Counts(9, 5, 0, 1, 0));
+    shop.assertVerified(new Counts(9, 5, 0, 1, 0));
     assertThat(shop.verify().legacy()).isZero();
     assertThat(shop.enrichedRows("dimensions_version")).containsOnly("1");
   }
@@ -136,13 +136,13 @@ class StoredFormatsTest {
                 .toList());
     String withoutId =
         new String(last.value(), UTF_8)
-            .replace(TestKafka.cluster().idOf(shop.topic), Uuid.ZERO_UUID.toString());
+            .replace(TestKafka.admin().require(shop.topic).id(), Uuid.ZERO_UUID.toString());
     Runnable store = () -> storePosition(last.key(), withoutId);
 
     store.run();
     assertThat(shop.produce(6, Dirt.NONE).sentNow()).isEqualTo(1);
 
-    TestKafka.cluster().delete(shop.topic);
+    TestKafka.admin().delete(shop.topic);
     store.run();
     assertThat(shop.produce(6, Dirt.NONE).sentNow()).isEqualTo(6);
   }
@@ -151,7 +151,7 @@ class StoredFormatsTest {
   void theProducerGoesOnFromAPositionOfVersionOne() {
     String stored =
         Project.read(VERSION_1.resolve("position.json"))
-            .replaceFirst("(?<=\"topic_id\":\")[^\"]+", TestKafka.cluster().idOf(shop.topic));
+            .replaceFirst("(?<=\"topic_id\":\")[^\"]+", TestKafka.admin().require(shop.topic).id());
     storePosition("seed-42".getBytes(UTF_8), stored);
 
     assertThat(shop.produce(600_001, new Dirt(0, 0.01, 0, 0, 0)).sentNow()).isEqualTo(1);
@@ -165,7 +165,7 @@ class StoredFormatsTest {
 
   private void storePosition(byte[] key, String json) {
     String positions =
-        TestKafka.cluster().ensure(shop.topic + "-kiosko-position", 1, Map.of()).name();
+        TestKafka.admin().ensure(shop.topic + "-kiosko-position", 1, Map.of()).name();
     try (KafkaProducer<byte[], byte[]> producer = TestKafka.producer(Map.of())) {
       assertThat(producer.send(new ProducerRecord<>(positions, key, json.getBytes(UTF_8))))
           .succeedsWithin(Duration.ofMinutes(1));

@@ -22,7 +22,7 @@ final class StoredSamples {
     String topic =
         format(
             "topic\\\":\\\"%s\\\",\\\"topic_id\\\":\\\"%s",
-            shop.topic, TestKafka.cluster().idOf(shop.topic));
+            shop.topic, TestKafka.admin().require(shop.topic).id());
     try (DirectoryStream<Path> entries =
         Files.newDirectoryStream(shop.enriched.resolve("_delta_log"), "*.json")) {
       for (Path entry : entries) {

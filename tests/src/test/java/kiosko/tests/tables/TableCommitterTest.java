@@ -60,7 +60,7 @@ class TableCommitterTest {
     assertThat(TestSpark.onDelta(shop.rejected, "SELECT reason FROM %s VERSION AS OF 1"))
         .hasSize(1);
     assertThat(TestSpark.onDelta(shop.rejected, "SELECT reason FROM %s")).hasSize(1);
-    shop.assertBalanced(new Counts(1, 1, 0, 0, 0));
+    shop.assertVerified(new Counts(1, 1, 0, 0, 0));
   }
 
   @Test

@@ -53,7 +53,7 @@ class VacuumTest {
     letSevenHoursPass();
     Vacuum.run(rejected(), () -> false);
     assertThat(dataFiles()).doesNotContain(replaced).contains(ofALaterCommit, theirs);
-    shop.assertBalanced(new Counts(2, 3, 0, 0, 0));
+    shop.assertVerified(new Counts(2, 3, 0, 0, 0));
   }
 
   @Test
@@ -77,7 +77,7 @@ class VacuumTest {
     assertThat(TestSpark.onDelta(shop.rejected, "SELECT reason FROM %s VERSION AS OF 2"))
         .extracting(row -> row.getString(0))
         .containsExactlyInAnyOrder("unmatched", "malformed");
-    shop.assertBalanced(new Counts(2, 3, 0, 0, 0));
+    shop.assertVerified(new Counts(2, 3, 0, 0, 0));
   }
 
   @Test

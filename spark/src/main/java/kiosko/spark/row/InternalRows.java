@@ -18,11 +18,11 @@ import org.apache.spark.unsafe.types.UTF8String;
 import scala.Option;
 
 /** Datasets as Spark's internal rows, which costs no conversion, and the hash of their values. */
-public final class Catalyst {
-  private Catalyst() {}
+public final class InternalRows {
+  private InternalRows() {}
 
   /** The rows as Spark's operators make them. Each is overwritten by the next. */
-  public static JavaRDD<UnsafeRow> internalRows(Dataset<Row> rows) {
+  public static JavaRDD<UnsafeRow> of(Dataset<Row> rows) {
     // foreachBatch wraps the query's own rows in a scan, which would copy each once more.
     JavaRDD<InternalRow> internal =
         (rows.queryExecution().logical() instanceof LogicalRDD scan
@@ -39,7 +39,7 @@ public final class Catalyst {
 
   /** Runs a scan's tasks one after another on the calling thread, not on an executor. */
   public static void readHere(Dataset<Row> scan, RowSink sink) throws IOException {
-    JavaRDD<UnsafeRow> rows = internalRows(scan);
+    JavaRDD<UnsafeRow> rows = of(scan);
     for (Partition partition : rows.partitions()) {
       TaskContextImpl task = TaskContext$.MODULE$.empty();
       try {
@@ -54,7 +54,7 @@ public final class Catalyst {
     }
   }
 
-  public static Dataset<Row> fromInternalRows(
+  public static Dataset<Row> toDataset(
       SparkSession spark, JavaRDD<InternalRow> rows, StructType columns) {
     return ((org.apache.spark.sql.classic.SparkSession) spark)
         .internalCreateDataFrame(rows.rdd(), columns, false);
@@ -66,9 +66,5 @@ public final class Catalyst {
 
   public static long hash(UTF8String value, long seed) {
     return XXH64.hashUTF8String(value, seed);
-  }
-
-  public static void awaitListeners(SparkSession spark) {
-    kiosko.spark.session.Listeners.awaitDelivery(spark);
   }
 }
