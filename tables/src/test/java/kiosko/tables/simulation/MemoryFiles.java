@@ -13,6 +13,7 @@ import org.apache.hadoop.fs.Path;
 
 /** The files of one simulated output folder. They outlive the processes that write them. */
 final class MemoryFiles {
+  @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
   record File(byte[] content, FileStatus status) {}
 
   private final NavigableMap<String, File> files = new TreeMap<>();
