@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import java.util.stream.Stream;
+import kiosko.cli.command.KioskoCommand;
 import kiosko.core.failure.Setting;
 import org.junit.jupiter.api.Test;
 import picocli.CommandLine;

@@ -5,8 +5,6 @@ import static kiosko.core.text.Text.format;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import kiosko.cli.option.JsonOption;
-import kiosko.cli.option.TableOptions;
 import kiosko.cli.output.Figures;
 import kiosko.cli.output.Json;
 import kiosko.core.failure.RefusedException;
@@ -20,7 +18,7 @@ import picocli.CommandLine.Option;
     name = "broker",
     header = "Run a real single-node Kafka on loopback, until stopped.",
     footer = "  kiosko broker --port 9092")
-public final class BrokerCommand extends BaseCommand {
+final class BrokerCommand extends BaseCommand {
   @Option(names = "--port", paramLabel = "N", description = "Default: 9092. 0 takes any free port.")
   int port = 9092;
 

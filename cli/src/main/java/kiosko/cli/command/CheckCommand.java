@@ -1,9 +1,5 @@
 package kiosko.cli.command;
 
-import kiosko.cli.option.Converters;
-import kiosko.cli.option.JsonOption;
-import kiosko.cli.option.PipelineOptions;
-import kiosko.cli.option.ReplayOptions;
 import kiosko.cli.output.CheckOutput;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -14,7 +10,7 @@ import picocli.CommandLine.Option;
     header = "Read a pipeline and its files, and show how they are understood.",
     description = "It needs no broker.",
     footer = "  kiosko check --pipeline pipeline.yaml --from orders.csv")
-public final class CheckCommand extends BaseCommand {
+final class CheckCommand extends BaseCommand {
   @Option(
       names = "--rows",
       paramLabel = "N",

@@ -3,15 +3,8 @@ package kiosko.cli.command;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
-import kiosko.cli.html.Pages;
-import kiosko.cli.option.Converters;
-import kiosko.cli.option.HtmlOption;
-import kiosko.cli.option.JoinLabOptions;
-import kiosko.cli.option.JsonOption;
-import kiosko.cli.option.KafkaOptions;
-import kiosko.cli.option.PipelineOptions;
-import kiosko.cli.option.Projection;
 import kiosko.cli.output.ComparisonOutput;
+import kiosko.cli.output.Pages;
 import kiosko.core.failure.RefusedException;
 import kiosko.joinlab.Comparer;
 import kiosko.joinlab.Comparison;
@@ -28,7 +21,7 @@ import picocli.CommandLine.Option;
         "It runs as a batch with no broker; with --topic, as a stream from that topic. It exits with 1 if the results differ.",
     footer =
         "  kiosko compare --stores 1000 --products 1000 --memory 128m --shuffle-partitions 2,200")
-public final class CompareCommand extends BaseCommand {
+final class CompareCommand extends BaseCommand {
   private static final long RESERVED_BY_SPARK = 300L << 20;
   private static final long MIN_MEMORY = 8L << 20;
 

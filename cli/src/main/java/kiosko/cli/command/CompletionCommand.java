@@ -7,7 +7,7 @@ import picocli.CommandLine.Command;
     name = "completion",
     header = "Print the completion script for bash and zsh.",
     footer = "  eval \"$(kiosko completion)\"")
-public final class CompletionCommand extends BaseCommand {
+final class CompletionCommand extends BaseCommand {
   @Override
   public Integer call() {
     out().println(AutoComplete.bash("kiosko", spec.root().commandLine()));

@@ -11,11 +11,6 @@ import kiosko.cli.console.Console;
 import kiosko.cli.console.JobView;
 import kiosko.cli.console.SendView;
 import kiosko.cli.demo.Demo;
-import kiosko.cli.option.JsonOption;
-import kiosko.cli.option.PipelineOptions;
-import kiosko.cli.option.ReplayOptions;
-import kiosko.cli.option.TableOptions;
-import kiosko.cli.option.TrafficOptions;
 import kiosko.cli.output.DemoOutput;
 import kiosko.producer.generate.Shard;
 import kiosko.producer.send.RecordSource;
@@ -36,7 +31,7 @@ import picocli.CommandLine.Option;
       "  kiosko demo --orders 1M --rate 20000",
       "  kiosko demo --pipeline pipeline.yaml --from orders.csv"
     })
-public final class DemoCommand extends BaseCommand {
+final class DemoCommand extends BaseCommand {
   @Option(
       names = "--dir",
       paramLabel = "DIR",

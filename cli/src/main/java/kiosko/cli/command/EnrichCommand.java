@@ -10,12 +10,6 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import kiosko.cli.console.Console;
 import kiosko.cli.console.JobView;
-import kiosko.cli.option.Converters;
-import kiosko.cli.option.JsonOption;
-import kiosko.cli.option.KafkaOptions;
-import kiosko.cli.option.PipelineOptions;
-import kiosko.cli.option.TableOptions;
-import kiosko.cli.option.WatchOptions;
 import kiosko.cli.output.Figures;
 import kiosko.cli.output.Json;
 import kiosko.cli.output.StatusOutput;
@@ -43,7 +37,7 @@ import picocli.CommandLine.Option;
     description =
         "Each record ends up in enriched or in rejected, once. Ctrl-C ends it cleanly, and a restart resumes.",
     footer = "  kiosko enrich --pipeline pipeline.yaml --once")
-public final class EnrichCommand extends BaseCommand {
+final class EnrichCommand extends BaseCommand {
   @Option(
       names = "--once",
       description =

@@ -3,10 +3,6 @@ package kiosko.cli.command;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import kiosko.cli.option.Converters;
-import kiosko.cli.option.JoinLabOptions;
-import kiosko.cli.option.JsonOption;
-import kiosko.cli.option.PipelineOptions;
 import kiosko.cli.output.ExplanationOutput;
 import kiosko.core.failure.RefusedException;
 import kiosko.joinlab.Explainer;
@@ -24,7 +20,7 @@ import picocli.CommandLine.Option;
     description =
         "It needs no broker. For a pipeline of your own, it takes --from, or makes up orders that match the dimensions.",
     footer = "  kiosko explain --threshold -1 --group-by city")
-public final class ExplainCommand extends BaseCommand {
+final class ExplainCommand extends BaseCommand {
   @Option(
       names = "--threshold",
       paramLabel = "SIZE",

@@ -7,7 +7,6 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
-import kiosko.cli.option.CsvOptions;
 import kiosko.cli.output.ShellCommand;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
@@ -23,7 +22,7 @@ import picocli.CommandLine.Parameters;
     header = "Draft a pipeline file from CSV files.",
     description = "It guesses the types, the id and the joins, and never overwrites a file.",
     footer = "  kiosko init orders.csv stores.csv products.csv")
-public final class InitCommand extends BaseCommand {
+final class InitCommand extends BaseCommand {
   @Parameters(index = "0", paramLabel = "ORDERS.csv", description = "Some orders.")
   Path orders;
 

@@ -4,12 +4,6 @@ import java.util.List;
 import java.util.Optional;
 import kiosko.cli.console.Console;
 import kiosko.cli.console.SendView;
-import kiosko.cli.option.JsonOption;
-import kiosko.cli.option.KafkaOptions;
-import kiosko.cli.option.PipelineOptions;
-import kiosko.cli.option.ReplayOptions;
-import kiosko.cli.option.TableOptions;
-import kiosko.cli.option.TrafficOptions;
 import kiosko.cli.output.ProduceOutput;
 import kiosko.cli.output.ShellCommand;
 import kiosko.core.failure.RefusedException;
@@ -35,7 +29,7 @@ import picocli.CommandLine.Option;
       "  kiosko produce --orders 1M --rate 20000 --duplicates 1%%",
       "  kiosko produce --pipeline pipeline.yaml --from orders.csv"
     })
-public final class ProduceCommand extends BaseCommand {
+final class ProduceCommand extends BaseCommand {
   @Mixin TrafficOptions traffic;
 
   @Option(names = "--endless", description = "Go on until stopped.")

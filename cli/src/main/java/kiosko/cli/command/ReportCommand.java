@@ -3,12 +3,7 @@ package kiosko.cli.command;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import kiosko.cli.html.Pages;
-import kiosko.cli.option.Converters;
-import kiosko.cli.option.HtmlOption;
-import kiosko.cli.option.JsonOption;
-import kiosko.cli.option.PipelineOptions;
-import kiosko.cli.option.TableOptions;
+import kiosko.cli.output.Pages;
 import kiosko.cli.output.ReportOutput;
 import kiosko.tables.report.Report;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +16,7 @@ import picocli.CommandLine.Option;
     header = "Show orders, units and revenue from enriched.",
     description = "It needs no broker, and works while the job runs.",
     footer = "  kiosko report --by city,day --top 10")
-public final class ReportCommand extends BaseCommand {
+final class ReportCommand extends BaseCommand {
   @Option(
       names = "--by",
       paramLabel = "COLUMN",

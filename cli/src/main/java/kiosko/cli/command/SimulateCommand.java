@@ -7,17 +7,11 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import kiosko.cli.html.Pages;
 import kiosko.cli.job.KioskoJob;
-import kiosko.cli.option.HtmlOption;
-import kiosko.cli.option.JUnitOption;
-import kiosko.cli.option.JobOptions;
-import kiosko.cli.option.JsonOption;
-import kiosko.cli.option.TableOptions;
-import kiosko.cli.option.TrafficOptions;
 import kiosko.cli.output.Figures;
 import kiosko.cli.output.GuaranteeOutput;
 import kiosko.cli.output.OutcomeOutput;
+import kiosko.cli.output.Pages;
 import kiosko.cli.output.ShellCommand;
 import kiosko.cli.output.VerdictReport;
 import kiosko.core.file.Folders;
@@ -50,7 +44,7 @@ import picocli.CommandLine.Option;
       "  kiosko simulate @scenarios/everything.args --seed 7",
       "  kiosko simulate --job ./run-my-job.sh --job-output topic:enriched"
     })
-public final class SimulateCommand extends BaseCommand {
+final class SimulateCommand extends BaseCommand {
   private static final long DEFAULT_ORDERS = 500_000;
   private static final long DEFAULT_EXTERNAL_JOB_ORDERS = 100_000;
 

@@ -1,9 +1,5 @@
 package kiosko.cli.command;
 
-import kiosko.cli.option.JsonOption;
-import kiosko.cli.option.KafkaOptions;
-import kiosko.cli.option.PipelineOptions;
-import kiosko.cli.option.TableOptions;
 import kiosko.cli.output.StatusOutput;
 import kiosko.tables.report.Status;
 import picocli.CommandLine.Command;
@@ -13,7 +9,7 @@ import picocli.CommandLine.Mixin;
     name = "status",
     header = "Show the job's position, lag and counts, and what it waits for.",
     footer = "  kiosko status --out kiosko-data/orders")
-public final class StatusCommand extends BaseCommand {
+final class StatusCommand extends BaseCommand {
   @Mixin PipelineOptions pipeline;
   @Mixin KafkaOptions kafka;
   @Mixin TableOptions tables;

@@ -6,12 +6,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import kiosko.audit.Audit;
 import kiosko.audit.AuditSettings;
-import kiosko.cli.option.JUnitOption;
-import kiosko.cli.option.JobOutputOptions;
-import kiosko.cli.option.JsonOption;
-import kiosko.cli.option.KafkaOptions;
-import kiosko.cli.option.PipelineOptions;
-import kiosko.cli.option.TableOptions;
 import kiosko.cli.output.GuaranteeOutput;
 import kiosko.cli.output.VerdictOutput;
 import kiosko.cli.output.VerdictReport;
@@ -38,7 +32,7 @@ import picocli.CommandLine.Option;
       "  kiosko verify --json",
       "  kiosko verify --job-output topic:enriched --job-output-format json"
     })
-public final class VerifyCommand extends BaseCommand {
+final class VerifyCommand extends BaseCommand {
   @Option(
       names = "--wait",
       paramLabel = "TIME",

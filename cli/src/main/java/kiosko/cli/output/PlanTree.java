@@ -9,8 +9,8 @@ import kiosko.spark.plan.PlanNode;
 import kiosko.spark.plan.PlanNode.Kind;
 
 /** A physical plan, cut down to the operators that move, join, sort or sum rows. */
-public record PlanTree(String label, Kind kind, String figures, List<PlanTree> children) {
-  public static PlanTree of(PlanNode node) {
+record PlanTree(String label, Kind kind, String figures, List<PlanTree> children) {
+  static PlanTree of(PlanNode node) {
     if (node.kind() == Kind.OTHER
         && node.children().size() == 1
         && !node.operator().matches("Sort|.*Aggregate|TakeOrdered.*")) {
@@ -31,13 +31,13 @@ public record PlanTree(String label, Kind kind, String figures, List<PlanTree> c
     return counted(rows, "row") + (node.kind() == Kind.SHUFFLE ? ", " + bytes : "");
   }
 
-  public List<String> lines() {
+  List<String> lines() {
     TextTable table = new TextTable(column -> false);
     addTo(table, "", "");
     return table.lines("  ");
   }
 
-  public ObjectNode json() {
+  ObjectNode json() {
     ObjectNode json =
         Json.object()
             .put("label", label)

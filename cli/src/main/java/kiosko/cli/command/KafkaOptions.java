@@ -1,4 +1,4 @@
-package kiosko.cli.option;
+package kiosko.cli.command;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** How to reach Kafka. */
-public final class KafkaOptions {
+final class KafkaOptions {
   @Option(
       names = "--bootstrap-server",
       paramLabel = "HOST:PORT",
@@ -24,7 +24,7 @@ public final class KafkaOptions {
           "Kafka client properties, as for SASL and TLS. Jars in the folder KIOSKO_PLUGINS add login modules.")
   @Nullable Path commandConfig;
 
-  public KafkaConnection connection() {
+  KafkaConnection connection() {
     Map<String, String> properties =
         commandConfig == null ? Map.of() : KafkaConnection.readProperties(commandConfig);
     return new KafkaConnection(

@@ -1,4 +1,4 @@
-package kiosko.cli.option;
+package kiosko.cli.command;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** A verdict as a test report. */
-public final class JUnitOption {
+final class JUnitOption {
   @Option(
       names = "--junit",
       paramLabel = "FILE",
@@ -17,14 +17,14 @@ public final class JUnitOption {
   @Nullable Path file;
 
   /** Writes a failing report first, which stays if the run ends without a verdict. */
-  public void prepare(String command) throws IOException {
+  void prepare(String command) throws IOException {
     if (file != null) {
       HtmlOption.requireWritable(file, "--junit");
       Files.writeString(file, JUnitReport.withoutVerdict(command));
     }
   }
 
-  public void write(String command, VerdictReport report) throws IOException {
+  void write(String command, VerdictReport report) throws IOException {
     if (file != null) {
       Files.writeString(file, JUnitReport.of(command, report));
     }

@@ -1,4 +1,4 @@
-package kiosko.cli.html;
+package kiosko.cli.output;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static kiosko.core.text.Text.oneLine;
@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
-import kiosko.cli.output.Json;
 import org.jspecify.annotations.Nullable;
 
 /**

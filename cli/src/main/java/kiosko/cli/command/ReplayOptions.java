@@ -1,4 +1,4 @@
-package kiosko.cli.option;
+package kiosko.cli.command;
 
 import java.nio.file.Path;
 import java.util.Optional;
@@ -12,7 +12,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** A file whose rows are sent in place of generated orders. */
-public final class ReplayOptions {
+final class ReplayOptions {
   @Option(
       names = "--from",
       paramLabel = "FILE",
@@ -21,11 +21,11 @@ public final class ReplayOptions {
 
   @Mixin CsvOptions csv;
 
-  public Optional<OrderFile> orders(Pipeline pipeline) {
+  Optional<OrderFile> orders(Pipeline pipeline) {
     return Optional.ofNullable(from).map(file -> new OrderFile(file, pipeline, csv.settings()));
   }
 
-  public Optional<RecordSource> source(
+  Optional<RecordSource> source(
       Pipeline pipeline, @Nullable SchemaRegistry registry, TrafficOptions traffic) {
     if (from != null) {
       traffic.requireOnlyPacing();

@@ -1,4 +1,4 @@
-package kiosko.cli.option;
+package kiosko.cli.command;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -21,7 +21,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** Which orders to generate, and how fast to send them. */
-public final class TrafficOptions {
+final class TrafficOptions {
   private static final long DEFAULT_ORDERS = 10_000_000;
   private static final long ENDLESS = Long.MAX_VALUE / 2;
 
@@ -113,7 +113,7 @@ public final class TrafficOptions {
       description = "Extra orders in transactions that abort.")
   double aborted;
 
-  public RecordSource source(
+  RecordSource source(
       Pipeline pipeline, @Nullable SchemaRegistry registry, Shard shard, boolean endless) {
     RateProfile rateProfile = rateProfile();
     if (eventTime == EventTime.CLOCK && (rateProfile == null || shard.count() > 1)) {
@@ -130,16 +130,16 @@ public final class TrafficOptions {
         eventTime == EventTime.CLOCK ? rateProfile : null);
   }
 
-  public DataSet dataSet() {
+  DataSet dataSet() {
     return DataSet.of(
         seed, catalog.catalog(), new Dirt(duplicates, malformed, unmatched, late, aborted));
   }
 
-  public CatalogOptions catalog() {
+  CatalogOptions catalog() {
     return catalog;
   }
 
-  public @Nullable RateProfile rateProfile() {
+  @Nullable RateProfile rateProfile() {
     if (rate == null) {
       if (shape != RateProfile.Shape.STEADY) {
         throw new RefusedException("--shape needs --rate.");
@@ -152,12 +152,12 @@ public final class TrafficOptions {
         rate.doubleValue(), shape, requireNonNullElse(period, byShape).toMillis() / 1000.0);
   }
 
-  public @Nullable Duration duration() {
+  @Nullable Duration duration() {
     return duration;
   }
 
   /** A restarted producer would start its --duration again, so that becomes a number of orders. */
-  public Scenario scenario(List<Fault> faults, long defaultOrders, @Nullable Duration outage) {
+  Scenario scenario(List<Fault> faults, long defaultOrders, @Nullable Duration outage) {
     RateProfile profile = rateProfile();
     long count = requireNonNullElse(orders, defaultOrders);
     if (profile == null) {

@@ -1,4 +1,4 @@
-package kiosko.cli.option;
+package kiosko.cli.command;
 
 import java.nio.file.Path;
 import java.util.List;
@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** Which pipeline, on which topic. */
-public final class PipelineOptions {
+final class PipelineOptions {
   @Option(
       names = "--pipeline",
       paramLabel = "FILE",
@@ -29,28 +29,28 @@ public final class PipelineOptions {
 
   private @Nullable PipelineFile loaded;
 
-  public PipelineFile load() {
+  PipelineFile load() {
     if (loaded == null) {
       loaded = file == null ? PipelineFile.builtIn() : PipelineFile.load(file);
     }
     return loaded;
   }
 
-  public String topic() {
+  String topic() {
     return topic != null ? topic : load().pipeline().topic();
   }
 
-  public Optional<Path> givenFile() {
+  Optional<Path> givenFile() {
     return Optional.ofNullable(file);
   }
 
   /** Empty unless the user named a topic, or a pipeline that does. */
-  public Optional<String> givenTopic() {
+  Optional<String> givenTopic() {
     return file == null && topic == null ? Optional.empty() : Optional.of(topic());
   }
 
   /** The options as they were given, for a command that follows this one. */
-  public List<String> arguments() {
+  List<String> arguments() {
     return Stream.concat(
             givenFile().stream().flatMap(path -> Stream.of("--pipeline", path.toString())),
             Stream.ofNullable(topic).flatMap(name -> Stream.of("--topic", name)))

@@ -1,4 +1,4 @@
-package kiosko.cli.html;
+package kiosko.cli.output;
 
 import static java.util.Objects.requireNonNull;
 import static kiosko.core.text.Text.counted;
@@ -10,15 +10,7 @@ import com.google.common.collect.Iterables;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
-import kiosko.cli.html.HtmlPage.Section;
-import kiosko.cli.output.ComparisonOutput;
-import kiosko.cli.output.GuaranteeOutput;
-import kiosko.cli.output.Json;
-import kiosko.cli.output.OutcomeOutput;
-import kiosko.cli.output.PlanTree;
-import kiosko.cli.output.ReportOutput;
-import kiosko.cli.output.VerdictOutput;
-import kiosko.cli.output.VerdictReport;
+import kiosko.cli.output.HtmlPage.Section;
 import kiosko.core.text.Text;
 import kiosko.joinlab.Comparison;
 import kiosko.simulator.runner.Outcome;

@@ -1,4 +1,4 @@
-package kiosko.cli.option;
+package kiosko.cli.command;
 
 import static kiosko.core.text.Text.format;
 
@@ -10,7 +10,7 @@ import kiosko.schemas.pipeline.PipelineFile;
 import picocli.CommandLine.Option;
 
 /** The stores and products of generated orders. */
-public final class CatalogOptions {
+final class CatalogOptions {
   @Option(
       names = "--stores",
       paramLabel = "N",
@@ -26,7 +26,7 @@ public final class CatalogOptions {
       description = "Zipf's exponent for stores and products, such as 1.1.")
   double skew;
 
-  public Catalog catalog() {
+  Catalog catalog() {
     return new Catalog(stores, products, skew);
   }
 
@@ -34,11 +34,11 @@ public final class CatalogOptions {
    * The user's pipeline; or else, if the built-in dimensions are too small for this catalog, one
    * written under {@code dir}.
    */
-  public PipelineFile pipeline(PipelineOptions given, Path dir) {
+  PipelineFile pipeline(PipelineOptions given, Path dir) {
     return writeIfNeeded(given, dir).map(PipelineFile::load).orElseGet(given::load);
   }
 
-  public Optional<Path> writeIfNeeded(PipelineOptions given, Path dir) {
+  Optional<Path> writeIfNeeded(PipelineOptions given, Path dir) {
     if (given.givenFile().isPresent()
         || (stores <= Catalog.KIOSKO.stores() && products <= Catalog.KIOSKO.products())) {
       return Optional.empty();

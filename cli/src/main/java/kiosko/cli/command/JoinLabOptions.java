@@ -1,4 +1,4 @@
-package kiosko.cli.option;
+package kiosko.cli.command;
 
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -10,7 +10,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The orders and the Spark that {@code explain} and {@code compare} work with. */
-public final class JoinLabOptions {
+final class JoinLabOptions {
   @Option(
       names = "--orders",
       paramLabel = "N",
@@ -24,7 +24,7 @@ public final class JoinLabOptions {
   @Option(names = "--conf", paramLabel = "K=V", description = "A Spark setting; may be repeated.")
   Map<String, String> conf = new LinkedHashMap<>();
 
-  public JoinLab open(PipelineOptions pipeline, Map<String, String> moreConf) {
+  JoinLab open(PipelineOptions pipeline, Map<String, String> moreConf) {
     PipelineFile file = catalog.pipeline(pipeline, TableOptions.dataFolder());
     Map<String, String> all = new HashMap<>(moreConf);
     all.putAll(conf);

@@ -1,4 +1,4 @@
-package kiosko.cli.option;
+package kiosko.cli.command;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
@@ -7,12 +7,12 @@ import kiosko.cli.output.Json;
 import picocli.CommandLine.Option;
 
 /** Chooses between a result as text and as JSON. */
-public final class JsonOption {
+final class JsonOption {
   @Option(names = "--json", description = "Print the result as one JSON object.")
   boolean json;
 
   /** The lines to print: the JSON if it was asked for, and else the text. */
-  public List<String> choose(Supplier<JsonNode> asJson, Supplier<List<String>> asText) {
+  List<String> choose(Supplier<JsonNode> asJson, Supplier<List<String>> asText) {
     return json ? List.of(Json.print(asJson.get())) : asText.get();
   }
 }

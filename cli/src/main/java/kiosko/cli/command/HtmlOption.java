@@ -1,16 +1,16 @@
-package kiosko.cli.option;
+package kiosko.cli.command;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.function.Supplier;
-import kiosko.cli.html.HtmlPage;
+import kiosko.cli.output.HtmlPage;
 import kiosko.core.failure.RefusedException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** Also writes a result as an HTML page. */
-public final class HtmlOption {
+final class HtmlOption {
   @Option(
       names = "--html",
       paramLabel = "FILE",
@@ -18,7 +18,7 @@ public final class HtmlOption {
   @Nullable Path file;
 
   /** Call this before the work, so that a mistyped folder does not waste a long run. */
-  public void requireWritable() {
+  void requireWritable() {
     if (file != null) {
       requireWritable(file, "--html");
     }
@@ -32,7 +32,7 @@ public final class HtmlOption {
     }
   }
 
-  public void write(Supplier<HtmlPage> page) throws IOException {
+  void write(Supplier<HtmlPage> page) throws IOException {
     if (file != null) {
       Files.writeString(file, page.get().render());
     }

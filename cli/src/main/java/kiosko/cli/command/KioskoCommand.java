@@ -1,18 +1,5 @@
-package kiosko.cli;
+package kiosko.cli.command;
 
-import kiosko.cli.command.BrokerCommand;
-import kiosko.cli.command.CheckCommand;
-import kiosko.cli.command.CompareCommand;
-import kiosko.cli.command.CompletionCommand;
-import kiosko.cli.command.DemoCommand;
-import kiosko.cli.command.EnrichCommand;
-import kiosko.cli.command.ExplainCommand;
-import kiosko.cli.command.InitCommand;
-import kiosko.cli.command.ProduceCommand;
-import kiosko.cli.command.ReportCommand;
-import kiosko.cli.command.SimulateCommand;
-import kiosko.cli.command.StatusCommand;
-import kiosko.cli.command.VerifyCommand;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 
@@ -38,11 +25,11 @@ import picocli.CommandLine.Command;
       SimulateCommand.class,
       CompletionCommand.class
     })
-final class KioskoCommand {
+public final class KioskoCommand {
   static final class Version implements CommandLine.IVersionProvider {
     @Override
     public String[] getVersion() {
-      return new String[] {"kiosko " + Main.class.getPackage().getImplementationVersion()};
+      return new String[] {"kiosko " + KioskoCommand.class.getPackage().getImplementationVersion()};
     }
   }
 }

@@ -1,4 +1,4 @@
-package kiosko.cli.option;
+package kiosko.cli.command;
 
 import static kiosko.core.text.Text.counted;
 import static kiosko.core.text.Text.format;
@@ -9,7 +9,7 @@ import kiosko.cli.output.Figures;
 import picocli.CommandLine.Option;
 
 /** Options for {@code compare}'s projection of a shuffle and a broadcast to a large cluster. */
-public final class Projection {
+final class Projection {
   @Option(
       names = "--project-orders",
       paramLabel = "SIZE",
@@ -40,7 +40,7 @@ public final class Projection {
       description = "Its executors. Default: 40.")
   long executors = 40;
 
-  public List<String> lines() {
+  List<String> lines() {
     List<String> lines = new ArrayList<>();
     for (long count : partitions) {
       lines.add(

@@ -1,4 +1,4 @@
-package kiosko.cli.option;
+package kiosko.cli.command;
 
 import java.util.List;
 import java.util.stream.Stream;
@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** How to read a CSV file, where that cannot be found from the file itself. */
-public final class CsvOptions {
+final class CsvOptions {
   @Option(
       names = "--encoding",
       paramLabel = "NAME",
@@ -29,7 +29,7 @@ public final class CsvOptions {
   @Nullable String decimalMark;
 
   /** The options as they were given, for a command that follows this one. */
-  public List<String> arguments() {
+  List<String> arguments() {
     return Stream.of(
             Stream.ofNullable(encoding).map(value -> "--encoding=" + value),
             Stream.ofNullable(delimiter).map(value -> "--delimiter=" + value),
@@ -38,7 +38,7 @@ public final class CsvOptions {
         .toList();
   }
 
-  public CsvSettings settings() {
+  CsvSettings settings() {
     try {
       return CsvSettings.of(encoding, delimiter, decimalMark, CsvSettings.Origin.COMMAND_LINE);
     } catch (IllegalArgumentException e) {

@@ -1,4 +1,4 @@
-package kiosko.cli.option;
+package kiosko.cli.command;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The output of a user's job, and how long to wait for it. */
-public final class JobOutputOptions {
+final class JobOutputOptions {
   private static final Duration DEFAULT_SETTLE = Duration.ofSeconds(90);
   private static final Duration DEFAULT_MAX_WAIT = Duration.ofMinutes(10);
 
@@ -85,7 +85,7 @@ public final class JobOutputOptions {
   @Nullable Duration maxWait;
 
   /** Empty unless the user named one. */
-  public Optional<OutputSpec> spec() {
+  Optional<OutputSpec> spec() {
     if (where == null) {
       if (!idFields.isEmpty()
           || !allowed.isEmpty()
@@ -136,7 +136,7 @@ public final class JobOutputOptions {
   }
 
   /** {@code extra} is added to the default time to settle. */
-  public OutputAudit.SettleTimeouts settleTimeouts(Duration extra) {
+  OutputAudit.SettleTimeouts settleTimeouts(Duration extra) {
     if (settle != null && settle.toSeconds() < 1) {
       throw new RefusedException("--settle must be at least 1s.");
     }

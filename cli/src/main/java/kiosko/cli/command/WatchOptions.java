@@ -1,4 +1,4 @@
-package kiosko.cli.option;
+package kiosko.cli.command;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** How a running job shows itself to monitoring. */
-public final class WatchOptions {
+final class WatchOptions {
   private static final String OFF = "off";
 
   @Option(
@@ -32,14 +32,14 @@ public final class WatchOptions {
   @Nullable String group;
 
   /** Null if it is off. */
-  public @Nullable MetricsServer serve(JobMetrics source) {
+  @Nullable MetricsServer serve(JobMetrics source) {
     if (metrics == null) {
       return MetricsServer.onLoopback(source);
     }
     return metrics.equals(OFF) ? null : MetricsServer.at(address(metrics), source);
   }
 
-  public Optional<String> group(String topic, OutFolder out) {
+  Optional<String> group(String topic, OutFolder out) {
     return Optional.of(requireNonNullElse(group, GroupPosition.defaultGroup(topic, out)))
         .filter(name -> !name.equals(OFF));
   }

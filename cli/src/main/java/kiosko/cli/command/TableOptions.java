@@ -1,4 +1,4 @@
-package kiosko.cli.option;
+package kiosko.cli.command;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** Where the tables are, and the Spark that works on them. */
-public final class TableOptions {
+final class TableOptions {
   @Option(
       names = "--out",
       paramLabel = "DIR",
@@ -30,18 +30,18 @@ public final class TableOptions {
   Map<String, String> conf = new LinkedHashMap<>();
 
   /** The default of {@code --dir}, and the folder that holds the default of {@code --out}. */
-  public static Path dataFolder() {
+  static Path dataFolder() {
     return Path.of(requireNonNullElse(System.getenv("KIOSKO_DATA"), "kiosko-data"));
   }
 
-  public OutFolder out(PipelineOptions pipeline) {
+  OutFolder out(PipelineOptions pipeline) {
     if (out != null && out.matches("\\w+://.*")) {
       return new OutFolder(new S3Storage(out, spark().given(), System.getenv()));
     }
     return OutFolder.local(out != null ? Path.of(out) : dataFolder().resolve(pipeline.topic()));
   }
 
-  public SparkSettings spark() {
+  SparkSettings spark() {
     return new SparkSettings(master, conf, false);
   }
 }

@@ -1,4 +1,4 @@
-package kiosko.cli.option;
+package kiosko.cli.command;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -18,7 +18,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** A user's job, for a simulation to run in place of Kiosko's. */
-public final class JobOptions {
+final class JobOptions {
   /** The default of {@code metadata.max.age.ms}: how long a client may miss a new partition. */
   private static final Duration METADATA_AGE = Duration.ofMinutes(5);
 
@@ -44,7 +44,7 @@ public final class JobOptions {
   @Mixin JobOutputOptions output = new JobOutputOptions();
 
   /** Empty unless a job is given. {@code scenarioOf} plans a run with the faults that it gets. */
-  public Optional<ExternalJobSettings> settings(
+  Optional<ExternalJobSettings> settings(
       List<String> faultNames, Function<List<Fault>, Scenario> scenarioOf) throws IOException {
     OutputSpec spec = output.spec().orElse(null);
     if (command == null && killCommand == null && spec == null) {
