@@ -49,7 +49,6 @@ public final class Main {
             .setCaseInsensitiveEnumValuesAllowed(true)
             .setOverwrittenOptionsAllowed(true)
             .setExecutionStrategy(Main::execute)
-            .setExecutionStrategy(Main::execute)
             .setParameterExceptionHandler((failure, given) -> misused(failure, err))
             .setExecutionExceptionHandler((failure, command, parsed) -> failed(failure, err));
     try {

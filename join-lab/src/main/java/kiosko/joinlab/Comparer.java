@@ -66,7 +66,7 @@ public final class Comparer {
   private Comparer(JoinLab lab, @Nullable Source source) {
     this.lab = lab;
     this.source = source;
-    this.columns = ReportColumns.placeAndDay(lab.snapshot());
+    this.columns = ReportColumns.placeAndDay(lab.snapshot);
   }
 
   /** The sort-merge join runs once for each number of shuffle partitions. */
@@ -83,7 +83,7 @@ public final class Comparer {
     strategies.add(new Strategy("shuffled hash", JoinHint.SHUFFLE_HASH, last));
     Comparer comparer = new Comparer(lab, source);
     progress.accept("Warming up, so that no strategy pays for the JVM's start.");
-    lab.spark().conf().set("spark.sql.shuffle.partitions", 2);
+    lab.spark.conf().set("spark.sql.shuffle.partitions", 2);
     for (JoinHint hint : List.of(JoinHint.BROADCAST, JoinHint.MERGE, JoinHint.SHUFFLE_HASH)) {
       comparer.batch(Math.min(WARM_UP_ORDERS, lab.orderCount()), hint, new HashMap<>());
     }
@@ -97,7 +97,7 @@ public final class Comparer {
   }
 
   private Comparison.Run run(Strategy strategy) {
-    lab.spark().conf().set("spark.sql.shuffle.partitions", strategy.shufflePartitions());
+    lab.spark.conf().set("spark.sql.shuffle.partitions", strategy.shufflePartitions());
     Map<List<@Nullable Object>, Totals> result = new HashMap<>();
     AtomicReference<PlanNode> plan = new AtomicReference<>();
     JoinHint hint = strategy.hint();
@@ -119,7 +119,7 @@ public final class Comparer {
 
   private Dataset<Row> joined(Dataset<Row> orders, JoinHint hint) {
     Dataset<Row> rows = orders;
-    for (DimensionTable dimension : lab.dimensions()) {
+    for (DimensionTable dimension : lab.dimensions) {
       String type = dimension.isOptional() ? "left_outer" : "inner";
       rows = rows.join(dimension.rows().hint(hint.name()), dimension.join().condition(), type);
     }
@@ -128,13 +128,13 @@ public final class Comparer {
 
   private PlanNode stream(Source from, JoinHint hint, Map<List<@Nullable Object>, Totals> result) {
     TopicState topic = from.topic();
-    Pipeline pipeline = lab.snapshot().pipeline();
+    Pipeline pipeline = lab.snapshot.pipeline();
     SchemaRegistry registry =
         SchemaRegistry.of(pipeline, topic.name(), from.kafka().clientProperties()).orElse(null);
     // Records that arrive during one run must not make it differ from the one before.
     Column ends = functions.lit(Longs.toArray(topic.stable().byPartition().values()));
     Dataset<Row> records =
-        KafkaSource.read(lab.spark(), from.kafka(), topic, topic.earliest(), DEFAULT_BATCH_RECORDS)
+        KafkaSource.read(lab.spark, from.kafka(), topic, topic.earliest(), DEFAULT_BATCH_RECORDS)
             .where(col("offset").lt(functions.get(ends, col("partition"))));
     Dataset<Row> joined = joined(Enrichment.decode(records, pipeline, registry), hint);
     return JoinLab.stream(

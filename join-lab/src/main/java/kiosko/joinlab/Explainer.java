@@ -44,7 +44,7 @@ public final class Explainer {
   private Explainer(JoinLab lab, JoinSetup setup) {
     this.lab = lab;
     this.setup = setup;
-    this.order = inOrder(lab.dimensions(), setup.order());
+    this.order = inOrder(lab.dimensions, setup.order());
   }
 
   public static Explanation explain(JoinLab lab, JoinSetup setup) {
@@ -52,9 +52,9 @@ public final class Explainer {
   }
 
   private Explanation run() {
-    RuntimeConfig conf = lab.spark().conf();
+    RuntimeConfig conf = lab.spark.conf();
     conf.set("spark.sql.adaptive.enabled", false);
-    List<Explanation.Size> sizes = lab.dimensions().stream().map(this::measure).toList();
+    List<Explanation.Size> sizes = lab.dimensions.stream().map(this::measure).toList();
     conf.set("spark.sql.autoBroadcastJoinThreshold", setup.threshold());
     conf.set("spark.sql.shuffle.partitions", setup.shufflePartitions());
     PlanNode streaming = streamingPlan();
@@ -64,11 +64,9 @@ public final class Explainer {
     List<Long> estimates = SizeEstimates.smallerSideOfEachJoin(query);
     PlanNode planned = lab.named(PhysicalPlans.of(query));
     requireFeasible(planned);
-    WorkMetrics work =
-        lab.measure(
-            setup.groupBy().isEmpty()
-                ? () -> InternalRows.of(query).count()
-                : query::collectAsList);
+    Runnable action =
+        setup.groupBy().isEmpty() ? () -> InternalRows.of(query).count() : query::collectAsList;
+    WorkMetrics work = lab.measure(action);
     PlanNode executed = lab.named(PhysicalPlans.of(query));
     List<PlanNode> ran = executed.all(Kind.JOIN);
     if (estimates.size() != order.size() || ran.size() != order.size()) {
@@ -87,11 +85,10 @@ public final class Explainer {
 
   private Explanation.Join join(
       DimensionTable table, long estimate, PlanNode planned, PlanNode ran) {
+    JoinHint hint = setup.hint();
     Prediction unaided = Prediction.of(setup, null, estimate, table.isOptional());
     Prediction hinted =
-        setup.hint() == null
-            ? null
-            : Prediction.of(setup, setup.hint(), estimate, table.isOptional());
+        hint == null ? null : Prediction.of(setup, hint, estimate, table.isOptional());
     return new Explanation.Join(table.name(), unaided, hinted, planned.label(), ran.label());
   }
 
@@ -120,7 +117,7 @@ public final class Explainer {
       return rows;
     }
     ReportColumns columns =
-        new ReportColumns(lab.snapshot(), new Report.Request(setup.groupBy(), null, null));
+        new ReportColumns(lab.snapshot, new Report.Request(setup.groupBy(), null, null));
     Dataset<Row> sorted =
         JoinLab.sum(lab.revenueInputs(rows, columns), columns).orderBy(col(JoinLab.REVENUE).desc());
     Integer top = setup.top();
@@ -152,7 +149,7 @@ public final class Explainer {
 
   /** A condition that needs no earlier join, as the keys of a chained dimension would. */
   private Column anyKeyOf(DimensionTable table) {
-    Column id = SparkTypes.column(lab.snapshot().pipeline().id().get(0));
+    Column id = SparkTypes.column(lab.snapshot.pipeline().id().get(0));
     Column anything = functions.xxhash64(id).cast(DataTypes.StringType);
     List<Field> keys = table.dimension().keys();
     IntFunction<Column> anyKey = i -> anything.cast(SparkTypes.of(keys.get(i).type()));
@@ -164,10 +161,10 @@ public final class Explainer {
 
   /** The plan of the job's own query, from one batch of a source that needs no broker. */
   private PlanNode streamingPlan() {
-    Pipeline pipeline = lab.snapshot().pipeline();
+    Pipeline pipeline = lab.snapshot.pipeline();
     Column nothing = lit(null).cast(DataTypes.BinaryType);
     Dataset<Row> records =
-        lab.spark()
+        lab.spark
             .readStream()
             .format("rate-micro-batch")
             .option("rowsPerBatch", 1)
@@ -178,7 +175,7 @@ public final class Explainer {
                 lit(0).as("partition"),
                 col("value").as("offset"));
     SchemaRegistry registry = SchemaRegistry.of(pipeline, pipeline.topic(), Map.of()).orElse(null);
-    Dataset<Row> enriched = Enrichment.of(records, lab.snapshot(), registry);
+    Dataset<Row> enriched = Enrichment.of(records, lab.snapshot, registry);
     return lab.named(JoinLab.stream(enriched, (batch, id) -> {}, "Cannot plan the streaming job"));
   }
 

@@ -47,9 +47,9 @@ public final class JoinLab {
   /** Which orders to join: those of {@code file}, or else generated ones. */
   public record Orders(long count, Catalog catalog, @Nullable OrderFile file) {}
 
-  private final SparkSession spark;
-  private final DimensionSnapshot snapshot;
-  private final List<DimensionTable> dimensions = new ArrayList<>();
+  final SparkSession spark;
+  final DimensionSnapshot snapshot;
+  final List<DimensionTable> dimensions = new ArrayList<>();
   private final Orders orders;
 
   public JoinLab(PipelineFile file, Orders orders, SparkSettings settings) {
@@ -64,18 +64,6 @@ public final class JoinLab {
       throw new RefusedException(
           "%s has no dimensions, so there is no join to look at.", file.file().getFileName());
     }
-  }
-
-  SparkSession spark() {
-    return spark;
-  }
-
-  DimensionSnapshot snapshot() {
-    return snapshot;
-  }
-
-  List<DimensionTable> dimensions() {
-    return dimensions;
   }
 
   long orderCount() {

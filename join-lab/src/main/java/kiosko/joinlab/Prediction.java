@@ -20,10 +20,8 @@ public record Prediction(String operator, String buildSide, String reason) {
           : new Prediction("CartesianProduct", "", NO_EQUALITY);
     }
     if (hint != null && (product || hint != JoinHint.SHUFFLE_REPLICATE_NL)) {
-      return new Prediction(
-          hint.operator(),
-          hint == JoinHint.BROADCAST || hint == JoinHint.SHUFFLE_HASH ? side : "",
-          "a hint overrides the threshold");
+      boolean builds = hint == JoinHint.BROADCAST || hint == JoinHint.SHUFFLE_HASH;
+      return new Prediction(hint.operator(), builds ? side : "", "a hint overrides the threshold");
     }
     if (setup.threshold() < 0) {
       return new Prediction("SortMergeJoin", "", "a threshold of -1 turns broadcasting off");

@@ -96,10 +96,8 @@ public final class Checks {
     long missing = Math.max(tables.findings.count(Kind.MISSING), -surplus) + absent;
     long doubled = tables.findings.count(Kind.DOUBLED);
     long wrong = Math.max(tables.findings.count(Kind.WRONG), surplus - doubled);
-    return new Errors(
-        missing,
-        doubled,
-        missing + doubled + wrong == 0 && seed != null ? seed.miscounted() : wrong);
+    boolean noneFound = missing + doubled + wrong == 0;
+    return new Errors(missing, doubled, noneFound && seed != null ? seed.miscounted() : wrong);
   }
 
   private Caveats caveats(BlockChecksums tables, boolean compacted) {

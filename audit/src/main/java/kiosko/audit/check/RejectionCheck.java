@@ -47,7 +47,7 @@ import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
 /** Shows that each rejected record has the right reason, under the snapshot that it names. */
-final class RejectionCheck {
+record RejectionCheck(AuditInput input, Broadcast<SnapshotModel> model) {
   // No user's column has a space in its name.
   private static final String REASON = "given reason";
   private static final String SEQUENCE = "given sequence";
@@ -60,16 +60,6 @@ final class RejectionCheck {
   private static final String REPEAT = "repeat";
   private static final String FIRST = "first";
   private static final long MAX_BROADCAST = 2_000_000;
-
-  private final AuditInput input;
-  private final Broadcast<SnapshotModel> model;
-  private final DimensionSnapshot snapshot;
-
-  private RejectionCheck(AuditInput input, Broadcast<SnapshotModel> model) {
-    this.input = input;
-    this.model = model;
-    this.snapshot = model.value().snapshot();
-  }
 
   static Findings run(AuditInput input) {
     Findings findings = new Findings();
@@ -103,7 +93,7 @@ final class RejectionCheck {
     input.forEachRejectedVersion(
         (model, rows) -> {
           RejectionCheck check = new RejectionCheck(input, model);
-          if (!check.snapshot.isLegacy()) {
+          if (!check.snapshot().isLegacy()) {
             Dataset<Row> conflicts = check.recompute(rows.where(isConflict));
             Dataset<Row> excused =
                 conflicts.join(legacyIds, id.toArray(String[]::new), "left_semi");
@@ -123,15 +113,19 @@ final class RejectionCheck {
     return Counts.of(0, reason -> rows.getOrDefault(reason.label(), 0L));
   }
 
+  private DimensionSnapshot snapshot() {
+    return model.value().snapshot();
+  }
+
   /** The audit must find the same reason. A change of dimensions retries every unmatched record. */
   private Findings ofInvalidOrders(Dataset<Row> rejected) {
     Column isRight = col(FOUND).equalTo(col(REASON)).eqNullSafe(true);
-    Column isOld = lit(snapshot.version() < input.current.version());
+    Column isOld = lit(snapshot().version() < input.current.version());
     Column isStale = isOld.and(col(REASON).equalTo(Reason.UNMATCHED.label()));
     Column why =
         when(isRight, "it was not retried when the dimensions changed")
             .otherwise(concat(lit("it is "), coalesce(col(FOUND), lit("a valid order"))));
-    return report(recompute(rejected).where(not(isRight).or(isStale)), why, snapshot.isLegacy());
+    return report(recompute(rejected).where(not(isRight).or(isStale)), why, snapshot().isLegacy());
   }
 
   /**
@@ -139,7 +133,7 @@ final class RejectionCheck {
    * same fields for a duplicate, and with others for a conflict.
    */
   private Findings ofRepeats(Dataset<Row> rejected) {
-    List<String> id = snapshot.pipeline().id();
+    List<String> id = snapshot().pipeline().id();
     Dataset<Row> repeats = recompute(rejected);
     Column hash = xxhash64(SparkTypes.columns(id));
     Dataset<Row> hashes = repeats.select(hash.as(ID_HASH));
@@ -150,7 +144,7 @@ final class RejectionCheck {
     Dataset<Row> candidates = input.enriched.join(hashes, hash.equalTo(col(ID_HASH)), "left_semi");
 
     Column sameFields = lit(true);
-    for (Map.Entry<String, Integer> field : snapshot.fieldSince().entrySet()) {
+    for (Map.Entry<String, Integer> field : snapshot().fieldSince().entrySet()) {
       Column wasAddedLater = in(FIRST, Columns.DIMENSIONS_VERSION).lt(field.getValue());
       sameFields = sameFields.and(wasAddedLater.or(same(field.getKey())));
     }
@@ -162,7 +156,7 @@ final class RejectionCheck {
         repeats.as(REPEAT).join(candidates.as(FIRST).hint("merge"), isOriginal, "left_anti"),
         coalesce(
             concat(lit("it is "), col(FOUND)), lit("no earlier enriched order bears that out")),
-        snapshot.isLegacy());
+        snapshot().isLegacy());
   }
 
   private static Column in(String side, String name) {
@@ -181,7 +175,7 @@ final class RejectionCheck {
   /** Each record decoded, joined and derived again, with the reason {@link #FOUND} for it. */
   private Dataset<Row> recompute(Dataset<Row> rejected) {
     StructType columns =
-        SparkTypes.struct(snapshot.loaded().joinedColumns())
+        SparkTypes.struct(snapshot().loaded().joinedColumns())
             .asNullable()
             .add(PARTITION, DataTypes.IntegerType)
             .add(OFFSET, DataTypes.LongType)
@@ -198,8 +192,8 @@ final class RejectionCheck {
     Column underivable = when(col(DerivedColumns.FAILED).isNotNull(), Reason.MALFORMED.label());
     return DerivedColumns.add(
             InternalRows.toDataset(input.spark, rows, columns),
-            snapshot.pipeline().derived(),
-            snapshot.derived())
+            snapshot().pipeline().derived(),
+            snapshot().derived())
         .withColumn(FOUND, coalesce(col(FOUND), underivable));
   }
 
@@ -231,17 +225,14 @@ final class RejectionCheck {
   /** A legacy reject's bytes are compared with the topic, so only old rules explain its reason. */
   private Findings report(Dataset<Row> offenders, Column why, boolean isLegacy) {
     Kind kind = isLegacy ? Kind.LEGACY_REJECT : Kind.WRONG;
-    Column id = IdCheck.idText(snapshot.pipeline().id());
+    Column id = IdCheck.idText(snapshot().pipeline().id());
     Column problem =
         concat(lit("is rejected as "), coalesce(col(REASON), lit("nothing")), lit(", but "), why);
     return Findings.in(
         offenders.select(col(PARTITION), col(OFFSET), id, problem),
-        row ->
-            new Finding(
-                kind,
-                row.getInt(0),
-                row.getLong(1),
-                emptyToNull(row.getString(2)),
-                row.getString(3)));
+        row -> {
+          String order = emptyToNull(row.getString(2));
+          return new Finding(kind, row.getInt(0), row.getLong(1), order, row.getString(3));
+        });
   }
 }

@@ -39,15 +39,12 @@ final class CatalogOptions {
   }
 
   Optional<Path> writeIfNeeded(PipelineOptions given, Path dir) {
-    if (given.givenFile().isPresent()
+    if (given.file != null
         || (stores <= Catalog.KIOSKO.stores() && products <= Catalog.KIOSKO.products())) {
       return Optional.empty();
     }
     // Named for its size, so that two catalogs never share files.
-    return Optional.of(
-        CatalogFiles.write(
-            catalog(),
-            given.topic(),
-            dir.resolve(format("%s-world-%dx%d", given.topic(), stores, products))));
+    String folder = format("%s-world-%dx%d", given.topic(), stores, products);
+    return Optional.of(CatalogFiles.write(catalog(), given.topic(), dir.resolve(folder)));
   }
 }

@@ -52,21 +52,15 @@ final class DemoCommand extends BaseCommand {
   public Integer call() {
     String topic = pipeline.topic();
     Path log = LogFile.beside(OutFolder.local(dir.resolve(topic)));
-    PipelineFile file = traffic.catalog().pipeline(pipeline, dir);
+    PipelineFile file = traffic.catalog.pipeline(pipeline, dir);
     SchemaRegistry registry = SchemaRegistry.of(file.pipeline(), topic, Map.of()).orElse(null);
     RecordSource source =
         replay
             .source(file.pipeline(), registry, traffic)
             .orElseGet(() -> traffic.source(file.pipeline(), registry, Shard.WHOLE, false));
+    SparkSettings spark = SparkSettings.LOCAL.withWebUi();
     Demo.Settings settings =
-        new Demo.Settings(
-            dir,
-            fresh,
-            file,
-            topic,
-            traffic.rateProfile(),
-            traffic.duration(),
-            SparkSettings.LOCAL.withWebUi());
+        new Demo.Settings(dir, fresh, file, topic, traffic.rateProfile(), traffic.duration, spark);
     Optional<Demo.Result> result = run(settings, source, log);
     if (result.isEmpty()) {
       tell("Stopped. Nothing is lost: without --fresh, the same command goes on from here.");

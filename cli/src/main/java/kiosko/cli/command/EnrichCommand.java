@@ -13,6 +13,7 @@ import kiosko.cli.console.JobView;
 import kiosko.cli.output.Figures;
 import kiosko.cli.output.Json;
 import kiosko.cli.output.StatusOutput;
+import kiosko.core.kafka.KafkaConnection;
 import kiosko.core.time.StopSignal;
 import kiosko.core.time.Time;
 import kiosko.job.EnrichJob;
@@ -86,61 +87,46 @@ final class EnrichCommand extends BaseCommand {
     OutFolder out = tables.out(pipeline);
     Path log = LogFile.beside(out);
     PipelineFile file = pipeline.load();
+    KafkaConnection connection = kafka.connection();
+    StartPoint from = start == null ? null : StartPoint.parse(start, file.pipeline().timezone());
+    var source = new SourceSettings(connection, pipeline.topic(), from, skipLost, batchSize);
+    StopSignal drain = StopSignal.raisedIf(once);
     JobSettings settings =
         new JobSettings(
-            file,
-            new SourceSettings(
-                kafka.connection(),
-                pipeline.topic(),
-                start == null ? null : StartPoint.parse(start, file.pipeline().timezone()),
-                skipLost,
-                batchSize),
-            out,
-            tables.spark().withWebUi(),
-            StopSignal.raisedIf(once),
-            duplicateWindow,
-            retryRejected);
+            file, source, out, tables.spark().withWebUi(), drain, duplicateWindow, retryRejected);
     StopSignal stop = stopOnSignal();
     EnrichJob.Result result = run(settings, log, stop);
     Counts counts = result.lastCommit().map(record -> record.state().counts()).orElse(Counts.ZERO);
     Optional<JobWait> heldBackBy = result.heldBackBy();
     boolean caughtUp = !stop.isRaised() && heldBackBy.isEmpty();
-    ObjectNode summary =
-        Json.putCounts(
-                Json.object().put("out", out.location()).put("records", counts.records()), counts)
-            .put("caught_up", caughtUp);
+    ObjectNode summary = Json.object().put("out", out.location()).put("records", counts.records());
+    Json.putCounts(summary, counts).put("caught_up", caughtUp);
     String ending =
         heldBackBy
             .map(wait -> "Not caught up. " + wait)
             .orElse(caughtUp ? "Caught up." : "Stopped.");
-    print(
-        json.choose(
-            () -> StatusOutput.putWaiting(summary, heldBackBy),
-            () ->
-                List.of(
-                    format(
-                        "%s %s holds %,d enriched and %,d rejected.",
-                        ending, Figures.path(out), counts.enriched(), counts.rejected()))));
+    String line =
+        format(
+            "%s %s holds %,d enriched and %,d rejected.",
+            ending, Figures.path(out), counts.enriched(), counts.rejected());
+    print(json.choose(() -> StatusOutput.putWaiting(summary, heldBackBy), () -> List.of(line)));
     return ExitCode.of(caughtUp || !once);
   }
 
   private EnrichJob.Result run(JobSettings settings, Path log, StopSignal stop) {
     JobMetrics metrics = new JobMetrics(Time.SYSTEM);
-    Optional<String> group = watch.group(pipeline.topic(), settings.out());
+    String group = watch.group(pipeline.topic(), settings.out());
+    KafkaConnection connection = settings.source().kafka();
     try (Console console = new Console(err());
         MetricsServer server = watch.serve(metrics);
         GroupPosition position =
-            group
-                .map(
-                    name ->
-                        new GroupPosition(
-                            settings.source().kafka(), name, console::notice, Time.SYSTEM))
-                .orElse(null)) {
-
+            group == null
+                ? null
+                : new GroupPosition(connection, group, console::notice, Time.SYSTEM)) {
       List<String> watching =
           List.of(
               "Metrics   " + (server == null ? "off" : server.url()),
-              "Group     " + group.orElse("off"));
+              "Group     " + (group == null ? "off" : group));
 
       JobView view = new JobView(console, pipeline.topic(), settings.out(), log, watching);
       console.show(() -> view.lines(List.of()));

@@ -17,11 +17,10 @@ public final class LogFile {
   private LogFile() {}
 
   /** Beside the tables, for commands that write them; in a temporary file if they are not local. */
-  public static Path beside(OutFolder out) {
+  static Path beside(OutFolder out) {
     out.localState()
-        .ifPresent(
-            state ->
-                System.getProperties().putIfAbsent(PROPERTY, state.resolve("job.log").toString()));
+        .map(state -> state.resolve("job.log").toString())
+        .ifPresent(file -> System.getProperties().putIfAbsent(PROPERTY, file));
     kept = true;
     Path file = orTemporary();
     // Reading the pipeline, which names the folder, has already started the logging.
@@ -35,14 +34,7 @@ public final class LogFile {
       try {
         Path file = Files.createTempFile("kiosko-", ".log");
         System.setProperty(PROPERTY, file.toString());
-        Runtime.getRuntime()
-            .addShutdownHook(
-                new Thread(
-                    () -> {
-                      if (!kept) {
-                        file.toFile().delete();
-                      }
-                    }));
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> deleteUnlessKept(file)));
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }
@@ -55,5 +47,11 @@ public final class LogFile {
     kept = true;
     LoggerFactory.getLogger(LogFile.class).error("The command failed", failure);
     return file;
+  }
+
+  private static void deleteUnlessKept(Path file) {
+    if (!kept) {
+      file.toFile().delete();
+    }
   }
 }

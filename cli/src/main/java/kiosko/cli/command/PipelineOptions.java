@@ -40,10 +40,6 @@ final class PipelineOptions {
     return topic != null ? topic : load().pipeline().topic();
   }
 
-  Optional<Path> givenFile() {
-    return Optional.ofNullable(file);
-  }
-
   /** Empty unless the user named a topic, or a pipeline that does. */
   Optional<String> givenTopic() {
     return file == null && topic == null ? Optional.empty() : Optional.of(topic());
@@ -52,7 +48,7 @@ final class PipelineOptions {
   /** The options as they were given, for a command that follows this one. */
   List<String> arguments() {
     return Stream.concat(
-            givenFile().stream().flatMap(path -> Stream.of("--pipeline", path.toString())),
+            Stream.ofNullable(file).flatMap(path -> Stream.of("--pipeline", path.toString())),
             Stream.ofNullable(topic).flatMap(name -> Stream.of("--topic", name)))
         .toList();
   }

@@ -59,9 +59,10 @@ final class ProduceCommand extends BaseCommand {
   @Override
   public Integer call() {
     Pipeline loaded = pipeline.load().pipeline();
+    String topic = pipeline.topic();
     KafkaConnection connection = kafka.connection();
     SchemaRegistry registry =
-        SchemaRegistry.of(loaded, pipeline.topic(), connection.clientProperties()).orElse(null);
+        SchemaRegistry.of(loaded, topic, connection.clientProperties()).orElse(null);
     Optional<RecordSource> file = replay.source(loaded, registry, traffic);
     if (file.isPresent() && (endless || !shard.equals(Shard.WHOLE))) {
       throw new RefusedException("--endless and --shard are for generated orders, not for --from.");
@@ -69,14 +70,9 @@ final class ProduceCommand extends BaseCommand {
     RecordSource source = file.orElseGet(() -> traffic.source(loaded, registry, shard, endless));
     SendSettings settings =
         new SendSettings(
-            connection,
-            pipeline.topic(),
-            partitions,
-            append,
-            traffic.rateProfile(),
-            traffic.duration());
+            connection, topic, partitions, append, traffic.rateProfile(), traffic.duration);
     traffic
-        .catalog()
+        .catalog
         .writeIfNeeded(pipeline, TableOptions.dataFolder())
         .map(written -> ShellCommand.of("enrich", List.of("--pipeline", written.toString())))
         .ifPresent(
@@ -88,7 +84,7 @@ final class ProduceCommand extends BaseCommand {
       console.show(view::lines);
       sent = TransactionalProducer.send(settings, source, view, stop);
     }
-    ProduceOutput output = new ProduceOutput(pipeline.topic(), sent, file.isPresent());
+    ProduceOutput output = new ProduceOutput(topic, sent, file.isPresent());
     boolean cutShort = stop.isRaised() && SendView.hasEnd(sent) && sent.sent() < sent.total();
     print(json.choose(output::json, () -> output.lines(cutShort)));
     return ExitCode.of(!cutShort);

@@ -48,12 +48,10 @@ final class Projection {
               "A shuffle moves all %s for each join: over %,d partitions, %s a task.",
               size(orderBytes), count, size(orderBytes / count)));
     }
+    String to = counted(executors, "executor");
+    String moved = size(dimensionBytes * executors);
     lines.add(
-        format(
-            "A broadcast of a %s dimension to %s moves %s.",
-            size(dimensionBytes),
-            counted(executors, "executor"),
-            size(dimensionBytes * executors)));
+        format("A broadcast of a %s dimension to %s moves %s.", size(dimensionBytes), to, moved));
     return lines;
   }
 

@@ -135,10 +135,6 @@ final class TrafficOptions {
         seed, catalog.catalog(), new Dirt(duplicates, malformed, unmatched, late, aborted));
   }
 
-  CatalogOptions catalog() {
-    return catalog;
-  }
-
   @Nullable RateProfile rateProfile() {
     if (rate == null) {
       if (shape != RateProfile.Shape.STEADY) {
@@ -150,10 +146,6 @@ final class TrafficOptions {
         shape == RateProfile.Shape.DAILY ? Duration.ofDays(1) : Duration.ofMinutes(1);
     return new RateProfile(
         rate.doubleValue(), shape, requireNonNullElse(period, byShape).toMillis() / 1000.0);
-  }
-
-  @Nullable Duration duration() {
-    return duration;
   }
 
   /** A restarted producer would start its --duration again, so that becomes a number of orders. */

@@ -57,12 +57,11 @@ final class VerifyCommand extends BaseCommand {
   }
 
   private VerdictReport auditExternalJob(OutputSpec output) {
+    boolean isDelta = output.kind() == OutputSpec.Kind.DELTA;
     if (output.kind() != OutputSpec.Kind.TOPIC
-        && !Files.isDirectory(
-            Path.of(output.target(), output.kind() == OutputSpec.Kind.DELTA ? "_delta_log" : ""))) {
-      throw new RefusedException(
-          "There is no %s %s. Check --job-output.",
-          output.kind() == OutputSpec.Kind.DELTA ? "Delta table in" : "folder", output.target());
+        && !Files.isDirectory(Path.of(output.target(), isDelta ? "_delta_log" : ""))) {
+      String what = isDelta ? "Delta table in" : "folder";
+      throw new RefusedException("There is no %s %s. Check --job-output.", what, output.target());
     }
     // Only the ids are checked, but a pipeline with a mistake anywhere is not to be trusted.
     DimensionSnapshot.load(pipeline.load());

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.net.HostAndPort;
 import java.net.InetSocketAddress;
-import java.util.Optional;
 import kiosko.core.failure.RefusedException;
 import kiosko.job.metrics.GroupPosition;
 import kiosko.job.metrics.JobMetrics;
@@ -39,9 +38,11 @@ final class WatchOptions {
     return metrics.equals(OFF) ? null : MetricsServer.at(address(metrics), source);
   }
 
-  Optional<String> group(String topic, OutFolder out) {
-    return Optional.of(requireNonNullElse(group, GroupPosition.defaultGroup(topic, out)))
-        .filter(name -> !name.equals(OFF));
+  /** Null if it is off. */
+  @Nullable String group(String topic, OutFolder out) {
+    return OFF.equals(group)
+        ? null
+        : requireNonNullElse(group, GroupPosition.defaultGroup(topic, out));
   }
 
   private static InetSocketAddress address(String text) {

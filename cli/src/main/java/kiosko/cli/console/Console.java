@@ -22,7 +22,7 @@ public final class Console implements AutoCloseable {
 
   public Console(PrintWriter err) {
     this.err = err;
-    this.screen = Screen.open(err).orElse(null);
+    this.screen = Screen.open(err);
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // It runs until the timer is shut down.

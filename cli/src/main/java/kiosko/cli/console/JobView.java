@@ -91,11 +91,8 @@ public final class JobView implements JobObserver {
 
   @Override
   public synchronized void planned(PlanNode executed, long bytesShuffled) {
-    plan =
-        counted(executed.all(PlanNode.Kind.JOIN).size(), "broadcast join")
-            + ", "
-            + Figures.bytes(bytesShuffled)
-            + " shuffled";
+    int joins = executed.all(PlanNode.Kind.JOIN).size();
+    plan = counted(joins, "broadcast join") + ", " + Figures.bytes(bytesShuffled) + " shuffled";
   }
 
   @Override
@@ -122,21 +119,15 @@ public final class JobView implements JobObserver {
             commit.retry() ? "retried" : "in",
             counts.enriched(),
             counts.rejected() == 0 ? "0 rejected" : Figures.rejects(counts));
+    String label = format("commit %d", record.sequence());
     if (commit.retry()) {
-      console.notice(
-          format(
-              "commit %d: dimensions version %d; %s",
-              commit.record().sequence(), commit.record().state().dimensionsVersion(), line));
+      int version = record.state().dimensionsVersion();
+      console.notice(format("%s: dimensions version %d; %s", label, version, line));
     } else {
+      String took = Figures.time(commit.took());
+      long total = record.state().counts().enriched();
       console.plain(
-          format(
-              "commit %d: %s; %s; total %,d; lag %s; %s",
-              commit.record().sequence(),
-              line,
-              Figures.time(commit.took()),
-              commit.record().state().counts().enriched(),
-              lag(),
-              plan));
+          format("%s: %s; %s; total %,d; lag %s; %s", label, line, took, total, lag(), plan));
     }
     if (counts.conflict() > 0 && !conflictsAllowed && !warnedOfConflicts) {
       warnedOfConflicts = true;
@@ -171,12 +162,9 @@ public final class JobView implements JobObserver {
     lines.add(
         format(
             "Orders    %,d in, %,d enriched, lag %s", counts.records(), counts.enriched(), lag()));
-    lines.add(
-        format(
-            "Rate      %-24s %,.0f/s%s",
-            Figures.sparkline(rates),
-            idle ? 0 : rates.getLast(),
-            lastCommit == null ? "" : ", batch " + Figures.time(lastCommit.took())));
+    double rate = idle ? 0 : rates.getLast();
+    String batch = lastCommit == null ? "" : ", batch " + Figures.time(lastCommit.took());
+    lines.add(format("Rate      %-24s %,.0f/s%s", Figures.sparkline(rates), rate, batch));
     lines.add("Rejected  " + Figures.rejects(counts));
     lines.add("Plan      " + plan);
     if (groupName.isPresent() && !preview.revenue().isEmpty()) {
@@ -185,10 +173,9 @@ public final class JobView implements JobObserver {
     }
     if (!preview.lastOrders().isEmpty()) {
       TextTable orders = new TextTable(column -> column >= preview.lastOrders().get(0).size() - 2);
-      preview
-          .lastOrders()
-          .forEach(
-              order -> orders.add(order.stream().map(cell -> TextTable.fit(cell, 20)).toList()));
+      for (List<String> order : preview.lastOrders()) {
+        orders.add(order.stream().map(cell -> TextTable.fit(cell, 20)).toList());
+      }
       lines.addAll(List.of("", "Last enriched"));
       lines.addAll(orders.lines("  "));
     }

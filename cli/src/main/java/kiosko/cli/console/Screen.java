@@ -4,10 +4,10 @@ import static kiosko.core.text.Text.oneLine;
 
 import java.io.PrintWriter;
 import java.util.List;
-import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import kiosko.cli.output.TextTable;
+import org.jspecify.annotations.Nullable;
 
 /** The live lines at the bottom of a terminal, which are redrawn below ordinary output. */
 final class Screen {
@@ -27,15 +27,14 @@ final class Screen {
     this.columns = columns;
   }
 
-  /** Empty unless standard error is a terminal, whose size the launcher then passes on. */
-  static Optional<Screen> open(PrintWriter err) {
+  /** Null unless standard error is a terminal, whose size the launcher then passes on. */
+  static @Nullable Screen open(PrintWriter err) {
     Matcher size =
         Pattern.compile("([1-9]\\d*) ([1-9]\\d+)")
             .matcher(System.getProperty("kiosko.terminal", ""));
     return size.matches()
-        ? Optional.of(
-            new Screen(err, Integer.parseInt(size.group(1)), Integer.parseInt(size.group(2))))
-        : Optional.empty();
+        ? new Screen(err, Integer.parseInt(size.group(1)), Integer.parseInt(size.group(2)))
+        : null;
   }
 
   synchronized void draw(List<String> lines) {

@@ -10,6 +10,7 @@ import kiosko.audit.Audit;
 import kiosko.audit.AuditSettings;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RunFailedException;
+import kiosko.core.kafka.KafkaConnection;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.kafka.TopicState;
 import kiosko.core.time.Background;
@@ -36,7 +37,8 @@ import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 
 /** Broker, producer and job together, and then the audit. */
-public final class Demo {
+public record Demo(
+    Settings settings, JobObserver jobObserver, SendObserver sendObserver, StopSignal stop) {
   private static final Duration POLL = Duration.ofMillis(100);
 
   /** What to run. The broker's log and the tables both go under {@code dir}. */
@@ -55,19 +57,6 @@ public final class Demo {
 
   /** What a demo ends with. */
   public record Result(SendProgress sent, Verdict verdict, Report report) {}
-
-  private final Settings settings;
-  private final JobObserver jobObserver;
-  private final SendObserver sendObserver;
-  private final StopSignal stop;
-
-  public Demo(
-      Settings settings, JobObserver jobObserver, SendObserver sendObserver, StopSignal stop) {
-    this.settings = settings;
-    this.jobObserver = jobObserver;
-    this.sendObserver = sendObserver;
-    this.stop = stop;
-  }
 
   /** Empty if it was told to stop first. */
   public Optional<Result> run(RecordSource source, Consumer<String> stage) {
@@ -98,11 +87,9 @@ public final class Demo {
       Background<Report> report =
           new Background<>(
               "report", () -> Report.of(out, settings.spark(), Report.Request.DEFAULT));
-      Verdict verdict =
-          Audit.run(
-              AuditSettings.of(broker.connection(), settings.topic(), out, settings.spark()),
-              stage);
-      return Optional.of(new Result(sent, verdict, report.get()));
+      AuditSettings audit =
+          AuditSettings.of(broker.connection(), settings.topic(), out, settings.spark());
+      return Optional.of(new Result(sent, Audit.run(audit, stage), report.get()));
     } catch (IOException e) {
       throw new RunFailedException(e, "Cannot prepare %s: %s.", settings.dir(), Causes.reason(e));
     }
@@ -111,23 +98,16 @@ public final class Demo {
   private SendProgress stream(EmbeddedBroker broker, TopicAdmin admin, RecordSource source) {
     StopSignal finish = new StopSignal();
     StopSignal drain = new StopSignal();
+    KafkaConnection kafka = broker.connection();
+    String name = settings.topic();
+    int partitions = SendSettings.DEFAULT_PARTITIONS;
     SendSettings sending =
         new SendSettings(
-            broker.connection(),
-            settings.topic(),
-            SendSettings.DEFAULT_PARTITIONS,
-            false,
-            settings.rateProfile(),
-            settings.duration());
+            kafka, name, partitions, false, settings.rateProfile(), settings.duration());
+    SourceSettings input = SourceSettings.of(kafka, name);
     JobSettings enriching =
         new JobSettings(
-            settings.pipeline(),
-            SourceSettings.of(broker.connection(), settings.topic()),
-            settings.out(),
-            settings.spark(),
-            drain,
-            null,
-            false);
+            settings.pipeline(), input, settings.out(), settings.spark(), drain, null, false);
     Background<SendProgress> producer =
         new Background<>(
             "producer", () -> TransactionalProducer.send(sending, source, sendObserver, finish));
@@ -139,7 +119,7 @@ public final class Demo {
         if (!drain.isRaised() && producer.isDone()) {
           producer.rethrow();
           // The last commit's markers follow its acknowledgement by a moment.
-          TopicState topic = admin.require(settings.topic());
+          TopicState topic = admin.require(name);
           if (topic.stable().reaches(topic.end())) {
             drain.raise();
           }

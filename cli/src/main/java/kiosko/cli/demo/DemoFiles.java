@@ -3,7 +3,6 @@ package kiosko.cli.demo;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import kiosko.core.failure.RefusedException;
@@ -65,14 +64,10 @@ final class DemoFiles {
         FolderLock.tryAcquire(state)
             .orElseThrow(
                 () -> new RefusedException("A job is writing to %s. Stop it first.", out))) {
-      for (Path made :
-          List.of(
-              out.resolve("enriched"),
-              out.resolve("rejected"),
-              state.resolve("snapshots"),
-              state.resolve("last-sequence"))) {
-        Folders.delete(made);
-      }
+      Folders.delete(out.resolve("enriched"));
+      Folders.delete(out.resolve("rejected"));
+      Folders.delete(state.resolve("snapshots"));
+      Folders.delete(state.resolve("last-sequence"));
     }
     if (existing.isPresent()) {
       admin.delete(topic);

@@ -64,7 +64,7 @@ public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
     context.progress().accept("Starting the broker and the job.");
     try (Workload workload = new Workload(scenario, Map.of(), context);
         KioskoJob job = new KioskoJob(launcher, workload, context)) {
-      return FaultRunner.run(scenario, workload, job, context);
+      return FaultRunner.run(workload, job);
     }
   }
 

@@ -16,7 +16,7 @@ import kiosko.joinlab.WorkMetrics;
 
 /** What {@code compare} found, as text and as JSON. */
 public final class ComparisonOutput {
-  public static final String PROJECTION = "Projection to a cluster: arithmetic, not a measurement";
+  static final String PROJECTION = "Projection to a cluster: arithmetic, not a measurement";
 
   private ComparisonOutput() {}
 
@@ -30,22 +30,20 @@ public final class ComparisonOutput {
     return lines;
   }
 
-  public static String title(Comparison comparison) {
+  static String title(Comparison comparison) {
     return format(
         "Revenue of %s, as a %s",
         counted(comparison.orders(), "order"), comparison.streamed() ? "stream" : "batch");
   }
 
-  public static String reconciliation(Comparison comparison) {
-    return format(
-        "By %s, the results have %s: %,d rows differ.",
-        String.join(" and ", comparison.by()),
-        counted(comparison.groups(), "row"),
-        comparison.differing());
+  static String reconciliation(Comparison comparison) {
+    String by = String.join(" and ", comparison.by());
+    String rows = counted(comparison.groups(), "row");
+    return format("By %s, the results have %s: %,d rows differ.", by, rows, comparison.differing());
   }
 
   /** A header, and then a row for each measure with a column for each run. */
-  public static List<List<String>> cells(Comparison comparison) {
+  static List<List<String>> cells(Comparison comparison) {
     List<Run> runs = comparison.runs();
     return List.of(
         row("", runs, Run::strategy),

@@ -48,10 +48,8 @@ public final class ExplanationOutput {
         format(
             "  %s in the plan; Spark ran %d, with those that broadcast or sample.",
             counted(explanation.stagesInPlan(), "stage"), work.stages()));
-    addPlan(
-        lines,
-        "The streaming job, which asks for broadcasts and keeps unmatched orders",
-        explanation.streaming());
+    String title = "The streaming job, which asks for broadcasts and keeps unmatched orders";
+    addPlan(lines, title, explanation.streaming());
     return lines;
   }
 

@@ -59,10 +59,8 @@ record FilePreview(
         .add(Field.names(columns))
         .add(columns.stream().map(column -> column.type().toString()).toList());
     firstRows.forEach(row -> table.add(row.stream().map(FilePreview::cell).toList()));
-    return Stream.concat(
-            Stream.of("", format("%s: %s, %s", name, counted(rows, "row"), Figures.bytes(bytes))),
-            table.lines("  ").stream())
-        .toList();
+    String title = format("%s: %s, %s", name, counted(rows, "row"), Figures.bytes(bytes));
+    return Stream.concat(Stream.of("", title), table.lines("  ").stream()).toList();
   }
 
   private static String cell(@Nullable Object value) {

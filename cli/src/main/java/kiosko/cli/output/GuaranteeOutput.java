@@ -72,7 +72,7 @@ public final class GuaranteeOutput {
     return lines;
   }
 
-  public static List<String> notChecked(OutputVerdict verdict) {
+  static List<String> notChecked(OutputVerdict verdict) {
     return verdict.unchecked().stream().map(what -> "Not checked: " + what + ".").toList();
   }
 

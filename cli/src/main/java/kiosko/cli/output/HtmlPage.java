@@ -58,12 +58,9 @@ public record HtmlPage(String title, String headline, String status, List<Sectio
   public String render() throws IOException {
     Map<String, String> assets =
         Map.of(
-            "library",
-            resource(CHART_LIBRARY),
-            "script",
-            resource("kiosko/html/page.js"),
-            "style",
-            resource("kiosko/html/page.css"));
+            "library", resource(CHART_LIBRARY),
+            "script", resource("kiosko/html/page.js"),
+            "style", resource("kiosko/html/page.css"));
     StringWriter page = new StringWriter();
     new DefaultMustacheFactory()
         .compile(new StringReader(resource("kiosko/html/page.mustache")), "page")

@@ -105,11 +105,9 @@ public final class JUnitReport {
     List<FaultEvent> events = report.run() == null ? List.of() : report.run().events();
     for (int i = 0; i < events.size(); i++) {
       FaultEvent event = events.get(i);
-      cases.add(
-          Case.of(
-              format("recovers from fault %d, %s", i + 1, event.fault().label()),
-              event.recovery() != null,
-              event.firedAt() != null ? "no recovery" : "never fired"));
+      String name = format("recovers from fault %d, %s", i + 1, event.fault().label());
+      String problem = event.firedAt() != null ? "no recovery" : "never fired";
+      cases.add(Case.of(name, event.recovery() != null, problem));
     }
     return cases;
   }

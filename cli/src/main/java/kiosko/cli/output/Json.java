@@ -1,7 +1,6 @@
 package kiosko.cli.output;
 
 import com.fasterxml.jackson.core.JsonGenerator.Feature;
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.DecimalNode;
@@ -9,12 +8,12 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.POJONode;
 import com.fasterxml.jackson.databind.node.TextNode;
-import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.util.stream.Stream;
 import kiosko.core.text.Text;
 import kiosko.schemas.outcome.Counts;
 import kiosko.schemas.outcome.Reason;
+import org.apache.commons.io.function.Uncheck;
 import org.jspecify.annotations.Nullable;
 
 /** JSON results. */
@@ -32,7 +31,7 @@ public final class Json {
   }
 
   /** Numbers and booleans stay what they are; the rest is text. */
-  public static JsonNode value(@Nullable Object value) {
+  static JsonNode value(@Nullable Object value) {
     if (value instanceof BigDecimal decimal) {
       return DecimalNode.valueOf(new BigDecimal(Text.plain(decimal)));
     }
@@ -42,10 +41,7 @@ public final class Json {
   }
 
   public static String print(JsonNode json) {
-    try {
-      return new ObjectMapper().enable(Feature.WRITE_BIGDECIMAL_AS_PLAIN).writeValueAsString(json);
-    } catch (JsonProcessingException e) {
-      throw new UncheckedIOException(e);
-    }
+    ObjectMapper mapper = new ObjectMapper().enable(Feature.WRITE_BIGDECIMAL_AS_PLAIN);
+    return Uncheck.get(() -> mapper.writeValueAsString(json));
   }
 }

@@ -35,7 +35,7 @@ public final class OutcomeOutput {
   }
 
   /** The header, and a row for each fault. */
-  public static List<List<String>> cells(Outcome outcome) {
+  static List<List<String>> cells(Outcome outcome) {
     List<List<String>> cells = new ArrayList<>(List.of(List.of("at", "fault", "", "recovered in")));
     for (FaultEvent event : outcome.events()) {
       String at = time(event.firedAt(), "");
@@ -66,7 +66,7 @@ public final class OutcomeOutput {
     return json;
   }
 
-  public static ArrayNode faults(Outcome outcome) {
+  static ArrayNode faults(Outcome outcome) {
     ArrayNode faults = Json.object().arrayNode();
     for (FaultEvent event : outcome.events()) {
       faults

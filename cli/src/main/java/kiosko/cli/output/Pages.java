@@ -31,16 +31,12 @@ public final class Pages {
     }
     charts.add(bars("Orders", shown, label, group -> (double) group.orders()));
     String by = report.by().isEmpty() ? "In all" : "By " + String.join(", ", report.by());
+    String heading = shown.size() < report.groups().size() ? by + ": the first " + MAX_BARS : by;
+    Section figures =
+        Section.ofTable("Figures", ReportOutput.cells(report), report.by().size(), report.notes());
+    String headline = counted(report.total().orders(), "enriched order");
     return new HtmlPage(
-        "Report",
-        counted(report.total().orders(), "enriched order"),
-        "plain",
-        List.of(
-            Section.ofCharts(
-                shown.size() < report.groups().size() ? by + ": the first " + MAX_BARS : by,
-                charts),
-            Section.ofTable(
-                "Figures", ReportOutput.cells(report), report.by().size(), report.notes())));
+        "Report", headline, "plain", List.of(Section.ofCharts(heading, charts), figures));
   }
 
   public static HtmlPage of(Comparison comparison, List<String> projection) {

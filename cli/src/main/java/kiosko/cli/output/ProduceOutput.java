@@ -35,14 +35,10 @@ public record ProduceOutput(String topic, SendProgress sent, boolean fromFile) {
     String before =
         sent.sentBefore() == 0 ? "" : format(", after the %,d sent before", sent.sentBefore());
     List<String> lines = new ArrayList<>();
+    String count = counted(sent.sentNow(), noun);
+    String time = Figures.time(sent.elapsed());
     lines.add(
-        format(
-            "Sent %s to %s in %s (%,.0f a second)%s.",
-            counted(sent.sentNow(), noun),
-            topic,
-            Figures.time(sent.elapsed()),
-            sent.rate(),
-            before));
+        format("Sent %s to %s in %s (%,.0f a second)%s.", count, topic, time, sent.rate(), before));
     if (sent.shortfall().isPresent()) {
       lines.add(
           format(

@@ -51,7 +51,7 @@ public final class ReportOutput {
   }
 
   /** The header, a row for each group, and the total. */
-  public static List<List<String>> cells(Report report) {
+  static List<List<String>> cells(Report report) {
     int keys = report.by().size();
     List<List<String>> cells = new ArrayList<>(List.of(header(report).toList()));
     if (keys > 0) {
@@ -63,7 +63,7 @@ public final class ReportOutput {
     return cells;
   }
 
-  public static List<String> labels(Group group) {
+  static List<String> labels(Group group) {
     return group.keys().stream().map(key -> key == null ? "(none)" : text(key)).toList();
   }
 
@@ -95,7 +95,7 @@ public final class ReportOutput {
   }
 
   /** What a group's bar shows: its revenue, or its orders if there is none. */
-  public static double weight(Group group) {
+  static double weight(Group group) {
     return group.revenue() == null ? group.orders() : group.revenue().doubleValue();
   }
 

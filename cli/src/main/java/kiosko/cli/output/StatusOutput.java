@@ -82,11 +82,10 @@ public final class StatusOutput {
     CommittedState state = record.state();
     Long offsets = lag.offsets();
     ConsumedOffsets consumed = state.consumed();
+    String position = Joiner.on(' ').withKeyValueSeparator(':').join(consumed.end().byPartition());
     table
         .add("topic", format("%s, read from %s", consumed.topic(), consumed.startedAt()))
-        .add(
-            "position",
-            Joiner.on(' ').withKeyValueSeparator(':').join(consumed.end().byPartition()))
+        .add("position", position)
         .add("lag", offsets == null ? "unknown: " + lag.problem() : counted(offsets, "offset"));
     for (OpenTransaction open : lag.transactions()) {
       table.add("transaction", open + startOf(open).map(start -> ", since " + start).orElse(""));

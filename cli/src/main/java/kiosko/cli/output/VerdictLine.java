@@ -15,11 +15,8 @@ final class VerdictLine {
   private VerdictLine() {}
 
   static String of(Verdict verdict) {
-    String legacy =
-        count(
-            verdict.legacy(),
-            "row",
-            " that an earlier release stored under a rule since corrected");
+    String stored = " that an earlier release stored under a rule since corrected";
+    String legacy = count(verdict.legacy(), "row", stored);
     return (verdict.ok() ? pass(verdict) : fail(verdict)) + sentence(" Legacy: ", List.of(legacy));
   }
 
@@ -39,12 +36,11 @@ final class VerdictLine {
               "PASS: %s enriched exactly once; every record accounted for.",
               counted(enriched, "order"));
     }
+    String expired = count(verdict.expired(), "expired record", "");
     return claim
         + sentence(" Not in the totals: ", leftOut(verdict))
         + sentence(" Incomplete: ", verdict.caveats().incomplete())
-        + sentence(
-            " Not compared with the topic: ",
-            List.of(count(verdict.expired(), "expired record", "")));
+        + sentence(" Not compared with the topic: ", List.of(expired));
   }
 
   private static List<String> leftOut(Verdict verdict) {
@@ -73,12 +69,10 @@ final class VerdictLine {
   }
 
   private static String rejected(RejectedShare share) {
-    return format(
-        "%s of %s rejected (%s)",
-        Figures.percent(share.share()),
-        counted(share.records(), "record"),
-        join(
-            List.of(count(share.malformed(), "malformed"), count(share.unmatched(), "unmatched"))));
+    String records = counted(share.records(), "record");
+    String reasons =
+        join(List.of(count(share.malformed(), "malformed"), count(share.unmatched(), "unmatched")));
+    return format("%s of %s rejected (%s)", Figures.percent(share.share()), records, reasons);
   }
 
   private static String count(long count, String what) {

@@ -31,7 +31,7 @@ public final class VerdictOutput {
         verdict, null, null, VerdictLine.of(verdict), lines(verdict), json(verdict));
   }
 
-  public static List<String> lines(Verdict verdict) {
+  static List<String> lines(Verdict verdict) {
     return Stream.concat(Stream.of(VerdictLine.of(verdict), ""), details(verdict).stream())
         .toList();
   }
@@ -57,7 +57,7 @@ public final class VerdictOutput {
     return lines;
   }
 
-  public static Map<String, Long> counts(Verdict verdict) {
+  static Map<String, Long> counts(Verdict verdict) {
     Map<String, Long> counts = new LinkedHashMap<>();
     counts.put("records", verdict.records());
     counts.put("enriched", verdict.counts().enriched());
@@ -81,14 +81,14 @@ public final class VerdictOutput {
         "damaged", (long) verdict.caveats().damage().size());
   }
 
-  public static List<String> remarks(Verdict verdict) {
+  static List<String> remarks(Verdict verdict) {
     List<String> remarks = new ArrayList<>(seedRemarks(verdict.seed()));
     verdict.examples().forEach(example -> remarks.add(example.toString()));
     remarks.addAll(verdict.notes());
     return remarks;
   }
 
-  public static ObjectNode json(Verdict verdict) {
+  static ObjectNode json(Verdict verdict) {
     ObjectNode json = Json.object().put("ok", verdict.ok());
     counts(verdict).forEach(json::put);
     rareCounts(verdict).forEach(json::put);
@@ -130,16 +130,13 @@ public final class VerdictOutput {
             : format(
                 " and %,d duplicate, %,d unmatched and %,d malformed records",
                 expected.duplicate(), expected.unmatched(), expected.malformed());
+    String orders = counted(expected.enriched(), "order");
+    String found =
+        seed.absent() == 0
+            ? "all are in the topic, byte for byte"
+            : grouped(seed.absent()) + " are not in the topic " + seed.firstAbsent();
     List<String> remarks = new ArrayList<>();
-    remarks.add(
-        format(
-            "Seed %s gives %s%s: %s.",
-            seeds,
-            counted(expected.enriched(), "order"),
-            dirt,
-            seed.absent() == 0
-                ? "all are in the topic, byte for byte"
-                : grouped(seed.absent()) + " are not in the topic " + seed.firstAbsent()));
+    remarks.add(format("Seed %s gives %s%s: %s.", seeds, orders, dirt, found));
     if (seed.others() > 0) {
       remarks.add(format("The topic has %s besides.", counted(seed.others(), "record")));
     }

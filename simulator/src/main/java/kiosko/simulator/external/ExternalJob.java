@@ -78,15 +78,11 @@ public final class ExternalJob implements JobUnderTest<ExternalOutcome>, AutoClo
     if (output.kind() == OutputSpec.Kind.TOPIC) {
       admin.ensure(output.target(), SendSettings.DEFAULT_PARTITIONS, Map.of());
     }
+    PipelineFile file = PipelineFile.load(workload.pipeline());
+    OutputAudit.SettleTimeouts timeouts = settings.settleTimeouts();
     this.audit =
         new OutputAudit(
-            admin,
-            Workload.TOPIC,
-            PipelineFile.load(workload.pipeline()),
-            output,
-            settings.settleTimeouts(),
-            context.stop(),
-            context.time());
+            admin, Workload.TOPIC, file, output, timeouts, context.stop(), context.time());
     this.writes = new WriteWatcher(audit.output(), context);
   }
 
@@ -99,7 +95,7 @@ public final class ExternalJob implements JobUnderTest<ExternalOutcome>, AutoClo
     Map<String, String> uncompressed = Map.of("compression.type", "none");
     try (Workload workload = new Workload(settings.scenario(), uncompressed, context);
         ExternalJob job = new ExternalJob(settings, workload, log, context)) {
-      return FaultRunner.run(settings.scenario(), workload, job, context);
+      return FaultRunner.run(workload, job);
     }
   }
 
@@ -194,13 +190,10 @@ public final class ExternalJob implements JobUnderTest<ExternalOutcome>, AutoClo
         ExternalOutcome.explain(found, timeline.events(), settings.scenario().dataSet());
     writes.poll();
     timeline.addSample(writes.rows());
-    Outcome run =
-        timeline.outcome(verdict.audit(), Stream.ofNullable(verdict.inconclusiveReason()).toList());
-    return new ExternalOutcome(
-        run,
-        verdict,
-        log,
-        verdict.inconclusiveReason() == null ? List.of() : process.logTail(LOG_TAIL_LINES));
+    String reason = verdict.inconclusiveReason();
+    Outcome run = timeline.outcome(verdict.audit(), Stream.ofNullable(reason).toList());
+    List<String> logTail = reason == null ? List.of() : process.logTail(LOG_TAIL_LINES);
+    return new ExternalOutcome(run, verdict, log, logTail);
   }
 
   @Override

@@ -21,25 +21,21 @@ record BlindSpot(Allowance allowance, String cause, String fix) {
   static List<BlindSpot> ofTopic(TopicAdmin admin, TopicState topic, long records) {
     List<BlindSpot> spots = new ArrayList<>();
     if (!Offsets.NONE.reaches(topic.earliest())) {
-      spots.add(
-          new BlindSpot(
-              Allowance.RETENTION,
-              format("Retention has removed the start of topic %s", topic.name()),
-              "Test on topics that are whole"));
+      String cause = "Retention has removed the start of topic " + topic.name();
+      spots.add(new BlindSpot(Allowance.RETENTION, cause, "Test on topics that are whole"));
     }
     // With a record at every offset, nothing has been compacted away, whatever the settings.
     if (records < topic.earliest().distanceTo(topic.stable())) {
       Optional<Boolean> compacted = admin.isCompacted(topic.name());
-      if (compacted.orElse(true)) {
+      if (compacted.isEmpty()) {
         String cause =
-            compacted.isPresent()
-                ? "is compacted, and has gaps in its offsets"
-                : "has gaps in its offsets, and this client may not ask whether it is compacted";
-        String fix =
-            compacted.isPresent()
-                ? "Test with cleanup.policy=delete"
-                : "Grant DescribeConfigs on it";
-        spots.add(new BlindSpot(Allowance.COMPACTION, "Topic " + topic.name() + " " + cause, fix));
+            format(
+                "Topic %s has gaps in its offsets, and this client may not ask whether it is compacted",
+                topic.name());
+        spots.add(new BlindSpot(Allowance.COMPACTION, cause, "Grant DescribeConfigs on it"));
+      } else if (compacted.get()) {
+        String cause = format("Topic %s is compacted, and has gaps in its offsets", topic.name());
+        spots.add(new BlindSpot(Allowance.COMPACTION, cause, "Test with cleanup.policy=delete"));
       }
     }
     return spots;

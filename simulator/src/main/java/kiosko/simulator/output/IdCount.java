@@ -5,7 +5,7 @@ import static kiosko.core.failure.Setting.JOB_ID_FIELD;
 import static kiosko.core.failure.Setting.JOB_OUTPUT_FORMAT;
 import static kiosko.core.failure.Setting.JOB_OUTPUT_SCHEMA;
 import static kiosko.core.text.Text.counted;
-import static kiosko.core.text.Text.format;
+import static kiosko.simulator.output.InconclusiveReasons.reason;
 
 import java.io.IOException;
 import java.util.ArrayList;
@@ -115,10 +115,9 @@ final class IdCount {
   Optional<String> heldBack() {
     boolean inInput = !input.stable().reaches(expected.until());
     return inInput || output.heldBack()
-        ? Optional.of(
-            format(
-                "An open transaction in %s hides the records behind it. Find it with kafka-transactions.sh, and verify again once it has ended.",
-                inInput ? "topic " + input.name() : "the output"))
+        ? reason(
+            "An open transaction in %s hides the records behind it. Find it with kafka-transactions.sh, and verify again once it has ended.",
+            inInput ? "topic " + input.name() : "the output")
         : Optional.empty();
   }
 
@@ -133,15 +132,12 @@ final class IdCount {
 
   /** Present if the output has rows, but no id of the input: they are probably being misread. */
   Optional<String> misreading() {
-    return knownRows > 0 || unknownRows + unreadableRows == 0
+    long rows = unknownRows + unreadableRows;
+    return knownRows > 0 || rows == 0
         ? Optional.empty()
-        : Optional.of(
-            format(
-                "None of the output's %s has an id of the input. Check %s, %s and %s.",
-                counted(unknownRows + unreadableRows, "row"),
-                JOB_ID_FIELD,
-                JOB_OUTPUT_FORMAT,
-                JOB_OUTPUT_SCHEMA));
+        : reason(
+            "None of the output's %s has an id of the input. Check %s, %s and %s.",
+            counted(rows, "row"), JOB_ID_FIELD, JOB_OUTPUT_FORMAT, JOB_OUTPUT_SCHEMA);
   }
 
   /** Reads the input again, and hands over each record that is an order, with its id. */

@@ -81,7 +81,7 @@ record InconclusiveReasons(IdCount count, Set<Allowance> allowed) {
   }
 
   @FormatMethod
-  private static Optional<String> reason(String template, Object... values) {
+  static Optional<String> reason(String template, Object... values) {
     return Optional.of(format(template, values));
   }
 }

@@ -108,12 +108,10 @@ final class OutputEvaluator {
         found == Guarantee.EXACTLY_ONCE
             ? undecided.or(() -> reasons.aboutAPass(verdict))
             : undecided;
+    Guarantee guarantee = inconclusive.isPresent() ? Guarantee.INCONCLUSIVE : found;
+    List<String> unchecked = unchecked(verdict.counts());
     return new OutputVerdict(
-        verdict,
-        inconclusive.isPresent() ? Guarantee.INCONCLUSIVE : found,
-        totals.resendsRepeated(),
-        inconclusive.orElse(null),
-        unchecked(verdict.counts()));
+        verdict, guarantee, totals.resendsRepeated(), inconclusive.orElse(null), unchecked);
   }
 
   private List<String> notes(long missing) {

@@ -2,6 +2,7 @@ package kiosko.simulator.output;
 
 import static kiosko.core.failure.Setting.MAX_WAIT;
 import static kiosko.core.text.Text.format;
+import static kiosko.simulator.output.InconclusiveReasons.reason;
 
 import com.google.common.base.Stopwatch;
 import java.util.Optional;
@@ -46,10 +47,9 @@ final class SettleWatcher {
     }
     return isQuiet()
         ? Optional.empty()
-        : Optional.of(
-            format(
-                "%sthe output is still growing. Raise %s if the job needs more time, or pause its input.",
-                after, MAX_WAIT));
+        : reason(
+            "%sthe output is still growing. Raise %s if the job needs more time, or pause its input.",
+            after, MAX_WAIT);
   }
 
   private boolean isQuiet() {

@@ -136,14 +136,11 @@ public final class ManagedProcess implements AutoCloseable {
       return Optional.empty();
     }
     List<String> last = logTail(1);
-    return Optional.of(
-        format(
-            "The %s exited by itself with code %d. %s",
-            name,
-            exitCode,
-            last.isEmpty()
-                ? "It printed nothing."
-                : format("Its last words, in %s: %s", log, last.get(0))));
+    String words =
+        last.isEmpty()
+            ? "It printed nothing."
+            : format("Its last words, in %s: %s", log, last.get(0));
+    return Optional.of(format("The %s exited by itself with code %d. %s", name, exitCode, words));
   }
 
   /** The log's last lines that are not blank, oldest first. */

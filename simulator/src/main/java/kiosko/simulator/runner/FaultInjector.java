@@ -12,7 +12,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.Predicate;
-import kiosko.core.time.StopSignal;
 import kiosko.producer.generate.CatalogFiles;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * What each fault does, to any job, and what counts as recovery from it. A new fault is a constant
  * of {@link Fault} and a case here.
  */
-record FaultInjector(Scenario scenario, Workload workload, JobUnderTest<?> job, StopSignal stop) {
+record FaultInjector(Workload workload, JobUnderTest<?> job) {
   /** A fault that has fired. {@code what} describes it in the timeline. */
   record Injection(String what, Predicate<JobProgress> isRecovered) {}
 
@@ -32,7 +31,7 @@ record FaultInjector(Scenario scenario, Workload workload, JobUnderTest<?> job, 
           case LOSE_CHECKPOINT -> restartJob(job.kill() + ", " + job.loseState(planned.variant()));
           case PAUSE_JOB -> pauseJob(planned.pause());
           case KILL_PRODUCER -> killProducer();
-          case KILL_BROKER -> killBroker(requireNonNullElse(scenario.outage(), planned.pause()));
+          case KILL_BROKER -> killBroker(planned);
           case ADD_PARTITIONS -> addPartitions(1 + (int) (4 * planned.variant()));
           case CHANGE_DIMENSIONS -> changeStores();
         };
@@ -58,13 +57,14 @@ record FaultInjector(Scenario scenario, Workload workload, JobUnderTest<?> job, 
     return sent.isEmpty() ? null : new Injection("kill -9", producerPasses(sent.getAsLong()));
   }
 
-  private @Nullable Injection killBroker(Duration outage) {
+  private @Nullable Injection killBroker(PlannedFault planned) {
     if (!workload.isSending()) {
       return null;
     }
-    workload.broker().kill();
-    stop.pause(outage);
-    workload.broker().start();
+    Duration outage = requireNonNullElse(workload.scenario.outage(), planned.pause());
+    workload.broker.kill();
+    workload.context.stop().pause(outage);
+    workload.broker.start();
     Predicate<JobProgress> producerAdvances = producerPasses(workload.ordersSent());
     return new Injection(
         format("kill -9, away for %.1f s", outage.toMillis() / 1000.0),

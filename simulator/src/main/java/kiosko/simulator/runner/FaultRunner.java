@@ -13,31 +13,24 @@ import kiosko.core.time.Background;
  * job.
  */
 public final class FaultRunner {
-  private final Scenario scenario;
   private final Workload workload;
   private final JobUnderTest<?> job;
-  private final RunContext context;
   private final Timeline timeline;
   private final Throttle throttle;
   private final FaultInjector injector;
 
-  private FaultRunner(
-      Scenario scenario, Workload workload, JobUnderTest<?> job, RunContext context) {
-    this.scenario = scenario;
+  private FaultRunner(Workload workload, JobUnderTest<?> job) {
     this.workload = workload;
     this.job = job;
-    this.context = context;
-    this.timeline = new Timeline(scenario, workload, job, context);
-    this.throttle = new Throttle(scenario, workload, job, timeline);
-    this.injector = new FaultInjector(scenario, workload, job, context.stop());
+    this.timeline = new Timeline(workload, job);
+    this.throttle = new Throttle(workload, job, timeline);
+    this.injector = new FaultInjector(workload, job);
   }
 
   /** The caller closes the job and the workload. */
-  public static <R> R run(
-      Scenario scenario, Workload workload, JobUnderTest<R> job, RunContext context)
-      throws IOException {
+  public static <R> R run(Workload workload, JobUnderTest<R> job) throws IOException {
     job.start();
-    FaultRunner runner = new FaultRunner(scenario, workload, job, context);
+    FaultRunner runner = new FaultRunner(workload, job);
     Optional<String> halt = Optional.empty();
     try {
       runner.injectAllFaults();
@@ -49,7 +42,7 @@ public final class FaultRunner {
   }
 
   private void injectAllFaults() throws IOException {
-    for (PlannedFault planned : scenario.faults()) {
+    for (PlannedFault planned : workload.scenario.faults()) {
       long due = throttle.releaseOrdersFor(planned);
       // A fault before the job's first write, or during a recovery, would find little to break.
       timeline.watchUntil(
@@ -70,7 +63,7 @@ public final class FaultRunner {
   }
 
   private boolean ordersHaveEnded() {
-    return timeline.ordersSent() >= scenario.orders();
+    return timeline.ordersSent() >= workload.scenario.orders();
   }
 
   /** False if the fault needs orders in flight, and the producer had finished. */
@@ -87,7 +80,7 @@ public final class FaultRunner {
     if (injection != null) {
       FaultEvent event = new FaultEvent(fault, injection.what(), firedAt, sent.get(), null);
       timeline.add(event, injection.isRecovered());
-      context.progress().accept(event.announcement());
+      workload.context.progress().accept(event.announcement());
     }
     return injection != null;
   }

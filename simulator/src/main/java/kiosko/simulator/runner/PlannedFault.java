@@ -30,12 +30,9 @@ public record PlannedFault(Fault fault, long notBefore, long deadline, double va
     List<PlannedFault> planned = new ArrayList<>();
     for (Fault fault : shuffled) {
       double start = share * (planned.size() + 0.5);
-      planned.add(
-          new PlannedFault(
-              fault,
-              1 + (long) (start + share * (0.1 + 0.4 * random.nextDouble())),
-              1 + (long) (start + share * 0.7),
-              random.nextDouble()));
+      long notBefore = 1 + (long) (start + share * (0.1 + 0.4 * random.nextDouble()));
+      long deadline = 1 + (long) (start + share * 0.7);
+      planned.add(new PlannedFault(fault, notBefore, deadline, random.nextDouble()));
     }
     return planned;
   }

@@ -22,12 +22,12 @@ final class Throttle {
   private final double share;
   private boolean allReleased;
 
-  Throttle(Scenario scenario, Workload workload, JobUnderTest<?> job, Timeline timeline) {
+  Throttle(Workload workload, JobUnderTest<?> job, Timeline timeline) {
     this.workload = workload;
     this.timeline = timeline;
     this.timeout = job.writeTimeout();
-    this.orders = scenario.orders();
-    this.share = orders / (scenario.faults().size() + 1.0);
+    this.orders = workload.scenario.orders();
+    this.share = orders / (workload.scenario.faults().size() + 1.0);
   }
 
   /** Returns the number of orders after which the fault is due. */

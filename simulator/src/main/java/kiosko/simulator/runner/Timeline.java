@@ -19,10 +19,8 @@ public final class Timeline {
   private static final Duration SAMPLE_INTERVAL = Duration.ofMillis(300);
   private static final Duration STALL_TIMEOUT = Duration.ofMinutes(3);
 
-  private final Scenario scenario;
   private final Workload workload;
   private final JobUnderTest<?> job;
-  private final RunContext context;
   private final Stopwatch clock;
   private final List<Outcome.Sample> samples = new ArrayList<>();
   private final List<FaultEvent> fired = new ArrayList<>();
@@ -34,12 +32,10 @@ public final class Timeline {
   private long ordersSent;
   private Duration lastMoved = Duration.ZERO;
 
-  Timeline(Scenario scenario, Workload workload, JobUnderTest<?> job, RunContext context) {
-    this.scenario = scenario;
+  Timeline(Workload workload, JobUnderTest<?> job) {
     this.workload = workload;
     this.job = job;
-    this.context = context;
-    this.clock = context.time().stopwatch();
+    this.clock = workload.context.time().stopwatch();
   }
 
   Duration elapsed() {
@@ -48,7 +44,7 @@ public final class Timeline {
 
   /** One for each planned fault, whether it fired or not. */
   public List<FaultEvent> events() {
-    Stream<PlannedFault> rest = scenario.faults().stream().skip(fired.size());
+    Stream<PlannedFault> rest = workload.scenario.faults().stream().skip(fired.size());
     return Stream.concat(fired.stream(), rest.map(FaultEvent::neverFired)).toList();
   }
 
@@ -80,12 +76,12 @@ public final class Timeline {
         requireHealthy();
         return;
       }
-      context.sleep(job.pollInterval());
+      workload.context.sleep(job.pollInterval());
     }
   }
 
   void awaitJobAtWork(WriteTimeout timeout) {
-    Stopwatch silence = context.time().stopwatch();
+    Stopwatch silence = workload.context.time().stopwatch();
     Fault last = fired.isEmpty() ? null : fired.get(fired.size() - 1).fault();
     watchUntil(() -> isJobAtWork() || silence.elapsed().compareTo(timeout.length()) > 0);
     if (!isJobAtWork()) {

@@ -24,10 +24,10 @@ public final class Workload implements AutoCloseable {
 
   private static final RateProfile TRICKLE = RateProfile.steady(20);
 
-  private final Scenario scenario;
-  private final RunContext context;
+  final Scenario scenario;
+  final RunContext context;
+  final EmbeddedBroker broker;
   private final Path pipeline;
-  private final EmbeddedBroker broker;
   private final TopicAdmin admin;
   private final KafkaConnection producerConnection;
   private final PositionFollower position;
@@ -50,10 +50,6 @@ public final class Workload implements AutoCloseable {
         new KafkaConnection(broker.connection().bootstrapServers(), producerProperties);
     admin.ensure(TOPIC, SendSettings.DEFAULT_PARTITIONS, Map.of());
     this.position = new PositionFollower(admin, TOPIC);
-  }
-
-  EmbeddedBroker broker() {
-    return broker;
   }
 
   public TopicAdmin admin() {
