@@ -50,11 +50,9 @@ public record KafkaConnection(String bootstrapServers, Map<String, String> clien
   }
 
   private static void requireLoginClasses(Map<String, String> settings, Path file) {
-    Map<String, String> classes =
-        new TreeMap<>(
-            Maps.filterKeys(
-                settings,
-                key -> key.endsWith(".class") && AdminClientConfig.configNames().contains(key)));
+    Map<String, String> classes = new TreeMap<>(settings);
+    classes.keySet().retainAll(AdminClientConfig.configNames());
+    classes.keySet().removeIf(key -> !key.endsWith(".class"));
     Matcher module = LOGIN_MODULE.matcher(settings.getOrDefault("sasl.jaas.config", ""));
     if (settings.getOrDefault("security.protocol", "").matches("(?i)SASL_.*")
         && module.lookingAt()) {

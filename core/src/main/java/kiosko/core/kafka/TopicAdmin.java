@@ -189,14 +189,10 @@ public final class TopicAdmin implements AutoCloseable {
 
   private Map<Integer, ListOffsetsResultInfo> listOffsets(
       String topic, int partitions, OffsetSpec spec, IsolationLevel isolation) {
-    Map<TopicPartition, OffsetSpec> request =
-        IntStream.range(0, partitions)
-            .boxed()
-            .collect(toMap(partition -> new TopicPartition(topic, partition), partition -> spec));
-    return session
-        .await(admin.listOffsets(request, new ListOffsetsOptions(isolation)).all())
-        .entrySet()
-        .stream()
+    Map<TopicPartition, OffsetSpec> request = new HashMap<>();
+    IntStream.range(0, partitions).forEach(id -> request.put(new TopicPartition(topic, id), spec));
+    ListOffsetsOptions options = new ListOffsetsOptions(isolation);
+    return session.await(admin.listOffsets(request, options).all()).entrySet().stream()
         .collect(toMap(entry -> entry.getKey().partition(), Map.Entry::getValue));
   }
 

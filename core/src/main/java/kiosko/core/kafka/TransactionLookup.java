@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 import kiosko.core.failure.KioskoException;
 import org.apache.kafka.clients.admin.DescribeProducersResult;
 import org.apache.kafka.clients.admin.ListTransactionsOptions;
@@ -23,13 +24,9 @@ record TransactionLookup(AdminSession session) {
 
   /** Each range starts at its partition's last stable offset. */
   List<OpenTransaction> find(String topic, List<OffsetRange> heldBack) {
-    DescribeProducersResult producers =
-        session
-            .client()
-            .describeProducers(
-                heldBack.stream()
-                    .map(range -> new TopicPartition(topic, range.partition()))
-                    .toList());
+    List<TopicPartition> partitions =
+        heldBack.stream().map(range -> new TopicPartition(topic, range.partition())).toList();
+    DescribeProducersResult producers = session.client().describeProducers(partitions);
     Map<OffsetRange, ProducerState> owners = new HashMap<>();
     Map<Optional<Long>, List<OffsetRange>> byProducer = new LinkedHashMap<>();
     for (OffsetRange range : heldBack) {
@@ -51,16 +48,10 @@ record TransactionLookup(AdminSession session) {
   private OpenTransaction describe(
       Optional<Long> producer, List<OffsetRange> ranges, Map<OffsetRange, ProducerState> owners) {
     Optional<String> id = producer.flatMap(this::transactionalId);
-    return new OpenTransaction(
-        producer.orElse(null),
-        id.orElse(null),
-        id.flatMap(this::startedMillis).orElse(null),
-        ranges.stream()
-            .map(owners::get)
-            .filter(Objects::nonNull)
-            .mapToLong(ProducerState::lastSequence)
-            .sum(),
-        ranges);
+    Long started = id.flatMap(this::startedMillis).orElse(null);
+    Stream<ProducerState> states = ranges.stream().map(owners::get).filter(Objects::nonNull);
+    long sequences = states.mapToLong(ProducerState::lastSequence).sum();
+    return new OpenTransaction(producer.orElse(null), id.orElse(null), started, sequences, ranges);
   }
 
   private Optional<String> transactionalId(long producer) {

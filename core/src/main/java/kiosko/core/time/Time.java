@@ -7,9 +7,7 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.util.concurrent.locks.LockSupport;
 
-/**
- * The clocks, and all waiting on them. It is passed in, so that a test can decide what they show.
- */
+/** The clocks, and all waiting on them. It is passed in, so that a test can set them. */
 public interface Time extends InstantSource {
   Time SYSTEM =
       new Time() {

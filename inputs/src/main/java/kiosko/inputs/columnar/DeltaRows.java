@@ -2,6 +2,7 @@ package kiosko.inputs.columnar;
 
 import static java.util.Objects.requireNonNull;
 import static kiosko.schemas.avro.AvroTime.LOCAL_TIMESTAMP_MICROS;
+import static kiosko.schemas.avro.AvroTime.TIMESTAMP_MICROS;
 
 import com.google.common.base.Suppliers;
 import io.delta.kernel.Scan;
@@ -34,7 +35,6 @@ import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.text.Names;
 import kiosko.inputs.hadoop.LocalFiles;
-import kiosko.schemas.avro.AvroTime;
 import kiosko.schemas.value.ValueType;
 import kiosko.schemas.value.ValueType.Kind;
 import org.jspecify.annotations.Nullable;
@@ -135,10 +135,8 @@ public final class DeltaRows implements ExternalTable {
   }
 
   private Object instant(long micros, boolean partition) {
-    return inCalendarOfFiles(
-        micros / StoredTimes.MICROS_PER_DAY,
-        partition,
-        times -> times.timestamp(micros, AvroTime.TIMESTAMP_MICROS));
+    long day = micros / StoredTimes.MICROS_PER_DAY;
+    return inCalendarOfFiles(day, partition, times -> times.timestamp(micros, TIMESTAMP_MICROS));
   }
 
   /**

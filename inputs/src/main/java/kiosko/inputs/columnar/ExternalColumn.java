@@ -35,9 +35,7 @@ public record ExternalColumn(String name, @Nullable ValueType type, @Nullable St
         unreadableAs != null ? unreadableAs : other.unreadableAs);
   }
 
-  /**
-   * The narrowest type that holds the values of both, which is text unless both are exact numbers.
-   */
+  /** The narrowest type that holds both: text, unless they are equal or both exact numbers. */
   private static ValueType commonType(ValueType one, ValueType other) {
     if (one.equals(other)) {
       return one;

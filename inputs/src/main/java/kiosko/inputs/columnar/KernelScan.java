@@ -7,6 +7,7 @@ import io.delta.kernel.data.ColumnarBatch;
 import io.delta.kernel.data.Row;
 import io.delta.kernel.engine.Engine;
 import io.delta.kernel.engine.FileReadResult;
+import io.delta.kernel.engine.ParquetHandler;
 import io.delta.kernel.internal.InternalScanFileUtils;
 import io.delta.kernel.internal.data.ScanStateRow;
 import io.delta.kernel.internal.util.Utils;
@@ -43,11 +44,9 @@ final class KernelScan {
     CloseableIterator<FileStatus> data =
         Utils.singletonCloseableIterator(InternalScanFileUtils.getAddFileStatus(file));
     try {
+      ParquetHandler parquet = engine.getParquetHandler();
       CloseableIterator<ColumnarBatch> batches =
-          engine
-              .getParquetHandler()
-              .readParquetFiles(data, stored, Optional.empty())
-              .map(FileReadResult::getData);
+          parquet.readParquetFiles(data, stored, Optional.empty()).map(FileReadResult::getData);
       return Utils.intoRows(Scan.transformPhysicalData(engine, state, file, batches));
     } catch (IOException e) {
       throw new UncheckedIOException(e);

@@ -68,13 +68,11 @@ final class LegacyCalendar {
     hybrid.setTimeInMillis(millis);
     int year = hybrid.get(Calendar.YEAR);
     int isoYear = hybrid.get(Calendar.ERA) == GregorianCalendar.BC ? 1 - year : year;
+    LocalDate month = LocalDate.of(isoYear, hybrid.get(Calendar.MONTH) + 1, 1);
     // Days are added, since some Julian leap days do not exist in the Gregorian calendar.
-    return LocalDate.of(isoYear, hybrid.get(Calendar.MONTH) + 1, 1)
-        .plusDays(hybrid.get(Calendar.DAY_OF_MONTH) - 1L)
-        .atTime(
-            hybrid.get(Calendar.HOUR_OF_DAY),
-            hybrid.get(Calendar.MINUTE),
-            hybrid.get(Calendar.SECOND));
+    LocalDate day = month.plusDays(hybrid.get(Calendar.DAY_OF_MONTH) - 1L);
+    int hour = hybrid.get(Calendar.HOUR_OF_DAY);
+    return day.atTime(hour, hybrid.get(Calendar.MINUTE), hybrid.get(Calendar.SECOND));
   }
 
   /**

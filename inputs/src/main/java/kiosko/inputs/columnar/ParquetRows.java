@@ -101,10 +101,8 @@ public final class ParquetRows implements ExternalTable {
     List<String> values =
         parts.stream().map(part -> part.partition().get(name)).filter(Objects::nonNull).toList();
     ExternalColumn inFolders = new ExternalColumn(name, PartitionFolders.type(values), null);
-    boolean alsoFromFiles =
-        parts.stream()
-            .anyMatch(
-                part -> part.stored().containsKey(name) && !part.partition().containsKey(name));
+    Stream<Part> unpartitioned = parts.stream().filter(part -> !part.partition().containsKey(name));
+    boolean alsoFromFiles = unpartitioned.anyMatch(part -> part.stored().containsKey(name));
     columns.merge(
         name, inFolders, (inFiles, same) -> alsoFromFiles ? inFiles.merge(name, same) : same);
   }

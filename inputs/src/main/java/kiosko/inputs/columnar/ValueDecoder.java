@@ -74,9 +74,8 @@ record ValueDecoder(@Nullable ValueType type, Function<ColumnReader, @Nullable O
           reader -> new BigDecimal(unscaled(reader, physical), decimal.getScale()));
     }
     if (logical instanceof TimestampLogicalTypeAnnotation timestamp) {
-      AvroTime unit =
-          AvroTime.valueOf(
-              (timestamp.isAdjustedToUTC() ? "" : "LOCAL_") + "TIMESTAMP_" + timestamp.getUnit());
+      String kind = timestamp.isAdjustedToUTC() ? "TIMESTAMP_" : "LOCAL_TIMESTAMP_";
+      AvroTime unit = AvroTime.valueOf(kind + timestamp.getUnit());
       return of(Kind.TIMESTAMP, reader -> times.timestamp(reader.getLong(), unit));
     }
     if (logical instanceof TimeLogicalTypeAnnotation time) {

@@ -56,11 +56,8 @@ final class DimensionReader {
   /** The dimension's columns that the join itself needs. */
   static List<String> joinColumns(DimensionSpec spec) {
     Validity valid = spec.valid();
-    return Stream.concat(
-            spec.join().values().stream(),
-            valid == null ? Stream.of() : Stream.of(valid.from(), valid.to()))
-        .map(Names::normalize)
-        .toList();
+    Stream<String> bounds = valid == null ? Stream.of() : Stream.of(valid.from(), valid.to());
+    return Stream.concat(spec.join().values().stream(), bounds).map(Names::normalize).toList();
   }
 
   private static Field find(DimensionSpec spec, List<Field> joinable, String name) {
@@ -122,12 +119,10 @@ final class DimensionReader {
   private List<Line> readLines(UnaryOperator<Line> prepare) {
     List<Line> lines = new ArrayList<>();
     long bytes = 0;
-    List<Field> fields = fieldsToRead();
     List<Conversion> conversions =
-        fields.stream().map(field -> new Conversion(field, zone)).toList();
+        fieldsToRead().stream().map(field -> new Conversion(field, zone)).toList();
     TypedRows rows =
-        new TypedRows(
-            file, fields, conversions, prepare, spec.csv(), Limits.MAX_DIMENSION_ROWS + 1L);
+        new TypedRows(file, conversions, prepare, spec.csv(), Limits.MAX_DIMENSION_ROWS + 1L);
     try (Stream<Line> typed = rows.stream()) {
       for (Iterator<Line> rest = typed.iterator(); rest.hasNext(); ) {
         Line line = rest.next();

@@ -71,13 +71,10 @@ final class History {
 
   private void requireOrdered(Line before, Line after) {
     if (end(before).isAfter(start(after))) {
+      String key = DimensionReader.describeKey(after, keys);
       throw new RefusedException(
           "Cannot load %s: the periods of %s on %ss %d and %d overlap, so an order could match both. End one where the other starts.",
-          file.name(),
-          DimensionReader.describeKey(after, keys),
-          file.rowNoun(),
-          before.number(),
-          after.number());
+          file.name(), key, file.rowNoun(), before.number(), after.number());
     }
     if (valid.toInclusive() == null
         && instant(justAfter(before.values()[to]), Instant.MAX).equals(start(after))) {

@@ -24,15 +24,11 @@ record JoinTypes(DimensionSpec spec, RowFile file, ZoneId zone) {
     if (key.type().kind() == Kind.TIMESTAMP && mayHaveTimeOfDay(key)) {
       boolean localDays = allStartADay(values, zone);
       if (localDays || allStartADay(values, ZoneOffset.UTC)) {
+        boolean asPeriods = localDays && spec.join().size() > 1 && spec.valid() == null;
+        String advice = asPeriods ? daysAsPeriods(key, column) : joinOnDay(key);
         throw new RefusedException(
             "%s: %s is a timestamp, and %s in %s holds days, so only an order at midnight could match. %s",
-            spec.place(),
-            key.name(),
-            column,
-            file.name(),
-            localDays && spec.join().size() > 1 && spec.valid() == null
-                ? daysAsPeriods(key, column)
-                : joinOnDay(key));
+            spec.place(), key.name(), column, file.name(), advice);
       }
     } else if (key.type().equals(ValueType.STRING)) {
       file.columns().stream()

@@ -53,9 +53,7 @@ public record LoadedPipeline(Pipeline pipeline, List<Dimension> dimensions)
 
   /** The order's fields, then the columns that each dimension keeps. */
   public List<Field> joinedColumns() {
-    return Stream.concat(
-            pipeline.fields().stream(),
-            dimensions.stream().flatMap(dimension -> dimension.kept().stream()))
-        .toList();
+    Stream<Field> kept = dimensions.stream().flatMap(dimension -> dimension.kept().stream());
+    return Stream.concat(pipeline.fields().stream(), kept).toList();
   }
 }

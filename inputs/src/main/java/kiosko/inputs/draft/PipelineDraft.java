@@ -92,10 +92,9 @@ public final class PipelineDraft {
 
   private void writeDimension(Sample dimension, Map<String, String> join) {
     String path = quote(folder.relativize(dimension.path.toAbsolutePath().normalize()).toString());
+    Path file = dimension.path.getFileName();
     if (join.isEmpty()) {
-      commentOut(
-          path,
-          format("Found no unique key by which %s joins the orders", dimension.path.getFileName()));
+      commentOut(path, format("Found no unique key by which %s joins the orders", file));
       return;
     }
     // A timestamp equals a date only at midnight, so such a key becomes a period of validity.
@@ -109,7 +108,7 @@ public final class PipelineDraft {
           path,
           format(
               "%s has a row for each day, and %s is a timestamp. Join it on a new field, {type: date, from: %2$s}",
-              dimension.path.getFileName(), byDay.get(0)));
+              file, byDay.get(0)));
       return;
     }
     add(

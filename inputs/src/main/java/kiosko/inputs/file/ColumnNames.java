@@ -14,18 +14,15 @@ import kiosko.schemas.value.Field;
 public final class ColumnNames {
   private ColumnNames() {}
 
-  /** The names that are exactly the field's, or else those that differ only in case or spacing. */
-  private static List<String> matching(Field field, List<String> names) {
-    List<String> exact = names.stream().filter(String.join(".", field.from())::equals).toList();
-    return exact.isEmpty()
-        ? names.stream().filter(name -> Names.normalize(name).equals(field.flatName())).toList()
-        : exact;
-  }
-
   /** The position of the one name that matches. {@code refusal} gets text to follow "it has". */
   public static int find(
       Field field, List<String> names, Function<String, RefusedException> refusal) {
-    List<String> found = matching(field, names);
+    // The exact name wins over those that differ only in case or spacing.
+    List<String> found = names.stream().filter(String.join(".", field.from())::equals).toList();
+    if (found.isEmpty()) {
+      found =
+          names.stream().filter(name -> Names.normalize(name).equals(field.flatName())).toList();
+    }
     if (found.isEmpty()) {
       List<String> known =
           names.stream().map(Names::normalize).filter(name -> !name.isEmpty()).toList();

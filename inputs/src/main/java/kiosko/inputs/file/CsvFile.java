@@ -186,16 +186,15 @@ public final class CsvFile implements RowFile {
       int named = header.row().filled();
       int size = row.cells().size();
       if (uneven || size < named || row.filled() > named) {
-        throw mistake(
-            row.line(),
-            "the row has %s where the header has %d. %s",
-            counted(size, "field"),
-            named,
+        String advice =
             size < named
                 ? "Complete it"
                 : format(
                     "Put quotes around a value that holds the delimiter, or set %s if that is the delimiter",
-                    settings.spell(DELIMITER, ";")));
+                    settings.spell(DELIMITER, ";"));
+        String fields = counted(size, "field");
+        throw mistake(
+            row.line(), "the row has %s where the header has %d. %s", fields, named, advice);
       }
       return row;
     }

@@ -9,19 +9,11 @@ import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.RawLocalFileSystem;
 import org.apache.hadoop.fs.permission.FsPermission;
 
-/**
- * Hadoop's local file system without its checksum files, and without a {@code chmod} process a
- * file.
- */
+/** Hadoop's local file system, without checksum files or a {@code chmod} process for each file. */
 public final class LocalFiles extends LocalFileSystem {
-  /** The settings that make Hadoop use this class. */
+  /** Makes Hadoop use this class, even if spark-submit has already cached Hadoop's own. */
   public static final Map<String, String> SETTINGS =
-      Map.of(
-          "fs.file.impl",
-          LocalFiles.class.getName(),
-          // spark-submit has already put Hadoop's own in the cache.
-          "fs.file.impl.disable.cache",
-          "true");
+      Map.of("fs.file.impl", LocalFiles.class.getName(), "fs.file.impl.disable.cache", "true");
 
   private static final Supplier<Configuration> CONFIGURATION =
       Suppliers.memoize(

@@ -38,9 +38,9 @@ final class ColumnParser {
   private int chosen;
   private int currency;
 
-  ColumnParser(RowFile file, Field field, CsvSettings settings, Conversion conversion) {
+  ColumnParser(RowFile file, Conversion conversion, CsvSettings settings) {
     this.file = file;
-    this.field = field;
+    this.field = conversion.field();
     this.conversion = conversion;
     this.candidates = candidates(field, settings);
   }

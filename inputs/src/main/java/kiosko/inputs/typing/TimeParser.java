@@ -52,19 +52,14 @@ enum TimeParser {
     if (text.length() > 100) {
       return Optional.empty();
     }
+    Matcher database = DATABASE_CLOCK.matcher(text);
+    Matcher clock =
+        CLOCK.matcher(database.replaceFirst(found -> found.group(1) == null ? "." : " $1:$2:$3"));
     try {
-      Matcher clock = clockOf(text);
       return Optional.of(clock.matches() ? withClock(date(clock.group(1)), clock) : date(text));
     } catch (DateTimeException e) {
       return Optional.empty();
     }
-  }
-
-  private static Matcher clockOf(String text) {
-    return CLOCK.matcher(
-        DATABASE_CLOCK
-            .matcher(text)
-            .replaceFirst(found -> found.group(1) == null ? "." : " $1:$2:$3"));
   }
 
   /** The pattern that reads text of this shape in this order, for advice. */
@@ -75,12 +70,9 @@ enum TimeParser {
     if (!date.matches()) {
       return "yyyy-MM-dd";
     }
-    String pattern =
-        String.join(
-            date.group(2),
-            this == DAY_FIRST ? "d" : "M",
-            this == DAY_FIRST ? "M" : "d",
-            "y".repeat(date.group(4).length()));
+    String separator = date.group(2);
+    String dayAndMonth = this == DAY_FIRST ? "d" + separator + "M" : "M" + separator + "d";
+    String pattern = dayAndMonth + separator + "y".repeat(date.group(4).length());
     if (!timed) {
       return pattern;
     }

@@ -27,13 +27,11 @@ public final class TypeGuess {
         text -> NullWords.isNull(text, ValueType.of(Kind.DATE)) && !text.matches("0+");
     List<String> present =
         values.stream().filter(Objects::nonNull).filter(isNull.negate()).distinct().toList();
-    ValueType type =
+    Optional<ValueType> narrow =
         present.isEmpty()
-            ? ValueType.STRING
-            : number(present)
-                .or(() -> time(present))
-                .or(() -> bool(present))
-                .orElse(ValueType.STRING);
+            ? Optional.empty()
+            : number(present).or(() -> time(present)).or(() -> bool(present));
+    ValueType type = narrow.orElse(ValueType.STRING);
     boolean nullable = values.stream().anyMatch(text -> text == null || isNull.test(text));
     return nullable ? Field.optional(name, type) : Field.required(name, type);
   }

@@ -7,7 +7,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import kiosko.inputs.file.RowFile;
 import kiosko.inputs.file.RowFile.Line;
@@ -24,21 +23,18 @@ public final class TypedRows {
   /**
    * Reads as much of the file as it takes to detect the formats of its numbers and dates.
    *
-   * @param conversions one for each field
    * @param prepare sees each row first, as the file holds it
    */
   public TypedRows(
       RowFile file,
-      List<Field> fields,
       List<Conversion> conversions,
       UnaryOperator<Line> prepare,
       CsvSettings settings,
       long rowsToDetect) {
+    List<Field> fields = conversions.stream().map(Conversion::field).toList();
     this.source = () -> file.read(fields).map(prepare);
     this.columns =
-        IntStream.range(0, fields.size())
-            .mapToObj(i -> new ColumnParser(file, fields.get(i), settings, conversions.get(i)))
-            .toList();
+        conversions.stream().map(each -> new ColumnParser(file, each, settings)).toList();
     try (Stream<Line> lines = source.get()) {
       lines
           .limit(rowsToDetect)

@@ -171,7 +171,7 @@ class CsvFileTest {
     List<Conversion> conversions =
         fields.stream().map(field -> new Conversion(field, ZoneOffset.UTC)).toList();
     try (Stream<RowFile.Line> lines =
-        new TypedRows(file, fields, conversions, line -> line, settings, Long.MAX_VALUE).stream()) {
+        new TypedRows(file, conversions, line -> line, settings, Long.MAX_VALUE).stream()) {
       return lines.map(line -> Arrays.toString(line.values())).toList();
     }
   }

@@ -12,16 +12,14 @@ import org.apache.avro.io.BinaryData;
 /** Writes generated orders as {@code order.avsc} lays them out, or as JSON. Not thread-safe. */
 final class OrderEncoder {
   private final boolean json;
-  private final byte[] buffer = new byte[256];
+  private final byte[] buffer;
   private final int start;
 
   OrderEncoder(DataSet dataSet) {
     this.json = dataSet.wireFormat() == WireFormat.JSON;
-    byte[] header =
-        dataSet.wireFormat() == WireFormat.CONFLUENT
-            ? Framing.confluentHeader(dataSet.schemaId())
-            : new byte[0];
-    System.arraycopy(header, 0, buffer, 0, header.length);
+    boolean framed = dataSet.wireFormat() == WireFormat.CONFLUENT;
+    byte[] header = framed ? Framing.confluentHeader(dataSet.schemaId()) : new byte[0];
+    this.buffer = Arrays.copyOf(header, 256);
     this.start = header.length;
   }
 

@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.Function;
@@ -160,10 +161,8 @@ final class AvroRowEncoder implements RowEncoder {
     Optional<AvroTime> time = AvroTime.of(schema);
     if (time.isPresent() && field.type().isTime()) {
       return value -> {
-        long count =
-            time.get()
-                .write(RowEncoder.zoned(value, zone))
-                .orElseThrow(() -> mismatch(field, value, schema));
+        OptionalLong exact = time.get().write(RowEncoder.zoned(value, zone));
+        long count = exact.orElseThrow(() -> mismatch(field, value, schema));
         return time.get() == AvroTime.DATE ? (Object) (int) count : (Object) count;
       };
     }

@@ -151,10 +151,9 @@ public final class FileSource implements RecordSource {
 
   /** A null marker in a text column is hashed as its text, to match stored positions. */
   private @Nullable Object hashed(Row row, int field) {
-    return file.fields().get(field).type().equals(ValueType.STRING)
-            && row.typed().values()[field] == null
-        ? row.written().values()[field]
-        : row.typed().values()[field];
+    Object value = row.typed().values()[field];
+    boolean isText = file.fields().get(field).type().equals(ValueType.STRING);
+    return isText && value == null ? row.written().values()[field] : value;
   }
 
   private RefusedException changedWhileSending() {

@@ -85,8 +85,7 @@ public final class OrderFile {
 
   private Supplier<Stream<Row>> encoded(CsvSettings settings) {
     TypedRows types =
-        new TypedRows(
-            file, fields(), pipeline.conversions(), line -> line, settings, Long.MAX_VALUE);
+        new TypedRows(file, pipeline.conversions(), line -> line, settings, Long.MAX_VALUE);
     RowEncoder encoder = RowEncoder.of(pipeline);
     int[] sources = IntStream.range(0, fields().size()).map(this::sourceOf).toArray();
     return () ->
@@ -101,14 +100,14 @@ public final class OrderFile {
   /** A date field that shares its path with a timestamp field sends the timestamp. */
   private int sourceOf(int position) {
     Field field = fields().get(position);
-    return IntStream.range(0, fields().size())
-        .filter(
-            other ->
-                field.type().kind() == Kind.DATE
-                    && fields().get(other).type().kind() == Kind.TIMESTAMP
-                    && fields().get(other).from().equals(field.from()))
-        .findFirst()
-        .orElse(position);
+    boolean isDate = field.type().kind() == Kind.DATE;
+    for (int i = 0; i < fields().size(); i++) {
+      Field other = fields().get(i);
+      if (isDate && other.type().kind() == Kind.TIMESTAMP && other.from().equals(field.from())) {
+        return i;
+      }
+    }
+    return position;
   }
 
   private byte[] encode(RowEncoder encoder, Line line, int[] sources) {

@@ -74,13 +74,12 @@ public final class Positions {
     // Uncommitted, or a transaction that an earlier producer left open would hide the claim.
     Map<String, ConsumerRecord<byte[], byte[]>> latest =
         latest(state, state.end(), IsolationLevel.READ_UNCOMMITTED);
-    return Optional.ofNullable(latest.get(claimKey(run)))
-        .map(claim -> new String(claim.headers().lastHeader(OWNER_HEADER).value(), UTF_8))
-        .or(
-            () ->
-                Optional.ofNullable(latest.get(run))
-                    .map(ConsumerRecord::value)
-                    .map(json -> parse(json).claim().owner()));
+    ConsumerRecord<byte[], byte[]> claim = latest.get(claimKey(run));
+    if (claim != null) {
+      return Optional.of(new String(claim.headers().lastHeader(OWNER_HEADER).value(), UTF_8));
+    }
+    Optional<byte[]> position = Optional.ofNullable(latest.get(run)).map(ConsumerRecord::value);
+    return position.map(json -> parse(json).claim().owner());
   }
 
   ProducerRecord<byte[], byte[]> toRecord(Position position) {
@@ -123,7 +122,21 @@ public final class Positions {
         .toList();
   }
 
-  /** Where a broker gives no ids, a topic that was made again shows by being too short. */
+  /** Whether the topic holds records that none of these runs accounts for. */
+  boolean hasExternalRecords(TopicState orders, List<Position> runs) {
+    if (runs.stream().anyMatch(position -> position.claim().appended())) {
+      return true;
+    }
+    Offsets accounted = runs.stream().map(Position::ends).reduce(orders.earliest(), Offsets::max);
+    if (accounted.reaches(orders.stable())) {
+      return false;
+    }
+    try (RangeReader reader = RangeReader.committed(admin.connection(), orders.name())) {
+      return accounted.rangesTo(orders.stable()).stream().anyMatch(reader::hasRecords);
+    }
+  }
+
+  /** Where a broker gives no ids, a recreated topic is recognized by being too short. */
   private boolean isOf(TopicState orders, Position position) {
     String id = position.claim().topicId();
     return (TopicState.isKnown(id) && TopicState.isKnown(orders.id()))
@@ -144,11 +157,8 @@ public final class Positions {
   }
 
   Position parse(byte[] json) {
-    return StoredJson.read(
-        new String(json, UTF_8),
-        Position.class,
-        Position.FORMAT_VERSION,
-        "the producer's position in " + name);
+    String what = "the producer's position in " + name;
+    return StoredJson.read(new String(json, UTF_8), Position.class, Position.FORMAT_VERSION, what);
   }
 
   private static String claimKey(String run) {

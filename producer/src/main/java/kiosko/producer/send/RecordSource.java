@@ -8,9 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A repeatable sequence of orders that can be resumed at a stored position. */
 public interface RecordSource extends AutoCloseable {
-  /**
-   * Names the run that this source begins or continues. Throws if it conflicts with an earlier one.
-   */
+  /** Names the run to begin or continue. Throws if this source conflicts with an earlier run. */
   String chooseRun(List<Position> earlier, boolean append);
 
   long size();

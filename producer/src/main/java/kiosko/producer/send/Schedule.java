@@ -39,9 +39,7 @@ final class Schedule {
     return seconds() >= limitSeconds;
   }
 
-  /**
-   * Order number k is due at the moment that the profile reaches k, so the first is due at once.
-   */
+  /** Order k, counted from 0, is due when the profile reaches k, so the first is due at once. */
   long due() {
     return rateProfile == null ? Long.MAX_VALUE : (long) Math.ceil(rateProfile.dueBy(seconds()));
   }

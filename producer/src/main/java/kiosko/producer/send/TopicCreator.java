@@ -27,13 +27,9 @@ record TopicCreator(TopicAdmin admin, SendObserver observer) {
   private static final int POSITION_SEGMENT_BYTES = 50 << 20;
 
   TopicState ensureOrders(String name, int partitions) {
-    return ensure(
-        name,
-        partitions,
-        List.of(
-            Map.of(MAX_MESSAGE_BYTES_CONFIG, Integer.toString(Producers.MAX_REQUEST_BYTES)),
-            Map.of(MAX_MESSAGE_BYTES_CONFIG, Integer.toString(HOSTED_MAX_MESSAGE_BYTES)),
-            Map.of()));
+    Map<String, String> best = Map.of(MAX_MESSAGE_BYTES_CONFIG, "" + Producers.MAX_REQUEST_BYTES);
+    Map<String, String> hosted = Map.of(MAX_MESSAGE_BYTES_CONFIG, "" + HOSTED_MAX_MESSAGE_BYTES);
+    return ensure(name, partitions, List.of(best, hosted, Map.of()));
   }
 
   void ensurePositions(String name) {

@@ -1,5 +1,7 @@
 package kiosko.producer.send;
 
+import static kiosko.core.failure.Setting.APPEND;
+import static kiosko.core.failure.Setting.TOPIC;
 import static kiosko.core.text.Text.format;
 
 import java.time.Duration;
@@ -46,7 +48,6 @@ public final class TransactionalProducer {
   private final TopicAdmin admin;
   private final Positions positions;
   private final TopicCreator topics;
-  private final ExternalRecords external;
   private final String owner = UUID.randomUUID().toString();
 
   private boolean claimed;
@@ -70,7 +71,6 @@ public final class TransactionalProducer {
     this.admin = admin;
     this.positions = new Positions(admin, settings.topic());
     this.topics = new TopicCreator(admin, observer);
-    this.external = new ExternalRecords(settings);
     this.progress = new SendProgress(0, 0, source.size(), Duration.ZERO, 0);
   }
 
@@ -90,8 +90,10 @@ public final class TransactionalProducer {
     progress = new SendProgress(sent, sent, source.size(), Duration.ZERO, 0);
     // Before the claim, so that a command that is refused does not stop a running producer. A
     // position may become visible just after its orders, so check again before refusing.
-    if (sent < source.size() && !settings.append() && external.existIn(topic, earlier)) {
-      boolean unused = external.check(topic, positions.readSettled(topic, time));
+    if (sent < source.size()
+        && !settings.append()
+        && positions.hasExternalRecords(topic, earlier)) {
+      boolean unused = checkExternalRecords(topic, positions.readSettled(topic, time));
     }
     boolean afterOutage = false;
     while (progress.sent() < source.size() && !stop.isRaised()) {
@@ -133,7 +135,7 @@ public final class TransactionalProducer {
       Position.Claim mine =
           claim != null
               ? claim
-              : new Position.Claim(topicId, run, owner, external.check(fenced, all));
+              : new Position.Claim(topicId, run, owner, checkExternalRecords(fenced, all));
       Position last = find(all, run).orElse(null);
       source.resume(last, time.instant());
       claim = mine;
@@ -149,6 +151,17 @@ public final class TransactionalProducer {
       }
       loop.run(transactions, sent, reached -> commit(transactions, mine, reached));
     }
+  }
+
+  /** Whether there are any. Throws if there are, unless the user asked to append. */
+  private boolean checkExternalRecords(TopicState topic, List<Position> runs) {
+    boolean found = positions.hasExternalRecords(topic, runs);
+    if (found && !settings.append()) {
+      throw new RefusedException(
+          "Topic %s holds records that Kiosko did not send. Add to them with %s, or choose another %s.",
+          topic.name(), APPEND, TOPIC);
+    }
+    return found;
   }
 
   private void requireOwner(String run) {

@@ -81,11 +81,8 @@ public final class AvroSchemas {
       if (schema.getType() == Schema.Type.ARRAY) {
         throw refusal("%s.", arrayRefusal(reached));
       }
-      schema =
-          withoutNull(
-              schema.getType() == Schema.Type.MAP
-                  ? schema.getValueType()
-                  : member(schema, step, field).schema());
+      boolean isMap = schema.getType() == Schema.Type.MAP;
+      schema = withoutNull(isMap ? schema.getValueType() : member(schema, step, field).schema());
       reached = Names.normalize(step);
     }
     boolean isText = field.type().equals(ValueType.STRING) && schema.getType() == Schema.Type.BYTES;

@@ -63,11 +63,10 @@ final class FieldParser {
     } catch (IllegalArgumentException e) {
       reason = Causes.reason(e);
     }
-    throw owner
-        .get("format")
-        .mistake(
-            "%s cannot be the format: %s. Use a pattern such as dd/MM/yyyy HH:mm, or one of: %s.",
-            pattern, reason, Joiner.on(", ").join(Epoch.values()));
+    YamlNode node = owner.get("format");
+    throw node.mistake(
+        "%s cannot be the format: %s. Use a pattern such as dd/MM/yyyy HH:mm, or one of: %s.",
+        pattern, reason, Joiner.on(", ").join(Epoch.values()));
   }
 
   static @Nullable ZoneId timezone(YamlNode owner) {

@@ -74,19 +74,18 @@ public record Pipeline(
     /** Refuses a name that the file gives and that is not a column of the right kind. */
     public void requireAmong(List<Field> columns) {
       Map<String, String> names = Map.of("time", time, "units", units, "revenue", revenue);
-      places.forEach(
-          (key, place) ->
-              require(requireNonNull(names.get(key)), key.equals("time"), columns, place));
-    }
-
-    private static void require(String name, boolean isTime, List<Field> columns, String place) {
-      Predicate<ValueType> fits = isTime ? ValueType::isTime : ValueType::isNumber;
-      List<String> valid =
-          columns.stream().filter(column -> fits.test(column.type())).map(Field::name).toList();
-      if (!valid.contains(name)) {
-        throw new RefusedException(
-            "%s: %s is not a column of %s. %s",
-            place, name, isTime ? "dates or timestamps" : "numbers", Names.suggest(name, valid));
+      for (Map.Entry<String, String> given : places.entrySet()) {
+        String name = requireNonNull(names.get(given.getKey()));
+        boolean isTime = given.getKey().equals("time");
+        Predicate<ValueType> fits = isTime ? ValueType::isTime : ValueType::isNumber;
+        List<String> valid =
+            columns.stream().filter(column -> fits.test(column.type())).map(Field::name).toList();
+        if (!valid.contains(name)) {
+          String kind = isTime ? "dates or timestamps" : "numbers";
+          throw new RefusedException(
+              "%s: %s is not a column of %s. %s",
+              given.getValue(), name, kind, Names.suggest(name, valid));
+        }
       }
     }
   }

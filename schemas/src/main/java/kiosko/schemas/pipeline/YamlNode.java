@@ -41,15 +41,12 @@ record YamlNode(String file, String key, int line, Node node) {
       }
       return new YamlNode(file, "the file", root, root);
     } catch (MarkedYAMLException e) {
+      int line = e.getProblemMark().getLine() + 1;
+      String problem = e.getProblem();
+      String advice =
+          problem.endsWith("got ?") ? " Inside braces, put such a type in quotes: \"int?\"." : "";
       throw new RefusedException(
-          e,
-          "%s, line %d: this is not valid YAML: %s.%s",
-          file,
-          e.getProblemMark().getLine() + 1,
-          e.getProblem(),
-          e.getProblem().endsWith("got ?")
-              ? " Inside braces, put such a type in quotes: \"int?\"."
-              : "");
+          e, "%s, line %d: this is not valid YAML: %s.%s", file, line, problem, advice);
     } catch (YAMLException e) {
       throw new RefusedException(e, "%s is not valid YAML: %s.", file, Causes.reason(e));
     }

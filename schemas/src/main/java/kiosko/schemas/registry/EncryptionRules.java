@@ -7,21 +7,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.avro.Schema;
 
-/** Which parts of a record a writer encrypts, under the rules of Confluent's data contracts. */
-final class EncryptionRules {
-  private final List<JsonNode> rules;
-  private final JsonNode tagsByPath;
-
-  /** {@code registered} is the registry's answer for a schema. */
-  EncryptionRules(JsonNode registered) {
-    this.rules =
-        Stream.of("domainRules", "encodingRules")
-            .flatMap(kind -> registered.path("ruleSet").path(kind).valueStream())
-            .filter(rule -> !rule.path("disabled").asBoolean())
-            .toList();
-    this.tagsByPath = registered.path("metadata").path("tags");
-  }
-
+/** What a registered schema's writers encrypt, under the rules of Confluent's data contracts. */
+record EncryptionRules(JsonNode registered) {
   boolean coverWholeRecord() {
     return ofType("ENCRYPT_PAYLOAD").findAny().isPresent();
   }
@@ -38,7 +25,10 @@ final class EncryptionRules {
   }
 
   private Stream<JsonNode> ofType(String type) {
-    return rules.stream().filter(rule -> rule.path("type").asText().equalsIgnoreCase(type));
+    return Stream.of("domainRules", "encodingRules")
+        .flatMap(kind -> registered.path("ruleSet").path(kind).valueStream())
+        .filter(rule -> !rule.path("disabled").asBoolean())
+        .filter(rule -> rule.path("type").asText().equalsIgnoreCase(type));
   }
 
   private static boolean canHoldCiphertext(Schema schema) {
@@ -56,28 +46,28 @@ final class EncryptionRules {
         member.getObjectProp("confluent:tags") instanceof List<?> tags
             ? tags.stream().map(String::valueOf)
             : Stream.of();
-    return Stream.concat(
-        inline,
+    JsonNode tagsByPath = registered.at("/metadata/tags");
+    Stream<JsonNode> byPath =
         tagsByPath
             .propertyStream()
             .filter(path -> matches(path.getKey(), fullName))
-            .flatMap(path -> path.getValue().valueStream())
-            .map(JsonNode::asText));
+            .flatMap(path -> path.getValue().valueStream());
+    return Stream.concat(inline, byPath.map(JsonNode::asText));
   }
 
   /** One star stays within a name, and two also cross the dots. */
   private static boolean matches(String wildcards, String fullName) {
+    Matcher parts = Pattern.compile("\\*\\*|.").matcher(wildcards);
     return fullName.matches(
-        Pattern.compile("\\*\\*|.")
-            .matcher(wildcards)
-            .replaceAll(
-                part ->
-                    Matcher.quoteReplacement(
-                        switch (part.group()) {
-                          case "**" -> ".*";
-                          case "*" -> "[^.]*";
-                          case "?" -> "[^.]";
-                          default -> Pattern.quote(part.group());
-                        })));
+        parts.replaceAll(part -> Matcher.quoteReplacement(regexFor(part.group()))));
+  }
+
+  private static String regexFor(String part) {
+    return switch (part) {
+      case "**" -> ".*";
+      case "*" -> "[^.]*";
+      case "?" -> "[^.]";
+      default -> Pattern.quote(part);
+    };
   }
 }

@@ -45,13 +45,9 @@ record RegistryAccess(Map<String, String> settings) implements Serializable {
     Map<String, String> file =
         new AbstractConfig(new ConfigDef(), written, false).originalsStrings();
     Map<String, String> settings = new HashMap<>();
-    List<URI> named =
-        Splitter.on(',')
-            .trimResults()
-            .omitEmptyStrings()
-            .splitToStream(file.getOrDefault(PREFIX + "url", ""))
-            .map(RegistryAccess::url)
-            .toList();
+    Splitter commas = Splitter.on(',').trimResults().omitEmptyStrings();
+    String urls = file.getOrDefault(PREFIX + "url", "");
+    List<URI> named = commas.splitToStream(urls).map(RegistryAccess::url).toList();
     Optional<URI> same = named.stream().filter(url -> isSameServer(url, registry)).findFirst();
     // What is meant for one registry is never sent to another.
     if (named.isEmpty() || same.isPresent()) {
@@ -139,12 +135,9 @@ record RegistryAccess(Map<String, String> settings) implements Serializable {
   }
 
   private static String saslLogin(Map<String, String> file) {
-    Map<String, ?> options =
-        JaasContext.loadClientContext(
-                Map.of("sasl.jaas.config", new Password(file.getOrDefault("sasl.jaas.config", ""))))
-            .configurationEntries()
-            .get(0)
-            .getOptions();
+    Password line = new Password(file.getOrDefault("sasl.jaas.config", ""));
+    JaasContext jaas = JaasContext.loadClientContext(Map.of("sasl.jaas.config", line));
+    Map<String, ?> options = jaas.configurationEntries().get(0).getOptions();
     return options.get("username") + ":" + options.get("password");
   }
 

@@ -37,7 +37,7 @@ import org.jspecify.annotations.Nullable;
 /** The schemas of one topic's values, in a registry with Confluent's REST API. */
 public final class SchemaRegistry implements Serializable {
 
-  /** Starts the detail of a reject that rests on the registry's answer, which may change later. */
+  /** Starts the detail of a rejection that depends on the registry's answer, which may change. */
   public static final String ANSWER = "the registry ";
 
   // Not passed in, since a registry is serialized to executors.
@@ -174,11 +174,9 @@ public final class SchemaRegistry implements Serializable {
 
   private Schema parse(int id, JsonNode registered, Schema.Parser parser, Set<String> parsed) {
     for (JsonNode reference : registered.path("references")) {
-      String path =
-          format(
-              "/subjects/%s/versions/%d?deleted=true",
-              UrlEscapers.urlPathSegmentEscaper().escape(reference.path("subject").asText()),
-              reference.path("version").asInt());
+      String name = UrlEscapers.urlPathSegmentEscaper().escape(reference.path("subject").asText());
+      int version = reference.path("version").asInt();
+      String path = format("/subjects/%s/versions/%d?deleted=true", name, version);
       if (parsed.add(reference.path("name").asText(path))) {
         Schema unused = parse(id, require(id, get(address(path))), parser, parsed);
       }

@@ -62,16 +62,18 @@ public final class Conversion {
     this.timeText = new TimeText(epoch == null ? field.timeFormat() : null, this.zone);
   }
 
+  public Field field() {
+    return field;
+  }
+
   /** Gives null for null and for {@link NullWords}, if the field is nullable. */
   public @Nullable Object applyNullable(@Nullable Object value) {
     if (value != null && !(value instanceof String text && NullWords.isNull(text, type))) {
       return apply(value);
     }
     if (isId || !field.nullable()) {
-      throw new BadValueException(
-          field.name()
-              + (field.nullable() ? " is part of the id" : " is required")
-              + ", but has no value");
+      String why = field.nullable() ? " is part of the id" : " is required";
+      throw new BadValueException(field.name() + why + ", but has no value");
     }
     return null;
   }

@@ -114,11 +114,9 @@ public enum Epoch {
       throw new DateTimeException("no day has this serial");
     }
     LocalDate day = EXCEL_ZERO.plusDays(days < EXCEL_LEAP_DAY ? days + 1 : days);
+    int places = serial.scale() < EXCEL_PLACES_FOR_MILLIS ? 0 : 3;
     BigDecimal seconds =
-        serial
-            .subtract(whole)
-            .multiply(SECONDS_PER_DAY)
-            .setScale(serial.scale() < EXCEL_PLACES_FOR_MILLIS ? 0 : 3, RoundingMode.HALF_UP);
+        serial.subtract(whole).multiply(SECONDS_PER_DAY).setScale(places, RoundingMode.HALF_UP);
     return day.atStartOfDay().plusNanos(seconds.multiply(NANOS_PER_SECOND).longValueExact());
   }
 }

@@ -6,7 +6,6 @@ import com.google.common.base.Utf8;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
-import java.util.Optional;
 import java.util.UUID;
 import java.util.function.UnaryOperator;
 import kiosko.schemas.avro.AvroSchemas;
@@ -65,19 +64,18 @@ final class AvroLogicalTypes {
     if (hasLogicalType(writer)) {
       return count -> time.read(((Number) count).longValue());
     }
+    if (field.timeFormat() != null) {
+      return null;
+    }
     // The writer gave no unit. A count of an unlikely size stays a number, so that its rejection
     // can suggest the right format.
-    return field.timeFormat() != null
-        ? null
-        : stored -> {
-          long count = ((Number) stored).longValue();
-          Optional<Epoch> likely = Epoch.likelyFor(BigDecimal.valueOf(count));
-          boolean fits =
-              (likely.isPresent() && likely.get() != Epoch.EXCEL_SERIAL)
-                  ? likely.get() == time.epoch()
-                  : declared;
-          return fits ? time.read(count) : stored;
-        };
+    return stored -> {
+      long count = ((Number) stored).longValue();
+      Epoch likely = Epoch.likelyFor(BigDecimal.valueOf(count)).orElse(null);
+      boolean unclear = likely == null || likely == Epoch.EXCEL_SERIAL;
+      boolean fits = unclear ? declared : likely == time.epoch();
+      return fits ? time.read(count) : stored;
+    };
   }
 
   private static UnaryOperator<Object> bytes(Schema schema, Field field) {

@@ -179,16 +179,11 @@ public final class AvroResolution {
         memberNames(writer).stream().filter(name -> !renamed.contains(name)).toList();
     Set<String> taken = others.stream().map(Schema.Field::name).collect(toSet());
     List<String> names = Stream.concat(Stream.of(own.name()), own.aliases().stream()).toList();
-    return names.stream()
-        .filter(available::contains)
-        .findFirst()
-        .or(
-            () ->
-                names.stream()
-                    .flatMap(
-                        name ->
-                            new PathStep(name, taken).pick(available, Names::normalize).stream())
-                    .findFirst());
+    Stream<String> respelled =
+        names.stream()
+            .map(name -> new PathStep(name, taken))
+            .flatMap(step -> step.pick(available, Names::normalize).stream());
+    return names.stream().filter(available::contains).findFirst().or(respelled::findFirst);
   }
 
   private AvroBinding entries(Schema writer, List<Wanted> wanted) {

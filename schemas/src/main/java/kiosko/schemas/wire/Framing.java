@@ -1,7 +1,5 @@
 package kiosko.schemas.wire;
 
-import static kiosko.core.text.Text.format;
-
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.HexFormat;
@@ -42,9 +40,7 @@ public final class Framing {
     }
     if (value.length > Limits.MAX_RECORD_BYTES) {
       throw new BadValueException(
-          format(
-              "the record has %,d bytes, past the limit of %,d",
-              value.length, Limits.MAX_RECORD_BYTES));
+          "the record has %,d bytes, past the limit of %,d", value.length, Limits.MAX_RECORD_BYTES);
     }
     return value;
   }

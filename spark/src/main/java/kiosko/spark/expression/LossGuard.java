@@ -223,7 +223,7 @@ final class LossGuard {
         : expression;
   }
 
-  private static boolean isExplicit(Cast cast) {
+  static boolean isExplicit(Cast cast) {
     return cast.getTagValue(Cast.USER_SPECIFIED_CAST()).isDefined();
   }
 

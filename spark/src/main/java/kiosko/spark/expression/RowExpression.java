@@ -96,7 +96,7 @@ final class RowExpression {
         .filter(
             part ->
                 part instanceof Cast cast
-                    && cast.getTagValue(Cast.USER_SPECIFIED_CAST()).isEmpty()
+                    && !LossGuard.isExplicit(cast)
                     && cast.child().dataType() instanceof StringType
                     && cast.dataType() instanceof NumericType
                     && !cast.references().isEmpty())

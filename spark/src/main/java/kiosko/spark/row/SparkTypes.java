@@ -1,6 +1,7 @@
 package kiosko.spark.row;
 
 import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.types.DataTypes.createStructField;
 
 import java.math.BigDecimal;
 import java.time.Instant;
@@ -48,9 +49,7 @@ public final class SparkTypes {
   public static StructType struct(List<Field> fields) {
     return DataTypes.createStructType(
         fields.stream()
-            .map(
-                field ->
-                    DataTypes.createStructField(field.name(), of(field.type()), field.nullable()))
+            .map(field -> createStructField(field.name(), of(field.type()), field.nullable()))
             .toList());
   }
 

@@ -36,10 +36,8 @@ final class ClusterSettings {
       return;
     }
     // The launcher's class path is Kiosko's jar, and then those of KIOSKO_PLUGINS.
-    Stream<String> plugins =
-        Splitter.on(File.pathSeparator)
-            .splitToStream(System.getProperty("java.class.path"))
-            .skip(1);
+    String classPath = System.getProperty("java.class.path");
+    Stream<String> plugins = Splitter.on(File.pathSeparator).splitToStream(classPath).skip(1);
     String own =
         Stream.concat(Stream.of(jar), plugins)
             .map(file -> Path.of(file).toUri().toString().replace(",", "%2C"))
@@ -62,11 +60,12 @@ final class ClusterSettings {
         | UncheckedIOException
         | IllegalArgumentException
         | IllegalStateException e) {
+      String reason = Causes.reason(e);
       throw new RefusedException(
           e,
           "Cannot find Spark's master %s: %s. Give %s as spark://HOST:PORT.",
           master,
-          Causes.reason(e),
+          reason,
           MASTER);
     }
   }
