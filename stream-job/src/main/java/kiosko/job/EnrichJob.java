@@ -5,8 +5,11 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.base.Stopwatch;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.ZoneId;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import kiosko.core.kafka.KafkaConnection;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.kafka.TopicState;
 import kiosko.core.time.Background;
@@ -126,10 +129,9 @@ public final class EnrichJob {
     this.retryRejected = settings.retryRejected();
     // Each of the three takes seconds, mostly to load classes.
     Background<?> reachable = Background.run("kafka-check", monitor::start);
+    ZoneId zone = settings.pipeline().pipeline().timezone();
     Background<SparkSession> session =
-        new Background<>(
-            "spark-start",
-            () -> settings.spark().newSession(settings.pipeline().pipeline().timezone()));
+        new Background<>("spark-start", () -> settings.spark().newSession(zone));
     this.wanted =
         new DimensionPoller.Loaded(DimensionSnapshot.load(settings.pipeline()), Duration.ZERO);
     reachable.rethrow();
@@ -167,14 +169,10 @@ public final class EnrichJob {
               };
         } catch (Exception | FSError e) {
           // The index takes minutes to build, so it is kept if only a read has failed.
-          if (state != State.FINISHING
-              && batches != null
-              && !batches.hasFailed()
-              && RetryPolicy.isInputOutage(e)) {
-            state = State.SWITCHING;
-          } else {
+          boolean intact = state != State.FINISHING && batches != null && !batches.hasFailed();
+          state = intact && RetryPolicy.isInputOutage(e) ? State.SWITCHING : State.RECOVERING;
+          if (state == State.RECOVERING) {
             closeTables();
-            state = State.RECOVERING;
           }
           retries.handleFailure(e);
         }
@@ -211,31 +209,21 @@ public final class EnrichJob {
     Duration minRun = switching.elapsed().plus(wanted.took()).multipliedBy(STREAMING_PER_SWITCH);
     Stopwatch streaming = time.stopwatch();
     long progress = tracker.progressCount();
-    dimensions.watch(
-        open.snapshot(),
-        () ->
-            !tracker.isBehind()
-                || (tracker.progressCount() > progress
-                    && streaming.elapsed().compareTo(minRun) > 0));
+    BooleanSupplier hadItsTurn =
+        () -> tracker.progressCount() > progress && streaming.elapsed().compareTo(minRun) > 0;
+    dimensions.watch(open.snapshot(), () -> !tracker.isBehind() || hadItsTurn.getAsBoolean());
     return State.STREAMING;
   }
 
   private State stream(BatchCommitter open, ShuffleMeter shuffle) throws Exception {
+    ConsumedOffsets from = open.consumed();
+    SparkSession session = BroadcastOnce.in(spark);
+    KafkaConnection kafka = settings.source().kafka();
     Dataset<Row> records =
-        KafkaSource.read(
-            BroadcastOnce.in(spark),
-            settings.source().kafka(),
-            monitor.latest(),
-            open.consumed().end(),
-            batchSize.offsets());
+        KafkaSource.read(session, kafka, monitor.latest(), from.end(), batchSize.offsets());
+    Dataset<Row> rows = Enrichment.of(records, open.snapshot(), settings.registry());
     tracker.awaitingBatch();
-    try (StreamQuery query =
-        new StreamQuery(
-            Enrichment.of(records, open.snapshot(), settings.registry()),
-            open.consumed().topic(),
-            settings.out(),
-            stop,
-            time)) {
+    try (StreamQuery query = new StreamQuery(rows, from.topic(), settings.out(), stop, time)) {
       while (!stop.isRaised() && !isDrained(open.consumed())) {
         lock.requireHeld();
         Optional<DimensionPoller.Loaded> changed = dimensions.takeChange();

@@ -7,6 +7,7 @@ import java.io.Serializable;
 import java.util.Iterator;
 import java.util.Map;
 import java.util.Optional;
+import kiosko.job.dedup.BlockSummary.BlockKey;
 import kiosko.job.enrich.RowLayout;
 import kiosko.job.metrics.SendTimes;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
@@ -86,8 +87,7 @@ final class RowBlock implements Serializable {
       if (row == null || stoppedAt != null) {
         return endOfData();
       }
-      BlockSummary.BlockKey key =
-          new BlockSummary.BlockKey(row.getInt(layout.partition()), row.getLong(layout.offset()));
+      BlockKey key = new BlockKey(row.getInt(layout.partition()), row.getLong(layout.offset()));
 
       byte[] bytes = BlockPool.take(Math.max(capacity, Long.BYTES + row.getSizeInBytes()));
       SendTimes sent = new SendTimes();
@@ -97,11 +97,7 @@ final class RowBlock implements Serializable {
       int tombstones = 0;
       int unmatched = 0;
       String firstProblem = null;
-      for (;
-          row != null
-              && row.getInt(layout.partition()) == key.partition()
-              && used + Long.BYTES + row.getSizeInBytes() <= bytes.length;
-          row = nextRow()) {
+      for (; row != null && fits(row, key, bytes.length - used); row = nextRow()) {
         long address = (long) Platform.BYTE_ARRAY_OFFSET + used;
         Platform.putInt(bytes, address, row.getSizeInBytes());
         row.writeToMemory(bytes, address + Long.BYTES);
@@ -141,6 +137,11 @@ final class RowBlock implements Serializable {
               sent,
               bytes.length,
               stoppedAt));
+    }
+
+    private boolean fits(UnsafeRow row, BlockKey key, int free) {
+      return row.getInt(layout.partition()) == key.partition()
+          && Long.BYTES + row.getSizeInBytes() <= free;
     }
 
     private @Nullable UnsafeRow nextRow() {

@@ -3,6 +3,7 @@ package kiosko.tables.commit;
 import static kiosko.core.failure.Setting.OUT;
 import static kiosko.core.text.Text.counted;
 import static kiosko.core.text.Text.format;
+import static kiosko.tables.delta.DamagedFile.REMEDY;
 
 import java.io.IOException;
 import java.util.ArrayList;
@@ -116,8 +117,8 @@ public record PinnedTables(
     String name = latest.location().getName();
     if (latest.version() < namedVersion) {
       throw new RefusedException(
-          "The table %s was rolled back from version %d to %d. Restore it from a backup, %s.",
-          name, namedVersion, latest.version(), START_AGAIN);
+          "The table %s was rolled back from version %d to %d. %s.",
+          name, namedVersion, latest.version(), REMEDY);
     }
     if (!latest.isPlainParquet()) {
       throw new RefusedException(
@@ -142,8 +143,8 @@ public record PinnedTables(
     if (files.rows() != rows) {
       tampering.add(
           format(
-              "The table %s has %s where the job committed %,d. Restore it from a backup, %s.",
-              name, counted(files.rows(), "row"), rows, START_AGAIN));
+              "The table %s has %s where the job committed %,d. %s.",
+              name, counted(files.rows(), "row"), rows, REMEDY));
     }
     return files;
   }
@@ -155,7 +156,6 @@ public record PinnedTables(
   }
 
   private static RefusedException deleted(String table, OutFolder out) {
-    return new RefusedException(
-        "The table %s is gone from %s. Restore it from a backup, %s.", table, out, START_AGAIN);
+    return new RefusedException("The table %s is gone from %s. %s.", table, out, REMEDY);
   }
 }

@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  * The stored dimension snapshots, each a gzipped file of JSON lines: a header, then every
  * dimension's rows as they were understood. The user's files are not needed to read one.
  */
-public final class SnapshotStore {
+public record SnapshotStore(OutFolder out) {
   private static final int FORMAT_VERSION = 2;
   private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -58,12 +58,6 @@ public final class SnapshotStore {
     Field toField() {
       return new Field(name, ValueType.parse(type).orElseThrow(), nullable, List.of(name), null);
     }
-  }
-
-  private final OutFolder out;
-
-  public SnapshotStore(OutFolder out) {
-    this.out = out;
   }
 
   /**
