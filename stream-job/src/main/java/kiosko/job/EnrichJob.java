@@ -35,7 +35,6 @@ import kiosko.tables.snapshot.DimensionSnapshot;
 import kiosko.tables.storage.JobWait;
 import kiosko.tables.storage.OutFolder;
 import kiosko.tables.storage.WriterLock;
-import org.apache.hadoop.fs.FSError;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -165,9 +164,10 @@ public final class EnrichJob {
                 case RECOVERING -> recover();
                 case SWITCHING -> switchDimensions(requireNonNull(batches));
                 case STREAMING -> stream(requireNonNull(batches), shuffle);
-                case FINISHING, STOPPED -> finish(requireNonNull(batches));
+                case FINISHING -> finish(requireNonNull(batches));
+                case STOPPED -> state;
               };
-        } catch (Exception | FSError e) {
+        } catch (Exception | Error e) {
           // The index takes minutes to build, so it is kept if only a read has failed.
           boolean intact = state != State.FINISHING && batches != null && !batches.hasFailed();
           state = intact && RetryPolicy.isInputOutage(e) ? State.SWITCHING : State.RECOVERING;
@@ -224,7 +224,7 @@ public final class EnrichJob {
     Dataset<Row> rows = Enrichment.of(records, open.snapshot(), settings.registry());
     tracker.awaitingBatch();
     try (StreamQuery query = new StreamQuery(rows, from.topic(), settings.out(), stop, time)) {
-      while (!stop.isRaised() && !isDrained(open.consumed())) {
+      while (!stop.isRaised() && !pollDrained(open.consumed())) {
         lock.requireHeld();
         Optional<DimensionPoller.Loaded> changed = dimensions.takeChange();
         if (changed.isPresent()) {
@@ -235,15 +235,17 @@ public final class EnrichJob {
           if (batch != null) {
             observer.planned(batch.plan(), shuffle.bytes());
             tracker.workingOn(batch.ranges());
-            boolean resized = open.commit(batch, batchSize);
+            boolean needsNewQuery = open.commit(batch, batchSize);
             tracker.awaitingBatch();
-            if (resized) {
+            if (needsNewQuery) {
               return State.SWITCHING;
             }
           }
         }
       }
-      return State.FINISHING;
+      return stop.isRaised() ? State.STOPPED : State.FINISHING;
+    } finally {
+      dimensions.pause();
     }
   }
 
@@ -253,9 +255,9 @@ public final class EnrichJob {
     return State.STOPPED;
   }
 
-  private boolean isDrained(ConsumedOffsets consumed) {
+  private boolean pollDrained(ConsumedOffsets consumed) {
     consumed.requireSameTopicId(monitor.latest().id(), settings.out());
-    boolean drained = stopPoint.isReached(consumed.end());
+    boolean drained = stopPoint.pollReached(consumed.end());
     if (drained) {
       // A topic that was recreated or truncated also has nothing left to read.
       consumed.requireSameTopic(monitor.admin().require(consumed.topic()), settings.out());

@@ -49,7 +49,7 @@ final class StopPoint {
   }
 
   /** Also true if all that is left lies behind open transactions, and one of them is overdue. */
-  boolean isReached(Offsets position) {
+  boolean pollReached(Offsets position) {
     update();
     if (end == null) {
       return false;

@@ -22,6 +22,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import kiosko.core.time.Time;
 import kiosko.tests.fixture.Project;
 import org.junit.jupiter.api.Test;
 
@@ -110,11 +111,12 @@ class ArchitectureTest {
         .check(CODE);
   }
 
+  /** Transactions needs the hash by which Kafka's partitioner places a key. */
   @Test
-  void kafkasInternalsStayInTheBrokersAdapter() {
+  void kafkasInternalsStayInTwoAdapters() {
     noClasses()
         .that()
-        .haveNameNotMatching(".*\\.KafkaNode(\\$.*)?")
+        .haveNameNotMatching(".*\\.(KafkaNode|Transactions)(\\$.*)?")
         .should()
         .dependOnClassesThat(
             resideInAnyPackage("kafka..", "org.apache.kafka..")
@@ -143,7 +145,7 @@ class ArchitectureTest {
   }
 
   @Test
-  void librariesReadOnlyTheClockThatIsPassedIn() {
+  void librariesReadTheTimeOnlyThroughTime() {
     noClasses()
         .that()
         .resideOutsideOfPackages("kiosko.cli..", "kiosko.core.time")
@@ -157,6 +159,20 @@ class ArchitectureTest {
                         .getFullName()
                         .matches(
                             ".*\\.(System\\.(currentTimeMillis|nanoTime)|Instant\\.now|Stopwatch\\.create\\w+)\\(\\)|.*\\.(Thread\\.sleep|LockSupport\\.park).*")))
+        .check(CODE);
+  }
+
+  /** Those are entry points, or wait for a real process, server or lock. */
+  @Test
+  void theSystemsTimeIsChosenOnlyAtTheEdges() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackages("kiosko.cli..", "kiosko.core.time", "kiosko.simulator.broker")
+        .and()
+        .haveNameNotMatching(
+            ".*\\.(Audit|JoinLab|TransactionalProducer|HadoopStorage|TopicAdmin|SchemaRegistry|FolderLock)")
+        .should()
+        .accessField(Time.class, "SYSTEM")
         .check(CODE);
   }
 

@@ -19,7 +19,6 @@ import java.util.regex.Pattern;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
 import org.apache.kafka.clients.admin.AdminClientConfig;
-import org.apache.kafka.common.utils.Utils;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** Where Kafka is, and the user's client properties. Those may hold secrets: never print them. */
@@ -64,7 +63,7 @@ public record KafkaConnection(String bootstrapServers, Map<String, String> clien
 
   private static void requireClass(String name, String setting) {
     try {
-      Class.forName(name, false, Utils.getContextOrKafkaClassLoader());
+      Class.forName(name, false, Thread.currentThread().getContextClassLoader());
     } catch (ClassNotFoundException | NoClassDefFoundError e) {
       throw new RefusedException(
           e,

@@ -8,7 +8,6 @@ import kiosko.core.failure.Causes;
 import kiosko.core.file.FolderLock;
 import kiosko.core.time.Time;
 import kiosko.simulator.process.ChildProcess;
-import org.apache.kafka.common.utils.Utils;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -35,7 +34,7 @@ public final class BrokerMain {
         });
     Path lock = Path.of(arguments[0]).resolveSibling(EmbeddedBroker.PROCESS_LOCK);
     try (FolderLock alive = FolderLock.tryAcquire(lock).orElseThrow();
-        KafkaNode node = new KafkaNode(Utils.loadProps(arguments[0]), arguments[1])) {
+        KafkaNode node = new KafkaNode(KafkaNode.readProperties(arguments[0]), arguments[1])) {
       started.set(true);
       System.out.println(READY);
       parentEnded.await();

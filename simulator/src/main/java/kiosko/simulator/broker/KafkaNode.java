@@ -2,6 +2,7 @@ package kiosko.simulator.broker;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
 import java.nio.file.Files;
@@ -17,6 +18,7 @@ import kafka.server.Server$;
 import kafka.server.SharedServer;
 import kafka.server.StandardFaultHandlerFactory;
 import org.apache.kafka.common.utils.Time;
+import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.metadata.bootstrap.BootstrapMetadata;
 import org.apache.kafka.metadata.properties.MetaPropertiesEnsemble;
 import org.apache.kafka.metadata.storage.Formatter;
@@ -80,6 +82,10 @@ final class KafkaNode implements AutoCloseable {
           .setReleaseVersion(MetadataVersion.latestProduction())
           .run();
     }
+  }
+
+  static Properties readProperties(String file) throws IOException {
+    return Utils.loadProps(file);
   }
 
   @Override

@@ -68,7 +68,7 @@ public final class BatchCommitter implements AutoCloseable {
   private final TableMaintenance maintenance;
   // Compaction reads it on another thread, for the columns, which only ever grow.
   private volatile DimensionSnapshot snapshot;
-  private boolean failed;
+  private boolean committing;
 
   public BatchCommitter(
       SparkSession spark,
@@ -93,7 +93,11 @@ public final class BatchCommitter implements AutoCloseable {
             tables, this::compact, Background.newThreads("table-maintenance"), observer);
   }
 
-  /** A batch from top to bottom. Returns whether the next query needs another batch size. */
+  /**
+   * Takes a batch from top to bottom.
+   *
+   * @return whether Spark's query must start again, with another batch size
+   */
   public boolean commit(MicroBatch batch, BatchSize size) throws IOException {
     Stopwatch took = time.stopwatch();
     CommittedState before = tables.state();
@@ -112,7 +116,7 @@ public final class BatchCommitter implements AutoCloseable {
 
       // Dedup: each order claims its id. From here until the commit, the index is ahead of the
       // tables.
-      failed = true;
+      committing = true;
       Counts counts = held.classify(index);
       guard.check(snapshot.pipeline(), before.counts(), this::countStoredTombstones, counts, held);
 
@@ -132,7 +136,7 @@ public final class BatchCommitter implements AutoCloseable {
 
       report(counts, false, took, written.preview(), held.sendTimes());
       maintenance.advance();
-      failed = false;
+      committing = false;
       return size.adjust(batch.ranges(), batch.start().distanceTo(end), held.bytesByPartition());
     }
   }
@@ -164,7 +168,7 @@ public final class BatchCommitter implements AutoCloseable {
             .coalesce(1)
             .sortWithinPartitions(Columns.PARTITION, Columns.OFFSET);
     try (HeldBatch held = new HeldBatch(rows, RowLayout.of(next), Map.of())) {
-      failed = true;
+      committing = true;
       Counts counts = held.classify(index);
       if (retryRejected) {
         RejectionGuard.checkRetry(next.pipeline(), before.counts(), reasons, counts, held);
@@ -187,13 +191,13 @@ public final class BatchCommitter implements AutoCloseable {
       index.advanceTo(tables.state().window());
       snapshot = next;
       report(counts, true, took, written.preview(), List.of());
-      failed = false;
+      committing = false;
     }
   }
 
   /** Whether a commit has failed after it touched the index. This object is then of no more use. */
   public boolean hasFailed() {
-    return failed;
+    return committing;
   }
 
   public CommitRecord lastCommit() {

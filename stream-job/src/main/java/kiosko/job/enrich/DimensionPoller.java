@@ -53,12 +53,17 @@ public final class DimensionPoller implements AutoCloseable {
     watch = new Watch(inUse, mayLoad);
   }
 
+  /** Stops loading until the next {@link #watch}: what it loaded now could be stale by then. */
+  public void pause() {
+    watch = null;
+  }
+
   /** After it has returned a change, it loads nothing more until the next {@link #watch}. */
   public Optional<Loaded> takeChange() {
     polls.rethrow();
     Loaded taken = change;
     if (taken != null) {
-      watch = null;
+      pause();
       change = null;
     }
     return Optional.ofNullable(taken);

@@ -29,6 +29,6 @@ final class HighWaterMark {
   }
 
   static void write(OutFolder out, WriterLock lock, long sequence) throws IOException {
-    lock.writeSoon(() -> out.storage().overwrite(file(out), (sequence + "\n").getBytes(UTF_8)));
+    lock.writeSoon(() -> out.storage().writeUnsynced(file(out), (sequence + "\n").getBytes(UTF_8)));
   }
 }

@@ -34,7 +34,7 @@ public final class TableCommitter {
   private final OutFolder out;
   private final WriterLock lock;
   private final Map<Table, DeltaTable> tables = new EnumMap<>(Table.class);
-  private CommitRecord record;
+  private volatile CommitRecord record;
 
   private TableCommitter(
       WriterLock lock, DeltaTable enriched, DeltaTable rejected, CommitRecord record) {
@@ -92,6 +92,7 @@ public final class TableCommitter {
     return out;
   }
 
+  /** Any thread may ask. */
   public CommitRecord record() {
     return record;
   }

@@ -175,8 +175,9 @@ public final class TableMaintenance implements AutoCloseable {
   /** Kernel drops expired log entries only if the table was opened at its latest version. */
   private Completion checkpoint(Task task, DeltaTable committed) throws IOException {
     DeltaTable latest = DeltaTable.open(committed.out(), committed.location()).orElseThrow();
-    // No commit record may name a later version yet, and recovery needs the one that is named.
-    if (task.table() == Table.REJECTED && latest.version() > committed.version()) {
+    // A checkpoint of a version that no commit record names yet could drop the one that recovery
+    // needs.
+    if (task.table() == Table.REJECTED && latest.version() > tables.record().rejectedVersion()) {
       return postponing(task, CHECKPOINT_BACKOFF);
     }
     if (latest.isCheckpointDue()) {

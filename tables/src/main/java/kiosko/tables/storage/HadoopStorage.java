@@ -50,7 +50,7 @@ abstract class HadoopStorage implements TableStorage {
   }
 
   @Override
-  public void overwrite(Path file, byte[] content) throws IOException {
+  public void writeUnsynced(Path file, byte[] content) throws IOException {
     try (OutputStream bytes = files().create(file)) {
       bytes.write(content);
     }

@@ -33,7 +33,7 @@ public record JobWait(String state, String reason, long sinceMillis) {
   }
 
   public void write(OutFolder out) throws IOException {
-    out.storage().overwrite(file(out), StoredJson.write(this, FORMAT_VERSION).getBytes(UTF_8));
+    out.storage().writeUnsynced(file(out), StoredJson.write(this, FORMAT_VERSION).getBytes(UTF_8));
   }
 
   public Instant since() {

@@ -71,6 +71,7 @@ final class Lease implements WriterLock {
       if ((now.held() && !now.equals(first)) || !create(storage, next)) {
         return Optional.empty();
       }
+      // A second attempt must be refused, or the store does not have conditional writes.
       if (create(storage, next)) {
         storage.replace(next, new byte[0]);
         // If this job was paused in between, a successor may have deleted the first copy.

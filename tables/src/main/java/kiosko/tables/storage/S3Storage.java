@@ -132,7 +132,7 @@ public final class S3Storage extends HadoopStorage {
 
   @Override
   public void replace(Path file, byte[] content) throws IOException {
-    overwrite(file, content);
+    writeUnsynced(file, content);
   }
 
   @Override

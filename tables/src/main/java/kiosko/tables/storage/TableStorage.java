@@ -58,7 +58,7 @@ public interface TableStorage extends Serializable {
   void replace(Path file, byte[] content) throws IOException;
 
   /** A cheaper {@link #replace}, for a file that a crash may leave torn or out of date. */
-  void overwrite(Path file, byte[] content) throws IOException;
+  void writeUnsynced(Path file, byte[] content) throws IOException;
 
   /** Files that are already gone are ignored. */
   void delete(List<Path> files) throws IOException;

@@ -53,7 +53,7 @@ class CommitSimulationTest {
   @Test
   void theFirstSeedsReachEveryFaultAndEveryKindOfMaintenance() {
     String traces =
-        LongStream.rangeClosed(1, 40)
+        LongStream.rangeClosed(1, 100)
             .parallel()
             .mapToObj(seed -> String.join("\n", traceOf(seed)))
             .collect(joining("\n"));

@@ -85,7 +85,7 @@ final class MemoryStorage implements TableStorage {
 
   /** In a folder this takes two steps, and so can be torn. */
   @Override
-  public void overwrite(Path file, byte[] content) throws IOException {
+  public void writeUnsynced(Path file, byte[] content) throws IOException {
     if (isLockExclusive()) {
       replace(file, Arrays.copyOf(content, content.length / 2));
     }

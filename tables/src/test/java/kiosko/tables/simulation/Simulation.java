@@ -41,6 +41,7 @@ final class Simulation {
   private int batchesLeft = BATCHES;
   private int jobsStarted;
   private int jobsRunning;
+  private boolean hadTwoWriters;
 
   /** The seed also picks the kind of storage, and which faults there are and how often. */
   Simulation(long seed) {
@@ -91,6 +92,7 @@ final class Simulation {
 
   void pauseAndStartAnother(SimulatedProcess process) {
     if (batchesLeft > 0) {
+      hadTwoWriters = isObjectStore;
       startJob();
     }
     // The second job takes over after 15 s, so the first mostly wakes while that one is at work.
@@ -159,7 +161,7 @@ final class Simulation {
   /** Maintenance only reports its failures. With no faults and no other job, it must have none. */
   void requireExplained(SimulatedProcess process, String notice) {
     log(process + " said: " + notice);
-    if (!process.isFaulty()) {
+    if (!notice.contains("injected failure") && !(process.isFaulty() && hadTwoWriters)) {
       scheduler.fail(new AssertionError(notice));
     }
   }

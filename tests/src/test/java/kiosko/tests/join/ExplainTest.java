@@ -13,6 +13,8 @@ import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.Shop;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The options and the output of {@code explain}. */
 class ExplainTest {
@@ -64,6 +66,29 @@ class ExplainTest {
     assertThat(result.at("/joins/0/reason").asText()).contains("no hash join is possible");
     assertThat(result.get("executed").findValuesAsText("label"))
         .contains("Scan orders", "Scan dim_product.csv", "Scan dim_store.csv");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "MERGE, SortMergeJoin Inner",
+    "SHUFFLE_HASH, ShuffledHashJoin Inner BuildRight",
+    "SHUFFLE_REPLICATE_NL, CartesianProduct Inner"
+  })
+  void aHintIsFollowed(String hint, String strategy) {
+    assertThat(actual(explain("--hint", hint, "--shuffle-partitions", 2))).containsOnly(strategy);
+  }
+
+  @Test
+  void aDimensionThatOutgrowsTheThresholdOnlyOnceBroadcastHasAWarning() {
+    JsonNode stores = explain().at("/dimensions/0");
+    long threshold = stores.get("estimated_bytes").asLong();
+
+    assertThat(stores.get("broadcast_bytes").asLong()).isGreaterThan(threshold);
+    assertThat(
+            explain("--threshold", threshold, "--shuffle-partitions", 2)
+                .at("/dimensions/0/memory_warning")
+                .asBoolean())
+        .isTrue();
   }
 
   @Test
