@@ -75,6 +75,18 @@
     </dependency>
   </dependencies>
 
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- The Parquet round trip and the commit simulation then run side by side. -->
+          <forkCount>2</forkCount>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+
   <profiles>
     <!-- Off when the tests are not compiled, as by ./kiosko: core's test jar is then not built. -->
     <profile>

@@ -27,7 +27,8 @@ public final class Main {
   private static final String OUT_OF_MEMORY =
       "kiosko: Java ran out of memory. Give it more, as with KIOSKO_JAVA_OPTS=-Xmx8g; for enrich, a smaller --batch-size or --duplicate-window needs less. Nothing committed is lost.";
 
-  // The first two log beside their tables, the broker to a lasting file, and the rest not at all.
+  // enrich and demo log beside their tables, broker to a lasting file, and the other two not at
+  // all.
   private static final Set<String> NO_TEMPORARY_LOG =
       Set.of("enrich", "demo", "broker", "init", "completion");
 

@@ -53,13 +53,13 @@ import scala.jdk.javaapi.OptionConverters;
  *
  * <pre>
  * from        to          when
- * RECOVERING  SWITCHING   the tables are open and the index is built
- * SWITCHING   STREAMING   the wanted dimensions are committed
- * STREAMING   SWITCHING   the dimensions or the batch size have changed
+ * RECOVERING  PREPARING   the tables are open and the index is built
+ * PREPARING   STREAMING   the wanted dimensions are committed
+ * STREAMING   PREPARING   the dimensions or the batch size have changed
  * STREAMING   FINISHING   the topic is drained as far as it can be
  * FINISHING   STOPPED     no maintenance is due
- * SWITCHING,
- * STREAMING   SWITCHING   Kafka or the registry failed before the index was touched
+ * PREPARING,
+ * STREAMING   PREPARING   Kafka or the registry failed before the index was touched
  * any         RECOVERING  anything else failed; {@link RetryPolicy} may end the job instead
  * any         STOPPED     the job is told to stop
  * </pre>
@@ -74,8 +74,8 @@ public final class EnrichJob {
   private enum State {
     /** Opens the tables, undoes an unfinished commit, and builds the duplicate index. */
     RECOVERING,
-    /** Commits the wanted dimensions if they are new, and retries rejected records with them. */
-    SWITCHING,
+    /** Before each query: commits new dimensions, if any, and retries rejected records. */
+    PREPARING,
     /** Runs one Spark query, and commits its batches. */
     STREAMING,
     /** Lets table maintenance finish. */
@@ -162,7 +162,7 @@ public final class EnrichJob {
           state =
               switch (state) {
                 case RECOVERING -> recover();
-                case SWITCHING -> switchDimensions(requireNonNull(batches));
+                case PREPARING -> prepareQuery(requireNonNull(batches));
                 case STREAMING -> stream(requireNonNull(batches), shuffle);
                 case FINISHING -> finish(requireNonNull(batches));
                 case STOPPED -> state;
@@ -170,7 +170,7 @@ public final class EnrichJob {
         } catch (Exception | Error e) {
           // The index takes minutes to build, so it is kept if only a read has failed.
           boolean intact = state != State.FINISHING && batches != null && !batches.hasFailed();
-          state = intact && RetryPolicy.isInputOutage(e) ? State.SWITCHING : State.RECOVERING;
+          state = intact && RetryPolicy.isInputOutage(e) ? State.PREPARING : State.RECOVERING;
           if (state == State.RECOVERING) {
             closeTables();
           }
@@ -191,10 +191,10 @@ public final class EnrichJob {
     batches =
         new Recovery(spark, settings, monitor.admin(), topic.get(), observer)
             .open(lock, wanted.snapshot(), time);
-    return State.SWITCHING;
+    return State.PREPARING;
   }
 
-  private State switchDimensions(BatchCommitter open) throws IOException {
+  private State prepareQuery(BatchCommitter open) throws IOException {
     Optional<TopicState> topic = awaitTopic();
     if (topic.isEmpty()) {
       return State.STOPPED;
@@ -229,7 +229,7 @@ public final class EnrichJob {
         Optional<DimensionPoller.Loaded> changed = dimensions.takeChange();
         if (changed.isPresent()) {
           wanted = changed.get();
-          return State.SWITCHING;
+          return State.PREPARING;
         }
         try (MicroBatch batch = query.awaitBatch(POLL)) {
           if (batch != null) {
@@ -238,7 +238,7 @@ public final class EnrichJob {
             boolean needsNewQuery = open.commit(batch, batchSize);
             tracker.awaitingBatch();
             if (needsNewQuery) {
-              return State.SWITCHING;
+              return State.PREPARING;
             }
           }
         }

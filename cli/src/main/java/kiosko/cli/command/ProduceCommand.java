@@ -76,7 +76,7 @@ final class ProduceCommand extends BaseCommand {
         .writeIfNeeded(pipeline, TableOptions.dataFolder())
         .map(written -> ShellCommand.of("enrich", List.of("--pipeline", written.toString())))
         .ifPresent(
-            enrich -> tell("This catalog has its own dimensions. Enrich it with: " + enrich));
+            enrich -> tell("These orders have their own dimensions. Enrich them with: " + enrich));
     StopSignal stop = stopOnSignal();
     SendProgress sent;
     try (Console console = new Console(err())) {

@@ -85,10 +85,10 @@ final class SimulateCommand extends BaseCommand {
     Optional<ExternalJobSettings> external =
         job.settings(
             faultNames, faults -> traffic.scenario(faults, DEFAULT_EXTERNAL_JOB_ORDERS, outage));
-    return external.isPresent() ? testExternalJob(external.get()) : testOwnJob();
+    return external.isPresent() ? testExternalJob(external.get()) : testKioskoJob();
   }
 
-  private int testOwnJob() throws IOException {
+  private int testKioskoJob() throws IOException {
     List<Fault> all = List.of(Fault.values());
     List<Fault> faults = faultNames.isEmpty() ? all : Fault.parse(faultNames, all);
     Scenario scenario = traffic.scenario(faults, DEFAULT_ORDERS, outage);

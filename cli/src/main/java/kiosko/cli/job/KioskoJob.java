@@ -82,9 +82,7 @@ public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
     }
   }
 
-  /**
-   * A job that cannot reach Kafka as it starts exits, by design. It prints nothing before it has.
-   */
+  /** A job exits if Kafka is down as it starts. Its first output shows that it is past that. */
   @Override
   public String awaitMomentFor(PlannedFault planned) {
     while (planned.fault() == Fault.KILL_BROKER

@@ -17,8 +17,11 @@ final class OrderEncoder {
 
   OrderEncoder(DataSet dataSet) {
     this.json = dataSet.wireFormat() == WireFormat.JSON;
-    boolean framed = dataSet.wireFormat() == WireFormat.CONFLUENT;
-    byte[] header = framed ? Framing.confluentHeader(dataSet.schemaId()) : new byte[0];
+    byte[] header =
+        switch (dataSet.wireFormat()) {
+          case CONFLUENT -> Framing.confluentHeader(dataSet.schemaId());
+          case AVRO, JSON -> new byte[0];
+        };
     this.buffer = Arrays.copyOf(header, 256);
     this.start = header.length;
   }

@@ -7,7 +7,6 @@ import java.time.ZonedDateTime;
 import java.util.Optional;
 import java.util.function.Function;
 import kiosko.schemas.pipeline.Pipeline;
-import kiosko.schemas.pipeline.Pipeline.WireFormat;
 import kiosko.schemas.value.Epoch;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.TimeText;
@@ -19,9 +18,10 @@ interface RowEncoder {
   byte[] encode(@Nullable Object[] values);
 
   static RowEncoder of(Pipeline pipeline) {
-    return pipeline.wireFormat() == WireFormat.JSON
-        ? new JsonRowEncoder(pipeline)
-        : new AvroRowEncoder(pipeline);
+    return switch (pipeline.wireFormat()) {
+      case JSON -> new JsonRowEncoder(pipeline);
+      case AVRO, CONFLUENT -> new AvroRowEncoder(pipeline);
+    };
   }
 
   static ZonedDateTime zoned(Object time, ZoneId zone) {

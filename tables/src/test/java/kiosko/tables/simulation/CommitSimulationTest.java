@@ -68,6 +68,7 @@ class CommitSimulationTest {
                 "create \\S+checkpoint.parquet",
                 "delete \\S+json",
                 "delete \\S+/part-"))
+        .as("events that some seed must reach; if not, check the mix of faults")
         .allMatch(event -> Pattern.compile(event).matcher(traces).find());
   }
 

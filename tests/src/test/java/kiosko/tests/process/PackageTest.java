@@ -34,6 +34,7 @@ class PackageTest {
   }
 
   @Test
+  @Tag("slow")
   void theArchiveRunsTheDemoFromAnywhere() throws IOException {
     assertThat(unpackAndRunDemo())
         .contains("PASS: 4,000 orders")
