@@ -11,11 +11,15 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.failure.RunFailedException;
+import kiosko.core.time.StopSignal;
 import kiosko.schemas.outcome.Counts;
 import kiosko.tables.commit.CommitPoint;
 import kiosko.tests.fixture.Cli;
@@ -193,6 +197,30 @@ class RecoveryTest {
     shop.enrich();
 
     shop.assertVerified(new Counts(3, 1, 0, 0, 0));
+  }
+
+  @Test
+  @Tag("slow")
+  void aJobThatIsToldToStopAbandonsABatchThatIsStuck() throws InterruptedException {
+    CountDownLatch stuck = new CountDownLatch(1);
+    AtomicBoolean interrupted = new AtomicBoolean();
+    Runnable hang =
+        () -> {
+          stuck.countDown();
+          new StopSignal().pause(Duration.ofMinutes(5));
+          interrupted.set(Thread.interrupted());
+          throw new IllegalStateException("the batch has ended");
+        };
+    shop.send(order("a"));
+    shop.startJob(run -> run.atCommitPoint = Shop.onReaching(CommitPoint.FILES_WRITTEN, 1, hang));
+    stuck.await();
+
+    shop.close();
+
+    assertThat(interrupted).isTrue();
+    assertThat(shop.counts()).isEqualTo(Counts.ZERO);
+    shop.enrich();
+    shop.assertVerified(new Counts(1, 0, 0, 0, 0));
   }
 
   @Test

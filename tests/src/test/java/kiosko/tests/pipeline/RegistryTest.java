@@ -4,9 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.primitives.Bytes;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
+import kiosko.core.time.StopSignal;
 import kiosko.schemas.outcome.Counts;
 import kiosko.schemas.wire.Framing;
 import kiosko.tests.fixture.Orders;
@@ -16,6 +18,7 @@ import kiosko.tests.fixture.TestRegistry.Reply;
 import org.apache.avro.Schema;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class RegistryTest {
@@ -183,6 +186,30 @@ class RegistryTest {
 
     registry.down = false;
     shop.awaitCounts(new Counts(1, 0, 0, 0, 0));
+  }
+
+  @Test
+  @Tag("slow")
+  void dimensionsThatAreWithdrawnDuringAnOutageAreNeverUsed() {
+    shop.write("channels.csv", "channel,label\ntill,first\n");
+    shop.edit(
+        "pipeline.yaml",
+        yaml -> yaml + "dimensions:\n  - {path: channels.csv, join: {channel: channel}}\n");
+    shop.send(registry.framed(OLD, 2, "old"));
+    shop.startJob();
+    shop.awaitCounts(new Counts(1, 0, 0, 0, 0));
+    registry.down = true;
+    shop.send(registry.framed(NEWER, List.of(), "newer", 3L, "till"));
+    shop.awaitNotice("does not answer");
+
+    shop.write("channels.csv", "channel,label\ntill,withdrawn\n");
+    // Long enough for a job that is watching to load it.
+    new StopSignal().pause(Duration.ofSeconds(5));
+    shop.write("channels.csv", "channel,label\ntill,last\n");
+    registry.down = false;
+
+    shop.awaitCounts(new Counts(2, 0, 0, 0, 0));
+    assertThat(shop.enrichedRows("label")).isSubsetOf("first", "last").hasSize(2);
   }
 
   @Test
