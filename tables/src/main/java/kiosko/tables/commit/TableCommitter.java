@@ -79,7 +79,8 @@ public final class TableCommitter {
     DeltaTable rejected =
         DeltaTable.open(out, out.rejected())
             .orElseGet(() -> DeltaTable.create(out, out.rejected(), Columns.REJECTED, null));
-    // One that a crash left behind is empty.
+    // If it has rows, either another job has taken over meanwhile, or it is not Kiosko's.
+    lock.requireHeld();
     if (!rejected.files().isEmpty()) {
       throw PinnedTables.notKioskos(REJECTED, out);
     }
