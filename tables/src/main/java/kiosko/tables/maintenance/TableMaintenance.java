@@ -18,6 +18,7 @@ import kiosko.core.failure.Causes;
 import kiosko.core.time.StopSignal;
 import kiosko.core.time.Time;
 import kiosko.tables.commit.CommitPoint;
+import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.commit.Table;
 import kiosko.tables.commit.TableCommitter;
 import kiosko.tables.delta.DataFile;
@@ -109,6 +110,10 @@ public final class TableMaintenance implements AutoCloseable {
 
   /** Completes the task in flight if its work is done, and starts the next one that is due. */
   public void advance() throws IOException {
+    advance(time.instant());
+  }
+
+  private void advance(Instant now) throws IOException {
     if (inFlight != null) {
       if (!inFlight.isDone()) {
         return;
@@ -120,8 +125,7 @@ public final class TableMaintenance implements AutoCloseable {
     for (Kind kind : Kind.values()) {
       for (Table table : Table.values()) {
         Task task = new Task(kind, table);
-        Work work =
-            time.instant().isBefore(notBefore.getOrDefault(task, Instant.MIN)) ? null : plan(task);
+        Work work = now.isBefore(notBefore.getOrDefault(task, Instant.MIN)) ? null : plan(task);
         if (work != null) {
           inFlight = CompletableFuture.supplyAsync(() -> attempt(task, work), background);
           return;
@@ -132,9 +136,11 @@ public final class TableMaintenance implements AutoCloseable {
 
   /** Runs every task that is due. A job that exits soon would otherwise never finish one. */
   public void finish(StopSignal stop) throws IOException {
+    // A task that is postponed from here on is left for the next run, so that this ends.
+    Instant start = time.instant();
     while (inFlight != null && !stop.isRaised()) {
       time.sleep(POLL);
-      advance();
+      advance(start);
     }
   }
 
@@ -175,9 +181,11 @@ public final class TableMaintenance implements AutoCloseable {
   /** Kernel drops expired log entries only if the table was opened at its latest version. */
   private Completion checkpoint(Task task, DeltaTable committed) throws IOException {
     DeltaTable latest = DeltaTable.open(committed.out(), committed.location()).orElseThrow();
-    // A checkpoint of a version that no commit record names yet could drop the one that recovery
-    // needs.
-    if (task.table() == Table.REJECTED && latest.version() > tables.record().rejectedVersion()) {
+    // A later version is unfinished or another writer's. Its checkpoint could drop the log entries
+    // that recovery needs, and would leave this job's own checkpoint due for ever.
+    CommitRecord last = tables.record();
+    if (latest.version()
+        > (task.table() == Table.ENRICHED ? last.enrichedVersion() : last.rejectedVersion())) {
       return postponing(task, CHECKPOINT_BACKOFF);
     }
     if (latest.isCheckpointDue()) {
@@ -214,7 +222,7 @@ public final class TableMaintenance implements AutoCloseable {
     Stopwatch running = time.stopwatch();
     boolean finished =
         Vacuum.run(committed, () -> closed || running.elapsed().compareTo(MAX_VACUUM_TIME) > 0);
-    return postponing(task, finished ? VACUUM_INTERVAL : Duration.ZERO);
+    return finished ? postponing(task, VACUUM_INTERVAL) : () -> {};
   }
 
   private Completion postponing(Task task, Duration delay) {

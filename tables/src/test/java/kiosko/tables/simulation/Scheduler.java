@@ -17,6 +17,8 @@ import java.util.concurrent.Semaphore;
 final class Scheduler {
   private static final ExecutorService THREADS = Executors.newCachedThreadPool();
 
+  private static final int MAX_WAKEUPS = 200_000;
+
   private record Wakeup(Instant at, long order, Runnable resume) {}
 
   private final PriorityQueue<Wakeup> due =
@@ -52,6 +54,9 @@ final class Scheduler {
   }
 
   void sleep(Duration duration) {
+    if (wakeups > MAX_WAKEUPS) {
+      fail(new AssertionError("The run does not end"));
+    }
     Semaphore turn = new Semaphore(0);
     due.add(new Wakeup(now.plus(duration), wakeups++, turn::release));
     resumeNext();
