@@ -34,6 +34,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.text.Names;
+import kiosko.inputs.hadoop.HadoopConfigurations;
 import kiosko.inputs.hadoop.LocalFiles;
 import kiosko.schemas.value.ValueType;
 import kiosko.schemas.value.ValueType.Kind;
@@ -60,7 +61,7 @@ public final class DeltaRows implements ExternalTable {
 
   public DeltaRows(Path table) {
     this.table = table.toAbsolutePath().normalize();
-    this.engine = DefaultEngine.create(LocalFiles.configuration());
+    this.engine = DefaultEngine.create(HadoopConfigurations.of(LocalFiles.SETTINGS));
     this.snapshot = TableManager.loadSnapshot("file:" + this.table).build(engine);
     for (StructField column : snapshot.getSchema().fields()) {
       add(column, List.of(column.getName()), column.getDataType(), UnaryOperator.identity());

@@ -1,9 +1,6 @@
 package kiosko.inputs.hadoop;
 
-import com.google.common.base.Suppliers;
 import java.util.Map;
-import java.util.function.Supplier;
-import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.LocalFileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.RawLocalFileSystem;
@@ -14,18 +11,6 @@ public final class LocalFiles extends LocalFileSystem {
   /** Makes Hadoop use this class, even if spark-submit has already cached Hadoop's own. */
   public static final Map<String, String> SETTINGS =
       Map.of("fs.file.impl", LocalFiles.class.getName(), "fs.file.impl.disable.cache", "true");
-
-  private static final Supplier<Configuration> CONFIGURATION =
-      Suppliers.memoize(
-          () -> {
-            Configuration configuration = new Configuration();
-            SETTINGS.forEach(configuration::set);
-            return configuration;
-          });
-
-  public static Configuration configuration() {
-    return CONFIGURATION.get();
-  }
 
   public LocalFiles() {
     super(new Raw());

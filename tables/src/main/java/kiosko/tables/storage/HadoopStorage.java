@@ -5,9 +5,8 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import kiosko.core.time.Time;
-import org.apache.hadoop.conf.Configuration;
+import kiosko.inputs.hadoop.HadoopConfigurations;
 import org.apache.hadoop.fs.BulkDelete;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FileStatus;
@@ -16,22 +15,8 @@ import org.apache.hadoop.fs.Path;
 
 /** What a local folder and S3 both do through Hadoop's file system. */
 abstract class HadoopStorage implements TableStorage {
-  // Making a configuration parses Hadoop's XML defaults, which is too slow to do for each file.
-  private static final Map<Map<String, String>, Configuration> CONFIGURATIONS =
-      new ConcurrentHashMap<>();
-
-  static Configuration configuration(Map<String, String> settings) {
-    return CONFIGURATIONS.computeIfAbsent(
-        settings,
-        given -> {
-          Configuration configuration = new Configuration();
-          given.forEach(configuration::set);
-          return configuration;
-        });
-  }
-
   FileSystem files() throws IOException {
-    return root().getFileSystem(configuration(hadoopSettings()));
+    return root().getFileSystem(HadoopConfigurations.of(hadoopSettings()));
   }
 
   @Override

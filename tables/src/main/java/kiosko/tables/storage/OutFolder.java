@@ -5,6 +5,7 @@ import static kiosko.core.failure.Setting.OUT;
 import java.io.Serializable;
 import java.util.Optional;
 import kiosko.core.failure.RefusedException;
+import kiosko.inputs.hadoop.HadoopConfigurations;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 
@@ -44,7 +45,7 @@ public record OutFolder(TableStorage storage) implements Serializable {
   }
 
   public Configuration hadoop() {
-    return HadoopStorage.configuration(storage.hadoopSettings());
+    return HadoopConfigurations.of(storage.hadoopSettings());
   }
 
   /** Refuses if another job is writing here. */

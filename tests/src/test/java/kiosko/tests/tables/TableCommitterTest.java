@@ -4,13 +4,11 @@ import static kiosko.tests.fixture.Orders.garbage;
 import static kiosko.tests.fixture.Orders.order;
 import static kiosko.tests.fixture.Orders.orderAt;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import kiosko.core.failure.RefusedException;
 import kiosko.schemas.outcome.Counts;
 import kiosko.tables.commit.CommitPoint;
 import kiosko.tables.commit.PinnedTables;
@@ -35,17 +33,7 @@ class TableCommitterTest {
   void aReaderOfAVersionThatRecoveryUndoesKeepsItsFiles(boolean recoveryCrashedToo)
       throws IOException {
     shop.send(order("a"), garbage());
-    assertThatThrownBy(
-            () ->
-                shop.enrich(
-                    run ->
-                        run.atCommitPoint =
-                            point -> {
-                              if (point == CommitPoint.REJECTED_COMMITTED) {
-                                throw new RefusedException("crash");
-                              }
-                            }))
-        .hasMessage("crash");
+    shop.crashEnrichAt(CommitPoint.REJECTED_COMMITTED, 1);
     DeltaTable undone = DeltaTable.open(shop.out, shop.out.rejected()).orElseThrow();
     assertThat(undone.files()).hasSize(1);
     if (recoveryCrashedToo) {
