@@ -25,13 +25,15 @@ import kiosko.core.failure.Setting;
 import kiosko.core.kafka.KafkaConnection;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.kafka.TopicState;
-import kiosko.job.enrich.Enrichment;
+import kiosko.job.source.BatchSize;
 import kiosko.job.source.KafkaSource;
+import kiosko.job.source.decode.TaskChunk;
 import kiosko.joinlab.Comparison.Totals;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.registry.SchemaRegistry;
 import kiosko.spark.plan.PhysicalPlans;
 import kiosko.spark.plan.PlanNode;
+import kiosko.tables.commit.Columns;
 import kiosko.tables.report.ReportColumns;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -133,10 +135,18 @@ public final class Comparer {
         SchemaRegistry.of(pipeline, topic.name(), from.kafka().clientProperties()).orElse(null);
     // Records that arrive during one run must not make it differ from the one before.
     Column ends = functions.lit(Longs.toArray(topic.stable().byPartition().values()));
-    Dataset<Row> records =
-        KafkaSource.read(lab.spark, from.kafka(), topic, topic.earliest(), DEFAULT_BATCH_RECORDS)
-            .where(col("offset").lt(functions.get(ends, col("partition"))));
-    Dataset<Row> joined = joined(Enrichment.decode(records, pipeline, registry), hint);
+    BatchSize size =
+        new BatchSize(DEFAULT_BATCH_RECORDS, lab.spark.sparkContext()::defaultParallelism);
+    Dataset<Row> orders =
+        KafkaSource.read(
+                lab.spark,
+                from.kafka(),
+                topic,
+                topic.earliest(),
+                size,
+                new TaskChunk(pipeline, registry))
+            .where(col(Columns.OFFSET).lt(functions.get(ends, col(Columns.PARTITION))));
+    Dataset<Row> joined = joined(orders, hint);
     return JoinLab.stream(
         // A column that the query does not use would otherwise be shuffled too.
         lab.revenueInputs(joined, columns),

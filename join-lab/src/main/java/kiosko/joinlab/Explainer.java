@@ -4,19 +4,18 @@ import static kiosko.core.failure.Setting.JOIN_ORDER;
 import static kiosko.core.failure.Setting.ORDERS;
 import static kiosko.core.failure.Setting.WHERE;
 import static org.apache.spark.sql.functions.col;
-import static org.apache.spark.sql.functions.lit;
+import static org.apache.spark.sql.functions.when;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.text.Names;
 import kiosko.job.enrich.Enrichment;
-import kiosko.schemas.pipeline.Pipeline;
-import kiosko.schemas.registry.SchemaRegistry;
+import kiosko.job.source.decode.Chunk;
 import kiosko.schemas.value.Field;
 import kiosko.spark.plan.PhysicalPlans;
 import kiosko.spark.plan.PlanNode;
@@ -161,21 +160,22 @@ public final class Explainer {
 
   /** The plan of the job's own query, from one batch of a source that needs no broker. */
   private PlanNode streamingPlan() {
-    Pipeline pipeline = lab.snapshot.pipeline();
-    Column nothing = lit(null).cast(DataTypes.BinaryType);
-    Dataset<Row> records =
+    Column[] nulls =
+        Stream.of(Chunk.schema(lab.snapshot.pipeline()).fields())
+            // Not literals, which would let Spark drop the joins.
+            .map(
+                column ->
+                    when(col("value").lt(0), col("value").cast("string").cast(column.dataType()))
+                        .as(column.name()))
+            .toArray(Column[]::new);
+    Dataset<Row> orders =
         lab.spark
             .readStream()
             .format("rate-micro-batch")
             .option("rowsPerBatch", 1)
             .load()
-            .select(
-                nothing.as("key"),
-                col("value").cast(DataTypes.StringType).cast(DataTypes.BinaryType).as("value"),
-                lit(0).as("partition"),
-                col("value").as("offset"));
-    SchemaRegistry registry = SchemaRegistry.of(pipeline, pipeline.topic(), Map.of()).orElse(null);
-    Dataset<Row> enriched = Enrichment.of(records, lab.snapshot, registry);
+            .select(nulls);
+    Dataset<Row> enriched = new Enrichment(lab.spark, lab.snapshot).applyTo(orders);
     return lab.named(JoinLab.stream(enriched, (batch, id) -> {}, "Cannot plan the streaming job"));
   }
 

@@ -17,7 +17,6 @@ import kiosko.core.time.StopSignal;
 import kiosko.core.time.Time;
 import kiosko.job.commit.BatchCommitter;
 import kiosko.job.enrich.DimensionPoller;
-import kiosko.job.enrich.Enrichment;
 import kiosko.job.metrics.JobMonitor;
 import kiosko.job.metrics.JobObserver;
 import kiosko.job.metrics.JobPhase;
@@ -27,6 +26,7 @@ import kiosko.job.source.BatchSize;
 import kiosko.job.source.KafkaSource;
 import kiosko.job.source.MicroBatch;
 import kiosko.job.source.StreamQuery;
+import kiosko.job.source.decode.TaskChunk;
 import kiosko.spark.plan.BroadcastOnce;
 import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.commit.ConsumedOffsets;
@@ -55,11 +55,11 @@ import scala.jdk.javaapi.OptionConverters;
  * from        to          when
  * RECOVERING  PREPARING   the tables are open and the index is built
  * PREPARING   STREAMING   the wanted dimensions are committed
- * STREAMING   PREPARING   the dimensions or the batch size have changed
+ * STREAMING   PREPARING   the dimensions have changed
  * STREAMING   FINISHING   the topic is drained as far as it can be
  * FINISHING   STOPPED     no maintenance is due
  * PREPARING,
- * STREAMING   PREPARING   Kafka or the registry failed before the index was touched
+ * STREAMING   PREPARING   Kafka or the registry failed before a commit began
  * any         RECOVERING  anything else failed; {@link RetryPolicy} may end the job instead
  * any         STOPPED     the job is told to stop
  * </pre>
@@ -135,7 +135,8 @@ public final class EnrichJob {
         new DimensionPoller.Loaded(DimensionSnapshot.load(settings.pipeline()), Duration.ZERO);
     reachable.rethrow();
     this.spark = session.get();
-    this.batchSize = new BatchSize(spark, settings.source().batchRecords());
+    this.batchSize =
+        new BatchSize(settings.source().batchRecords(), spark.sparkContext()::defaultParallelism);
   }
 
   /** Returns when told to stop, or when it has drained the topic as far as it can. */
@@ -219,9 +220,11 @@ public final class EnrichJob {
     ConsumedOffsets from = open.consumed();
     SparkSession session = BroadcastOnce.in(spark);
     KafkaConnection kafka = settings.source().kafka();
-    Dataset<Row> records =
-        KafkaSource.read(session, kafka, monitor.latest(), from.end(), batchSize.offsets());
-    Dataset<Row> rows = Enrichment.of(records, open.snapshot(), settings.registry());
+    TaskChunk chunk = new TaskChunk(open.snapshot().pipeline(), settings.registry());
+    Dataset<Row> rows =
+        open.enrichment()
+            .applyTo(
+                KafkaSource.read(session, kafka, monitor.latest(), from.end(), batchSize, chunk));
     tracker.awaitingBatch();
     try (StreamQuery query = new StreamQuery(rows, from.topic(), settings.out(), stop, time)) {
       while (!stop.isRaised() && !pollDrained(open.consumed())) {
@@ -235,11 +238,8 @@ public final class EnrichJob {
           if (batch != null) {
             observer.planned(batch.plan(), shuffle.bytes());
             tracker.workingOn(batch.ranges());
-            boolean needsNewQuery = open.commit(batch, batchSize);
+            open.commit(batch, chunk, batchSize);
             tracker.awaitingBatch();
-            if (needsNewQuery) {
-              return State.PREPARING;
-            }
           }
         }
       }

@@ -33,7 +33,6 @@ import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.types.DataTypes;
 import org.jspecify.annotations.Nullable;
@@ -175,7 +174,7 @@ final class EnrichedScan {
     for (int i = fields; i < columns.length; i++) {
       ValueType type = columns[i].type();
       if (!Objects.equals(expected[i], SparkTypes.get(row, i, type))) {
-        String right = SparkTypes.text(new GenericInternalRow(expected), i, type);
+        String right = SparkTypes.text(expected[i], type);
         return format("has %s %s, not %s", columns[i].name(), SparkTypes.text(row, i, type), right);
       }
     }

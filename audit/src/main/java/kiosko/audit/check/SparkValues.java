@@ -6,7 +6,6 @@ import kiosko.schemas.value.ValueType;
 import kiosko.simulator.reference.ValueForm;
 import kiosko.spark.row.RowConversion;
 import kiosko.spark.row.SparkTypes;
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +33,6 @@ public final class SparkValues implements ValueForm {
 
   @Override
   public String print(ValueType type, @Nullable Object value) {
-    return SparkTypes.text(new GenericInternalRow(new @Nullable Object[] {value}), 0, type);
+    return SparkTypes.text(value, type);
   }
 }

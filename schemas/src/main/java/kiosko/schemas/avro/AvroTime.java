@@ -11,6 +11,7 @@ import java.time.temporal.ChronoUnit;
 import java.time.temporal.Temporal;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import kiosko.schemas.value.BadValueException;
 import kiosko.schemas.value.Epoch;
@@ -18,7 +19,7 @@ import org.apache.avro.LogicalType;
 import org.apache.avro.Schema;
 
 /** Avro's logical types for dates and times, each of which is a count from 1970. */
-public enum AvroTime {
+public enum AvroTime implements UnaryOperator<Object> {
   DATE(ChronoUnit.DAYS),
   TIMESTAMP_MILLIS(ChronoUnit.MILLIS),
   TIMESTAMP_MICROS(ChronoUnit.MICROS),
@@ -44,6 +45,17 @@ public enum AvroTime {
   /** The format that counts in the same unit. */
   public Epoch epoch() {
     return Epoch.valueOf("EPOCH_" + unit.name());
+  }
+
+  /** Zero unless it is an instant in whole microseconds. */
+  public long microsPerUnit() {
+    return local || this == DATE ? 0 : unit.getDuration().toNanos() / 1000;
+  }
+
+  /** Reads an Avro int or long. */
+  @Override
+  public Temporal apply(Object count) {
+    return read(((Number) count).longValue());
   }
 
   public Temporal read(long count) {

@@ -1,5 +1,6 @@
 package kiosko.schemas.value;
 
+import com.google.common.math.LongMath;
 import java.math.BigDecimal;
 import java.time.DateTimeException;
 import java.time.Instant;
@@ -22,6 +23,9 @@ import org.jspecify.annotations.Nullable;
  * fit. Only a double's noise and a time's digits below a microsecond are dropped.
  */
 public final class Conversion {
+  /** From a method that takes a primitive: the value needs {@link #apply}, which may refuse it. */
+  public static final long NOT_PLAIN = Long.MIN_VALUE;
+
   // The years 1 to 9999 in any zone.
   private static final Instant EARLIEST = Instant.parse("0000-12-31T00:00:00Z");
   private static final Instant LATEST = Instant.parse("+10000-01-02T00:00:00Z");
@@ -45,6 +49,7 @@ public final class Conversion {
   private final boolean isOrderTime;
   private final @Nullable Epoch epoch;
   private final TimeText timeText;
+  private final long unscaledLimit;
 
   /** {@code zone} is the pipeline's, which the field's own overrides. */
   public Conversion(Field field, ZoneId zone) {
@@ -54,6 +59,7 @@ public final class Conversion {
   public Conversion(Field field, ZoneId zone, Set<Role> roles) {
     this.field = field;
     this.type = field.type();
+    this.unscaledLimit = LongMath.saturatedPow(10, type.precision());
     this.zone = field.zoneOr(zone);
     this.isWholeId = roles.contains(Role.WHOLE_ID);
     this.isId = isWholeId || roles.contains(Role.PART_OF_ID);
@@ -94,6 +100,22 @@ public final class Conversion {
     } catch (ArithmeticException | NumberFormatException | DateTimeException e) {
       throw mismatch(value);
     }
+  }
+
+  /**
+   * For a decimal field: the unscaled value that {@link #apply} would give, with no object made.
+   */
+  public long unscaled(double value) {
+    long unscaled = Numbers.unscaled(value, type.scale());
+    return Math.abs(unscaled) < unscaledLimit ? unscaled : NOT_PLAIN;
+  }
+
+  /** The same for a timestamp field, in microseconds, from a count of some unit since 1970. */
+  public static long micros(long count, long microsPerUnit) {
+    double seconds = (double) count * (double) microsPerUnit * 1e-6;
+    boolean isWellWithin =
+        seconds > EARLIEST.getEpochSecond() + 1 && seconds < LATEST.getEpochSecond() - 1;
+    return isWellWithin ? count * microsPerUnit : NOT_PLAIN;
   }
 
   public BadValueException mismatch(Object value) {

@@ -78,13 +78,23 @@ final class Numbers {
     return number;
   }
 
-  private static BigDecimal fromDouble(double value, int scale) {
-    // A price is nearly always the double nearest to a short decimal, found here without printing.
+  /**
+   * A price is nearly always the double nearest to a short decimal, found here without printing.
+   */
+  static long unscaled(double value, int scale) {
     if (scale < POWERS_OF_TEN.length) {
       double unscaled = Math.rint(value * POWERS_OF_TEN[scale]);
       if (Math.abs(unscaled) < 1e15 && unscaled / POWERS_OF_TEN[scale] == value) {
-        return BigDecimal.valueOf((long) unscaled, scale);
+        return (long) unscaled;
       }
+    }
+    return Conversion.NOT_PLAIN;
+  }
+
+  private static BigDecimal fromDouble(double value, int scale) {
+    long unscaled = unscaled(value, scale);
+    if (unscaled != Conversion.NOT_PLAIN) {
+      return BigDecimal.valueOf(unscaled, scale);
     }
     BigDecimal printed = exact(value);
     // 19.989999771118164 is the float 19.99, widened by its writer.

@@ -66,6 +66,11 @@ public final class TimeText {
 
   /** A date, a local date and time, or one with its offset: as much as the text says. */
   public Temporal parse(String text) {
+    Temporal common = formatter.equals(ISO) ? IsoTimes.parse(text) : null;
+    return common != null ? common : parseByFormatter(text);
+  }
+
+  Temporal parseByFormatter(String text) {
     ParsePosition position = new ParsePosition(0);
     TemporalAccessor parsed = formatter.parse(text, position);
     String rest = text.substring(position.getIndex());

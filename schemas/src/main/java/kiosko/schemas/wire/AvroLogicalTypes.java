@@ -62,7 +62,7 @@ final class AvroLogicalTypes {
       return null;
     }
     if (hasLogicalType(writer)) {
-      return count -> time.read(((Number) count).longValue());
+      return time;
     }
     if (field.timeFormat() != null) {
       return null;

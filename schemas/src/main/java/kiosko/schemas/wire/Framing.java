@@ -1,5 +1,6 @@
 package kiosko.schemas.wire;
 
+import com.google.common.primitives.Ints;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.HexFormat;
@@ -32,29 +33,35 @@ public final class Framing {
 
   /** The bytes of a value that exists and is within the size limit. */
   public static byte[] requirePayload(byte @Nullable [] value) {
+    return requirePayload(value == null ? null : ByteBuffer.wrap(value)).array();
+  }
+
+  public static ByteBuffer requirePayload(@Nullable ByteBuffer value) {
     if (value == null) {
       throw new BadValueException("the record has no value (a tombstone)");
     }
-    if (value.length == 0) {
+    if (!value.hasRemaining()) {
       throw new BadValueException("the record is empty");
     }
-    if (value.length > Limits.MAX_RECORD_BYTES) {
+    if (value.remaining() > Limits.MAX_RECORD_BYTES) {
       throw new BadValueException(
-          "the record has %,d bytes, past the limit of %,d", value.length, Limits.MAX_RECORD_BYTES);
+          "the record has %,d bytes, past the limit of %,d",
+          value.remaining(), Limits.MAX_RECORD_BYTES);
     }
     return value;
   }
 
-  public static int schemaId(byte[] value) {
-    if (!hasConfluentHeader(value)) {
+  /** Of the value that lies between {@code start} and {@code end}. */
+  public static int schemaId(byte[] bytes, int start, int end) {
+    if (!hasConfluentHeader(bytes, start, end)) {
       throw new BadValueException("the record does not start with a zero byte and a schema id");
     }
-    return ByteBuffer.wrap(value).getInt(1);
+    return Ints.fromBytes(bytes[start + 1], bytes[start + 2], bytes[start + 3], bytes[start + 4]);
   }
 
   /** Whether the value may start with Confluent's header. Likely schema ids start with a zero. */
-  public static boolean mayBeFramed(byte[] value) {
-    return value.length > CONFLUENT_HEADER && value[0] == 0 && value[1] == 0;
+  public static boolean mayBeFramed(byte[] bytes, int start, int end) {
+    return end - start > CONFLUENT_HEADER && bytes[start] == 0 && bytes[start + 1] == 0;
   }
 
   public static byte[] confluentHeader(int schemaId) {
@@ -94,13 +101,13 @@ public final class Framing {
     if (start.matches("(?s)(\u00EF\u00BB\u00BF)?\\s*(\\{|\\[\\s*\\{).*")) {
       return WireFormat.JSON;
     }
-    if (hasConfluentHeader(value)) {
+    if (hasConfluentHeader(value, 0, value.length)) {
       return WireFormat.CONFLUENT;
     }
     return start.chars().anyMatch(unit -> unit < '\t' || unit > '~') ? WireFormat.AVRO : declared;
   }
 
-  private static boolean hasConfluentHeader(byte[] value) {
-    return value.length >= CONFLUENT_HEADER && value[0] == 0;
+  private static boolean hasConfluentHeader(byte[] bytes, int start, int end) {
+    return end - start >= CONFLUENT_HEADER && bytes[start] == 0;
   }
 }

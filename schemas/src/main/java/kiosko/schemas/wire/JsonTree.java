@@ -10,7 +10,6 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
-import com.google.common.base.Utf8;
 import com.google.common.primitives.Bytes;
 import java.io.IOException;
 import java.util.Arrays;
@@ -18,6 +17,7 @@ import java.util.List;
 import kiosko.core.Limits;
 import kiosko.core.failure.Causes;
 import kiosko.core.text.NameCache;
+import kiosko.core.text.Utf8Text;
 import kiosko.schemas.avro.AvroSchemas;
 import kiosko.schemas.value.BadValueException;
 import kiosko.schemas.value.Field;
@@ -26,13 +26,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a pipeline's fields from a JSON object, by parsing it into a tree. */
 public final class JsonTree {
+  static final StreamReadConstraints CONSTRAINTS =
+      StreamReadConstraints.builder().maxNestingDepth(Limits.MAX_NESTING).build();
+
   /** Refuses duplicate keys and trailing text, and keeps every digit of a number. */
   public static final JsonMapper MAPPER =
-      JsonMapper.builder(
-              JsonFactory.builder()
-                  .streamReadConstraints(
-                      StreamReadConstraints.builder().maxNestingDepth(Limits.MAX_NESTING).build())
-                  .build())
+      JsonMapper.builder(JsonFactory.builder().streamReadConstraints(CONSTRAINTS).build())
           .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
           .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
           .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
@@ -49,9 +48,9 @@ public final class JsonTree {
   }
 
   /** Jackson accepts overlong UTF-8, and so reads different bytes as the same text. */
-  public static byte[] requireUnicode(byte[] json) {
+  private static byte[] requireUnicode(byte[] json) {
     // Jackson also reads UTF-16, which has a zero among its first four bytes.
-    if (!Utf8.isWellFormed(json)
+    if (!Utf8Text.isWellFormed(json, 0, json.length)
         && !Bytes.contains(Arrays.copyOf(json, Math.min(4, json.length)), (byte) 0)) {
       throw new BadValueException("this is not valid JSON: it is not UTF-8 text");
     }

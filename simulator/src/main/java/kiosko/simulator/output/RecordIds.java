@@ -65,7 +65,7 @@ final class RecordIds {
       AvroWalker walker = upToId(schema, id);
       return value -> {
         @Nullable Object[] values = walker.values(value, 0, true);
-        if (Framing.mayBeFramed(value) && String.valueOf(values[0]).isEmpty()) {
+        if (Framing.mayBeFramed(value, 0, value.length) && String.valueOf(values[0]).isEmpty()) {
           throw new BadValueException("its id is empty");
         }
         return values;
@@ -97,7 +97,9 @@ final class RecordIds {
                   }
                 });
     return value ->
-        walkers.apply(Framing.schemaId(value)).values(value, Framing.CONFLUENT_HEADER, true);
+        walkers
+            .apply(Framing.schemaId(value, 0, value.length))
+            .values(value, Framing.CONFLUENT_HEADER, true);
   }
 
   /** Reads no further than the id, so that the job may add any fields after it. */

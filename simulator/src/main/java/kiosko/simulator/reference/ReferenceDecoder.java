@@ -56,7 +56,7 @@ public final class ReferenceDecoder {
   private Function<byte[], @Nullable Object[]> plainAvro(Schema schema) {
     AvroWalker walker = walker(AvroResolution.bind(schema, pipeline.fields()));
     return payload -> {
-      if (Framing.mayBeFramed(payload) && isOrderAfterHeader(walker, payload)) {
+      if (Framing.mayBeFramed(payload, 0, payload.length) && isOrderAfterHeader(walker, payload)) {
         throw new BadValueException("it has a registry's header");
       }
       return walker.values(payload, 0, false);
@@ -76,7 +76,9 @@ public final class ReferenceDecoder {
     IntFunction<AvroWalker> walkers =
         registry.byId(writer -> walker(AvroResolution.bind(writer, pipeline)));
     return payload ->
-        walkers.apply(Framing.schemaId(payload)).values(payload, Framing.CONFLUENT_HEADER, false);
+        walkers
+            .apply(Framing.schemaId(payload, 0, payload.length))
+            .values(payload, Framing.CONFLUENT_HEADER, false);
   }
 
   private AvroWalker walker(AvroBinding binding) {

@@ -109,7 +109,11 @@ public final class SparkTypes {
 
   /** A value of a row as people read it. */
   public static String text(InternalRow row, int ordinal, ValueType type) {
-    Object value = get(row, ordinal, type);
+    return text(get(row, ordinal, type), type);
+  }
+
+  /** The same for a value in the form of {@link #internal}. */
+  public static String text(@Nullable Object value, ValueType type) {
     if (value == null) {
       return "null";
     }

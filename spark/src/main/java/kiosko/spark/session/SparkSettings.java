@@ -55,13 +55,22 @@ public record SparkSettings(@Nullable String master, Map<String, String> overrid
   /** Settings that results depend on. They are fixed, so that the job and the audit agree. */
   private static final Map<String, String> FIXED =
       Map.of(
-          "spark.sql.ansi.enabled", "true",
-          "spark.sql.caseSensitive", "false",
-          "spark.sql.datetime.java8API.enabled", "true",
-          "spark.sql.files.ignoreMissingFiles", "false",
-          "spark.sql.files.ignoreCorruptFiles", "false",
+          "spark.sql.ansi.enabled",
+          "true",
+          "spark.sql.caseSensitive",
+          "false",
+          "spark.sql.datetime.java8API.enabled",
+          "true",
+          "spark.sql.files.ignoreMissingFiles",
+          "false",
+          "spark.sql.files.ignoreCorruptFiles",
+          "false",
+          // Two copies of a task would take each other's orders for duplicates.
+          "spark.speculation",
+          "false",
           // It would move what two derived columns share out of the guard that catches a failure.
-          "spark.sql.subexpressionElimination.enabled", "false");
+          "spark.sql.subexpressionElimination.enabled",
+          "false");
 
   /** What the user has set, through {@code spark-submit} or as overrides. */
   public Map<String, String> given() {

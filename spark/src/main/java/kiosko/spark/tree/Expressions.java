@@ -21,12 +21,6 @@ public final class Expressions {
   private Expressions() {}
 
   /** Calls a public method from generated code, without converting its argument or its result. */
-  public static Column invoke(
-      Serializable target, String method, DataType result, Column argument) {
-    return ExpressionUtils.column(
-        invoke(target, method, result, ExpressionUtils.expression(argument), false));
-  }
-
   public static Expression invoke(
       Serializable target, String method, DataType result, Expression argument, boolean nullable) {
     return new Invoke(

@@ -5,28 +5,23 @@ import static java.util.stream.Collectors.toSet;
 import com.google.common.base.Stopwatch;
 import java.io.IOException;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
-import kiosko.core.kafka.Offsets;
 import kiosko.core.time.Background;
 import kiosko.core.time.StopSignal;
 import kiosko.core.time.Time;
+import kiosko.job.dedup.Claims;
 import kiosko.job.dedup.ConflictLookup;
 import kiosko.job.dedup.DuplicateIndex;
-import kiosko.job.dedup.HeldBatch;
-import kiosko.job.dedup.OrderDigest;
 import kiosko.job.enrich.Enrichment;
 import kiosko.job.enrich.PlanCheck;
-import kiosko.job.enrich.RowLayout;
-import kiosko.job.metrics.BatchPreview;
 import kiosko.job.metrics.CommitReport;
 import kiosko.job.metrics.JobObserver;
-import kiosko.job.metrics.SendTimes;
 import kiosko.job.source.BatchSize;
 import kiosko.job.source.MicroBatch;
 import kiosko.job.source.TopicContinuity;
+import kiosko.job.source.decode.TaskChunk;
 import kiosko.schemas.outcome.Counts;
 import kiosko.schemas.outcome.Reason;
 import kiosko.schemas.registry.SchemaRegistry;
@@ -45,8 +40,6 @@ import kiosko.tables.delta.TableFiles;
 import kiosko.tables.maintenance.TableMaintenance;
 import kiosko.tables.snapshot.DimensionSnapshot;
 import kiosko.tables.snapshot.SnapshotStore;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
@@ -64,10 +57,11 @@ public final class BatchCommitter implements AutoCloseable {
   private final JobObserver observer;
   private final Time time;
   private final RejectionGuard guard = new RejectionGuard();
-  private final ConflictLookup conflicts;
+  private final BatchWriter writer;
   private final TableMaintenance maintenance;
   // Compaction reads it on another thread, for the columns, which only ever grow.
   private volatile DimensionSnapshot snapshot;
+  private @Nullable Enrichment enrichment;
   private boolean committing;
 
   public BatchCommitter(
@@ -87,58 +81,55 @@ public final class BatchCommitter implements AutoCloseable {
     this.registry = registry;
     this.observer = observer;
     this.time = time;
-    this.conflicts = new ConflictLookup(spark, time);
+    this.writer = new BatchWriter(tables, new ConflictLookup(spark, time));
     this.maintenance =
         new TableMaintenance(
             tables, this::compact, Background.newThreads("table-maintenance"), observer);
   }
 
-  /**
-   * Takes a batch from top to bottom.
-   *
-   * @return whether Spark's query must start again, with another batch size
-   */
-  public boolean commit(MicroBatch batch, BatchSize size) throws IOException {
+  /** The joins and derived columns of the snapshot in use. */
+  public Enrichment enrichment() {
+    if (enrichment == null) {
+      enrichment = new Enrichment(spark, snapshot);
+    }
+    return enrichment;
+  }
+
+  /** Takes a batch from top to bottom. Its query reads into {@code chunk}. */
+  public void commit(MicroBatch batch, TaskChunk chunk, BatchSize size) throws IOException {
     Stopwatch took = time.stopwatch();
     CommittedState before = tables.state();
     PlanCheck.require(batch.plan(), snapshot.loaded().dimensions().size());
     batch.requireStartsAt(before.consumed().end());
     if (batch.ranges().isEmpty()) {
-      return false;
+      return;
     }
-
-    // Source and enrich: Spark reads, decodes and joins the records, and its executors keep the
-    // rows.
-    try (HeldBatch held =
-        new HeldBatch(
-            batch.rows(), RowLayout.of(snapshot), size.maxBytesByPartition(batch.ranges()))) {
-      continuity.require(snapshot);
-
-      // Dedup: each order claims its id. From here until the commit, the index is ahead of the
-      // tables.
-      committing = true;
-      Counts counts = held.classify(index);
-      guard.check(snapshot.pipeline(), before.counts(), this::countStoredTombstones, counts, held);
-
-      // Commit: the executors write Parquet files, and one commit publishes them with the offsets.
-      BatchWriter.Written written = write(held, counts, snapshot);
-      Offsets end = held.readUpTo(batch.end());
-      tables.commit(
-          TableChange.append(written.rejected()),
+    WrittenBatch written;
+    try (Claims claims = new Claims(index)) {
+      // In one pass, the executors decode, join, deduplicate and write the records.
+      written = writer.write(batch.rows(), enrichment(), chunk, claims);
+      size.observe(written.counts().records(), written.bytes());
+      batch.planNext().run();
+      check(
+          written,
+          () -> {
+            continuity.require(snapshot);
+            guard.check(snapshot.pipeline(), before.counts(), this::countStoredTombstones, written);
+          });
+      // One commit publishes the files with the offsets.
+      publish(
+          TableChange.append(writer.finishRejected(written, snapshot)),
           TableChange.append(written.enriched()),
           new CommittedState(
-              before.consumed().reaching(end),
+              before.consumed().reaching(batch.end()),
               snapshot.version(),
-              before.counts().plus(counts),
-              windowAfter(counts)),
-          observer::reached);
-      index.advanceTo(tables.state().window());
-
-      report(counts, false, took, written.preview(), held.sendTimes());
-      maintenance.advance();
-      committing = false;
-      return size.adjust(batch.ranges(), batch.start().distanceTo(end), held.bytesByPartition());
+              before.counts().plus(written.counts()),
+              windowAfter(written.counts())),
+          claims);
     }
+    report(written, false, took);
+    maintenance.advance();
+    committing = false;
   }
 
   /**
@@ -163,39 +154,41 @@ public final class BatchCommitter implements AutoCloseable {
     StructType columns = Columns.enriched(next).asNullable();
     boolean sameColumns = columns.equals(Columns.enriched(snapshot).asNullable());
     RejectedRecords rejects = new RejectedRecords(spark, tables.files(Table.REJECTED), reasons);
-    Dataset<Row> rows =
-        Enrichment.of(rejects.toRetry(), next, registry)
-            .coalesce(1)
-            .sortWithinPartitions(Columns.PARTITION, Columns.OFFSET);
-    try (HeldBatch held = new HeldBatch(rows, RowLayout.of(next), Map.of())) {
-      committing = true;
-      Counts counts = held.classify(index);
-      if (retryRejected) {
-        RejectionGuard.checkRetry(next.pipeline(), before.counts(), reasons, counts, held);
-      } else {
-        RejectionGuard.warnOfRetry(next.pipeline(), counts, held).ifPresent(observer::notice);
-      }
+    Enrichment joins = changed ? new Enrichment(spark, next) : enrichment();
+    TaskChunk chunk = new TaskChunk(next.pipeline(), registry);
+    try (Claims claims = new Claims(index)) {
+      WrittenBatch written =
+          reasons.isEmpty()
+              ? WrittenBatch.NOTHING
+              : writer.write(joins.applyTo(rejects.toRetry(chunk)), joins, chunk, claims);
+      check(
+          written,
+          retryRejected
+              ? () -> RejectionGuard.checkRetry(next.pipeline(), before.counts(), reasons, written)
+              : () ->
+                  RejectionGuard.warnOfRetry(next.pipeline(), written).ifPresent(observer::notice));
       List<DataFile> kept =
           Columns.rejectedLayout(tables.out()).write(rejects.toKeep(), tables.nextSequence());
-      BatchWriter.Written written = write(held, counts, next);
-      tables.commit(
+      publish(
           TableChange.replace(
-              rejects.files(), Stream.concat(kept.stream(), written.rejected().stream()).toList()),
+              rejects.files(), WrittenBatch.concat(kept, writer.finishRejected(written, next))),
           TableChange.append(written.enriched()).withColumns(sameColumns ? null : columns),
           new CommittedState(
               before.consumed(),
               next.version(),
-              before.counts().without(reasons).plus(counts),
-              windowAfter(counts)),
-          observer::reached);
-      index.advanceTo(tables.state().window());
+              before.counts().without(reasons).plus(written.counts()),
+              windowAfter(written.counts())),
+          claims);
       snapshot = next;
-      report(counts, true, took, written.preview(), List.of());
+      enrichment = joins;
+      report(written, true, took);
       committing = false;
     }
   }
 
-  /** Whether a commit has failed after it touched the index. This object is then of no more use. */
+  /**
+   * Whether a failure has left the tables in an unknown state. This object is then of no more use.
+   */
   public boolean hasFailed() {
     return committing;
   }
@@ -221,24 +214,25 @@ public final class BatchCommitter implements AutoCloseable {
     maintenance.close();
   }
 
-  private BatchWriter.Written write(HeldBatch held, Counts counts, DimensionSnapshot with) {
-    observer.reached(CommitPoint.CLASSIFIED);
-    Map<Long, OrderDigest> originals =
-        counts.conflict() == 0
-            ? Map.of()
-            : conflicts.find(held, tables.files(Table.ENRICHED), with, index.window());
-    BatchWriter writer = new BatchWriter(tables.out(), with, tables.nextSequence(), originals);
-    BatchWriter.Written written =
-        held.mapTasks(writer::write).stream()
-            .reduce(BatchWriter.Written.NOTHING, BatchWriter.Written::plus);
-    if (DataFile.rowsIn(written.enriched()) != counts.enriched()
-        || DataFile.rowsIn(written.rejected()) != counts.rejected()) {
-      throw new IllegalStateException("The rows that were written are not those that were counted");
+  /** The files go if {@code check} refuses them. */
+  private void check(WrittenBatch written, Runnable check) throws IOException {
+    try {
+      check.run();
+    } catch (RuntimeException e) {
+      writer.discard(written);
+      throw e;
     }
-    tables.files(Table.ENRICHED).only(written.enriched()).requireVisible();
-    tables.files(Table.REJECTED).only(written.rejected()).requireVisible();
+  }
+
+  private void publish(
+      TableChange toRejected, TableChange toEnriched, CommittedState next, Claims claims)
+      throws IOException {
+    committing = true;
+    // After a failure from here on, the index is built again.
+    claims.keep();
     observer.reached(CommitPoint.FILES_WRITTEN);
-    return written;
+    tables.commit(toRejected, toEnriched, next, observer::reached);
+    index.advanceTo(tables.state().window());
   }
 
   private DuplicateWindow windowAfter(Counts counts) {
@@ -258,14 +252,20 @@ public final class BatchCommitter implements AutoCloseable {
     return layout.compact(spark, small, sequence, abandoned);
   }
 
-  private void report(
-      Counts counts, boolean retry, Stopwatch took, BatchPreview preview, List<SendTimes> sent) {
+  private void report(WrittenBatch written, boolean retry, Stopwatch took) {
     CommitReport.Footprint footprint =
         new CommitReport.Footprint(
             index.size(),
             tables.files(Table.ENRICHED).files().size(),
             tables.files(Table.REJECTED).files().size());
     observer.committed(
-        new CommitReport(tables.record(), counts, retry, took.elapsed(), preview, sent, footprint));
+        new CommitReport(
+            tables.record(),
+            written.counts(),
+            retry,
+            took.elapsed(),
+            written.preview(),
+            retry ? List.of() : written.sent(),
+            footprint));
   }
 }

@@ -1,136 +1,112 @@
 package kiosko.job.commit;
 
-import static java.util.stream.Collectors.joining;
-
 import java.io.IOException;
-import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
-import kiosko.job.dedup.ClassifiedRows;
+import kiosko.job.dedup.Claims;
+import kiosko.job.dedup.ConflictLookup;
+import kiosko.job.dedup.Fingerprints;
 import kiosko.job.dedup.OrderDigest;
-import kiosko.job.enrich.RowLayout;
+import kiosko.job.enrich.Enrichment;
 import kiosko.job.metrics.BatchPreview;
-import kiosko.schemas.outcome.Reason;
-import kiosko.schemas.value.Field;
-import kiosko.spark.row.SparkTypes;
+import kiosko.job.source.decode.TaskChunk;
+import kiosko.spark.row.InternalRows;
 import kiosko.tables.commit.Columns;
+import kiosko.tables.commit.Table;
+import kiosko.tables.commit.TableCommitter;
 import kiosko.tables.delta.DataFile;
 import kiosko.tables.delta.DataFileWriter;
-import kiosko.tables.delta.FileLayout;
+import kiosko.tables.delta.TableFiles;
 import kiosko.tables.snapshot.DimensionSnapshot;
-import kiosko.tables.storage.OutFolder;
-import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
-import org.apache.spark.sql.catalyst.expressions.codegen.UnsafeRowWriter;
-import org.apache.spark.unsafe.types.UTF8String;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 
-/** Writes one task's rows: each goes to a new file of {@code enriched} or of {@code rejected}. */
-final class BatchWriter implements Serializable {
-  private final RowLayout layout;
-  private final FileLayout enriched;
-  private final FileLayout rejected;
-  private final BatchPreview.Shown shown;
-  private final List<Field> fields;
-  private final List<Integer> id;
-  private final long sequence;
-  private final Map<String, Integer> fieldSince;
-  private final Map<Long, OrderDigest> originals;
+/** Runs a batch's plan, and leaves each of its records in a file of one of the tables. */
+final class BatchWriter {
+  private final TableCommitter tables;
+  private final ConflictLookup lookup;
 
-  /** The files that rows went to, and a preview of them for the console. */
-  record Written(List<DataFile> enriched, List<DataFile> rejected, BatchPreview preview)
-      implements Serializable {
-    static final Written NOTHING = new Written(List.of(), List.of(), BatchPreview.NOTHING);
+  BatchWriter(TableCommitter tables, ConflictLookup lookup) {
+    this.tables = tables;
+    this.lookup = lookup;
+  }
 
-    Written plus(Written other) {
-      return new Written(
-          Stream.concat(enriched.stream(), other.enriched.stream()).toList(),
-          Stream.concat(rejected.stream(), other.rejected.stream()).toList(),
-          preview.plus(other.preview));
+  /** {@code rows} are those that {@code enrichment} makes of {@code chunk}. */
+  WrittenBatch write(Dataset<Row> rows, Enrichment enrichment, TaskChunk chunk, Claims claims) {
+    DimensionSnapshot snapshot = enrichment.snapshot();
+    TaskWriter.Plan plan =
+        new TaskWriter.Plan(
+            enrichment.results(chunk),
+            new Fingerprints(snapshot),
+            claims.client(),
+            Columns.enrichedLayout(tables.out(), snapshot),
+            Columns.rejectedLayout(tables.out()),
+            BatchPreview.Shown.of(snapshot),
+            snapshot.pipeline(),
+            snapshot.version(),
+            tables.nextSequence());
+    WrittenBatch written =
+        InternalRows.of(rows)
+            .mapPartitions(task -> List.of(TaskWriter.write(plan, task)).iterator())
+            .collect()
+            .stream()
+            .reduce(WrittenBatch.NOTHING, WrittenBatch::plus);
+    claims.end(DataFile.rowsIn(written.enriched()));
+    tables.files(Table.ENRICHED).only(written.enriched()).requireVisible();
+    tables.files(Table.REJECTED).only(written.rejected()).requireVisible();
+    return written;
+  }
+
+  /**
+   * Writes the conflicts that the tasks have left, and returns all of the batch's files of {@code
+   * rejected}.
+   */
+  List<DataFile> finishRejected(WrittenBatch written, DimensionSnapshot snapshot)
+      throws IOException {
+    List<DataFile> files = new ArrayList<>(written.rejected());
+    if (!written.conflicts().isEmpty()) {
+      writeConflicts(written, snapshot).ifPresent(files::add);
     }
+    if (DataFile.rowsIn(written.enriched()) != written.counts().enriched()
+        || DataFile.rowsIn(files) != written.counts().rejected()) {
+      throw new IllegalStateException("The rows that were written are not those that were counted");
+    }
+    return files;
   }
 
-  /** {@code originals} are the enriched orders, by id, that the batch's conflicts repeat. */
-  BatchWriter(
-      OutFolder out, DimensionSnapshot snapshot, long sequence, Map<Long, OrderDigest> originals) {
-    this.layout = RowLayout.of(snapshot);
-    this.enriched = Columns.enrichedLayout(out, snapshot);
-    this.rejected = Columns.rejectedLayout(out);
-    this.shown = BatchPreview.Shown.of(snapshot);
-    this.fields = snapshot.pipeline().fields();
-    this.id = snapshot.pipeline().id().stream().map(enriched.columns()::fieldIndex).toList();
-    this.sequence = sequence;
-    this.fieldSince = snapshot.fieldSince();
-    this.originals = originals;
+  /** Deletes the files of a batch that will not be committed. */
+  void discard(WrittenBatch written) throws IOException {
+    Stream<Path> enriched = written.enriched().stream().map(tables.files(Table.ENRICHED)::pathOf);
+    Stream<Path> rejected = written.rejected().stream().map(tables.files(Table.REJECTED)::pathOf);
+    tables.out().storage().delete(Stream.concat(enriched, rejected).toList());
   }
 
-  Written write(ClassifiedRows rows) throws IOException {
-    BatchPreview.Collector preview = new BatchPreview.Collector(shown, layout.width());
-    try (DataFileWriter toEnriched = enriched.newFile(sequence);
-        DataFileWriter toRejected = rejected.newFile(sequence)) {
-      while (rows.advance()) {
-        UnsafeRow row = rows.row();
-        Reason reason = rows.reason();
-        if (reason == null) {
-          row.setLong(layout.sequence(), sequence);
-          toEnriched.write(row);
-          preview.add(row);
-        } else {
-          toRejected.write(rejection(row, reason));
-        }
+  private Optional<DataFile> writeConflicts(WrittenBatch written, DimensionSnapshot snapshot)
+      throws IOException {
+    TableFiles enriched = tables.files(Table.ENRICHED);
+    Map<Long, OrderDigest> originals =
+        lookup.find(
+            written.conflicts().stream().mapToLong(WrittenBatch.Conflict::id),
+            enriched.only(WrittenBatch.concat(enriched.files(), written.enriched())),
+            snapshot,
+            tables.state().window());
+    try (DataFileWriter file =
+        Columns.rejectedLayout(tables.out()).newFile(tables.nextSequence())) {
+      for (WrittenBatch.Conflict conflict : written.conflicts()) {
+        OrderDigest original = originals.get(conflict.id());
+        String differences =
+            original == null ? "" : ": " + original.differences(conflict.digest(), snapshot);
+        file.write(
+            conflict
+                .rejection()
+                .withDetail(differences)
+                .toRow(snapshot.version(), tables.nextSequence()));
       }
-      Written written =
-          new Written(
-              toEnriched.finish().stream().toList(),
-              toRejected.finish().stream().toList(),
-              preview.finish());
-      rows.release();
-      return written;
+      return file.finish();
     }
-  }
-
-  /** In the order of {@link Columns#REJECTED}. */
-  private UnsafeRow rejection(UnsafeRow source, Reason reason) {
-    UnsafeRowWriter row = new UnsafeRowWriter(Columns.REJECTED.size(), 256);
-    row.resetRowWriter();
-    row.write(0, UTF8String.fromString(reason.label()));
-    row.write(1, detail(source, reason));
-    copyBytes(source, layout.key(), row, 2);
-    copyBytes(source, layout.value(), row, 3);
-    row.write(4, source.getInt(layout.partition()));
-    row.write(5, source.getLong(layout.offset()));
-    row.write(6, source.getInt(layout.dimensionsVersion()));
-    row.write(7, sequence);
-    return row.getRow();
-  }
-
-  private static void copyBytes(UnsafeRow from, int ordinal, UnsafeRowWriter to, int target) {
-    if (from.isNullAt(ordinal)) {
-      to.setNullAt(target);
-    } else {
-      to.write(target, from.getBinary(ordinal));
-    }
-  }
-
-  private UTF8String detail(UnsafeRow source, Reason reason) {
-    return switch (reason) {
-      case MALFORMED -> source.getUTF8String(layout.malformed());
-      case UNMATCHED -> source.getUTF8String(layout.unmatched());
-      case DUPLICATE ->
-          UTF8String.fromString(idOf(source) + " is already enriched, with the same fields");
-      case CONFLICT ->
-          UTF8String.fromString(
-              idOf(source) + " is already enriched, with other fields" + differences(source));
-    };
-  }
-
-  private String differences(UnsafeRow conflict) {
-    OrderDigest original = originals.get(conflict.getLong(layout.fingerprint()));
-    return original == null ? "" : ": " + original.differences(conflict, fields, fieldSince);
-  }
-
-  private String idOf(UnsafeRow source) {
-    return id.stream()
-        .map(i -> fields.get(i).name() + " " + SparkTypes.text(source, i, fields.get(i).type()))
-        .collect(joining(", "));
   }
 }

@@ -1,5 +1,6 @@
 package kiosko.job.commit;
 
+import static java.util.Objects.requireNonNullElse;
 import static kiosko.core.failure.Setting.OUT;
 import static kiosko.core.failure.Setting.RETRY_REJECTED;
 import static kiosko.core.text.Text.format;
@@ -10,7 +11,6 @@ import java.util.Set;
 import java.util.function.LongSupplier;
 import kiosko.core.failure.RunFailedException;
 import kiosko.core.text.Share;
-import kiosko.job.dedup.HeldBatch;
 import kiosko.schemas.outcome.Counts;
 import kiosko.schemas.outcome.Reason;
 import kiosko.schemas.pipeline.Pipeline;
@@ -29,12 +29,8 @@ final class RejectionGuard {
    * {@code storedTombstones} scans the table, so it is called only if every record is malformed.
    */
   void check(
-      Pipeline pipeline,
-      Counts before,
-      LongSupplier storedTombstones,
-      Counts classified,
-      HeldBatch held) {
-    Counts latest = lessMalformed(classified, held.tombstones());
+      Pipeline pipeline, Counts before, LongSupplier storedTombstones, WrittenBatch written) {
+    Counts latest = lessMalformed(written.counts(), written.tombstones());
     Counts total = before.plus(latest);
     if (pipeline.maxRejected() < 1
         && latest.malformed() > 0
@@ -44,13 +40,13 @@ final class RejectionGuard {
       if (malformed >= Pipeline.MIN_RECORDS_FOR_ALL) {
         throw new RunFailedException(
             "Stopped before committing: the first %,d records are all malformed. The first: %s. Fix %s, and run again.",
-            malformed, held.firstProblem().orElseThrow(), pipeline.source().fileName());
+            malformed, written.firstProblem(), pipeline.source().fileName());
       }
     }
     Counts batch =
         latest.records() >= Pipeline.MIN_RECORDS_FOR_A_SHARE ? latest : unchecked.plus(latest);
     unchecked = batch.records() >= Pipeline.MIN_RECORDS_FOR_A_SHARE ? Counts.ZERO : batch;
-    stopIf(excess(pipeline, batch, batch.records(), "the last %s records are", held));
+    stopIf(excess(pipeline, batch, batch.records(), "the last %s records are", written));
   }
 
   /**
@@ -58,24 +54,24 @@ final class RejectionGuard {
    * malformed, so those are measured against all records in the tables.
    */
   static void checkRetry(
-      Pipeline pipeline, Counts before, Set<Reason> reasons, Counts classified, HeldBatch held) {
-    Counts retried = lessMalformed(classified, held.tombstones());
+      Pipeline pipeline, Counts before, Set<Reason> reasons, WrittenBatch written) {
+    Counts retried = lessMalformed(written.counts(), written.tombstones());
     if (retried.records() < Pipeline.MIN_RECORDS_FOR_A_SHARE) {
       return;
     }
-    long stillMalformed = Math.min(retried.malformed(), before.malformed() - held.tombstones());
+    long stillMalformed = Math.min(retried.malformed(), before.malformed() - written.tombstones());
     Counts newlyBad = lessMalformed(retried, stillMalformed);
-    stopIf(excess(pipeline, newlyBad, retried.records(), RETRIED, held));
+    stopIf(excess(pipeline, newlyBad, retried.records(), RETRIED, written));
     Counts after = before.without(reasons).plus(retried);
-    stopIf(excess(pipeline, after, after.records(), "the tables' %s records stay", held));
+    stopIf(excess(pipeline, after, after.records(), "the tables' %s records stay", written));
   }
 
   /**
    * For the retry after a change of dimensions. It only warns, since stopping would also stop every
    * later start.
    */
-  static Optional<String> warnOfRetry(Pipeline pipeline, Counts classified, HeldBatch held) {
-    return excess(pipeline, classified, classified.records(), RETRIED, held)
+  static Optional<String> warnOfRetry(Pipeline pipeline, WrittenBatch written) {
+    return excess(pipeline, written.counts(), written.counts().records(), RETRIED, written)
         .map(excess -> "The job goes on, although " + excess);
   }
 
@@ -86,7 +82,7 @@ final class RejectionGuard {
   }
 
   private static Optional<String> excess(
-      Pipeline pipeline, Counts counts, long records, String subject, HeldBatch held) {
+      Pipeline pipeline, Counts counts, long records, String subject, WrittenBatch written) {
     long conflicts = pipeline.keepFirst() ? 0 : counts.conflict();
     if (records < Pipeline.MIN_RECORDS_FOR_A_SHARE
         || counts.malformed() + conflicts <= pipeline.maxRejected() * (double) records) {
@@ -105,7 +101,7 @@ final class RejectionGuard {
                 "%s: %,d are malformed. The first: %s. Fix %s and run again with %s, or raise max_rejected to let them into rejected.",
                 past,
                 counts.malformed(),
-                held.firstProblem().orElse("see rejected"),
+                requireNonNullElse(written.firstProblem(), "see rejected"),
                 pipeline.source().fileName(),
                 RETRY_REJECTED));
   }

@@ -11,21 +11,19 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.LongStream;
 import kiosko.core.time.Time;
-import kiosko.job.enrich.Fingerprints;
-import kiosko.schemas.value.Field;
+import kiosko.spark.column.ColumnBatch;
 import kiosko.spark.row.InternalRows;
-import kiosko.spark.row.SparkTypes;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.DuplicateWindow;
 import kiosko.tables.delta.DataFile;
 import kiosko.tables.delta.TableFiles;
 import kiosko.tables.snapshot.DimensionSnapshot;
-import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.types.StructType;
 
 /**
  * Finds the enriched orders that a batch's conflicts repeat, so that their detail can name the
@@ -36,7 +34,7 @@ import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
  * rejected all the same.
  */
 public final class ConflictLookup {
-  private static final int MAX_IDS = 10_000;
+  public static final int MAX_IDS = 10_000;
   private static final long SMALL_TABLE_ROWS = 100_000;
   private static final long ROWS_PER_SCAN = 2_000_000;
   private static final Duration MAX_LOOKUP = Duration.ofSeconds(20);
@@ -53,10 +51,14 @@ public final class ConflictLookup {
   }
 
   /**
-   * The originals of the batch's conflicts, by id. They are in {@code enriched}, or in the batch.
+   * The originals of conflicts, by {@link FingerprintBatch#idHigh}. {@code enriched} includes the
+   * files of the batch itself.
    */
   public Map<Long, OrderDigest> find(
-      HeldBatch batch, TableFiles enriched, DimensionSnapshot snapshot, DuplicateWindow window) {
+      LongStream conflicts,
+      TableFiles enriched,
+      DimensionSnapshot snapshot,
+      DuplicateWindow window) {
     creditNanos =
         Math.min(
             MAX_CREDIT.toNanos(), creditNanos + sinceLookup.elapsed().toNanos() / TIME_DIVISOR);
@@ -65,9 +67,8 @@ public final class ConflictLookup {
     if (rationed && creditNanos <= 0) {
       return Map.of();
     }
-    long[] ids = batch.conflictingIds().distinct().limit(MAX_IDS).sorted().toArray();
-    Map<Long, OrderDigest> found =
-        new HashMap<>(batch.enrichedAmong(ids, snapshot.pipeline().fields()));
+    long[] ids = conflicts.distinct().limit(MAX_IDS).sorted().toArray();
+    Map<Long, OrderDigest> found = new HashMap<>();
     long firstSequence = window.generations().get(0).firstSequence();
     Iterator<DataFile> files = newestFirst(enriched, firstSequence);
     while (found.size() < ids.length
@@ -106,27 +107,31 @@ public final class ConflictLookup {
 
   private static List<Map<Long, OrderDigest>> scan(
       Dataset<Row> rows, DimensionSnapshot snapshot, long[] ids) {
-    List<Field> fields = snapshot.pipeline().fields();
-    List<Column> columns = new ArrayList<>(List.of(SparkTypes.columns(Field.names(fields))));
-    columns.addAll(
-        List.of(
-            col(Columns.PARTITION),
-            col(Columns.OFFSET),
-            col(Columns.DIMENSIONS_VERSION),
-            Fingerprints.ofStoredRow(snapshot).get(0)));
-    int idColumn = columns.size() - 1;
-    return InternalRows.of(rows.select(columns.toArray(Column[]::new)))
+    int fields = snapshot.pipeline().fields().size();
+    Fingerprints fingerprints = new Fingerprints(snapshot);
+    Dataset<Row> stored = fingerprints.select(rows, Columns.PARTITION, Columns.OFFSET);
+    StructType columns = stored.schema();
+    return InternalRows.of(stored)
         .mapPartitions(
             partition -> {
               Map<Long, OrderDigest> found = new HashMap<>();
-              while (partition.hasNext()) {
-                UnsafeRow row = partition.next();
-                if (Arrays.binarySearch(ids, row.getLong(idColumn)) >= 0) {
-                  found.put(row.getLong(idColumn), new OrderDigest(row, fields, fields.size()));
+              for (ColumnBatch batch = new ColumnBatch(columns); batch.refill(partition); ) {
+                FingerprintBatch hashed = fingerprints.ofStoredRows(batch);
+                for (int row = 0; row < batch.size(); row++) {
+                  if (Arrays.binarySearch(ids, hashed.idHigh(row)) >= 0) {
+                    found.put(hashed.idHigh(row), digest(batch, row, fields));
+                  }
                 }
               }
               return List.of(found).iterator();
             })
         .collect();
+  }
+
+  private static OrderDigest digest(ColumnBatch batch, int row, int fields) {
+    int version = (int) batch.column(fields).number(row);
+    int partition = (int) batch.column(fields + 1).number(row);
+    return new OrderDigest(
+        batch, row, fields, partition, batch.column(fields + 2).number(row), version);
   }
 }

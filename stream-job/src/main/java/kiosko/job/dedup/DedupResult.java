@@ -1,42 +1,33 @@
 package kiosko.job.dedup;
 
-import java.io.Serializable;
-import java.util.BitSet;
-import java.util.stream.IntStream;
 import kiosko.schemas.outcome.Reason;
 import org.jspecify.annotations.Nullable;
 
-/** The orders of a {@link FingerprintBatch}, by their index in it, whose ids were already taken. */
-final class DedupResult implements Serializable {
-  private final BitSet repeated = new BitSet(0);
-  private final BitSet conflicting = new BitSet(0);
+/** What became of each order of a {@link FingerprintBatch} when it claimed its id. */
+public final class DedupResult {
+  private static final byte DUPLICATE = 1;
+  private static final byte CONFLICT = 2;
 
-  void reject(int order, Reason reason) {
-    repeated.set(order);
-    conflicting.set(order, reason == Reason.CONFLICT);
+  private final byte[] codes;
+
+  DedupResult(byte[] codes) {
+    this.codes = codes;
+  }
+
+  byte[] codes() {
+    return codes;
+  }
+
+  void reject(int order, boolean sameFields) {
+    codes[order] = sameFields ? DUPLICATE : CONFLICT;
   }
 
   /** Null if the order is to be enriched. */
-  @Nullable Reason of(int order) {
-    if (!repeated.get(order)) {
-      return null;
-    }
-    return conflicting.get(order) ? Reason.CONFLICT : Reason.DUPLICATE;
-  }
-
-  int duplicates() {
-    return repeated.cardinality() - conflicts();
-  }
-
-  int conflicts() {
-    return conflicting.cardinality();
-  }
-
-  IntStream conflictingOrders() {
-    return conflicting.stream();
-  }
-
-  boolean isEmpty() {
-    return repeated.isEmpty();
+  public @Nullable Reason of(int order) {
+    return switch (codes[order]) {
+      case DUPLICATE -> Reason.DUPLICATE;
+      case CONFLICT -> Reason.CONFLICT;
+      default -> null;
+    };
   }
 }

@@ -2,15 +2,13 @@ package kiosko.job.dedup;
 
 import com.google.common.primitives.Longs;
 import java.util.stream.Stream;
-import kiosko.schemas.outcome.Reason;
 import kiosko.tables.commit.DuplicateWindow;
 import kiosko.tables.commit.DuplicateWindow.Generation;
 
 /**
  * The ids of the duplicate window, in the driver's memory at 20 to 29 bytes each.
  *
- * <p>An order claims its id when it is classified, before it is committed. That is safe because an
- * index never outlives a failed commit: recovery builds a new one from the table.
+ * <p>An order claims its id before it is committed, through {@link Claims}.
  */
 public final class DuplicateIndex {
   private static final int SHARDS = 256;
@@ -42,15 +40,24 @@ public final class DuplicateIndex {
   /** Lets each order claim its id, in order, and returns those that could not. */
   DedupResult classify(FingerprintBatch fingerprints) {
     int tag = tag(window.current());
-    DedupResult result = new DedupResult();
+    DedupResult result = new DedupResult(new byte[fingerprints.size()]);
     for (int order = 0; order < fingerprints.size(); order++) {
       long stored = put(fingerprints, order, tag);
       if (stored != IndexShard.ABSENT) {
-        result.reject(
-            order, fingerprints.matches(order, (int) stored) ? Reason.DUPLICATE : Reason.CONFLICT);
+        result.reject(order, fingerprints.matches(order, (int) stored));
       }
     }
     return result;
+  }
+
+  /** Undoes {@link #classify}. */
+  void release(FingerprintBatch fingerprints, DedupResult result) {
+    for (int order = 0; order < fingerprints.size(); order++) {
+      if (result.of(order) == null) {
+        shardOf(fingerprints.idHigh(order))
+            .remove(fingerprints.idHigh(order), fingerprints.idLow(order));
+      }
+    }
   }
 
   /** Follows the window of a commit that has landed. */
@@ -91,7 +98,7 @@ public final class DuplicateIndex {
     }
     long idHigh = fingerprints.idHigh(order);
     return shardOf(idHigh)
-        .putIfAbsent(idHigh, fingerprints.idLow(order), fingerprints.content(order), tag);
+        .putIfAbsent(idHigh, fingerprints.idLow(order), fingerprints.content(order, 0), tag);
   }
 
   private IndexShard shardOf(long idHigh) {

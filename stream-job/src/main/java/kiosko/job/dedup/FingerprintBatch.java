@@ -1,66 +1,61 @@
 package kiosko.job.dedup;
 
 import java.io.Serializable;
-import java.util.Arrays;
-import kiosko.job.enrich.Fingerprints;
-import org.apache.spark.sql.catalyst.InternalRow;
 
 /** The fingerprints of some orders, in order, packed for the trip from a task to the driver. */
-final class FingerprintBatch implements Serializable {
-  private final int contentHashes;
-  private long[] idHigh = new long[256];
-  private int[] rest;
-  private int size;
+public final class FingerprintBatch implements Serializable {
+  // The number of content hashes. Then for each order its id's 64 bits, and for each content hash
+  // the id's other 32 beside it.
+  private final long[] words;
+  private final int stride;
 
-  FingerprintBatch(int contentHashes) {
-    this.contentHashes = contentHashes;
-    this.rest = new int[idHigh.length * (1 + contentHashes)];
+  FingerprintBatch(int contentHashes, int size) {
+    this.stride = 1 + contentHashes;
+    this.words = new long[1 + size * stride];
+    words[0] = contentHashes;
   }
 
-  /** Takes the columns of {@link Fingerprints}, which start at {@code first}. */
-  void add(InternalRow row, int first) {
-    if (size == idHigh.length) {
-      resize(size * 4);
-    }
-    idHigh[size] = row.getLong(first);
-    for (int i = 0; i <= contentHashes; i++) {
-      rest[size * (1 + contentHashes) + i] = row.getInt(first + 1 + i);
-    }
-    size++;
+  FingerprintBatch(long[] words) {
+    this.words = words;
+    this.stride = 1 + (int) words[0];
   }
 
-  FingerprintBatch trimmed() {
-    resize(size);
-    return this;
+  long[] words() {
+    return words;
+  }
+
+  void setId(int order, long high, int low) {
+    words[1 + order * stride] = high;
+    words[2 + order * stride] = (long) low << Integer.SIZE;
+  }
+
+  void setContent(int order, int set, int content) {
+    int word = 2 + order * stride + set;
+    words[word] = (words[word] & -1L << Integer.SIZE) | Integer.toUnsignedLong(content);
   }
 
   int size() {
-    return size;
+    return (words.length - 1) / stride;
   }
 
-  long idHigh(int order) {
-    return idHigh[order];
+  public long idHigh(int order) {
+    return words[1 + order * stride];
   }
 
   int idLow(int order) {
-    return rest[order * (1 + contentHashes)];
+    return (int) (words[2 + order * stride] >>> Integer.SIZE);
   }
 
-  int content(int order) {
-    return rest[order * (1 + contentHashes) + 1];
+  int content(int order, int set) {
+    return (int) words[2 + order * stride + set];
   }
 
   boolean matches(int order, int storedContent) {
-    for (int i = 1; i <= contentHashes; i++) {
-      if (rest[order * (1 + contentHashes) + i] == storedContent) {
+    for (int set = 0; set < stride - 1; set++) {
+      if (content(order, set) == storedContent) {
         return true;
       }
     }
     return false;
-  }
-
-  private void resize(int capacity) {
-    idHigh = Arrays.copyOf(idHigh, capacity);
-    rest = Arrays.copyOf(rest, capacity * (1 + contentHashes));
   }
 }

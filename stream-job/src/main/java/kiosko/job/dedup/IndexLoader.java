@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import kiosko.core.time.Background;
-import kiosko.job.enrich.Fingerprints;
+import kiosko.spark.column.ColumnBatch;
 import kiosko.spark.row.InternalRows;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.DuplicateWindow;
@@ -21,6 +21,7 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.types.StructType;
 
 /** Builds the duplicate index from {@code enriched}, which is the only place that ids are kept. */
 public final class IndexLoader {
@@ -32,6 +33,7 @@ public final class IndexLoader {
     if (window.remembered() == 0) {
       return index;
     }
+    Fingerprints fingerprints = new Fingerprints(snapshot);
     long until = Long.MAX_VALUE;
     Background<?> restoring = Background.run("index", () -> {});
     for (Generation generation : Lists.reverse(window.generations())) {
@@ -42,12 +44,12 @@ public final class IndexLoader {
       if (generation.orders() == 0) {
         continue;
       }
+      Dataset<Row> stored = fingerprints.select(rows);
+      StructType columns = stored.schema();
       JavaRDD<FingerprintBatch> packed =
-          InternalRows.of(rows.select(Fingerprints.ofStoredRow(snapshot).toArray(Column[]::new)))
-              .mapPartitions(IndexLoader::pack);
+          InternalRows.of(stored).mapPartitions(part -> pack(part, columns, fingerprints));
       // A few partitions at a time, so that the driver never holds all fingerprints twice. It
-      // indexes
-      // one group while Spark reads the next.
+      // indexes one group while Spark reads the next.
       List<Integer> partitions = IntStream.range(0, packed.getNumPartitions()).boxed().toList();
       for (List<Integer> some :
           Lists.partition(partitions, packed.context().defaultParallelism())) {
@@ -59,21 +61,18 @@ public final class IndexLoader {
                 () ->
                     Stream.of(read)
                         .flatMap(List::stream)
-                        .forEach(fingerprints -> index.restore(fingerprints, generation)));
+                        .forEach(batch -> index.restore(batch, generation)));
       }
     }
     restoring.rethrow();
     return index;
   }
 
-  private static Iterator<FingerprintBatch> pack(Iterator<UnsafeRow> rows) {
+  private static Iterator<FingerprintBatch> pack(
+      Iterator<UnsafeRow> rows, StructType columns, Fingerprints fingerprints) {
     List<FingerprintBatch> packed = new ArrayList<>();
-    while (rows.hasNext()) {
-      FingerprintBatch fingerprints = new FingerprintBatch(1);
-      while (rows.hasNext() && fingerprints.size() < 1 << 16) {
-        fingerprints.add(rows.next(), 0);
-      }
-      packed.add(fingerprints.trimmed());
+    for (ColumnBatch batch = new ColumnBatch(columns); batch.refill(rows); ) {
+      packed.add(fingerprints.ofStoredRows(batch));
     }
     return packed.iterator();
   }

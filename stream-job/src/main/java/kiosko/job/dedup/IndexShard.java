@@ -22,17 +22,47 @@ final class IndexShard {
     if (size >= limit) {
       rebuild((int) (size / AFTER_GROWING), ABSENT);
     }
-    long key = idHigh << Byte.SIZE;
-    int slot = home(key, slots.length);
-    for (; (slots[slot] & TAG) != 0; slot = next(slot, slots.length)) {
-      if ((slots[slot] & ~TAG) == key && (int) (slots[slot + 1] >>> Integer.SIZE) == idLow) {
-        return slots[slot + 1] & 0xFFFFFFFFL;
-      }
+    int slot = find(idHigh, idLow);
+    if (slots[slot] != 0) {
+      return slots[slot + 1] & 0xFFFFFFFFL;
     }
-    slots[slot] = key | tag;
+    slots[slot] = idHigh << Byte.SIZE | tag;
     slots[slot + 1] = (long) idLow << Integer.SIZE | Integer.toUnsignedLong(content);
     size++;
     return ABSENT;
+  }
+
+  /** The id must be there. */
+  void remove(long idHigh, int idLow) {
+    int free = find(idHigh, idLow);
+    slots[free] = 0;
+    size--;
+    // The ids after it may have been pushed past this slot, and would no longer be found.
+    for (int slot = next(free, slots.length); slots[slot] != 0; slot = next(slot, slots.length)) {
+      long key = slots[slot];
+      slots[slot] = 0;
+      place(slots, key, slots[slot + 1]);
+    }
+  }
+
+  /** The id's slot, or else the free one where it belongs. */
+  private int find(long idHigh, int idLow) {
+    long key = idHigh << Byte.SIZE;
+    int slot = home(key, slots.length);
+    while (slots[slot] != 0
+        && ((slots[slot] & ~TAG) != key || (int) (slots[slot + 1] >>> Integer.SIZE) != idLow)) {
+      slot = next(slot, slots.length);
+    }
+    return slot;
+  }
+
+  private static void place(long[] slots, long key, long rest) {
+    int slot = home(key, slots.length);
+    while (slots[slot] != 0) {
+      slot = next(slot, slots.length);
+    }
+    slots[slot] = key;
+    slots[slot + 1] = rest;
   }
 
   /** Reads where the id would be, and so brings that part of the table into the cache. */
@@ -65,12 +95,7 @@ final class IndexShard {
     for (int old = 0; old < slots.length; old += 2) {
       long tag = slots[old] & TAG;
       if (tag != 0 && tag != droppedTag) {
-        int slot = home(slots[old], rebuilt.length);
-        while (rebuilt[slot] != 0) {
-          slot = next(slot, rebuilt.length);
-        }
-        rebuilt[slot] = slots[old];
-        rebuilt[slot + 1] = slots[old + 1];
+        place(rebuilt, slots[old], slots[old + 1]);
         size++;
       }
     }

@@ -4,99 +4,85 @@ import static org.apache.spark.sql.functions.broadcast;
 import static org.apache.spark.sql.functions.coalesce;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
-import static org.apache.spark.sql.functions.when;
 
 import java.util.ArrayList;
 import java.util.List;
 import kiosko.inputs.dimension.Dimension;
-import kiosko.job.source.decode.RecordDecoder;
-import kiosko.schemas.pipeline.Pipeline;
-import kiosko.schemas.registry.SchemaRegistry;
+import kiosko.job.source.decode.TaskChunk;
 import kiosko.schemas.value.Field;
 import kiosko.spark.expression.DerivedColumns;
+import kiosko.spark.row.InternalRows;
 import kiosko.spark.row.SparkTypes;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.snapshot.DimensionSnapshot;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.types.DataTypes;
-import org.jspecify.annotations.Nullable;
+import org.apache.spark.sql.types.StructType;
 
 /**
- * Turns Kafka records into rows of {@link RowLayout}: decode, join each dimension by broadcast,
- * derive.
+ * Joins decoded orders to each dimension of one snapshot by broadcast, and derives their columns.
+ * Spark's plan gives exactly one row for each order, with only what it has found out: {@link
+ * EnrichedChunk} puts that together with the order.
  */
 public final class Enrichment {
-  private static final String ORDER = "decoded order";
-  private static final String KEY = "record key";
-  private static final String VALUE = "record value";
-  private static final String SENT_AT = "record timestamp";
+  private final DimensionSnapshot snapshot;
+  private final Broadcast<List<EncodedDimension>> encoded;
 
-  private Enrichment() {}
+  public Enrichment(SparkSession spark, DimensionSnapshot snapshot) {
+    this.snapshot = snapshot;
+    this.encoded =
+        JavaSparkContext.fromSparkContext(spark.sparkContext())
+            .broadcast(snapshot.loaded().dimensions().stream().map(EncodedDimension::new).toList());
+  }
 
-  /** {@code records} has the columns of Spark's Kafka source. No record is dropped or shuffled. */
-  public static Dataset<Row> of(
-      Dataset<Row> records, DimensionSnapshot snapshot, @Nullable SchemaRegistry registry) {
-    Pipeline pipeline = snapshot.pipeline();
-    Dataset<Row> rows = decode(records, pipeline, registry);
+  public DimensionSnapshot snapshot() {
+    return snapshot;
+  }
+
+  /** {@code orders} has the columns of a {@link Chunk}. None is dropped or shuffled. */
+  public Dataset<Row> applyTo(Dataset<Row> orders) {
+    Dataset<Row> rows = orders;
     Column unmatched = lit(null).cast(DataTypes.StringType);
+    List<Column> rowNumbers = new ArrayList<>();
     List<Dimension> dimensions = snapshot.loaded().dimensions();
     for (int i = 0; i < dimensions.size(); i++) {
       DimensionJoin join = new DimensionJoin(dimensions.get(i), i);
+      String number = "dimension " + i + " row";
+      StructType columns = join.columns().add(number, DataTypes.IntegerType, false);
       rows =
-          rows.join(broadcast(join.rows(records.sparkSession())), join.condition(), "left_outer");
+          rows.join(
+              broadcast(rowsOf(orders.sparkSession(), i, columns)), join.condition(), "left_outer");
       unmatched = coalesce(unmatched, join.mismatch());
+      rowNumbers.add(col(number));
     }
-    return inRowLayout(
-        DerivedColumns.add(rows, pipeline.derived(), snapshot.derived()), unmatched, snapshot);
+    List<Column> found =
+        new ArrayList<>(List.of(col(Columns.OFFSET), unmatched, col(DerivedColumns.FAILED)));
+    found.addAll(rowNumbers);
+    found.addAll(List.of(SparkTypes.columns(Field.names(snapshot.derived()))));
+    return DerivedColumns.add(rows, snapshot.pipeline().derived(), snapshot.derived())
+        .select(found.toArray(Column[]::new));
   }
 
-  /** The pipeline's fields, all null for a malformed record, beside the record itself. */
-  public static Dataset<Row> decode(
-      Dataset<Row> records, Pipeline pipeline, @Nullable SchemaRegistry registry) {
-    Column sentAt =
-        List.of(records.columns()).contains("timestamp")
-            ? col("timestamp")
-            : lit(null).cast(DataTypes.TimestampType);
-    return records
-        .select(
-            new RecordDecoder(pipeline, registry).applyTo(col("value")).as(ORDER),
-            col("partition").as(Columns.PARTITION),
-            col("offset").as(Columns.OFFSET),
-            col("key").as(KEY),
-            col("value").as(VALUE),
-            sentAt.as(SENT_AT))
-        .select(
-            col("`" + ORDER + "`.*"),
-            col(Columns.PARTITION),
-            col(Columns.OFFSET),
-            col(KEY),
-            col(VALUE),
-            col(SENT_AT));
+  /** For the task that runs {@link #applyTo} on {@code chunk}. */
+  public EnrichedChunk.Source results(TaskChunk chunk) {
+    return new EnrichedChunk.Source(
+        chunk, snapshot.pipeline().fields().size(), encoded, snapshot.derived());
   }
 
-  private static Dataset<Row> inRowLayout(
-      Dataset<Row> rows, Column unmatched, DimensionSnapshot snapshot) {
-    // An unmatched order lacks its dimension's columns, so what fails on it may yet succeed.
-    Column underivable =
-        when(
-            col(DerivedColumns.FAILED).isNotNull().and(unmatched.isNull()),
-            col(DerivedColumns.FAILED));
-    List<Column> columns =
-        new ArrayList<>(List.of(SparkTypes.columns(Field.names(snapshot.columns()))));
-    columns.addAll(
-        List.of(
-            col(Columns.PARTITION),
-            col(Columns.OFFSET),
-            lit(snapshot.version()),
-            lit(0L),
-            col(KEY),
-            col(VALUE),
-            coalesce(col(RecordDecoder.PROBLEM), underivable),
-            unmatched,
-            col(SENT_AT)));
-    columns.addAll(Fingerprints.ofNewOrder(snapshot));
-    return rows.select(columns.toArray(Column[]::new));
+  private Dataset<Row> rowsOf(SparkSession spark, int dimension, StructType columns) {
+    // The task must not capture this object.
+    Broadcast<List<EncodedDimension>> shared = encoded;
+    JavaRDD<InternalRow> rows =
+        JavaSparkContext.fromSparkContext(spark.sparkContext())
+            .parallelize(List.of(dimension), 1)
+            .flatMap(position -> shared.value().get(position).rows());
+    return InternalRows.toDataset(spark, rows, columns);
   }
 }

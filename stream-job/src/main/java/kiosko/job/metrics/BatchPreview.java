@@ -1,25 +1,20 @@
 package kiosko.job.metrics;
 
-import static java.util.Objects.requireNonNull;
-
 import java.io.Serializable;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.LongStream;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import kiosko.inputs.dimension.Dimension;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
+import kiosko.spark.column.ColumnBuffer;
+import kiosko.spark.column.ColumnSlice;
 import kiosko.spark.row.SparkTypes;
 import kiosko.tables.snapshot.DimensionSnapshot;
-import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
-import org.apache.spark.sql.types.Decimal;
-import org.apache.spark.unsafe.types.UTF8String;
-import org.jspecify.annotations.Nullable;
 
 /**
  * What the console shows of a batch's enriched orders. The sums are doubles, so not exact.
@@ -42,9 +37,12 @@ public record BatchPreview(Map<String, Double> revenue, List<List<String>> lastO
           boolean fits = sums.size() < MAX_GROUPS || sums.containsKey(group);
           sums.merge(fits ? group : OTHERS, sum, Double::sum);
         });
-    List<List<String>> all = Stream.concat(lastOrders.stream(), later.lastOrders.stream()).toList();
-    return new BatchPreview(
-        sums, List.copyOf(all.subList(Math.max(0, all.size() - ORDERS_SHOWN), all.size())));
+    return new BatchPreview(sums, last(lastOrders, later.lastOrders));
+  }
+
+  private static List<List<String>> last(List<List<String>> earlier, List<List<String>> later) {
+    List<List<String>> all = Stream.concat(earlier.stream(), later.stream()).toList();
+    return List.copyOf(all.subList(Math.max(0, all.size() - ORDERS_SHOWN), all.size()));
   }
 
   /** The ordinals of what is shown; -1 where the pipeline has no such column. */
@@ -76,8 +74,10 @@ public record BatchPreview(Map<String, Double> revenue, List<List<String>> lastO
           .map(Field::name);
     }
 
-    private List<String> textOf(UnsafeRow row) {
-      return shown.stream().map(i -> SparkTypes.text(row, i, all.get(i).type())).toList();
+    private List<String> textOf(List<ColumnSlice> slices, int row) {
+      return shown.stream()
+          .map(i -> SparkTypes.text(slices.get(i).get(row), all.get(i).type()))
+          .toList();
     }
 
     public Optional<String> groupName() {
@@ -88,64 +88,70 @@ public record BatchPreview(Map<String, Double> revenue, List<List<String>> lastO
   /** Builds the preview of one task's rows. */
   public static final class Collector {
     private final Shown columns;
-    private final ValueType revenueType;
-    private final double unit;
-    private final Map<UTF8String, double[]> sums = new HashMap<>();
-    private final double[] others = new double[1];
-    private final UnsafeRow[] last = new UnsafeRow[ORDERS_SHOWN];
-    private long rows;
+    // By the group's position in its dimension's dictionary.
+    private final Map<Integer, Sum> sums = new HashMap<>();
+    private final Sum others = new Sum(OTHERS);
+    private List<List<String>> lastOrders = List.of();
 
-    public Collector(Shown columns, int width) {
+    private static final class Sum {
+      final String group;
+      double revenue;
+
+      Sum(String group) {
+        this.group = group;
+      }
+    }
+
+    public Collector(Shown columns) {
       this.columns = columns;
-      this.revenueType =
-          columns.group < 0 ? ValueType.STRING : columns.all.get(columns.revenue).type();
-      // A short decimal is a long in the row, and is summed as that.
-      this.unit =
-          revenueType.kind() == ValueType.Kind.DECIMAL
-                  && revenueType.precision() <= Decimal.MAX_LONG_DIGITS()
-              ? Math.pow(10, -revenueType.scale())
-              : 0;
-      Arrays.setAll(last, i -> new UnsafeRow(width));
     }
 
-    /** The row's bytes must stay in place until {@link #finish}. */
-    public void add(UnsafeRow row) {
-      last[(int) (rows++ % ORDERS_SHOWN)].pointTo(
-          row.getBaseObject(), row.getBaseOffset(), row.getSizeInBytes());
-      if (columns.group >= 0 && !row.isNullAt(columns.revenue)) {
-        sumFor(row.getUTF8String(columns.group))[0] += revenueOf(row);
+    /** Takes the first {@code count} rows of a slice for each column of {@code enriched}. */
+    public void add(List<ColumnSlice> slices, int count) {
+      lastOrders =
+          last(
+              lastOrders,
+              IntStream.range(Math.max(0, count - ORDERS_SHOWN), count)
+                  .mapToObj(row -> columns.textOf(slices, row))
+                  .toList());
+      if (columns.group < 0) {
+        return;
+      }
+      ColumnSlice groups = slices.get(columns.group);
+      ColumnSlice revenues = slices.get(columns.revenue);
+      double unit = Math.pow(10, -columns.all.get(columns.revenue).type().scale());
+      for (int row = 0; row < count; row++) {
+        if (!revenues.isNull(row)) {
+          sumFor(groups, row).revenue +=
+              toDouble(revenues.values(), revenues.positions()[row], unit);
+        }
       }
     }
 
-    private double revenueOf(UnsafeRow row) {
-      if (unit > 0) {
-        return (double) row.getLong(columns.revenue) * unit;
-      }
-      Object value = requireNonNull(SparkTypes.get(row, columns.revenue, revenueType));
-      return value instanceof Decimal decimal ? decimal.toDouble() : ((Number) value).doubleValue();
+    private static double toDouble(ColumnBuffer numbers, int position, double unit) {
+      return switch (numbers.layout()) {
+        case DOUBLE -> Double.longBitsToDouble(numbers.number(position));
+        case WIDE_DECIMAL -> numbers.decimal(position).toDouble();
+        default -> (double) numbers.number(position) * unit;
+      };
     }
 
-    private double[] sumFor(@Nullable UTF8String group) {
-      double[] sum = group == null ? others : sums.get(group);
-      if (sum == null) {
-        return sums.size() < MAX_GROUPS
-            ? sums.computeIfAbsent(requireNonNull(group).clone(), unused -> new double[1])
-            : others;
+    private Sum sumFor(ColumnSlice groups, int row) {
+      Sum sum = sums.get(groups.positions()[row]);
+      if (sum == null && !groups.isNull(row) && sums.size() < MAX_GROUPS) {
+        sum = new Sum(String.valueOf(groups.get(row)));
+        sums.put(groups.positions()[row], sum);
       }
-      return sum;
+      return sum == null ? others : sum;
     }
 
     public BatchPreview finish() {
       Map<String, Double> revenue = new HashMap<>();
-      sums.forEach((group, sum) -> revenue.put(group.toString(), sum[0]));
-      if (others[0] != 0) {
-        revenue.put(OTHERS, others[0]);
+      sums.values().forEach(sum -> revenue.put(sum.group, sum.revenue));
+      if (others.revenue != 0) {
+        revenue.put(OTHERS, others.revenue);
       }
-      List<List<String>> orders =
-          LongStream.range(Math.max(0, rows - ORDERS_SHOWN), rows)
-              .mapToObj(row -> columns.textOf(last[(int) (row % ORDERS_SHOWN)]))
-              .toList();
-      return new BatchPreview(revenue, orders);
+      return new BatchPreview(revenue, lastOrders);
     }
   }
 }

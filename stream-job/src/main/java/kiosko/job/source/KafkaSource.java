@@ -2,32 +2,28 @@ package kiosko.job.source;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import com.google.common.primitives.Ints;
 import java.io.IOException;
+import java.io.Reader;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import kiosko.core.kafka.KafkaConnection;
+import kiosko.core.kafka.OffsetRange;
 import kiosko.core.kafka.Offsets;
 import kiosko.core.kafka.TopicState;
+import kiosko.job.source.decode.TaskChunk;
+import kiosko.spark.kafka.ColumnarKafkaTable;
+import kiosko.spark.kafka.ColumnarSource;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.streaming.DataStreamReader;
+import org.apache.spark.sql.types.StructType;
 
-/** Spark's Kafka source, set for committed records from exact offsets. */
-public final class KafkaSource {
-  private static final ObjectMapper JSON = new ObjectMapper();
-  private static final Map<String, Object> TUNING =
-      Map.of(
-          "max.partition.fetch.bytes", 1 << 20,
-          // Spark's offset lookups queue behind any fetch that waits at the end of a partition.
-          "fetch.max.wait.ms", 1,
-          "receive.buffer.bytes", -1,
-          "default.api.timeout.ms", 15_000,
-          "request.timeout.ms", 15_000,
-          "reconnect.backoff.max.ms", 500);
-  private static final Set<String> SET_BY_SPARK =
+/** Spark's Kafka source, set for committed records from exact offsets, and read as columns. */
+public final class KafkaSource implements ColumnarSource {
+  /** A user's client file may have these, for other clients. */
+  static final Set<String> SET_BY_SPARK =
       Set.of(
           "group.id",
           "auto.offset.reset",
@@ -36,48 +32,85 @@ public final class KafkaSource {
           "value.deserializer",
           "interceptor.classes");
 
-  private KafkaSource() {}
+  private static final ObjectMapper JSON = new ObjectMapper();
+  private static final Map<String, Object> TUNING =
+      Map.of(
+          "default.api.timeout.ms",
+          15_000,
+          "request.timeout.ms",
+          15_000,
+          "reconnect.backoff.max.ms",
+          500);
 
+  private final BatchSize size;
+  private final TaskChunk chunk;
+  private final Reader reader;
+
+  private KafkaSource(KafkaConnection kafka, String topic, BatchSize size, TaskChunk chunk) {
+    ConsumerPool consumers = new ConsumerPool(kafka);
+    this.size = size;
+    this.chunk = chunk;
+    this.reader = ranges -> new ChunkReader(consumers, topic, ranges, chunk);
+  }
+
+  /** The topic's records, decoded into the columns of {@code chunk}. */
   public static Dataset<Row> read(
       SparkSession spark,
       KafkaConnection kafka,
       TopicState topic,
       Offsets from,
-      long batchRecords) {
-    DataStreamReader reader = spark.readStream().format("kafka");
-    Map<String, Object> tuning = new HashMap<>(TUNING);
-    // Spark seeks after every poll, which throws away whatever the poll left in the buffer.
-    tuning.put("max.poll.records", Ints.saturatedCast(batchRecords));
+      BatchSize size,
+      TaskChunk chunk) {
+    Map<String, String> options = new HashMap<>();
     kafka
         .config(
-            tuning, Map.of("isolation.level", "read_committed", "allow.auto.create.topics", false))
+            TUNING, Map.of("isolation.level", "read_committed", "allow.auto.create.topics", false))
         .forEach(
             (key, value) -> {
               if (!SET_BY_SPARK.contains(key)) {
-                reader.option("kafka." + key, value.toString());
+                options.put("kafka." + key, value.toString());
               }
             });
     // Spark wants every partition listed, also those that are newer than the offsets.
     ObjectNode offsets = JSON.createObjectNode();
-    topic
-        .end()
-        .partitions()
-        .forEach(
-            partition ->
-                offsets
-                    .withObjectProperty(topic.name())
-                    .put(partition.toString(), from.at(partition)));
-    return reader
-        .option("subscribe", topic.name())
-        .option("startingOffsets", offsets.toString())
-        .option("maxOffsetsPerTrigger", batchRecords)
-        .option("failOnDataLoss", true)
-        .option("kafkaConsumer.pollTimeoutMs", 15_000)
-        .option("fetchOffset.numRetries", 1)
-        .load();
+    for (int partition : topic.end().partitions()) {
+      offsets.withObjectProperty(topic.name()).put(Integer.toString(partition), from.at(partition));
+    }
+    options.putAll(
+        Map.of(
+            "subscribe",
+            topic.name(),
+            "startingOffsets",
+            offsets.toString(),
+            "failOnDataLoss",
+            "true",
+            "fetchOffset.numRetries",
+            "1"));
+    return ColumnarKafkaTable.readStream(
+        spark, options, new KafkaSource(kafka, topic.name(), size, chunk));
   }
 
   static Offsets parseOffsets(String json, String topic) throws IOException {
     return JSON.treeToValue(JSON.readTree(json).path(topic), Offsets.class);
+  }
+
+  @Override
+  public StructType columns() {
+    return chunk.schema();
+  }
+
+  @Override
+  public long maxOffsets() {
+    return size.offsets();
+  }
+
+  @Override
+  public List<List<OffsetRange>> tasks(List<OffsetRange> ranges) {
+    return size.tasks(ranges);
+  }
+
+  @Override
+  public Reader reader() {
+    return reader;
   }
 }

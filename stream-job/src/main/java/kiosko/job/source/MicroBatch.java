@@ -12,9 +12,15 @@ import org.apache.spark.sql.Row;
  *
  * @param rows computed only when a Spark job runs on them
  * @param plan the query's physical plan, which that of {@code rows} does not show
+ * @param planNext lets Spark go on before this is closed, once the rows have been read
  */
 public record MicroBatch(
-    Dataset<Row> rows, PlanNode plan, Offsets start, Offsets end, Runnable release)
+    Dataset<Row> rows,
+    PlanNode plan,
+    Offsets start,
+    Offsets end,
+    Runnable planNext,
+    Runnable release)
     implements AutoCloseable {
   public List<OffsetRange> ranges() {
     return start.rangesTo(end);

@@ -6,8 +6,8 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import kiosko.core.file.Folders;
@@ -38,12 +38,11 @@ public final class StreamQuery implements AutoCloseable {
   private static final Duration STOP_POLL = Duration.ofSeconds(1);
   private static final int POLLS_TO_FINISH_A_BATCH = 15;
 
-  private record Handover(Dataset<Row> rows, ThreadContext context) {}
+  private record Handover(Dataset<Row> rows, ThreadContext context, CountDownLatch released) {}
 
   private final String topic;
   private final Path checkpoint;
   private final BlockingQueue<Handover> handedOver = new LinkedBlockingQueue<>();
-  private final Semaphore released = new Semaphore(0);
   private final StreamingQuery query;
   private final Time.Repeating stopWatchdog;
   private @Nullable Thread busy;
@@ -91,10 +90,11 @@ public final class StreamQuery implements AutoCloseable {
         plan,
         start,
         end,
+        next.released()::countDown,
         () -> {
           setBusy(null);
           scope.close();
-          released.release();
+          next.released().countDown();
         });
   }
 
@@ -106,8 +106,9 @@ public final class StreamQuery implements AutoCloseable {
   }
 
   private void handOver(Dataset<Row> batch) throws InterruptedException {
-    handedOver.add(new Handover(batch, ThreadContext.capture(batch.sparkSession())));
-    released.acquire();
+    CountDownLatch released = new CountDownLatch(1);
+    handedOver.add(new Handover(batch, ThreadContext.capture(batch.sparkSession()), released));
+    released.await();
   }
 
   private synchronized void interruptIfOverdue(StopSignal stop) {

@@ -23,7 +23,7 @@ import kiosko.core.kafka.KafkaConnection;
 import kiosko.core.kafka.OffsetRange;
 import kiosko.core.kafka.RangeReader;
 import kiosko.core.kafka.TopicState;
-import kiosko.job.source.decode.RecordDecoder;
+import kiosko.job.source.decode.Chunk;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
@@ -39,7 +39,6 @@ import kiosko.tables.storage.OutFolder;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.jspecify.annotations.Nullable;
 
@@ -59,15 +58,13 @@ final class TailCheck {
   private final OutFolder out;
   private final TopicState topic;
   private final CommittedState state;
-  private final Function<Pipeline, Optional<RecordDecoder>> newDecoder;
+  private final Function<Pipeline, Optional<Chunk>> newDecoder;
   private final List<OffsetRange> tails;
   private final Map<Position, Predicate<byte @Nullable []>> expected = new HashMap<>();
   private final Map<Integer, Pipeline> pipelines = new HashMap<>();
 
   TailCheck(
-      TableCommitter tables,
-      TopicState topic,
-      Function<Pipeline, Optional<RecordDecoder>> newDecoder) {
+      TableCommitter tables, TopicState topic, Function<Pipeline, Optional<Chunk>> newDecoder) {
     this.out = tables.out();
     this.topic = topic;
     this.state = tables.state();
@@ -140,7 +137,7 @@ final class TailCheck {
         Stream.concat(
             Stream.of(SparkTypes.columns(Field.names(id))),
             Stream.of(col(Columns.DIMENSIONS_VERSION)));
-    Map<Integer, Optional<RecordDecoder>> decoders = new HashMap<>();
+    Map<Integer, Optional<Chunk>> decoders = new HashMap<>();
     for (UnsafeRow row : lastRows(enriched, columns)) {
       int version = row.getInt(CONTENT + id.size());
       // An earlier release may have read the id by a rule since corrected.
@@ -155,22 +152,21 @@ final class TailCheck {
           .ifPresent(
               decoder ->
                   expected.put(
-                      positionOf(row),
-                      value -> mayBeSame(row, decoder.decode(value), pipeline, id)));
+                      positionOf(row), value -> mayBeSame(row, value, decoder, pipeline, id)));
     }
   }
 
   private static boolean mayBeSame(
-      UnsafeRow row, InternalRow order, Pipeline pipeline, List<Field> id) {
+      UnsafeRow row, byte @Nullable [] value, Chunk decoder, Pipeline pipeline, List<Field> id) {
     List<String> fields = Field.names(pipeline.fields());
-    boolean malformed = !order.isNullAt(fields.size());
-    return malformed
+    decoder.decodeOne(value);
+    return decoder.problem(0) != null
         || IntStream.range(0, id.size())
             .allMatch(
                 i ->
                     Objects.equals(
                         SparkTypes.get(row, CONTENT + i, id.get(i).type()),
-                        SparkTypes.get(order, fields.indexOf(id.get(i).name()), id.get(i).type())));
+                        decoder.columns().column(fields.indexOf(id.get(i).name())).get(0)));
   }
 
   /** Only the last two generations are searched, so the cost does not grow with the table. */

@@ -5,7 +5,7 @@ import java.util.Map;
 import java.util.Optional;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.kafka.TopicState;
-import kiosko.job.source.decode.RecordDecoder;
+import kiosko.job.source.decode.Chunk;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.registry.SchemaRegistry;
 import kiosko.tables.commit.Columns;
@@ -66,9 +66,9 @@ public final class TopicContinuity {
   }
 
   /** Empty if it needs a registry that the user has moved away from, which may be gone for good. */
-  private Optional<RecordDecoder> decoderFor(Pipeline earlier) {
+  private Optional<Chunk> decoderFor(Pipeline earlier) {
     return earlier.registry() == null || earlier.registry().equals(registryUrl)
-        ? Optional.of(new RecordDecoder(earlier, registry))
+        ? Optional.of(new Chunk(earlier, registry))
         : Optional.empty();
   }
 }

@@ -16,12 +16,11 @@ import kiosko.tables.commit.DuplicateWindow.Size;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.junit.jupiter.api.Test;
 
 class DuplicateIndexTest {
   @Property(seed = "1", tries = 40)
-  void itRemembersAtLeastTheWindowAndForgetsWholeCommits(
+  void itRemembersAtLeastTheWindowAndForgetsWholeCommitsAndAbandonedBatches(
       @ForAll long seed, @ForAll @IntRange(min = 1, max = 5000) int windowOrders) {
     Random random = new Random(seed);
     DuplicateWindow window = DuplicateWindow.empty(windowOrders);
@@ -31,16 +30,18 @@ class DuplicateIndexTest {
     long enrichedEver = 0;
 
     for (long sequence = 1; sequence <= 60; sequence++) {
-      FingerprintBatch fingerprints = new FingerprintBatch(1);
+      FingerprintBatch abandoned = new FingerprintBatch(1, random.nextInt(2000));
+      for (int i = 0; i < abandoned.size(); i++) {
+        set(abandoned, i, random.nextInt(20_000), 7);
+      }
+      index.release(abandoned, index.classify(abandoned));
+
+      FingerprintBatch fingerprints = new FingerprintBatch(1, random.nextInt(600));
       List<Reason> expected = new ArrayList<>();
-      for (int i = random.nextInt(600); i > 0; i--) {
+      for (int i = 0; i < fingerprints.size(); i++) {
         int id = random.nextInt(20_000);
         int content = random.nextInt(2) - 1;
-        // Pairs of ids share their first 64 bits, so the last 32 must tell them apart.
-        fingerprints.add(
-            new GenericInternalRow(
-                new Object[] {new SplittableRandom(id / 2).nextLong(), id, content}),
-            0);
+        set(fingerprints, i, id, content);
         Claim earlier = model.putIfAbsent(id, new Claim(content, sequence));
         expected.add(
             earlier == null
@@ -97,12 +98,17 @@ class DuplicateIndexTest {
   @Test
   void anIdTakesUnderThirtyBytes() {
     DuplicateIndex index = new DuplicateIndex(DuplicateWindow.empty(1_000_000), 0);
-    FingerprintBatch fingerprints = new FingerprintBatch(1);
-    new SplittableRandom(1)
-        .longs(500_000)
-        .forEach(id -> fingerprints.add(new GenericInternalRow(new Object[] {id, 0, 0}), 0));
+    FingerprintBatch fingerprints = new FingerprintBatch(1, 500_000);
+    IntStream.range(0, 500_000).forEach(i -> set(fingerprints, i, 2 * i, 0));
+    index.classify(fingerprints);
 
-    assertThat(index.classify(fingerprints).isEmpty()).isTrue();
+    assertThat(index.size()).isEqualTo(500_000);
     assertThat(index.bytes() / index.size()).isBetween(20L, 29L);
+  }
+
+  /** Pairs of ids share their first 64 bits, so the last 32 must tell them apart. */
+  private static void set(FingerprintBatch fingerprints, int order, int id, int content) {
+    fingerprints.setId(order, new SplittableRandom(id / 2).nextLong(), id);
+    fingerprints.setContent(order, 0, content);
   }
 }

@@ -3,35 +3,40 @@ package kiosko.job.source;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
-import java.util.Map;
 import kiosko.core.kafka.OffsetRange;
 import org.junit.jupiter.api.Test;
 
 class BatchSizeTest {
-  private final BatchSize size = new BatchSize(1000, 10_000);
+  private final BatchSize size = new BatchSize(1_000_000, () -> 2);
 
   @Test
-  void itShrinksForLargeRecordsSettlesAndGrowsBackForSmallOnes() {
-    assertThat(size.adjust(batch(1000), 1000, Map.of(0, 100L))).isFalse();
-
-    assertThat(size.adjust(batch(1000), 100, Map.of(0, 10_000L))).isTrue();
-    assertThat(size.offsets()).isEqualTo(80);
-    assertThat(size.adjust(batch(80), 80, Map.of(0, 8_000L))).isFalse();
-    assertThat(size.adjust(batch(2), 2, Map.of(0, 200L))).as("caught up").isFalse();
-
-    assertThat(size.adjust(batch(80), 80, Map.of(0, 80L))).isTrue();
-    assertThat(size.offsets()).isEqualTo(1000);
+  void aBatchHasAboutTheSameBytesWhateverItsRecordsAndNeverMoreOffsetsThanAllowed() {
+    size.observe(10, 10 * (16_384 - 1));
+    assertThat(size.offsets()).isEqualTo(32_768);
+    size.observe(0, 0);
+    assertThat(size.offsets()).isEqualTo(32_768);
+    size.observe(10, 500);
+    assertThat(size.offsets()).isEqualTo(1_000_000);
+    size.observe(1, 1L << 40);
+    assertThat(size.offsets()).isEqualTo(1);
   }
 
   @Test
-  void aBusyPartitionGetsMostOfTheBytesAndAQuietOneAnEvenShare() {
-    assertThat(
-            size.maxBytesByPartition(
-                List.of(new OffsetRange(0, 0, 900), new OffsetRange(1, 0, 100))))
-        .isEqualTo(Map.of(0, 9_000L, 1, 5_000L));
+  void aSmallBatchIsOneTaskAndALargeOneIsSharedEvenlyInWholePartitions() {
+    List<OffsetRange> ranges =
+        List.of(range(0, 1000), range(1, 2000), range(2, 5000), range(3, 2000));
+
+    size.observe(1, 50);
+    assertThat(size.tasks(ranges)).containsExactly(ranges);
+    size.observe(1, 5000);
+    assertThat(size.tasks(ranges))
+        .containsExactly(
+            List.of(range(2, 5000)), List.of(range(0, 1000), range(1, 2000), range(3, 2000)));
+    assertThat(size.tasks(List.of(range(7, 90_000)))).hasSize(1);
+    assertThat(size.tasks(List.of())).isEmpty();
   }
 
-  private static List<OffsetRange> batch(long offsets) {
-    return List.of(new OffsetRange(0, 0, offsets));
+  private static OffsetRange range(int partition, long offsets) {
+    return new OffsetRange(partition, 100, 100 + offsets);
   }
 }

@@ -2,7 +2,6 @@ package kiosko.tables.commit;
 
 /** The stages of a commit. A crash after each leaves something different behind. */
 public enum CommitPoint {
-  CLASSIFIED,
   FILES_WRITTEN,
   REJECTED_COMMITTED,
   ENRICHED_COMMITTED

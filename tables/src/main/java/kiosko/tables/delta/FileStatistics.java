@@ -9,7 +9,7 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.temporal.ChronoUnit;
 import java.util.LongSummaryStatistics;
-import kiosko.tables.parquet.RowFileWriter;
+import kiosko.tables.parquet.ColumnFileWriter;
 import org.apache.parquet.column.statistics.Statistics;
 import org.apache.parquet.hadoop.metadata.BlockMetaData;
 import org.apache.parquet.hadoop.metadata.ParquetMetadata;
@@ -30,7 +30,7 @@ final class FileStatistics {
     ObjectNode json = JsonNodeFactory.instance.objectNode();
     json.put("numRecords", footer.getBlocks().stream().mapToLong(BlockMetaData::getRowCount).sum());
     for (StructField column : columns.fields()) {
-      if (!RowFileWriter.keepsBounds(column)) {
+      if (!ColumnFileWriter.keepsBounds(column)) {
         continue;
       }
       int ordinal = columns.fieldIndex(column.name());

@@ -9,7 +9,7 @@ import org.apache.parquet.column.values.bitpacking.Packer;
 
 /** Small numbers in Parquet's hybrid of run lengths and packed bits. */
 final class BitPacking {
-  private static final int GROUP = 8;
+  static final int GROUP = 8;
   // So that a run's header is one byte, as in the files of Parquet's own writer.
   private static final int GROUPS_IN_A_RUN = 63;
 

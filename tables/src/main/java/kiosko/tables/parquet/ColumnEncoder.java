@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.Optional;
+import kiosko.spark.column.ColumnBuffer;
+import kiosko.spark.column.ColumnSlice;
 import org.apache.parquet.bytes.BytesInput;
 import org.apache.parquet.bytes.HeapByteBufferAllocator;
 import org.apache.parquet.column.Encoding;
@@ -16,20 +18,16 @@ import org.apache.parquet.column.values.delta.DeltaBinaryPackingValuesWriterForL
 import org.apache.parquet.schema.PrimitiveType;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.apache.parquet.schema.Type;
-import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
-import org.apache.spark.unsafe.Platform;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Encodes one column of one row group into pages, straight from the bytes of Spark's rows.
- * Parquet's own column writer needs an object for every value, which costs a third of the job's
- * time.
+ * Encodes one column of one row group into pages, thousands of values at a time. Parquet's own
+ * column writer takes an object for every value.
  */
 final class ColumnEncoder {
   private static final int PAGE_ROWS = 20_000;
   private static final int PAGE_BYTES = 1 << 20;
 
-  private final int ordinal;
   private final PrimitiveType type;
   private final PrimitiveTypeName physical;
   private final boolean optional;
@@ -40,17 +38,17 @@ final class ColumnEncoder {
   private final @Nullable ValuesWriter deltas;
 
   private boolean usesDictionary;
-  private int[] defined = new int[256];
-  private int[] ids = new int[256];
+  private int[] defined = {};
+  private int[] ids = {};
+  // Where the slice that is being added has the values that are not null.
+  private int[] present = {};
   private int rows;
   private int values;
   private long min = Long.MAX_VALUE;
   private long max = Long.MIN_VALUE;
 
   /** A {@code distinct} column hardly repeats: it gets no dictionary, and its longs are deltas. */
-  ColumnEncoder(
-      int ordinal, PrimitiveType type, boolean distinct, boolean keepsBounds, PageWriter pages) {
-    this.ordinal = ordinal;
+  ColumnEncoder(PrimitiveType type, boolean distinct, boolean keepsBounds, PageWriter pages) {
     this.type = type;
     this.physical = type.getPrimitiveTypeName();
     this.optional = type.isRepetition(Type.Repetition.OPTIONAL);
@@ -67,24 +65,16 @@ final class ColumnEncoder {
             : null;
   }
 
-  /** The row must lie in a byte array. */
-  void add(UnsafeRow row) throws IOException {
-    if (rows == ids.length) {
-      defined = Arrays.copyOf(defined, Math.min(PAGE_ROWS, 4 * rows));
-      ids = Arrays.copyOf(ids, defined.length);
-    }
-    if (!row.isNullAt(ordinal)) {
-      addValue(row);
-      defined[rows++] = 1;
-      values++;
-    } else if (optional) {
-      defined[rows++] = 0;
-    } else {
-      throw new IllegalArgumentException(type.getName() + " cannot be null");
-    }
-    if (rows == PAGE_ROWS || (usesDictionary ? dictionary.isFull() : plain.size() >= PAGE_BYTES)) {
-      writePage();
-      usesDictionary &= !dictionary.isFull();
+  void add(ColumnSlice slice, int count) throws IOException {
+    for (int from = 0; from < count; ) {
+      int until = Math.min(count, from + PAGE_ROWS - rows);
+      addValues(slice, addLevels(slice, from, until));
+      from = until;
+      if (rows == PAGE_ROWS
+          || (usesDictionary ? dictionary.isFull() : plain.size() >= PAGE_BYTES)) {
+        writePage();
+        usesDictionary &= !dictionary.isFull();
+      }
     }
   }
 
@@ -100,46 +90,60 @@ final class ColumnEncoder {
     }
   }
 
-  private void addValue(UnsafeRow row) {
-    if (physical == PrimitiveTypeName.BINARY
-        || physical == PrimitiveTypeName.FIXED_LEN_BYTE_ARRAY) {
-      // The field holds the offset of its bytes in the row, and their length.
-      long place = row.getLong(ordinal);
-      addBytes(
-          (byte[]) row.getBaseObject(),
-          (int) (row.getBaseOffset() - Platform.BYTE_ARRAY_OFFSET + (place >>> Integer.SIZE)),
-          (int) place);
-    } else if (physical == PrimitiveTypeName.BOOLEAN) {
-      ids[values] = row.getBoolean(ordinal) ? 1 : 0;
-    } else {
-      boolean wide = physical != PrimitiveTypeName.INT32;
-      addNumber(wide ? row.getLong(ordinal) : row.getInt(ordinal), wide);
+  /** Notes which rows are null, and returns how many are {@link #present}. */
+  private int addLevels(ColumnSlice slice, int from, int until) {
+    int needed = rows + until - from + BitPacking.GROUP;
+    if (needed > ids.length) {
+      defined = Arrays.copyOf(defined, Math.min(PAGE_ROWS + BitPacking.GROUP, 2 * needed));
+      ids = Arrays.copyOf(ids, defined.length);
+      present = new int[defined.length];
     }
+    int count = 0;
+    for (int row = from; row < until; row++) {
+      int level = slice.isNull(row) ? 0 : 1;
+      defined[rows + row - from] = level;
+      present[count] = slice.positions()[row];
+      count += level;
+    }
+    if (count < until - from && !optional) {
+      throw new IllegalArgumentException(type.getName() + " cannot be null");
+    }
+    rows += until - from;
+    return count;
   }
 
-  private void addBytes(byte[] source, int start, int length) {
-    if (usesDictionary) {
-      ids[values] = dictionary.idOfBinary(source, start, length);
-    } else if (physical == PrimitiveTypeName.BINARY) {
-      plain.addBinary(source, start, length);
-    } else {
-      plain.addWide(source, start, length, type.getTypeLength());
+  private void addValues(ColumnSlice slice, int count) {
+    ColumnBuffer buffer = slice.values();
+    if (keepsBounds) {
+      widenBounds(buffer, count);
     }
-  }
-
-  /** A double comes as its bits. */
-  private void addNumber(long number, boolean wide) {
-    min = Math.min(min, number);
-    max = Math.max(max, number);
     if (usesDictionary) {
-      ids[values] = dictionary.idOfNumber(number, wide);
+      dictionary.encode(slice, present, count, ids, values);
     } else if (deltas != null) {
-      deltas.writeLong(number);
-    } else if (wide) {
-      plain.addLong(number);
+      for (int i = 0; i < count; i++) {
+        deltas.writeLong(buffer.number(present[i]));
+      }
+    } else if (physical == PrimitiveTypeName.BOOLEAN) {
+      for (int i = 0; i < count; i++) {
+        ids[values + i] = (int) buffer.number(present[i]);
+      }
     } else {
-      plain.addInt((int) number);
+      for (int i = 0; i < count; i++) {
+        plain.add(buffer, present[i]);
+      }
     }
+    values += count;
+  }
+
+  private void widenBounds(ColumnBuffer buffer, int count) {
+    long lowest = min;
+    long highest = max;
+    for (int i = 0; i < count; i++) {
+      lowest = Math.min(lowest, buffer.number(present[i]));
+      highest = Math.max(highest, buffer.number(present[i]));
+    }
+    min = lowest;
+    max = highest;
   }
 
   private void writePage() throws IOException {

@@ -24,7 +24,7 @@ import org.apache.spark.sql.types.StructType;
 
 /** How each Spark type is stored in Parquet. */
 final class ParquetColumns {
-  private static final int WIDE_DECIMAL_BYTES = 16;
+  static final int WIDE_DECIMAL_BYTES = 16;
 
   private ParquetColumns() {}
 

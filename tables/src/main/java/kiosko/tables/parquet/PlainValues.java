@@ -3,6 +3,7 @@ package kiosko.tables.parquet;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import kiosko.spark.column.ColumnBuffer;
 import org.apache.parquet.bytes.BytesInput;
 
 /** Values in Parquet's plain encoding, in a buffer that grows. */
@@ -10,23 +11,25 @@ final class PlainValues {
   private byte[] bytes = new byte[1024];
   private ByteBuffer buffer = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
 
-  void addInt(int value) {
-    reserve(Integer.BYTES).putInt(value);
+  void add(ColumnBuffer values, int row) {
+    switch (values.layout()) {
+      case INT -> reserve(Integer.BYTES).putInt((int) values.number(row));
+      case LONG, DOUBLE, SHORT_DECIMAL -> reserve(Long.BYTES).putLong(values.number(row));
+      case TEXT, BINARY -> {
+        int length = values.length(row);
+        reserve(Integer.BYTES + length)
+            .putInt(length)
+            .put(values.bytes(), values.start(row), length);
+      }
+      case WIDE_DECIMAL -> addWide(values.bytes(), values.start(row), values.length(row));
+      case BOOLEAN -> throw new IllegalArgumentException("Booleans are packed as bits");
+    }
   }
 
-  void addLong(long value) {
-    reserve(Long.BYTES).putLong(value);
-  }
-
-  /** The bytes, after their length. */
-  void addBinary(byte[] source, int start, int length) {
-    reserve(Integer.BYTES + length).putInt(length).put(source, start, length);
-  }
-
-  /** A big-endian number, sign-extended to {@code width} bytes. */
-  void addWide(byte[] source, int start, int length, int width) {
-    reserve(width);
-    for (int i = length; i < width; i++) {
+  /** A big-endian number, sign-extended to the width of the column. */
+  private void addWide(byte[] source, int start, int length) {
+    reserve(ParquetColumns.WIDE_DECIMAL_BYTES);
+    for (int i = length; i < ParquetColumns.WIDE_DECIMAL_BYTES; i++) {
       buffer.put((byte) (source[start] >> 7));
     }
     buffer.put(source, start, length);

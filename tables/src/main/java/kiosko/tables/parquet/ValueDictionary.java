@@ -1,14 +1,21 @@
 package kiosko.tables.parquet;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 import java.util.Arrays;
+import kiosko.spark.column.ColumnBuffer;
+import kiosko.spark.column.ColumnSlice;
 import org.apache.parquet.bytes.BytesInput;
-import org.apache.spark.unsafe.Platform;
+import org.jspecify.annotations.Nullable;
 
 /** The distinct values of one column of a row group, numbered in the order in which they came. */
 final class ValueDictionary {
   private static final int MAX_ENTRIES = 1 << 16;
   private static final int MAX_BYTES = 1 << 20;
   private static final long GOLDEN = 0x9E3779B97F4A7C15L;
+  private static final VarHandle LONGS =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
   private final PlainValues values = new PlainValues();
   private long[] keys = new long[32];
@@ -17,40 +24,63 @@ final class ValueDictionary {
   private int[] slots = new int[64];
   private int size;
 
-  int idOfNumber(long number, boolean wide) {
-    int slot = firstSlot(number);
-    for (; slots[slot] != 0; slot = next(slot)) {
-      if (keys[slots[slot] - 1] == number) {
-        return slots[slot] - 1;
+  // The buffer of the last dictionary slice, and for each of its values the entry's number plus
+  // one.
+  private @Nullable ColumnBuffer remembered;
+  private int[] rememberedIds = {};
+
+  /** Puts the number of the slice's value at each of these positions into {@code ids}. */
+  void encode(ColumnSlice slice, int[] at, int count, int[] ids, int firstId) {
+    ColumnBuffer buffer = slice.values();
+    if (!slice.isDictionary() || buffer.capacity() > MAX_ENTRIES) {
+      for (int i = 0; i < count; i++) {
+        ids[firstId + i] = idOf(buffer, at[i]);
       }
+      return;
     }
-    int id = insert(slot, number);
-    if (wide) {
-      values.addLong(number);
-    } else {
-      values.addInt((int) number);
+    if (buffer != remembered) {
+      remembered = buffer;
+      rememberedIds = new int[buffer.capacity()];
     }
-    return id;
+    for (int i = 0; i < count; i++) {
+      if (rememberedIds[at[i]] == 0) {
+        rememberedIds[at[i]] = idOf(buffer, at[i]) + 1;
+      }
+      ids[firstId + i] = rememberedIds[at[i]] - 1;
+    }
   }
 
-  /** The bytes must be padded with zeros to a multiple of eight, as they are in Spark's rows. */
-  int idOfBinary(byte[] source, int start, int length) {
-    long hash = length;
-    for (int i = 0; i < length; i += Long.BYTES) {
-      hash =
-          Long.rotateLeft(hash * GOLDEN, 29)
-              ^ Platform.getLong(source, (long) Platform.BYTE_ARRAY_OFFSET + start + i);
-    }
-    int slot = firstSlot(hash);
+  private int idOf(ColumnBuffer buffer, int row) {
+    boolean isBytes = buffer.layout().isBytes();
+    long key =
+        isBytes ? keyOf(buffer.bytes(), buffer.start(row), buffer.length(row)) : buffer.number(row);
+    boolean isExact = !isBytes || buffer.length(row) < Long.BYTES;
+    int slot = firstSlot(key);
     for (; slots[slot] != 0; slot = next(slot)) {
       int id = slots[slot] - 1;
-      if (keys[id] == hash && values.holdsBinary(positions[id], source, start, length)) {
+      if (keys[id] == key
+          && (isExact
+              || values.holdsBinary(
+                  positions[id], buffer.bytes(), buffer.start(row), buffer.length(row)))) {
         return id;
       }
     }
-    int id = insert(slot, hash);
-    values.addBinary(source, start, length);
+    int id = insert(slot, key);
+    values.add(buffer, row);
     return id;
+  }
+
+  /** Up to seven bytes are their own key, with their length on top. More get a negative hash. */
+  private static long keyOf(byte[] source, int start, int length) {
+    int rest = length % Long.BYTES;
+    long tail = (long) LONGS.get(source, start + length - rest);
+    long key = (tail & ((1L << (Byte.SIZE * rest)) - 1)) | (long) rest << (Long.SIZE - Byte.SIZE);
+    for (int i = 0; i < length - rest; i += Long.BYTES) {
+      key =
+          (Long.rotateLeft(key * GOLDEN, 29) + (long) LONGS.get(source, start + i) * GOLDEN)
+              | Long.MIN_VALUE;
+    }
+    return key;
   }
 
   /** Past this, a dictionary costs more than it saves. */

@@ -8,7 +8,6 @@ import com.google.common.primitives.Bytes;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -16,7 +15,6 @@ import java.util.Map;
 import java.util.Random;
 import java.util.stream.Stream;
 import kiosko.audit.check.SparkValues;
-import kiosko.job.source.decode.RecordDecoder;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.PipelineParser;
 import kiosko.schemas.registry.SchemaRegistry;
@@ -36,7 +34,6 @@ import org.apache.avro.generic.GenericDatumReader;
 import org.apache.avro.generic.GenericRecord;
 import org.apache.avro.io.DecoderFactory;
 import org.apache.avro.util.Utf8;
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 
 /**
  * Both decoders against Avro's own reader. Each seed makes a reader's schema, and a writer's that
@@ -103,7 +100,7 @@ class AvroResolutionTest {
     model.addLogicalTypeConversion(new TimeConversions.TimestampMicrosConversion());
     model.setFastReaderEnabled(false);
     SchemaRegistry registry = SchemaRegistry.of(pipeline, "sales", Map.of()).orElseThrow();
-    RecordDecoder job = new RecordDecoder(pipeline, registry);
+    JobDecoder job = new JobDecoder(pipeline, registry);
     ReferenceDecoder audit = new ReferenceDecoder(pipeline, registry, new SparkValues());
 
     for (int i = 0; i < 10; i++) {
@@ -120,9 +117,9 @@ class AvroResolutionTest {
       byte[] framed =
           Bytes.concat(Framing.confluentHeader(REGISTRY.register(writer.toString())), bytes);
 
-      assertThat(((GenericInternalRow) job.decode(framed)).values())
+      assertThat(job.decode(framed))
           .as("%s%nas %s%n%s", writer, reader, record)
-          .containsExactly(Arrays.copyOf(expected, expected.length + 1));
+          .containsExactly(expected);
       assertThat(audit.decode(framed)).containsExactly(expected);
     }
   }

@@ -13,7 +13,6 @@ import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
 import kiosko.audit.check.SparkValues;
-import kiosko.job.source.decode.RecordDecoder;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.schemas.pipeline.PipelineParser;
@@ -69,8 +68,10 @@ class DecoderPropertyTest {
     Assume.that(UTF_8.newEncoder().canEncode(id));
 
     InternalRow row =
-        new RecordDecoder(KIOSKO, null)
-            .decode(Orders.order(id, "S01", quantity, cents / 100.0, Instant.ofEpochMilli(millis)));
+        new GenericInternalRow(
+            decoded(
+                KIOSKO,
+                Orders.order(id, "S01", quantity, cents / 100.0, Instant.ofEpochMilli(millis))));
 
     assertThat(row.getString(0)).isEqualTo(id);
     assertThat(row.getInt(4)).isEqualTo(quantity);
@@ -108,14 +109,14 @@ class DecoderPropertyTest {
             Map.entry(JSON, json))
         .forEach(
             sample -> {
-              RecordDecoder job = new RecordDecoder(sample.getKey(), null);
+              JobDecoder job = new JobDecoder(sample.getKey(), null);
               ReferenceDecoder audit =
                   new ReferenceDecoder(sample.getKey(), null, new SparkValues());
               ReferenceDecoder plain = new ReferenceDecoder(sample.getKey(), null, ValueForm.JAVA);
               assertThat(audit.decode(sample.getValue())).isNotNull();
               for (int i = 0; i < 1000; i++) {
                 byte[] damaged = damage(sample.getValue(), random);
-                assertThat(fields(job.decode(damaged)))
+                assertThat(job.decode(damaged))
                     .as(() -> HexFormat.of().formatHex(damaged))
                     .isEqualTo(audit.decode(damaged))
                     .isEqualTo(inSparkForm(sample.getKey(), plain.decode(damaged)));
@@ -154,11 +155,6 @@ class DecoderPropertyTest {
   }
 
   private static Object[] decoded(Pipeline pipeline, byte[] value) {
-    return fields(new RecordDecoder(pipeline, null).decode(value));
-  }
-
-  private static Object[] fields(InternalRow row) {
-    Object[] values = ((GenericInternalRow) row).values();
-    return values[values.length - 1] == null ? Arrays.copyOf(values, values.length - 1) : null;
+    return new JobDecoder(pipeline, null).decode(value);
   }
 }

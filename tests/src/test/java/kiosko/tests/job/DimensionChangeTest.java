@@ -51,7 +51,7 @@ class DimensionChangeTest {
         run ->
             run.atCommitPoint =
                 point -> {
-                  if (point == CommitPoint.CLASSIFIED && first.getAndSet(false)) {
+                  if (point == CommitPoint.FILES_WRITTEN && first.getAndSet(false)) {
                     shop.addStore("S09");
                     // Longer than a job that is told to stop waits for its batch.
                     new StopSignal().pause(Duration.ofSeconds(19));

@@ -18,13 +18,11 @@ import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import kiosko.audit.check.SparkValues;
-import kiosko.job.source.decode.RecordDecoder;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.PipelineParser;
 import kiosko.simulator.reference.ReferenceDecoder;
 import kiosko.tests.fixture.DuckDb;
 import kiosko.tests.fixture.Project;
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.junit.jupiter.api.Test;
 
 /** Both decoders against DuckDB's reading of the same JSON, as libraries and databases write it. */
@@ -79,14 +77,12 @@ class JsonValuesTest {
               serial: 'VARCHAR'})"""
                 .replace("FILE", file.toString()));
 
-    RecordDecoder job = new RecordDecoder(PIPELINE, null);
+    JobDecoder job = new JobDecoder(PIPELINE, null);
     ReferenceDecoder audit = new ReferenceDecoder(PIPELINE, null, new SparkValues());
     assertThat(expected).hasSameSizeAs(lines);
     for (int i = 0; i < lines.size(); i++) {
       byte[] record = lines.get(i).getBytes(UTF_8);
-      assertThat(text(((GenericInternalRow) job.decode(record)).values()))
-          .as(lines.get(i))
-          .isEqualTo(expected.get(i) + "|null");
+      assertThat(text(job.decode(record))).as(lines.get(i)).isEqualTo(expected.get(i));
       assertThat(text(audit.decode(record))).isEqualTo(expected.get(i));
     }
   }

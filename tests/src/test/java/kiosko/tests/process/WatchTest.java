@@ -236,7 +236,7 @@ class WatchTest {
         run -> {
           run.atCommitPoint =
               point -> {
-                if (point == CommitPoint.CLASSIFIED) {
+                if (point == CommitPoint.FILES_WRITTEN) {
                   switching.raise();
                   seen.pause(Duration.ofMinutes(5));
                 }

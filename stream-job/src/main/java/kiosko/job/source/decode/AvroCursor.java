@@ -1,17 +1,17 @@
 package kiosko.job.source.decode;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static kiosko.core.text.Text.counted;
 import static kiosko.core.text.Text.format;
 
-import com.google.common.base.Utf8;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 import kiosko.core.Limits;
+import kiosko.core.text.Utf8Text;
 import kiosko.schemas.value.BadValueException;
 import org.apache.avro.Schema;
-import org.apache.spark.unsafe.types.UTF8String;
 
 /** Reads Avro's binary encoding in place, checking each length against the bytes left. */
 final class AvroCursor {
@@ -21,11 +21,13 @@ final class AvroCursor {
       MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
 
   private final byte[] bytes;
+  private final int end;
   private int position;
 
-  AvroCursor(byte[] bytes, int start) {
+  AvroCursor(byte[] bytes, int start, int end) {
     this.bytes = bytes;
     this.position = start;
+    this.end = end;
   }
 
   long readLong() {
@@ -64,18 +66,23 @@ final class AvroCursor {
     return Float.intBitsToFloat((int) LITTLE_ENDIAN_INT.get(bytes, take(Float.BYTES)));
   }
 
-  /** Shares the record's bytes. */
-  UTF8String readString() {
+  String readString() {
+    int start = takeText();
+    return new String(bytes, start, position - start, UTF_8);
+  }
+
+  /** Gives the text to the column, and returns what that does. */
+  Object readString(FieldColumn column) {
+    int start = takeText();
+    return column.text(bytes, start, position - start);
+  }
+
+  private int takeText() {
     int start = take(readLong());
-    UTF8String text = UTF8String.fromBytes(bytes, start, position - start);
-    int highBits = 0;
-    for (int i = start; i < position; i++) {
-      highBits |= bytes[i];
-    }
-    if (highBits < 0 && !Utf8.isWellFormed(bytes, start, position - start)) {
+    if (!Utf8Text.isWellFormed(bytes, start, position)) {
       throw new BadValueException("a text is not valid UTF-8");
     }
-    return text;
+    return start;
   }
 
   byte[] readBytes(long length) {
@@ -149,7 +156,7 @@ final class AvroCursor {
   }
 
   private int remaining() {
-    return bytes.length - position;
+    return end - position;
   }
 
   /** Moves past some bytes, and returns where they start. */

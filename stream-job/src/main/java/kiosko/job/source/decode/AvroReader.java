@@ -4,42 +4,47 @@ import com.google.common.collect.Maps;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
 import kiosko.core.text.NameCache;
+import kiosko.schemas.avro.AvroTime;
 import kiosko.schemas.value.BadValueException;
 import kiosko.schemas.wire.AvroBinding;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a pipeline's fields from records of one writer's schema, which is compiled once. */
-final class AvroReader {
+final class AvroReader implements ValueReader {
   private interface Part {
     void read(AvroCursor cursor, @Nullable Object[] row);
   }
 
   private final Part root;
 
-  AvroReader(AvroBinding binding) {
-    this.root = compile(binding, 0);
+  /** A field's plain values go straight to its column, unless there are no {@code columns}. */
+  AvroReader(AvroBinding binding, List<FieldColumn> columns) {
+    this.root = compile(binding, 0, columns);
   }
 
-  void read(byte[] value, int start, @Nullable Object[] row) {
-    AvroCursor cursor = new AvroCursor(value, start);
+  @Override
+  public void read(byte[] bytes, int start, int end, @Nullable Object[] row) {
+    AvroCursor cursor = new AvroCursor(bytes, start, end);
     root.read(cursor, row);
     cursor.requireEnd();
   }
 
-  private static Part compile(AvroBinding binding, int depth) {
+  private static Part compile(AvroBinding binding, int depth, List<FieldColumn> columns) {
     if (binding instanceof AvroBinding.Value value) {
-      return value(value);
+      return intoColumn(value, columns).orElseGet(() -> value(value));
     }
     if (binding instanceof AvroBinding.Members record) {
-      return members(record, depth);
+      return members(record, depth, columns);
     }
     if (binding instanceof AvroBinding.Entries map) {
       return entries(map, depth);
     }
     if (binding instanceof AvroBinding.Union union) {
-      Part[] branches = compileAll(union.branches(), depth);
+      Part[] branches = compileAll(union.branches(), depth, columns);
       return (cursor, row) -> branches[cursor.readIndex(branches.length)].read(cursor, row);
     }
     if (binding instanceof AvroBinding.Unwanted unwanted) {
@@ -50,12 +55,13 @@ final class AvroReader {
     };
   }
 
-  private static Part[] compileAll(List<AvroBinding> bindings, int depth) {
-    return bindings.stream().map(binding -> compile(binding, depth)).toArray(Part[]::new);
+  private static Part[] compileAll(
+      List<AvroBinding> bindings, int depth, List<FieldColumn> columns) {
+    return bindings.stream().map(binding -> compile(binding, depth, columns)).toArray(Part[]::new);
   }
 
-  private static Part members(AvroBinding.Members record, int depth) {
-    Part[] members = compileAll(record.members(), depth + 1);
+  private static Part members(AvroBinding.Members record, int depth, List<FieldColumn> columns) {
+    Part[] members = compileAll(record.members(), depth + 1, columns);
     AvroBinding.Default[] defaults = record.defaults().toArray(AvroBinding.Default[]::new);
     return (cursor, row) -> {
       for (Part member : members) {
@@ -69,13 +75,14 @@ final class AvroReader {
 
   private static Part entries(AvroBinding.Entries map, int depth) {
     Map<String, Part> byKey =
-        Map.copyOf(Maps.transformValues(map.byKey(), value -> compile(value, depth + 1)));
+        Map.copyOf(
+            Maps.transformValues(map.byKey(), value -> compile(value, depth + 1, List.of())));
     NameCache names = new NameCache();
     return (cursor, row) -> {
       Map<String, @Nullable Object[]> entries = new HashMap<>();
       cursor.forEachItem(
           () -> {
-            String key = cursor.readString().toString();
+            String key = cursor.readString();
             Part wanted = byKey.get(names.normalize(key));
             if (wanted == null) {
               cursor.skip(map.values(), depth + 1);
@@ -86,6 +93,31 @@ final class AvroReader {
             }
           });
       map.choose(entries, row);
+    };
+  }
+
+  private static Optional<Part> intoColumn(AvroBinding.Value value, List<FieldColumn> columns) {
+    if (columns.isEmpty() || value.targets().size() != 1) {
+      return Optional.empty();
+    }
+    int field = value.targets().get(0).field();
+    UnaryOperator<Object> meaning = value.targets().get(0).meaning();
+    FieldColumn column = columns.get(field);
+    Schema.Type type = value.writer().getType();
+    if (type == Schema.Type.LONG && meaning instanceof AvroTime time) {
+      long microsPerUnit = time.microsPerUnit();
+      return Optional.of(
+          (cursor, row) -> row[field] = column.time(cursor.readLong(), microsPerUnit, time));
+    }
+    if (meaning != null) {
+      return Optional.empty();
+    }
+    return switch (type) {
+      case STRING -> Optional.of((cursor, row) -> row[field] = cursor.readString(column));
+      case INT -> Optional.of((cursor, row) -> row[field] = column.whole(cursor.readInt()));
+      case LONG -> Optional.of((cursor, row) -> row[field] = column.whole(cursor.readLong()));
+      case DOUBLE -> Optional.of((cursor, row) -> row[field] = column.real(cursor.readDouble()));
+      default -> Optional.empty();
     };
   }
 

@@ -1,10 +1,11 @@
 package kiosko.tables.parquet;
 
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
+import kiosko.spark.column.ColumnSlice;
 import kiosko.spark.row.SparkTypes;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.parquet.column.ParquetProperties;
@@ -16,13 +17,12 @@ import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.apache.parquet.hadoop.metadata.ParquetMetadata;
 import org.apache.parquet.io.OutputFile;
 import org.apache.parquet.schema.MessageType;
-import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
-/** Writes Spark's rows as one Parquet file, choosing each column's encoding and statistics. */
-public final class RowFileWriter implements AutoCloseable {
+/** Writes one Parquet file a column at a time, choosing each column's encoding and statistics. */
+public final class ColumnFileWriter implements AutoCloseable {
   private static final long ROW_GROUP_BYTES = 64L << 20;
   private static final ParquetProperties PROPERTIES = ParquetProperties.builder().build();
   // This tells Spark that the calendar is proleptic Gregorian. Without it, Spark 3 refuses dates
@@ -38,7 +38,7 @@ public final class RowFileWriter implements AutoCloseable {
 
   private @Nullable RowGroup group;
 
-  public RowFileWriter(
+  public ColumnFileWriter(
       OutputFile target, Configuration hadoop, StructType columns, Set<String> distinctColumns)
       throws IOException {
     this.columns = columns;
@@ -58,12 +58,18 @@ public final class RowFileWriter implements AutoCloseable {
         .isPresent();
   }
 
-  /** Takes the row's first values, one for each column. */
-  public void write(UnsafeRow row) throws IOException {
+  /** Takes the first {@code rows} of a slice for each column. */
+  public void write(List<ColumnSlice> slices, int rows) throws IOException {
     if (group == null) {
       group = new RowGroup();
     }
-    if (group.add(row.getBaseObject() instanceof byte[] ? row : row.copy())) {
+    long bytes = 0;
+    for (int i = 0; i < group.encoders.length; i++) {
+      group.encoders[i].add(slices.get(i), rows);
+      bytes += group.encoders[i].bufferedBytes();
+    }
+    group.rows += rows;
+    if (bytes > ROW_GROUP_BYTES) {
       flush();
     }
   }
@@ -94,8 +100,6 @@ public final class RowFileWriter implements AutoCloseable {
   }
 
   private final class RowGroup {
-    private static final int BYTES_BETWEEN_SIZE_CHECKS = 1 << 20;
-
     final ColumnChunkPageWriteStore pages =
         new ColumnChunkPageWriteStore(
             codecs.getCompressor(CompressionCodecName.SNAPPY),
@@ -106,30 +110,14 @@ public final class RowFileWriter implements AutoCloseable {
     final ColumnEncoder[] encoders =
         IntStream.range(0, columns.size()).mapToObj(this::encoder).toArray(ColumnEncoder[]::new);
     long rows;
-    long bytesSinceCheck;
 
     private ColumnEncoder encoder(int ordinal) {
       StructField column = columns.fields()[ordinal];
       return new ColumnEncoder(
-          ordinal,
           schema.getType(ordinal).asPrimitiveType(),
           distinctColumns.contains(column.name()),
           keepsBounds(column),
           pages.getPageWriter(schema.getColumns().get(ordinal)));
-    }
-
-    /** Returns whether the group is full. */
-    boolean add(UnsafeRow row) throws IOException {
-      for (ColumnEncoder encoder : encoders) {
-        encoder.add(row);
-      }
-      rows++;
-      bytesSinceCheck += row.getSizeInBytes();
-      if (bytesSinceCheck < BYTES_BETWEEN_SIZE_CHECKS) {
-        return false;
-      }
-      bytesSinceCheck = 0;
-      return Stream.of(encoders).mapToLong(ColumnEncoder::bufferedBytes).sum() > ROW_GROUP_BYTES;
     }
   }
 }

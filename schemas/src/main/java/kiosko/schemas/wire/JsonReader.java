@@ -1,0 +1,212 @@
+package kiosko.schemas.wire;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.io.SerializedString;
+import com.google.common.primitives.Ints;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import kiosko.core.text.Names;
+import kiosko.core.text.Utf8Text;
+import kiosko.schemas.value.Field;
+import kiosko.schemas.value.PathStep;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Pulls a pipeline's fields from the bytes of a JSON object in one pass. It checks what it skips,
+ * so that a record is valid or not whichever fields are wanted. What one pass cannot settle, such
+ * as a name in two spellings, and the wording of an error, are left to {@link JsonTree}. Not
+ * thread-safe.
+ */
+public final class JsonReader {
+  // Jackson's own check for duplicate keys would build a set for every object.
+  private static final JsonFactory FACTORY =
+      JsonFactory.builder().streamReadConstraints(JsonTree.CONSTRAINTS).build();
+  private static final int MAX_KEYS = 10_000;
+  // A shorter number has no exponent that a BigDecimal would refuse.
+  private static final int MAX_HARMLESS_NUMBER = 10;
+
+  /** A place in the object that some field's path passes through or ends at. */
+  private static final class Target {
+    final Map<String, Target> members = new HashMap<>();
+    final Set<String> spellings = new HashSet<>();
+    int[] fields = {};
+    long lastSeenIn = -1;
+    String lastSeenAs = "";
+  }
+
+  /**
+   * A key that records have had at some place. They mostly have the same keys in the same order,
+   * and Jackson confirms an expected key much sooner than it looks one up.
+   */
+  private static final class Key {
+    final SerializedString name;
+    final @Nullable Target target;
+    final Map<String, Key> members = new HashMap<>();
+    @Nullable Key firstMember;
+    @Nullable Key next;
+    long lastObject = -1;
+
+    Key(String name, @Nullable Target target) {
+      this.name = new SerializedString(name);
+      this.target = target;
+    }
+  }
+
+  private final Target targets = new Target();
+  private final JsonTree tree;
+  // Two fields' names are the same once normalized.
+  private final boolean hasSimilarNames;
+  private Key root = new Key("", targets);
+  private int keys;
+  private long records;
+  private long objects;
+
+  public JsonReader(List<Field> fields) {
+    List<List<PathStep>> steps = PathStep.pathsOf(fields);
+    for (int field = 0; field < steps.size(); field++) {
+      Target target = targets;
+      for (PathStep step : steps.get(field)) {
+        target = target.members.computeIfAbsent(step.normal(), unused -> new Target());
+        target.spellings.add(step.exact());
+      }
+      target.fields = Ints.concat(target.fields, new int[] {field});
+    }
+    this.tree = new JsonTree(fields);
+    this.hasSimilarNames =
+        steps.stream().flatMap(List::stream).anyMatch(step -> !step.taken().isEmpty());
+  }
+
+  /** Fills a row of nulls with the values that {@link JsonTree#values} would give. */
+  public void read(byte[] bytes, int start, int end, @Nullable Object[] row) {
+    if (hasSimilarNames
+        || !Utf8Text.isWellFormed(bytes, start, end)
+        || !readInOnePass(bytes, start, end, row)) {
+      @Nullable Object[] values = tree.values(Arrays.copyOfRange(bytes, start, end));
+      System.arraycopy(values, 0, row, 0, values.length);
+    }
+  }
+
+  private boolean readInOnePass(byte[] bytes, int start, int end, @Nullable Object[] row) {
+    records++;
+    if (keys > MAX_KEYS) {
+      root = new Key("", targets);
+      keys = 0;
+    }
+    try (JsonParser parser = FACTORY.createParser(bytes, start, end - start)) {
+      return parser.nextToken() == JsonToken.START_OBJECT
+          && readMembers(parser, root, true, row)
+          && parser.nextToken() == null;
+    } catch (IOException | NumberFormatException e) {
+      return false;
+    }
+  }
+
+  private boolean readMembers(JsonParser parser, Key owner, boolean wanted, @Nullable Object[] row)
+      throws IOException {
+    long object = ++objects;
+    for (Key key = nextKey(parser, owner, null); key != null; key = nextKey(parser, owner, key)) {
+      if (key.lastObject == object) {
+        return false;
+      }
+      key.lastObject = object;
+      JsonToken token = parser.nextToken();
+      Target target = wanted ? key.target : null;
+      boolean skipped = target == null || (target.lastSeenIn == records && wasSeenExactly(target));
+      if (!(skipped ? skip(parser, token, key, row) : readValue(parser, token, key, row))) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** Null at the end of the object. */
+  private @Nullable Key nextKey(JsonParser parser, Key owner, @Nullable Key previous)
+      throws IOException {
+    Key expected = previous == null ? owner.firstMember : previous.next;
+    if (expected == null) {
+      parser.nextToken();
+    } else if (parser.nextFieldName(expected.name)) {
+      return expected;
+    }
+    return parser.currentToken() == JsonToken.FIELD_NAME
+        ? learn(parser.currentName(), owner, previous)
+        : null;
+  }
+
+  private Key learn(String name, Key owner, @Nullable Key previous) {
+    Key key = owner.members.get(name);
+    if (key == null) {
+      key =
+          new Key(
+              name, owner.target == null ? null : owner.target.members.get(Names.normalize(name)));
+      owner.members.put(name, key);
+      keys++;
+    }
+    if (previous == null) {
+      owner.firstMember = key;
+    } else {
+      previous.next = key;
+    }
+    return key;
+  }
+
+  private boolean readValue(JsonParser parser, JsonToken token, Key key, @Nullable Object[] row)
+      throws IOException {
+    Target target = requireNonNull(key.target);
+    if (target.lastSeenIn == records) {
+      return false;
+    }
+    target.lastSeenIn = records;
+    target.lastSeenAs = key.name.getValue();
+    if (token.isStructStart()) {
+      return token == JsonToken.START_OBJECT
+          && target.fields.length == 0
+          && readMembers(parser, key, true, row);
+    }
+    if (token == JsonToken.VALUE_NULL) {
+      return true;
+    }
+    Object value =
+        token.isNumeric()
+            ? parser.getDecimalValue()
+            : token.isBoolean() ? (Object) parser.getBooleanValue() : parser.getText();
+    for (int field : target.fields) {
+      row[field] = value;
+    }
+    return target.members.isEmpty();
+  }
+
+  private static boolean wasSeenExactly(Target target) {
+    return target.spellings.size() == 1 && target.spellings.contains(target.lastSeenAs);
+  }
+
+  private boolean skip(JsonParser parser, JsonToken token, Key key, @Nullable Object[] row)
+      throws IOException {
+    if (token == JsonToken.START_OBJECT) {
+      return readMembers(parser, key, false, row);
+    }
+    if (token == JsonToken.START_ARRAY) {
+      for (JsonToken item = parser.nextToken();
+          item != JsonToken.END_ARRAY;
+          item = parser.nextToken()) {
+        if (!skip(parser, item, key, row)) {
+          return false;
+        }
+      }
+    } else if (token == JsonToken.VALUE_NUMBER_FLOAT
+        && parser.getTextLength() > MAX_HARMLESS_NUMBER) {
+      BigDecimal unused = parser.getDecimalValue();
+    }
+    return true;
+  }
+}

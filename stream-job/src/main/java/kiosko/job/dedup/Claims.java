@@ -1,0 +1,71 @@
+package kiosko.job.dedup;
+
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.List;
+import kiosko.spark.session.DriverEndpoint;
+
+/**
+ * Lends the index to the tasks of one batch. Each sends a chunk's fingerprints and waits to hear
+ * which are repeats, so it writes every record in the pass that reads it, and nothing is shuffled
+ * or held. Closing this takes back all that they claimed, unless it was kept.
+ */
+public final class Claims implements AutoCloseable {
+  /** A task's end. */
+  public record Client(DriverEndpoint.Client driver) implements Serializable {
+    public DedupResult claim(FingerprintBatch orders) {
+      return new DedupResult(driver.ask(orders.words()));
+    }
+  }
+
+  private record Claim(FingerprintBatch orders, DedupResult result) {}
+
+  private final DuplicateIndex index;
+  private final long idsBefore;
+  private final DriverEndpoint endpoint;
+  private final List<Claim> pending = new ArrayList<>();
+  private boolean ended;
+
+  public Claims(DuplicateIndex index) {
+    this.index = index;
+    this.idsBefore = index.size();
+    this.endpoint = new DriverEndpoint(words -> claim(new FingerprintBatch(words)).codes());
+  }
+
+  public Client client() {
+    return new Client(endpoint.client());
+  }
+
+  /**
+   * Takes no more claims, and throws unless each id that was claimed has its row. A task that Spark
+   * has run again takes its first attempt's orders for duplicates.
+   */
+  public synchronized void end(long enrichedRows) {
+    ended = true;
+    if (index.size() - idsBefore != enrichedRows) {
+      throw new IllegalStateException("Spark lost a task after its orders had claimed their ids");
+    }
+  }
+
+  /** The ids stay claimed, whatever follows. */
+  public synchronized void keep() {
+    pending.clear();
+  }
+
+  @Override
+  public synchronized void close() {
+    ended = true;
+    endpoint.close();
+    pending.forEach(claim -> index.release(claim.orders, claim.result));
+    pending.clear();
+  }
+
+  private synchronized DedupResult claim(FingerprintBatch orders) {
+    if (ended) {
+      throw new IllegalStateException("The batch has ended");
+    }
+    DedupResult result = index.classify(orders);
+    pending.add(new Claim(orders, result));
+    return result;
+  }
+}

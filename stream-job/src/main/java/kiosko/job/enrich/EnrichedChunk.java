@@ -1,0 +1,142 @@
+package kiosko.job.enrich;
+
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.stream.Stream;
+import kiosko.job.source.decode.Chunk;
+import kiosko.job.source.decode.TaskChunk;
+import kiosko.schemas.outcome.Reason;
+import kiosko.schemas.value.Field;
+import kiosko.spark.column.ColumnBatch;
+import kiosko.spark.column.ColumnBuffer;
+import kiosko.spark.column.ColumnSlice;
+import kiosko.spark.row.SparkTypes;
+import org.apache.spark.broadcast.Broadcast;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.types.DataTypes;
+import org.jspecify.annotations.Nullable;
+
+/** A cursor over a task's chunks, each with what {@link Enrichment} has found for its records. */
+public final class EnrichedChunk {
+  // The columns of Spark's rows. Each dimension's row number follows, and then the derived columns.
+  private static final int OFFSET = 0;
+  private static final int UNMATCHED = 1;
+  private static final int FAILED = 2;
+  private static final int FIRST_DIMENSION = 3;
+
+  /** What a task needs to make one. */
+  public static final class Source implements Serializable {
+    private final TaskChunk chunk;
+    private final int fields;
+    private final Broadcast<List<EncodedDimension>> dimensions;
+    private final List<Field> derived;
+
+    Source(
+        TaskChunk chunk,
+        int fields,
+        Broadcast<List<EncodedDimension>> dimensions,
+        List<Field> derived) {
+      this.chunk = chunk;
+      this.fields = fields;
+      this.dimensions = dimensions;
+      this.derived = derived;
+    }
+
+    public EnrichedChunk over(Iterator<UnsafeRow> rows) {
+      return new EnrichedChunk(this, rows);
+    }
+  }
+
+  /** Why a record is not a valid order. */
+  public record Problem(Reason reason, String detail) {}
+
+  private final Iterator<UnsafeRow> rows;
+  private final Chunk chunk;
+  private final int fields;
+  private final List<EncodedDimension> dimensions;
+  private final ColumnBuffer[] found;
+  private final @Nullable Problem[] problems = new Problem[ColumnBatch.MAX_ROWS];
+
+  private EnrichedChunk(Source source, Iterator<UnsafeRow> rows) {
+    this.rows = rows;
+    this.chunk = source.chunk.get();
+    this.fields = source.fields;
+    this.dimensions = source.dimensions.value();
+    this.found =
+        Stream.concat(
+                dimensions.stream().map(unused -> DataTypes.IntegerType),
+                source.derived.stream().map(column -> SparkTypes.of(column.type())))
+            .map(ColumnBuffer::new)
+            .toArray(ColumnBuffer[]::new);
+  }
+
+  /** Makes Spark read and join the next chunk. False if there is none. */
+  public boolean advance() {
+    if (!rows.hasNext()) {
+      return false;
+    }
+    // Spark fills the chunk when it is asked for its first row, and again after its last.
+    int size = chunk.size();
+    for (ColumnBuffer column : found) {
+      column.clear();
+      column.reserve(size);
+    }
+    for (int order = 0; order < size; order++) {
+      if (!rows.hasNext() || !take(rows.next(), order)) {
+        throw new IllegalStateException(
+            "Spark's plan did not give one row for each record, in order");
+      }
+    }
+    return true;
+  }
+
+  public Chunk records() {
+    return chunk;
+  }
+
+  /** Null for a valid order. */
+  public @Nullable Problem problem(int order) {
+    return problems[order];
+  }
+
+  /**
+   * The first {@code count} of these orders: their fields, each dimension's columns, the derived
+   * columns, the partition and the offset.
+   */
+  public List<ColumnSlice> slices(int[] orders, int count) {
+    List<ColumnSlice> slices = new ArrayList<>();
+    for (int i = 0; i < fields; i++) {
+      slices.add(new ColumnSlice(chunk.columns().column(i), orders, false));
+    }
+    for (int i = 0; i < found.length; i++) {
+      slices.addAll(
+          i < dimensions.size()
+              ? dimensions.get(i).kept(found[i], orders, count)
+              : List.of(new ColumnSlice(found[i], orders, false)));
+    }
+    slices.add(new ColumnSlice(chunk.partitions(), orders, false));
+    slices.add(new ColumnSlice(chunk.offsets(), orders, false));
+    return slices;
+  }
+
+  private boolean take(UnsafeRow row, int order) {
+    for (int i = 0; i < found.length; i++) {
+      found[i].copy(order, row, FIRST_DIMENSION + i);
+    }
+    problems[order] = problemOf(row, chunk.problem(order));
+    return row.getLong(OFFSET) == chunk.offsets().number(order);
+  }
+
+  /** An unmatched order lacks its dimension's columns, so what fails on it may yet succeed. */
+  private static @Nullable Problem problemOf(UnsafeRow row, @Nullable String undecodable) {
+    if (undecodable != null) {
+      return new Problem(Reason.MALFORMED, undecodable);
+    }
+    if (!row.isNullAt(UNMATCHED)) {
+      return new Problem(Reason.UNMATCHED, row.getString(UNMATCHED));
+    }
+    return row.isNullAt(FAILED) ? null : new Problem(Reason.MALFORMED, row.getString(FAILED));
+  }
+}

@@ -1,0 +1,74 @@
+package kiosko.job.source;
+
+import java.io.Serializable;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Queue;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import kiosko.core.kafka.KafkaConnection;
+import kiosko.spark.column.ColumnBatch;
+import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.serialization.ByteBufferDeserializer;
+
+/** An executor's idle consumers, which keep their connections from one batch to the next. */
+final class ConsumerPool implements Serializable {
+  private static final Map<String, Object> TUNING =
+      Map.of(
+          "max.partition.fetch.bytes", 1 << 20,
+          // Only records that exist are asked for, and a fetch past them would hold up the next.
+          "fetch.max.wait.ms", 0,
+          "receive.buffer.bytes", -1,
+          "default.api.timeout.ms", 15_000,
+          "request.timeout.ms", 15_000,
+          "reconnect.backoff.max.ms", 500);
+  private static final Map<String, Object> REQUIRED =
+      Map.of(
+          "isolation.level",
+          "read_committed",
+          "enable.auto.commit",
+          false,
+          "auto.offset.reset",
+          "none",
+          "allow.auto.create.topics",
+          false,
+          "max.poll.records",
+          ColumnBatch.MAX_ROWS);
+
+  private record Idle(UUID pool, KafkaConsumer<ByteBuffer, ByteBuffer> consumer) {}
+
+  private static final Queue<Idle> IDLE = new ConcurrentLinkedQueue<>();
+
+  private final UUID id = UUID.randomUUID();
+  private final KafkaConnection kafka;
+
+  ConsumerPool(KafkaConnection kafka) {
+    this.kafka = kafka;
+  }
+
+  /** Closes those of earlier pools, since nothing tells an executor that a query has ended. */
+  KafkaConsumer<ByteBuffer, ByteBuffer> take() {
+    for (Idle idle = IDLE.poll(); idle != null; idle = IDLE.poll()) {
+      if (idle.pool.equals(id)) {
+        return idle.consumer;
+      }
+      discard(idle.consumer);
+    }
+    Map<String, Object> config = kafka.config(TUNING, REQUIRED);
+    config
+        .keySet()
+        .removeAll(
+            KafkaSource.SET_BY_SPARK.stream().filter(key -> !REQUIRED.containsKey(key)).toList());
+    return new KafkaConsumer<>(config, new ByteBufferDeserializer(), new ByteBufferDeserializer());
+  }
+
+  void giveBack(KafkaConsumer<ByteBuffer, ByteBuffer> consumer) {
+    IDLE.add(new Idle(id, consumer));
+  }
+
+  static void discard(KafkaConsumer<ByteBuffer, ByteBuffer> consumer) {
+    consumer.close(CloseOptions.timeout(Duration.ZERO));
+  }
+}
