@@ -29,6 +29,13 @@ public final class Bench {
       return switch (kind) {
         case "throughput" ->
             new Throughput(bench, nextOr.applyAsLong(10_000_000)).run((int) nextOr.applyAsLong(3));
+        case "others" ->
+            new Throughput(bench, nextOr.applyAsLong(10_000_000))
+                .runOthers((int) nextOr.applyAsLong(3));
+        case "webshop" ->
+            new WebShop(bench).run(nextOr.applyAsLong(1_000_000), (int) nextOr.applyAsLong(3));
+        case "wide" ->
+            new WideOrders(bench).run(nextOr.applyAsLong(1_000_000), (int) nextOr.applyAsLong(3));
         case "latency" -> new Latency(bench, Duration.ofSeconds(nextOr.applyAsLong(300))).run();
         case "scale" -> Scale.run(bench, nextOr.applyAsLong(100_000_000));
         case "long" -> LongRun.run(bench, nextOr.applyAsLong(2000));
@@ -38,7 +45,7 @@ public final class Bench {
         case "commit" -> CommitCost.run(bench);
         default ->
             throw new IllegalArgumentException(
-                "Choose throughput, latency, scale, long, dimensions, commit or verdicts, not "
+                "Choose throughput, webshop, wide, others, latency, scale, long, dimensions, commit or verdicts, not "
                     + kind);
       };
     }

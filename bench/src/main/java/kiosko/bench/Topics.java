@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.UUID;
+import java.util.function.Function;
 import kiosko.bench.peer.StreamsOrder;
 import kiosko.core.time.StopSignal;
 import kiosko.producer.generate.Catalog;
@@ -20,6 +21,7 @@ import kiosko.producer.send.SendObserver;
 import kiosko.producer.send.SendProgress;
 import kiosko.producer.send.SendSettings;
 import kiosko.producer.send.TransactionalProducer;
+import kiosko.schemas.wire.Framing;
 import org.apache.avro.io.EncoderFactory;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -59,15 +61,33 @@ final class Topics {
   }
 
   /** The same orders, with ids that have no order and do not compress. */
-  @SuppressWarnings("FutureReturnValueIgnored") // A lost record shows in the totals.
   static void fillWithUuids(Workbench bench, String topic, long orders) throws IOException {
-    OrderGenerator generator = generator();
     SplittableRandom random = new SplittableRandom(1);
+    fillAs(
+        bench,
+        topic,
+        orders,
+        new byte[0],
+        order -> new UUID(random.nextLong(), random.nextLong()).toString());
+  }
+
+  /** The same orders, behind a schema registry's header. */
+  static void fillFramed(Workbench bench, String topic, long orders, int schemaId)
+      throws IOException {
+    fillAs(bench, topic, orders, Framing.confluentHeader(schemaId), Order::orderId);
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // A lost record shows in the totals.
+  private static void fillAs(
+      Workbench bench, String topic, long orders, byte[] header, Function<Order, String> ids)
+      throws IOException {
+    OrderGenerator generator = generator();
     try (KafkaProducer<String, byte[]> producer = producerFor(bench, topic)) {
       for (long number = 0; number < orders; number++) {
         Order order = generator.order(number);
-        String id = new UUID(random.nextLong(), random.nextLong()).toString();
+        String id = ids.apply(order);
         ByteArrayOutputStream bytes = new ByteArrayOutputStream(96);
+        bytes.write(header);
         new StreamsOrder(
                 id,
                 order.franchiseId(),

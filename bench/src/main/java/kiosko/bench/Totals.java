@@ -8,6 +8,8 @@ import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.stream.LongStream;
 import kiosko.bench.peer.StreamsOrder;
@@ -29,22 +31,34 @@ record Totals(long rows, long distinctIds, long revenueMicros) {
     return new Totals(orders, orders, revenue);
   }
 
-  /** Of a table's live files, read by another engine. */
   static Totals ofTable(Path table) throws SQLException {
+    List<Long> row =
+        query(
+            table,
+            "count(store_name || product_name), count(DISTINCT order_id), sum(revenue) * 1000000");
+    return new Totals(row.get(0), row.get(1), row.get(2));
+  }
+
+  /** Some whole-numbered aggregates of a table's live files, read by another engine. */
+  static List<Long> query(Path table, String aggregates) throws SQLException {
     OutFolder out = OutFolder.local(table.resolveSibling(""));
     String files =
         DeltaTable.open(out, out.enriched()).orElseThrow().files().stream()
             .map(file -> "'" + table.resolve(file.path()) + "'")
             .collect(joining(", "));
+    return query("SELECT " + aggregates + " FROM read_parquet([" + files + "])");
+  }
+
+  static List<Long> query(String sql) throws SQLException {
     try (Connection duckDb = DriverManager.getConnection("jdbc:duckdb:");
         Statement statement = duckDb.createStatement();
-        ResultSet row =
-            statement.executeQuery(
-                "SELECT count(store_name || product_name), count(DISTINCT order_id), (sum(revenue) * 1000000)::BIGINT FROM read_parquet(["
-                    + files
-                    + "])")) {
+        ResultSet row = statement.executeQuery(sql)) {
       row.next();
-      return new Totals(row.getLong(1), row.getLong(2), row.getLong(3));
+      List<Long> values = new ArrayList<>();
+      for (int column = 1; column <= row.getMetaData().getColumnCount(); column++) {
+        values.add(row.getLong(column));
+      }
+      return values;
     }
   }
 

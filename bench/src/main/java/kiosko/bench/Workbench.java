@@ -4,9 +4,12 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.UUID;
 import java.util.stream.Stream;
 import kiosko.core.file.Folders;
 import kiosko.core.kafka.TopicAdmin;
+import kiosko.producer.send.SendSettings;
 import kiosko.simulator.broker.EmbeddedBroker;
 
 /** A broker and a folder of the benchmark's own, and the commands that start contenders on them. */
@@ -31,10 +34,25 @@ final class Workbench implements AutoCloseable {
     return broker.connection().bootstrapServers();
   }
 
-  /** As a user would run it: through the launcher, with no setting changed. */
   static List<String> kiosko(Object... arguments) {
-    Stream<Object> launcher = Stream.of(PROJECT.resolve("cli/target/kiosko/bin/kiosko"));
-    return Stream.concat(launcher, Stream.of(arguments)).map(Object::toString).toList();
+    return Build.CURRENT.command(arguments);
+  }
+
+  String newTopic(String prefix) {
+    return admin
+        .ensure(prefix + "-" + UUID.randomUUID(), SendSettings.DEFAULT_PARTITIONS, Map.of())
+        .name();
+  }
+
+  /** For the output of a Kafka Streams job, which has the application's name. */
+  void deleteWithChangelog(String output) {
+    admin.delete(output);
+    admin.find(output + "-ids-changelog").ifPresent(changelog -> admin.delete(changelog.name()));
+  }
+
+  /** Runs a command whose time does not count. */
+  void run(List<String> command) throws IOException, InterruptedException {
+    Measurement unused = Measurement.of(this, command);
   }
 
   /** A peer gets Kiosko's JVM options, and a large heap from the start. */

@@ -9,7 +9,6 @@ import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.concat;
 import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.not;
-import static org.apache.spark.sql.functions.struct;
 import static org.apache.spark.sql.functions.when;
 import static org.apache.spark.sql.functions.xxhash64;
 
@@ -149,9 +148,9 @@ record RejectionCheck(AuditInput input, Broadcast<SnapshotModel> model) {
       sameFields = sameFields.and(wasAddedLater.or(same(field.getKey())));
     }
     Column sameId = id.stream().map(RejectionCheck::same).reduce(Column::and).orElseThrow();
-    Column isEarlier = position(FIRST, Columns.SEQUENCE).lt(position(REPEAT, SEQUENCE));
+
     Column fitsReason = sameFields.equalTo(in(REPEAT, REASON).equalTo(Reason.DUPLICATE.label()));
-    Column isOriginal = sameId.and(isEarlier).and(fitsReason).and(in(REPEAT, FOUND).isNull());
+    Column isOriginal = sameId.and(mayBeEarlier()).and(fitsReason).and(in(REPEAT, FOUND).isNull());
     return report(
         repeats.as(REPEAT).join(candidates.as(FIRST).hint("merge"), isOriginal, "left_anti"),
         coalesce(
@@ -167,9 +166,11 @@ record RejectionCheck(AuditInput input, Broadcast<SnapshotModel> model) {
     return in(FIRST, name).eqNullSafe(in(REPEAT, name));
   }
 
-  /** It sorts in the order in which records claim an id. */
-  private static Column position(String side, String sequence) {
-    return struct(in(side, sequence).as(SEQUENCE), in(side, PARTITION), in(side, OFFSET));
+  /** Within a commit, only the records of one partition have an order. */
+  private static Column mayBeEarlier() {
+    Column commit = in(FIRST, Columns.SEQUENCE);
+    Column inOrder = not(same(PARTITION)).or(in(FIRST, OFFSET).lt(in(REPEAT, OFFSET)));
+    return commit.lt(in(REPEAT, SEQUENCE)).or(commit.equalTo(in(REPEAT, SEQUENCE)).and(inOrder));
   }
 
   /** Each record decoded, joined and derived again, with the reason {@link #FOUND} for it. */

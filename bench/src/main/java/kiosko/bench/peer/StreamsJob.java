@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 
 import com.google.common.util.concurrent.Futures;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.CountDownLatch;
@@ -42,14 +41,18 @@ public final class StreamsJob {
 
   /** Makes the output topic, and publishes the dimensions. */
   public static void prepare(TopicAdmin admin, String output) {
+    prepare(admin, output, LoadedPipeline.load(PipelineFile.builtIn()));
+  }
+
+  public static void prepare(TopicAdmin admin, String output, LoadedPipeline pipeline) {
     admin.ensure(output, SendSettings.DEFAULT_PARTITIONS, Map.of());
-    List<Dimension> dimensions = LoadedPipeline.load(PipelineFile.builtIn()).dimensions();
+
     try (KafkaProducer<String, String> producer =
         new KafkaProducer<>(
             admin.connection().config(Map.of(), Map.of()),
             new StringSerializer(),
             new StringSerializer())) {
-      for (Dimension dimension : dimensions) {
+      for (Dimension dimension : pipeline.dimensions()) {
         String topic = admin.ensure(dimension.name(), 1, Map.of()).name();
         dimension
             .rows()
@@ -75,10 +78,7 @@ public final class StreamsJob {
     KStream<byte[], byte[]> records =
         builder.stream(arguments[0], Consumed.with(Serdes.ByteArray(), Serdes.ByteArray()));
     if (Boolean.parseBoolean(arguments[2])) {
-      builder.addStateStore(
-          Stores.keyValueStoreBuilder(
-              Stores.inMemoryKeyValueStore(IDS), Serdes.ByteArray(), Serdes.Integer()));
-      records = records.processValues(FirstOfEachId::new, IDS);
+      records = firstOfEachKey(builder, records);
     }
     records
         .mapValues(StreamsOrder::decode)
@@ -92,10 +92,24 @@ public final class StreamsJob {
         .peek((key, value) -> remaining.countDown())
         .to(arguments[1], Produced.with(Serdes.ByteArray(), Serdes.ByteArray()));
 
-    try (KafkaStreams streams =
-        new KafkaStreams(
-            builder.build(),
-            settings(arguments[1], Long.parseLong(arguments[4]), arguments[5], arguments[6]))) {
+    run(
+        builder,
+        settings(arguments[1], Long.parseLong(arguments[4]), arguments[5], arguments[6]),
+        remaining);
+  }
+
+  /** The key is the id, so a repeat is dropped before it is decoded, and with no repartitioning. */
+  static KStream<byte[], byte[]> firstOfEachKey(
+      StreamsBuilder builder, KStream<byte[], byte[]> records) {
+    builder.addStateStore(
+        Stores.keyValueStoreBuilder(
+            Stores.inMemoryKeyValueStore(IDS), Serdes.ByteArray(), Serdes.Integer()));
+    return records.processValues(FirstOfEachId::new, IDS);
+  }
+
+  static void run(StreamsBuilder builder, Properties settings, CountDownLatch remaining)
+      throws InterruptedException {
+    try (KafkaStreams streams = new KafkaStreams(builder.build(), settings)) {
       streams.setStateListener(
           (now, before) -> {
             if (now == KafkaStreams.State.ERROR) {
@@ -107,7 +121,7 @@ public final class StreamsJob {
     }
   }
 
-  private static GlobalKTable<String, String> dimension(StreamsBuilder builder, String topic) {
+  static GlobalKTable<String, String> dimension(StreamsBuilder builder, String topic) {
     return builder.globalTable(
         topic,
         Materialized.<String, String>as(Stores.inMemoryKeyValueStore(topic))
@@ -116,7 +130,7 @@ public final class StreamsJob {
             .withCachingDisabled());
   }
 
-  private static Properties settings(
+  static Properties settings(
       String application, long commitMillis, String stateFolder, String guarantee) {
     Properties settings = new Properties();
     settings.putAll(

@@ -2,27 +2,53 @@ package kiosko.inputs.file;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.collect.AbstractIterator;
+import com.google.common.collect.Iterators;
+import com.google.common.collect.Streams;
 import com.google.common.io.Closeables;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.Iterator;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.BiFunction;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
+import kiosko.core.time.Background;
 import kiosko.inputs.file.RowFile.Line;
 import kiosko.schemas.value.BadValueException;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.wire.Framing;
-import kiosko.schemas.wire.JsonTree;
+import kiosko.schemas.wire.JsonReader;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
-/** A file with one JSON object on each line. */
+/** A file with one JSON object on each line. Blocks of lines are parsed ahead, on every core. */
 public record JsonLinesFile(Path file) implements RowFile {
+  private static final int BLOCK_CHARS = 1 << 20;
+  private static final int BLOCKS_AHEAD = 2 * Runtime.getRuntime().availableProcessors();
+  private static final Executor PARSERS = Background.newThreads("json-lines");
+
+  /** Some lines, or their rows, and the failure that came after them. It is thrown in its turn. */
+  private record Block<T>(List<T> items, @Nullable RuntimeException failure) {
+    Iterator<T> iterator() {
+      return failure == null
+          ? items.iterator()
+          : Iterators.concat(
+              items.iterator(),
+              Stream.<T>generate(
+                      () -> {
+                        throw failure;
+                      })
+                  .iterator());
+    }
+  }
 
   public static boolean hasExtension(Path file) {
     return file.toString().matches("(?i).*\\.(jsonl|ndjson|json)(\\.gz)?");
@@ -44,39 +70,80 @@ public record JsonLinesFile(Path file) implements RowFile {
     return read(fields, (line, json) -> line);
   }
 
-  /** Gives each row together with its line's bytes. The stream must be closed. */
+  /** {@code row} gets each line with its bytes, on any thread. The stream must be closed. */
   public <T> Stream<T> read(List<Field> fields, BiFunction<Line, byte[], T> row) {
     try {
-      BufferedReader reader = new BufferedReader(new UnicodeReader(InputFiles.open(file)));
-      JsonTree tree = new JsonTree(fields);
-      AtomicLong number = new AtomicLong();
-      Function<byte[], T> parse =
-          json -> row.apply(new Line(number.get(), tree.values(json)), json);
-      return InputFiles.streamUntilNull(() -> next(reader, number, parse))
+      BufferedReader reader = new BufferedReader(new UnicodeReader(InputFiles.open(file)), 1 << 16);
+      return Streams.stream(Iterators.concat(parsedAhead(reader, fields, row)))
           .onClose(() -> Closeables.closeQuietly(reader));
     } catch (IOException e) {
       throw RefusedException.unreadable(file, e);
     }
   }
 
-  private <T> @Nullable T next(
-      BufferedReader reader, AtomicLong number, Function<byte[], T> parse) {
-    try {
-      for (String text = reader.readLine(); text != null; text = reader.readLine()) {
-        number.incrementAndGet();
-        if (!text.isBlank()) {
-          return parse.apply(Framing.requirePayload(text.getBytes(UTF_8)));
+  private <T> Iterator<Iterator<T>> parsedAhead(
+      BufferedReader reader, List<Field> fields, BiFunction<Line, byte[], T> row) {
+    return new AbstractIterator<>() {
+      private final Deque<CompletableFuture<Block<T>>> ahead = new ArrayDeque<>();
+      private long linesRead;
+      private boolean ended;
+
+      @Override
+      protected @Nullable Iterator<T> computeNext() {
+        while (!ended && ahead.size() < BLOCKS_AHEAD) {
+          Block<String> lines = nextLines(reader);
+          long first = linesRead + 1;
+          linesRead += lines.items.size();
+          ended = lines.items.isEmpty() || lines.failure != null;
+          ahead.add(CompletableFuture.supplyAsync(() -> parse(lines, first, fields, row), PARSERS));
         }
+        return ahead.isEmpty() ? endOfData() : ahead.remove().join().iterator();
       }
-      return null;
-    } catch (BadValueException e) {
-      throw mistake(
-          number.get(), "%s. The file needs one whole JSON object on each line", e.detail());
+    };
+  }
+
+  private Block<String> nextLines(BufferedReader reader) {
+    List<String> lines = new ArrayList<>();
+    try {
+      String line;
+      for (int chars = 0;
+          chars < BLOCK_CHARS && (line = reader.readLine()) != null;
+          chars += line.length() + 1) {
+        lines.add(line);
+      }
+      return new Block<>(lines, null);
     } catch (CharacterCodingException e) {
-      throw new RefusedException(
-          e, "Cannot read %s: it is not UTF-8 text. Save it as UTF-8.", name());
+      return new Block<>(
+          lines,
+          new RefusedException(
+              e, "Cannot read %s: it is not UTF-8 text. Save it as UTF-8.", name()));
     } catch (IOException e) {
-      throw RefusedException.unreadable(file, e);
+      return new Block<>(lines, RefusedException.unreadable(file, e));
+    }
+  }
+
+  private <T> Block<T> parse(
+      Block<String> lines, long first, List<Field> fields, BiFunction<Line, byte[], T> row) {
+    JsonReader reader = new JsonReader(fields);
+    List<T> rows = new ArrayList<>();
+    long number = first;
+    try {
+      for (String text : lines.items) {
+        if (!text.isBlank()) {
+          byte[] json = Framing.requirePayload(text.getBytes(UTF_8));
+          @Nullable Object[] values = new Object[fields.size()];
+          reader.read(json, 0, json.length, values);
+          rows.add(row.apply(new Line(number, values), json));
+        }
+        number++;
+      }
+      return new Block<>(rows, lines.failure);
+    } catch (BadValueException e) {
+      return new Block<>(
+          rows,
+          mistake(number, "%s. The file needs one whole JSON object on each line", e.detail()));
+    } catch (RefusedException e) {
+      return new Block<>(rows, e);
     }
   }
 }

@@ -126,7 +126,9 @@ public final class FileSource implements RecordSource {
         IntStream.of(idPositions)
             .mapToObj(i -> String.valueOf(row.typed().values()[i]))
             .collect(joining("|"));
-    emitter.send(key.getBytes(UTF_8), Bytes.concat(header, row.value().get()));
+    emitter.send(
+        key.getBytes(UTF_8),
+        header.length == 0 ? row.value().get() : Bytes.concat(header, row.value().get()));
   }
 
   @Override

@@ -122,7 +122,8 @@ public record SparkSettings(@Nullable String master, Map<String, String> overrid
       }
       FIXED.forEach(conf::set);
       try {
-        return SparkSession.builder().config(conf).getOrCreate();
+        // The general builder would spend half a second in Scala's reflection to find this one.
+        return org.apache.spark.sql.classic.SparkSession.builder().config(conf).getOrCreate();
       } catch (Exception e) {
         throw new RunFailedException(e, "Cannot start Spark: %s.", Causes.reason(e));
       }

@@ -1,0 +1,86 @@
+package kiosko.bench;
+
+import static java.util.Objects.requireNonNull;
+import static kiosko.core.text.Text.format;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.DoubleSummaryStatistics;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import kiosko.cli.output.Figures;
+import kiosko.cli.output.TextTable;
+
+/** Times contenders as whole cold processes, and prints their medians and the targets. */
+final class Scoreboard {
+  private final Workbench bench;
+  private final Map<String, List<Measurement>> runs = new LinkedHashMap<>();
+  private final TextTable targets =
+      new TextTable(column -> column == 1 || column == 2)
+          .add("ratio of times", "reached", "at most", "");
+
+  Scoreboard(Workbench bench) {
+    this.bench = bench;
+  }
+
+  void measure(String name, List<String> command) throws IOException, InterruptedException {
+    Measurement measurement = Measurement.of(bench, command);
+    runs.computeIfAbsent(name, unused -> new ArrayList<>()).add(measurement);
+    System.err.println(
+        format(
+            "%6.1f s  %2.0f%% stolen  %s",
+            measurement.seconds(), 100 * measurement.stolen(), name));
+  }
+
+  /** A time counts only if the output is right. */
+  static void require(String name, Object found, Object wanted) {
+    if (!found.equals(wanted)) {
+      throw new IllegalStateException(format("%s wrote %s, not %s", name, found, wanted));
+    }
+  }
+
+  /** It is left out if the other contender, a baseline, was not run. */
+  void target(String contender, String other, double limit) {
+    if (runs.containsKey(other)) {
+      double ratio = seconds(contender) / seconds(other);
+      targets.add(
+          contender + " / " + other,
+          format("%.2f", ratio),
+          format("%.2f", limit),
+          ratio <= limit ? "met" : "missed");
+    }
+  }
+
+  List<String> lines() {
+    TextTable table =
+        new TextTable(column -> column > 0)
+            .add(
+                "whole process, cold, JDK " + Runtime.version().feature(),
+                "median",
+                "spread",
+                "CPU",
+                "peak memory",
+                "stolen");
+    runs.forEach(
+        (name, all) -> {
+          DoubleSummaryStatistics spread =
+              all.stream().mapToDouble(Measurement::seconds).summaryStatistics();
+          table.add(
+              name,
+              format("%.1f s", seconds(name)),
+              format("%.1f to %.1f", spread.getMin(), spread.getMax()),
+              format("%.0f s", Measurement.median(all, Measurement::cpuSeconds)),
+              Figures.bytes((long) Measurement.median(all, Measurement::peakBytes)),
+              format("%.0f%%", 100 * Measurement.median(all, Measurement::stolen)));
+        });
+    return Stream.of(table.lines(""), List.of(""), targets.lines(""))
+        .flatMap(List::stream)
+        .toList();
+  }
+
+  private double seconds(String name) {
+    return Measurement.median(requireNonNull(runs.get(name)), Measurement::seconds);
+  }
+}

@@ -1,0 +1,165 @@
+package kiosko.bench;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.function.Function;
+import kiosko.bench.peer.BareConsumer;
+import kiosko.bench.peer.StreamsJob;
+import kiosko.bench.peer.StreamsJsonJob;
+import kiosko.core.file.Folders;
+import kiosko.core.kafka.RangeReader;
+import kiosko.inputs.dimension.LoadedPipeline;
+import kiosko.schemas.pipeline.PipelineFile;
+
+/**
+ * A web shop's JSON of about 1 KB: each version of an order, with its own fields, joined to its
+ * store.
+ */
+final class WebShop {
+  private static final String TOPIC = "webshop";
+  private static final String ENRICH = "enrich";
+  private static final String STREAMS = "Kafka Streams, ids checked";
+  private static final String VERIFY = "verify";
+  private static final String PRODUCE = "produce --from";
+  private static final String KCAT = "kcat";
+  private static final String PIPELINE =
+      """
+      topic: webshop
+      format: json
+      timezone: America/Bogota
+      fields:
+        order_id: {type: string, from: id}
+        status: string
+        test: boolean
+        created_at: timestamp
+        updated_at: timestamp
+        store_id: {type: string, from: store.id}
+        customer_id: {type: long, from: customer.id}
+        email: {type: string, from: customer.email}
+      id: [order_id, updated_at]
+      dimensions:
+        - path: stores.csv
+          join: {store_id: store_id}
+      report: {time: created_at}
+      """;
+
+  private final Workbench bench;
+  private final Scoreboard board;
+  private final Path folder;
+  private final Path orders;
+  private final Path pipeline;
+
+  WebShop(Workbench bench) {
+    this.bench = bench;
+    this.board = new Scoreboard(bench);
+    this.folder = bench.folder.resolve("shop");
+    this.orders = folder.resolve("orders.jsonl");
+    this.pipeline = folder.resolve("versions.yaml");
+  }
+
+  List<String> run(long count, int rounds) throws Exception {
+    Path samples =
+        Workbench.PROJECT.resolve(
+            requireNonNullElse(System.getenv("BENCH_SAMPLES"), "../shared/data"));
+    bench.run(
+        List.of(
+            "python3",
+            samples.resolve("webshop/generate.py").toString(),
+            folder.toString(),
+            Long.toString(count)));
+    Files.writeString(pipeline, PIPELINE);
+    List<Long> inFile = totalsOfFile();
+    List<Long> expected = inFile.subList(1, 3);
+    bench.run(produce(TOPIC));
+    for (int round = 1; round <= rounds; round++) {
+      Path out = bench.folder.resolve("out");
+      board.measure(ENRICH, enrich(Build.CURRENT, out));
+      Scoreboard.require(
+          ENRICH, Totals.query(out.resolve("enriched"), "count(city), sum(customer_id)"), expected);
+      Folders.delete(out);
+      streams(round, expected);
+      for (Build build : Build.all()) {
+        Path audited = bench.folder.resolve("audited-" + build.kind());
+        if (round == 1) {
+          bench.run(enrich(build, audited));
+        }
+        board.measure(build.name(VERIFY), build.command("verify", "--out", audited));
+      }
+      send(PRODUCE, inFile.get(0), this::produce);
+      send(
+          KCAT,
+          inFile.get(0),
+          topic ->
+              List.of(
+                  "kcat",
+                  "-P",
+                  "-b",
+                  bench.address(),
+                  "-t",
+                  topic,
+                  "-z",
+                  "lz4",
+                  "-l",
+                  orders.toString()));
+    }
+    Folders.delete(folder);
+    board.target(ENRICH, STREAMS, 0.45);
+    board.target(VERIFY, Build.ofBaseline(VERIFY), 0.7);
+    board.target(PRODUCE, KCAT, 4);
+    return board.lines();
+  }
+
+  /** By another engine: its records, its distinct versions, and the sum of their customer ids. */
+  private List<Long> totalsOfFile() throws SQLException {
+    String sql =
+        """
+        SELECT sum(copies), count(*), sum(customer) FROM (
+          SELECT count(*) AS copies, any_value(customer.id) AS customer
+          FROM read_json('%s', columns = {id: 'VARCHAR', updated_at: 'VARCHAR', customer: 'STRUCT(id BIGINT)'})
+          GROUP BY id, updated_at)"""
+            .formatted(orders);
+    return Totals.query(sql);
+  }
+
+  private List<String> produce(String topic) {
+    return Workbench.kiosko("produce", "--pipeline", pipeline, "--topic", topic, "--from", orders);
+  }
+
+  private List<String> enrich(Build build, Path out) {
+    return build.command("enrich", "--once", "--pipeline", pipeline, "--out", out);
+  }
+
+  private void streams(int round, List<Long> expected) throws Exception {
+    String output = "streams-" + round;
+    StreamsJob.prepare(bench.admin, output, LoadedPipeline.load(PipelineFile.load(pipeline)));
+    board.measure(
+        STREAMS,
+        bench.peer(
+            StreamsJsonJob.class.getName(),
+            pipeline,
+            output,
+            expected.get(0),
+            bench.folder.resolve(output)));
+    LongSummaryStatistics customers = new LongSummaryStatistics();
+    try (RangeReader reader = RangeReader.committed(bench.admin.connection(), output)) {
+      reader.readAll(
+          bench.admin.require(output),
+          record -> customers.accept(StreamsJsonJob.customerIn(record.value())));
+    }
+    Scoreboard.require(STREAMS, List.of(customers.getCount(), customers.getSum()), expected);
+    bench.deleteWithChangelog(output);
+  }
+
+  private void send(String name, long records, Function<String, List<String>> command)
+      throws Exception {
+    String topic = bench.newTopic("sent");
+    board.measure(name, command.apply(topic));
+    Scoreboard.require(name, BareConsumer.count(bench.admin, topic), records);
+    bench.admin.delete(topic);
+  }
+}
