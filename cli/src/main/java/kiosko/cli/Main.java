@@ -12,7 +12,6 @@ import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.util.Optional;
 import java.util.Set;
-import kiosko.cli.command.Converters;
 import kiosko.cli.command.ExitCode;
 import kiosko.cli.command.KioskoCommand;
 import kiosko.cli.command.LogFile;
@@ -44,7 +43,7 @@ public final class Main {
 
   public static int run(String[] arguments, PrintWriter out, PrintWriter err) {
     CommandLine commandLine =
-        Converters.register(new CommandLine(new KioskoCommand()))
+        KioskoCommand.parserFor(arguments)
             .setOut(out)
             .setErr(err)
             .setCaseInsensitiveEnumValuesAllowed(true)

@@ -7,16 +7,14 @@ import java.util.stream.Stream;
 import kiosko.cli.command.KioskoCommand;
 import kiosko.core.failure.Setting;
 import org.junit.jupiter.api.Test;
-import picocli.CommandLine;
 
 class FlagsTest {
   @Test
   void everySettingIsSpeltAsAnOptionThatSomeCommandHas() {
     List<String> options =
-        new CommandLine(new KioskoCommand())
-            .getSubcommands().values().stream()
-                .flatMap(command -> command.getCommandSpec().optionsMap().keySet().stream())
-                .toList();
+        KioskoCommand.parserFor().getSubcommands().values().stream()
+            .flatMap(command -> command.getCommandSpec().optionsMap().keySet().stream())
+            .toList();
 
     assertThat(Stream.of(Setting.values()).map(Setting::toString)).isNotEmpty().isSubsetOf(options);
   }

@@ -9,14 +9,13 @@ import kiosko.cli.command.KioskoCommand;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
-import picocli.CommandLine;
 
 class MainTest {
   private final StringWriter out = new StringWriter();
   private final StringWriter err = new StringWriter();
 
   static Set<String> commands() {
-    return new CommandLine(new KioskoCommand()).getSubcommands().keySet();
+    return KioskoCommand.parserFor().getSubcommands().keySet();
   }
 
   @ParameterizedTest

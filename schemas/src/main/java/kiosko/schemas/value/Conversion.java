@@ -93,7 +93,7 @@ public final class Conversion {
         case LONG -> value instanceof Long ? value : (Object) Numbers.toLong(value);
         case DOUBLE -> Numbers.toDouble(value);
         case DECIMAL -> Numbers.toDecimal(value, type.precision(), type.scale());
-        case BOOLEAN -> bool(value);
+        case BOOLEAN -> value instanceof Boolean ? value : bool(value);
         case DATE -> date(time(value));
         case TIMESTAMP -> timestamp(time(value));
       };

@@ -21,7 +21,8 @@ import org.apache.spark.sql.kafka010.KafkaMicroBatchStream;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /** The stream of a {@link ColumnarKafkaTable}. All that concerns offsets goes to Spark's own. */
-record ColumnarKafkaStream(KafkaMicroBatchStream kafka, ColumnarSource source)
+record ColumnarKafkaStream(
+    KafkaMicroBatchStream kafka, ColumnarSource source, String startingOffsets)
     implements MicroBatchStream, SupportsTriggerAvailableNow, ReportsSourceMetrics {
   private record Task(List<OffsetRange> ranges) implements InputPartition {}
 
@@ -76,9 +77,10 @@ record ColumnarKafkaStream(KafkaMicroBatchStream kafka, ColumnarSource source)
     return kafka.reportLatestOffset();
   }
 
+  /** Spark would store these in the checkpoint and read them back, which is slow the first time. */
   @Override
   public Offset initialOffset() {
-    return kafka.initialOffset();
+    return kafka.deserializeOffset(startingOffsets);
   }
 
   @Override

@@ -29,14 +29,17 @@ import scala.Option;
 public final class ColumnarKafkaTable implements SupportsRead, Scan {
   private final Scan kafka;
   private final ColumnarSource source;
+  private final String startingOffsets;
 
-  private ColumnarKafkaTable(Scan kafka, ColumnarSource source) {
+  private ColumnarKafkaTable(Scan kafka, ColumnarSource source, String startingOffsets) {
+    this.startingOffsets = startingOffsets;
     this.kafka = kafka;
     this.source = source;
   }
 
   /**
-   * {@code options} are those of {@code readStream().format("kafka")}. They stay out of the plan.
+   * {@code options} are those of {@code readStream().format("kafka")}, with an exact starting
+   * offset for each partition. They stay out of the plan.
    */
   public static Dataset<Row> readStream(
       SparkSession spark, Map<String, String> options, ColumnarSource source) {
@@ -48,7 +51,7 @@ public final class ColumnarKafkaTable implements SupportsRead, Scan {
         new StreamingRelationV2(
             Option.apply(provider),
             provider.shortName(),
-            new ColumnarKafkaTable(kafka, source),
+            new ColumnarKafkaTable(kafka, source, given.get("startingOffsets")),
             CaseInsensitiveStringMap.empty(),
             DataTypeUtils.toAttributes(source.columns()),
             Option.empty(),
@@ -92,6 +95,6 @@ public final class ColumnarKafkaTable implements SupportsRead, Scan {
   @Override
   public MicroBatchStream toMicroBatchStream(String checkpoint) {
     return new ColumnarKafkaStream(
-        (KafkaMicroBatchStream) kafka.toMicroBatchStream(checkpoint), source);
+        (KafkaMicroBatchStream) kafka.toMicroBatchStream(checkpoint), source, startingOffsets);
   }
 }

@@ -1,11 +1,20 @@
 package kiosko.spark.row;
 
 import java.io.IOException;
+import java.io.Serializable;
+import java.io.UncheckedIOException;
 import java.util.Iterator;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.stream.IntStream;
+import kiosko.spark.tree.Expressions;
 import org.apache.spark.Partition;
+import org.apache.spark.TaskContext;
 import org.apache.spark.TaskContext$;
 import org.apache.spark.TaskContextImpl;
 import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -15,13 +24,18 @@ import org.apache.spark.sql.catalyst.expressions.XXH64;
 import org.apache.spark.sql.execution.LogicalRDD;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.unsafe.types.UTF8String;
+import scala.Function2;
 import scala.Option;
+import scala.jdk.javaapi.CollectionConverters;
+import scala.reflect.ClassTag$;
+import scala.runtime.BoxedUnit;
 
 /** Datasets as Spark's internal rows, which costs no conversion, and the hash of their values. */
 public final class InternalRows {
   private InternalRows() {}
 
   /** The rows as Spark's operators make them. Each is overwritten by the next. */
+  @SuppressWarnings("unchecked")
   public static JavaRDD<UnsafeRow> of(Dataset<Row> rows) {
     // foreachBatch wraps the query's own rows in a scan, which would copy each once more.
     JavaRDD<InternalRow> internal =
@@ -29,7 +43,44 @@ public final class InternalRows {
                 ? scan.rdd()
                 : rows.queryExecution().toRdd())
             .toJavaRDD();
-    return internal.map(row -> (UnsafeRow) row);
+    return (JavaRDD<UnsafeRow>) (JavaRDD<?>) internal;
+  }
+
+  /** One result for the rows of each partition. */
+  public interface Task<T> extends Serializable {
+    T run(Iterator<UnsafeRow> rows) throws IOException;
+  }
+
+  /**
+   * As {@code mapPartitions} and {@code collect}. Those read and parse several class files to clean
+   * their closures, which takes longer than a small batch does.
+   */
+  public static <T> List<T> runTasks(Dataset<Row> rows, Task<T> task) {
+    RDD<UnsafeRow> rdd = of(rows).rdd();
+    SortedMap<Integer, T> results = new ConcurrentSkipListMap<>();
+    rdd.context()
+        .runJob(
+            rdd,
+            new TaskFunction<>(task),
+            Expressions.seq(IntStream.range(0, rdd.getNumPartitions()).boxed().toArray()),
+            (partition, result) -> {
+              results.put((Integer) partition, result);
+              return BoxedUnit.UNIT;
+            },
+            ClassTag$.MODULE$.apply(Object.class));
+    return List.copyOf(results.values());
+  }
+
+  private record TaskFunction<T>(Task<T> task)
+      implements Function2<TaskContext, scala.collection.Iterator<UnsafeRow>, T>, Serializable {
+    @Override
+    public T apply(TaskContext context, scala.collection.Iterator<UnsafeRow> rows) {
+      try {
+        return task.run(CollectionConverters.asJava(rows));
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
   }
 
   /** Takes rows until it returns false. Each is overwritten by the next. */

@@ -41,6 +41,8 @@ public record SparkSettings(@Nullable String master, Map<String, String> overrid
           // One row group, since the driver holds a few tasks' fingerprints as it builds its index.
           Map.entry("spark.sql.files.maxPartitionBytes", "64m"),
           Map.entry("spark.sql.adaptive.enabled", "false"),
+          // Without it, each batch parses class files to clean the closures of its operators.
+          Map.entry("spark.sql.execution.usePartitionEvaluator", "true"),
           Map.entry("spark.sql.shuffle.partitions", "16"),
           Map.entry("spark.sql.artifact.isolation.enabled", "false"),
           Map.entry(
@@ -105,6 +107,7 @@ public record SparkSettings(@Nullable String master, Map<String, String> overrid
       if (!SparkSession.getDefaultSession().isEmpty()) {
         return SparkSession.getDefaultSession().get();
       }
+      Preload.start();
       SparkConf conf = new SparkConf();
       TUNING.forEach(conf::setIfMissing);
       // Spark takes the UI's address from this variable alone, and without it listens on all.

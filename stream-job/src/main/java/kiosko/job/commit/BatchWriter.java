@@ -50,10 +50,7 @@ final class BatchWriter {
             snapshot.version(),
             tables.nextSequence());
     WrittenBatch written =
-        InternalRows.of(rows)
-            .mapPartitions(task -> List.of(TaskWriter.write(plan, task)).iterator())
-            .collect()
-            .stream()
+        InternalRows.runTasks(rows, task -> TaskWriter.write(plan, task)).stream()
             .reduce(WrittenBatch.NOTHING, WrittenBatch::plus);
     claims.end(DataFile.rowsIn(written.enriched()));
     tables.files(Table.ENRICHED).only(written.enriched()).requireVisible();
