@@ -40,6 +40,7 @@ public final class Audit {
   }
 
   public static Verdict run(AuditSettings settings, Consumer<String> progress) {
+    settings.spark().startEarly();
     try (TopicAdmin admin = new TopicAdmin(settings.kafka())) {
       return new Audit(settings, admin, progress).audit(Time.SYSTEM);
     }

@@ -88,12 +88,19 @@ final class AuditInput {
       List<Integer> versions,
       BiConsumer<Broadcast<SnapshotModel>, Dataset<Row>> action) {
     for (int version : versions) {
-      Column named =
-          version == current.version() ? effectiveVersion() : col(Columns.DIMENSIONS_VERSION);
       action.accept(
-          context.broadcast(modelOf(snapshots.read(version))),
-          versions.size() == 1 ? table : table.where(named.equalTo(version)));
+          context.broadcast(modelOf(snapshots.read(version))), under(version, table, versions));
     }
+  }
+
+  Dataset<Row> enrichedUnder(int version) {
+    return under(version, enriched, enrichedVersions);
+  }
+
+  private Dataset<Row> under(int version, Dataset<Row> table, List<Integer> versions) {
+    Column named =
+        version == current.version() ? effectiveVersion() : col(Columns.DIMENSIONS_VERSION);
+    return versions.size() == 1 ? table : table.where(named.equalTo(version));
   }
 
   private List<Integer> versionsIn(TableFiles files, Dataset<Row> table) {

@@ -9,6 +9,7 @@ import kiosko.core.kafka.Offsets;
 import kiosko.core.kafka.RangeReader;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.kafka.TopicState;
+import kiosko.core.time.Background;
 import kiosko.producer.generate.DataSet;
 import kiosko.producer.send.Position;
 import kiosko.simulator.reference.ReferenceModel;
@@ -47,11 +48,19 @@ public final class Checks {
     boolean isWhole = !compacts.orElse(false) && coversAllSent(earliest, positions);
     List<DataSet> seeds = isWhole ? SeedComparison.dataSets(positions) : List.of();
 
-    Reconciliation records = Reconciliation.run(input, earliest, compacts.orElse(true), seeds);
+    // These take the cores that planning and the ends of stages leave idle.
+    Background<Findings> recomputed =
+        new Background<>(
+            "recompute", () -> RejectionCheck.run(input).addAll(DerivedCheck.run(input)));
+    Reconciliation records;
+    try {
+      records = Reconciliation.run(input, earliest, compacts.orElse(true), seeds);
+      records.tables().findings.addAll(IdCheck.run(input, records.tables().enriched));
+    } finally {
+      recomputed.await();
+    }
     BlockChecksums tables = records.tables();
-    Findings findings = tables.findings;
-    findings.addAll(IdCheck.run(input, tables.enriched));
-    findings.addAll(RejectionCheck.run(input));
+    Findings findings = tables.findings.addAll(recomputed.get());
     Findings aborted = AbortedRowCheck.run(input, findings);
     findings.addAll(aborted);
     findings.addAll(RejectionCheck.conflictsWithLegacyRows(input, findings));

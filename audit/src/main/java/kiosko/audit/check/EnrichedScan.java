@@ -1,198 +1,184 @@
 package kiosko.audit.check;
 
-import static java.util.Objects.requireNonNullElse;
-import static kiosko.core.text.Text.format;
 import static kiosko.spark.row.SparkTypes.column;
-import static org.apache.spark.sql.functions.coalesce;
-import static org.apache.spark.sql.functions.expr;
-import static org.apache.spark.sql.functions.lit;
-import static org.apache.spark.sql.functions.not;
-import static org.apache.spark.sql.functions.struct;
-import static org.apache.spark.sql.functions.when;
 
-import java.util.ArrayList;
-import java.util.Iterator;
+import java.io.Serializable;
+import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import kiosko.audit.check.AuditInput.SnapshotModel;
 import kiosko.inputs.dimension.LoadedPipeline;
-import kiosko.schemas.pipeline.Pipeline.DerivedColumn;
+import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.value.Field;
-import kiosko.schemas.value.ValueType;
-import kiosko.simulator.reference.ReferenceJoin;
 import kiosko.simulator.verdict.Finding;
 import kiosko.simulator.verdict.Finding.Kind;
-import kiosko.spark.expression.DerivedColumns;
-import kiosko.spark.row.InternalRows;
+import kiosko.spark.column.ColumnarScans;
+import kiosko.spark.column.ValueHashes;
 import kiosko.spark.row.SparkTypes;
-import kiosko.tables.commit.Columns;
-import kiosko.tables.snapshot.DimensionSnapshot;
+import kiosko.tables.commit.CommitRecord;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.broadcast.Broadcast;
-import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.vectorized.ColumnVector;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Hashes each enriched row's fields, to be compared with the topic, and computes the rest of the
- * row again from those fields.
+ * Hashes each enriched row's fields, to be compared with the topic, and checks its joins and its
+ * origin. It works a column at a time.
  */
 final class EnrichedScan {
-  // What a scanned row holds after its joined columns.
-  private static final int PARTITION = 0;
-  private static final int OFFSET = 1;
-  private static final int VERSION = 2;
-  private static final int SEQUENCE = 3;
-  private static final int WRONG_DERIVED = 4;
-  private static final int LEGACY_DERIVED = 5;
-  private static final int NO_REVENUE = 6;
+  /** What every task needs. {@code stored} names the table's columns. */
+  private record Plan(
+      Broadcast<SnapshotModel> model,
+      AuditScope scope,
+      long lastSequence,
+      int lastVersion,
+      List<String> stored)
+      implements Serializable {}
 
   private final SnapshotModel model;
   private final AuditScope scope;
   private final long lastSequence;
-  private final List<ReferenceJoin> joins;
+  private final int lastVersion;
   private final @Nullable CorrectedRules corrected;
   private final Field[] columns;
-  private final int fields;
-  private final @Nullable Object[] expected;
+  private final int[] ordinals;
+  private final int[] fields;
+  // The partition, the offset, the version and the sequence.
+  private final int[] origin;
+  private final int revenue;
+  private final String noRevenue;
+  private final JoinCheck[] joins;
   private final BlockChecksums checksums = new BlockChecksums();
   private final Consumer<String> countLacking = checksums::countLacking;
 
-  private EnrichedScan(SnapshotModel model, AuditScope scope, long lastSequence) {
-    this.model = model;
-    this.scope = scope;
-    this.lastSequence = lastSequence;
-    this.joins = model.reference().joins();
+  private EnrichedScan(Plan plan) {
+    this.model = plan.model.value();
+    this.scope = plan.scope;
+    this.lastSequence = plan.lastSequence;
+    this.lastVersion = plan.lastVersion;
     this.corrected = CorrectedRules.of(model);
+    Pipeline pipeline = model.snapshot().pipeline();
     this.columns = model.snapshot().loaded().joinedColumns().toArray(Field[]::new);
-    this.fields = model.snapshot().pipeline().fields().size();
-    this.expected = new Object[columns.length];
+    this.ordinals = Stream.of(columns).map(Field::name).mapToInt(plan.stored::indexOf).toArray();
+    this.fields = IntStream.range(0, pipeline.fields().size()).toArray();
+    this.origin = LoadedPipeline.RESERVED.stream().mapToInt(plan.stored::indexOf).toArray();
+    // Rows from before the revenue column was added count as lacking it.
+    this.revenue = plan.stored.indexOf(pipeline.report().revenue());
+    this.noRevenue = "no " + pipeline.report().revenue();
+    this.joins =
+        model.reference().joins().stream()
+            .map(join -> new JoinCheck(join, columns, ordinals))
+            .toArray(JoinCheck[]::new);
   }
 
   /** {@code rows} are those that name the model's snapshot. */
   static JavaRDD<BlockChecksums> of(
-      Dataset<Row> rows, Broadcast<SnapshotModel> model, AuditScope scope, long lastSequence) {
-    DimensionSnapshot snapshot = model.value().snapshot();
-    List<Column> columns = new ArrayList<>();
-    snapshot.loaded().joinedColumns().forEach(field -> columns.add(column(field.name())));
-    LoadedPipeline.RESERVED.forEach(name -> columns.add(column(name)));
-    columns.addAll(firstDifferingDerivedColumns(snapshot, rows));
-    // Rows from before the revenue column was added count as lacking it.
-    String revenue = snapshot.pipeline().report().revenue();
-    columns.add(List.of(rows.columns()).contains(revenue) ? column(revenue).isNull() : lit(false));
-    return InternalRows.of(rows.select(columns.toArray(Column[]::new)))
-        .mapPartitions(part -> new EnrichedScan(model.value(), scope, lastSequence).scan(part));
+      Dataset<Row> rows, Broadcast<SnapshotModel> model, AuditScope scope, CommitRecord commit) {
+    Plan plan =
+        new Plan(
+            model,
+            scope,
+            commit.sequence(),
+            commit.state().dimensionsVersion(),
+            List.of(rows.columns()));
+    return ColumnarScans.of(rows)
+        .mapPartitions(
+            batches -> {
+              EnrichedScan scan = new EnrichedScan(plan);
+              batches.forEachRemaining(scan::add);
+              return List.of(scan.checksums.compressed()).iterator();
+            });
   }
 
-  /**
-   * The names of the first derived column that is wrong, and of the first that is {@code legacy}:
-   * it has Spark's result with no check for lost digits, as an earlier release stored it. Each is
-   * computed from the stored columns before it, which have their own checks.
-   */
-  private static List<Column> firstDifferingDerivedColumns(
-      DimensionSnapshot snapshot, Dataset<Row> rows) {
-    Column wrong = lit(null).cast(DataTypes.StringType);
-    Column legacy = wrong;
-    List<DerivedColumn> derived = snapshot.pipeline().derived();
-    for (int i = 0; i < derived.size(); i++) {
-      DerivedColumn spec = derived.get(i);
-      Field type = snapshot.derived().get(i);
-      Column stored = struct(column(spec.name()).as("value"));
-      Column differs = not(DerivedColumns.attempt(rows, spec, type).eqNullSafe(stored));
-      if (snapshot.isLegacy()) {
-        Column plain = expr(spec.expression()).cast(SparkTypes.of(type.type()));
-        Column unguarded = DerivedColumns.attempt(plain).eqNullSafe(stored);
-        legacy = coalesce(legacy, when(differs.and(unguarded), spec.name()));
-        differs = differs.and(not(unguarded));
-      }
-      wrong = coalesce(wrong, when(differs, spec.name()));
-    }
-    List<String> known = List.of(Columns.enriched(snapshot).fieldNames());
-    for (String name : rows.columns()) {
-      // A column that a later snapshot added must be null.
-      if (!known.contains(name)) {
-        wrong = coalesce(wrong, when(column(name).isNotNull(), name));
-      }
-    }
-    return List.of(wrong, legacy);
-  }
-
-  private Iterator<BlockChecksums> scan(Iterator<UnsafeRow> rows) {
+  private void add(ColumnarBatch batch) {
+    int rows = batch.numRows();
+    long[][] values = new long[columns.length][];
+    Arrays.setAll(values, i -> ValueHashes.of(batch.column(ordinals[i]), rows));
+    long[] partitions = numbers(batch, 0);
+    long[] offsets = numbers(batch, 1);
+    long[] versions = numbers(batch, 2);
+    long[] sequences = numbers(batch, 3);
+    long[] hashes = RowHash.ofRows(offsets.clone(), values, fields);
+    Stream.of(joins).forEach(join -> join.moveTo(values, rows));
     int version = model.snapshot().version();
-    String noRevenue = "no " + model.snapshot().pipeline().report().revenue();
-    while (rows.hasNext()) {
-      UnsafeRow row = rows.next();
-      int partition = row.getInt(columns.length + PARTITION);
-      long offset = row.getLong(columns.length + OFFSET);
-      if (!scope.includes(partition, offset)) {
+    for (int row = 0; row < rows; row++) {
+      int partition = (int) partitions[row];
+      // As in AuditInput, a row that names no snapshot falls under the last.
+      long under = versions[row] >= 1 && versions[row] <= lastVersion ? versions[row] : lastVersion;
+      if (under != version || !scope.includes(partition, offsets[row])) {
         continue;
       }
-      for (int i = 0; i < fields; i++) {
-        expected[i] = SparkTypes.get(row, i, columns[i].type());
-      }
       checksums.enriched++;
-      if (row.getBoolean(columns.length + NO_REVENUE)) {
+      if (revenue >= 0 && batch.column(revenue).isNullAt(row)) {
         checksums.countLacking(noRevenue);
       }
-      long hash = RowHash.ofOrder(offset, expected, fields);
       Block.Legacy legacy =
-          corrected != null && scope.isSecondPass() ? corrected.legacyOf(offset, expected) : null;
-      checksums.addRow(partition, offset, version, hash, legacy, scope);
-      recompute(row, partition, offset);
-    }
-    return List.of(checksums.compressed()).iterator();
-  }
-
-  private void recompute(UnsafeRow row, int partition, long offset) {
-    String problem = joinProblem(row);
-    String legacy = derivedProblem(row, columns.length + LEGACY_DERIVED, "today's rules do");
-    if (problem != null && corrected != null && CorrectedRules.hasUnicodePadding(expected)) {
-      legacy = problem;
-      problem = null;
-    }
-    if (problem == null) {
-      problem = derivedProblem(row, columns.length + WRONG_DERIVED, "its other columns do");
-    }
-    if (problem == null && !hasValidOrigin(row)) {
-      problem = "names a position, snapshot or commit that does not exist";
-    }
-    if (problem != null || legacy != null) {
-      Kind kind = problem != null ? Kind.WRONG : Kind.LEGACY_ROW;
-      Finding finding = new Finding(kind, partition, offset, requireNonNullElse(problem, legacy));
-      checksums.findings.add(finding.about(model.reference().idOf(expected)));
+          corrected != null && scope.isSecondPass()
+              ? corrected.legacyOf(offsets[row], order(batch, row))
+              : null;
+      checksums.addRow(partition, offsets[row], version, hashes[row], legacy, scope);
+      boolean hasOrigin =
+          partition >= 0
+              && offsets[row] >= 0
+              && versions[row] == version
+              && sequences[row] >= 1
+              && sequences[row] <= lastSequence;
+      String problem = joinProblem(batch, row);
+      if (problem != null || !hasOrigin) {
+        report(problem, hasOrigin, order(batch, row), partition, offsets[row]);
+      }
     }
   }
 
-  private @Nullable String joinProblem(UnsafeRow row) {
-    if (!ReferenceJoin.joinAll(joins, expected, countLacking)) {
-      return "is enriched, but matches no dimension row";
+  /** One of the {@link #origin} columns, with -1 for null. */
+  private long[] numbers(ColumnarBatch batch, int which) {
+    ColumnVector column = batch.column(origin[which]);
+    boolean isLong = column.dataType().equals(DataTypes.LongType);
+    long[] numbers = new long[batch.numRows()];
+    for (int row = 0; row < numbers.length; row++) {
+      numbers[row] = column.isNullAt(row) ? -1 : isLong ? column.getLong(row) : column.getInt(row);
     }
-    for (int i = fields; i < columns.length; i++) {
-      ValueType type = columns[i].type();
-      if (!Objects.equals(expected[i], SparkTypes.get(row, i, type))) {
-        String right = SparkTypes.text(expected[i], type);
-        return format("has %s %s, not %s", columns[i].name(), SparkTypes.text(row, i, type), right);
+    return numbers;
+  }
+
+  private @Nullable String joinProblem(ColumnarBatch batch, int row) {
+    for (JoinCheck join : joins) {
+      String problem = join.problem(batch, row, countLacking);
+      if (problem != null) {
+        return problem;
       }
     }
     return null;
   }
 
-  private boolean hasValidOrigin(UnsafeRow row) {
-    long sequence = row.getLong(columns.length + SEQUENCE);
-    return !row.isNullAt(columns.length + PARTITION)
-        && !row.isNullAt(columns.length + OFFSET)
-        && row.getInt(columns.length + VERSION) == model.snapshot().version()
-        && sequence >= 1
-        && sequence <= lastSequence;
+  private void report(
+      @Nullable String joinProblem,
+      boolean hasOrigin,
+      @Nullable Object[] order,
+      int partition,
+      long offset) {
+    boolean isLegacy = corrected != null && CorrectedRules.hasUnicodePadding(order);
+    Finding finding =
+        joinProblem != null && (hasOrigin || !isLegacy)
+            ? new Finding(isLegacy ? Kind.LEGACY_ROW : Kind.WRONG, partition, offset, joinProblem)
+            : new Finding(
+                Kind.WRONG,
+                partition,
+                offset,
+                "names a position, snapshot or commit that does not exist");
+    checksums.findings.add(finding.about(model.reference().idOf(order)));
   }
 
-  private static @Nullable String derivedProblem(UnsafeRow row, int ordinal, String source) {
-    return row.isNullAt(ordinal)
-        ? null
-        : "has a " + row.getString(ordinal) + " that " + source + " not give";
+  /** The row's joined columns. */
+  private @Nullable Object[] order(ColumnarBatch batch, int row) {
+    @Nullable Object[] order = new Object[columns.length];
+    Arrays.setAll(order, i -> SparkTypes.get(batch.getRow(row), ordinals[i], columns[i].type()));
+    return order;
   }
 }

@@ -17,18 +17,24 @@ import java.util.Map;
 import kiosko.core.kafka.OffsetRange;
 import kiosko.simulator.verdict.Finding;
 import kiosko.simulator.verdict.Finding.Kind;
+import kiosko.spark.row.InternalRows;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.api.java.function.FilterFunction;
-import org.apache.spark.api.java.function.Function;
 import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.roaringbitmap.longlong.Roaring64NavigableMap;
 
 /** Counts records, each once however many checks catch it, and keeps the first few of each kind. */
 final class Findings implements Serializable {
   private static final Comparator<Finding> BY_POSITION =
       comparingInt(Finding::partition).thenComparingLong(Finding::offset);
+
+  /** What is wrong with a row. */
+  interface Describer extends Serializable {
+    Finding of(InternalRow row);
+  }
 
   private final Table<Kind, Integer, Roaring64NavigableMap> offsets = HashBasedTable.create();
   private final Map<Kind, List<Finding>> examples = new EnumMap<>(Kind.class);
@@ -48,18 +54,16 @@ final class Findings implements Serializable {
   }
 
   /** One finding for each row. The tasks collect them, so the rows never reach the driver. */
-  static Findings in(Dataset<Row> offenders, Function<Row, Finding> describe) {
-    return offenders
-        .toJavaRDD()
-        .mapPartitions(
+  static Findings in(Dataset<Row> offenders, Describer describe) {
+    return InternalRows.runTasks(
+            offenders,
             rows -> {
               Findings findings = new Findings();
-              while (rows.hasNext()) {
-                findings.add(describe.call(rows.next()));
-              }
-              return List.of(findings).iterator();
+              rows.forEachRemaining(row -> findings.add(describe.of(row)));
+              return findings;
             })
-        .fold(new Findings(), Findings::addAll);
+        .stream()
+        .reduce(new Findings(), Findings::addAll);
   }
 
   /** The rows of a table that have a finding of this kind. */

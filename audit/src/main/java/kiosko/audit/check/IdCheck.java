@@ -12,12 +12,14 @@ import com.google.common.collect.Iterators;
 import com.google.common.primitives.ImmutableLongArray;
 import com.google.common.primitives.Longs;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import kiosko.simulator.verdict.Finding;
 import kiosko.simulator.verdict.Finding.Kind;
 import kiosko.spark.row.InternalRows;
@@ -43,6 +45,7 @@ import scala.Tuple2;
  */
 final class IdCheck {
   private static final int HASHES_PER_TASK = 2_000_000;
+  private static final int SIEVE_CELLS_PER_HASH = 8;
   private static final String HASH = "id hash";
   private static final String EARLIER = "earlier sequence";
 
@@ -83,11 +86,24 @@ final class IdCheck {
 
   private static Iterator<Long> repeatedIn(Iterator<long[]> parts) {
     long[] hashes = Longs.concat(Iterators.toArray(parts, long[].class));
-    Arrays.sort(hashes);
-    return IntStream.range(1, hashes.length)
-        .filter(i -> hashes[i] == hashes[i - 1])
-        .mapToObj(i -> hashes[i])
+    // Sorting takes most of the time, and a hash that is alone in its cell of a sieve needs none.
+    int cells = (int) Math.min(Integer.MAX_VALUE, 1 + SIEVE_CELLS_PER_HASH * (long) hashes.length);
+    BitSet taken = new BitSet(cells);
+    BitSet shared = new BitSet(cells);
+    for (long hash : hashes) {
+      int cell = cellOf(hash, cells);
+      (taken.get(cell) ? shared : taken).set(cell);
+    }
+    long[] suspects =
+        LongStream.of(hashes).filter(hash -> shared.get(cellOf(hash, cells))).sorted().toArray();
+    return IntStream.range(1, suspects.length)
+        .filter(i -> suspects[i] == suspects[i - 1])
+        .mapToObj(i -> suspects[i])
         .iterator();
+  }
+
+  private static int cellOf(long hash, int cells) {
+    return (int) (((hash >>> Integer.SIZE) * cells) >>> Integer.SIZE);
   }
 
   private static Findings classify(AuditInput input, Dataset<Row> suspects, long rows) {

@@ -45,9 +45,8 @@ record Reconciliation(BlockChecksums tables, SeedSightings topic) {
 
   private static void scanTables(
       AuditInput input, AuditScope scope, Consumer<JavaRDD<BlockChecksums>> action) {
-    long lastSequence = input.commit.sequence();
     input.forEachEnrichedVersion(
-        (model, rows) -> action.accept(EnrichedScan.of(rows, model, scope, lastSequence)));
+        (model, rows) -> action.accept(EnrichedScan.of(rows, model, scope, input.commit)));
     action.accept(RejectedScan.of(input.rejected, scope));
   }
 

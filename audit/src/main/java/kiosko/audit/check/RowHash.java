@@ -1,46 +1,34 @@
 package kiosko.audit.check;
 
-import kiosko.spark.row.InternalRows;
-import org.apache.spark.sql.types.Decimal;
+import kiosko.spark.column.ValueHashes;
 import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
 /** A 64-bit hash of a record's offset and content, to be summed with those of its block. */
 final class RowHash {
-  private static final long NULL = 0x6A09E667F3BCC909L;
-
   private RowHash() {}
 
   static long ofOrder(long offset, @Nullable Object[] values, int fields) {
     long hash = offset;
     for (int i = 0; i < fields; i++) {
-      hash = mix(hash, values[i]);
+      hash = ValueHashes.mix(hash, ValueHashes.of(values[i]));
     }
     return hash;
   }
 
-  static long ofRaw(long offset, byte @Nullable [] key, byte @Nullable [] value) {
-    return mix(
-        mix(~offset, key == null ? null : UTF8String.fromBytes(key)),
-        value == null ? null : UTF8String.fromBytes(value));
+  /** The same for some columns of each row of a batch. {@code hashes} start as the offsets. */
+  static long[] ofRows(long[] hashes, long[][] valuesByColumn, int[] columns) {
+    for (int column : columns) {
+      long[] values = valuesByColumn[column];
+      for (int row = 0; row < hashes.length; row++) {
+        hashes[row] = ValueHashes.mix(hashes[row], values[row]);
+      }
+    }
+    return hashes;
   }
 
-  private static long mix(long hash, @Nullable Object value) {
-    if (value instanceof UTF8String text) {
-      return InternalRows.hash(text, hash);
-    }
-    if (value instanceof Decimal decimal) {
-      return decimal.precision() <= Decimal.MAX_LONG_DIGITS()
-          ? InternalRows.hash(decimal.toUnscaledLong(), hash)
-          : InternalRows.hash(
-              UTF8String.fromBytes(decimal.toJavaBigDecimal().unscaledValue().toByteArray()), hash);
-    }
-    if (value instanceof Double number) {
-      return InternalRows.hash(Double.doubleToLongBits(number), hash);
-    }
-    if (value instanceof Number number) {
-      return InternalRows.hash(number.longValue(), hash);
-    }
-    return InternalRows.hash(value == null ? NULL : value.hashCode(), ~hash);
+  static long ofRaw(long offset, byte @Nullable [] key, byte @Nullable [] value) {
+    @Nullable Object[] parts = {UTF8String.fromBytes(key), UTF8String.fromBytes(value)};
+    return ofOrder(~offset, parts, parts.length);
   }
 }

@@ -14,7 +14,7 @@ import kiosko.producer.send.Position;
 import kiosko.schemas.outcome.Counts;
 import kiosko.simulator.verdict.Finding;
 import kiosko.simulator.verdict.SeedCheck;
-import org.roaringbitmap.longlong.Roaring64NavigableMap;
+import org.roaringbitmap.longlong.LongIterator;
 
 /** Compares a generated topic, and the tables' counts, with what the producer says that it sent. */
 final class SeedComparison {
@@ -42,16 +42,19 @@ final class SeedComparison {
       }
       RecordGenerator generator = new RecordGenerator(run.dataSet());
       for (Role role : Role.values()) {
-        Roaring64NavigableMap seen = topic.of(run.dataSet(), role);
+        // Both it and the numbers rise.
+        LongIterator seen = topic.of(run.dataSet(), role).getLongIterator();
+        long lastSeen = -1;
         long count = 0;
         for (long index = 0; index < position.sent(); index++) {
           long number = run.shard().orderNumber(index);
           if (generator.has(role, number)) {
             count++;
+            while (lastSeen < number && seen.hasNext()) {
+              lastSeen = seen.next();
+            }
             // A duplicate is byte for byte its order, so duplicates can only be counted.
-            if (role != Role.DUPLICATE
-                && !seen.contains(number)
-                && absent++ < Finding.MAX_EXAMPLES) {
+            if (role != Role.DUPLICATE && lastSeen != number && absent++ < Finding.MAX_EXAMPLES) {
               firstAbsent.add(generator.orderId(number));
             }
           }

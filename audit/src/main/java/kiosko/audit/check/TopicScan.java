@@ -37,6 +37,8 @@ final class TopicScan {
   private final Map<Integer, SnapshotModel> models;
   private final Map<Integer, Reading> readings = new HashMap<>();
   private final Result result;
+  private @Nullable Block lastBlock;
+  private @Nullable Block inTables;
 
   private TopicScan(
       AuditScope scope,
@@ -83,7 +85,11 @@ final class TopicScan {
 
   private void add(ConsumerRecord<byte[], byte[]> record) {
     long offset = record.offset();
-    Block inTables = tables.blocks.get(Block.Key.of(record.partition(), offset));
+    Block block = result.checksums.blockAt(record.partition(), offset);
+    if (block != lastBlock) {
+      lastBlock = block;
+      inTables = tables.blocks.get(Block.Key.of(record.partition(), offset));
+    }
     int version = inTables == null ? Block.REJECTED : inTables.versionAt(offset);
     Reading reading =
         version == Block.REJECTED ? null : readings.computeIfAbsent(version, this::reading);
@@ -92,7 +98,6 @@ final class TopicScan {
         order == null
             ? RowHash.ofRaw(offset, record.key(), record.value())
             : RowHash.ofOrder(offset, order, order.length);
-    Block block = result.checksums.blockAt(record.partition(), offset);
     block.add(hash);
     if (scope.isSecondPass()) {
       Block.Legacy legacy = null;

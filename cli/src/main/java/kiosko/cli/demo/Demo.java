@@ -33,7 +33,6 @@ import kiosko.spark.session.SparkSettings;
 import kiosko.tables.report.Report;
 import kiosko.tables.snapshot.DimensionSnapshot;
 import kiosko.tables.storage.OutFolder;
-import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 
 /** Broker, producer and job together, and then the audit. */
@@ -64,10 +63,7 @@ public record Demo(
     stage.accept("Starting Kafka and Spark.");
     // Spark starts while the broker does, and a mistake in the pipeline shows before anything is
     // sent.
-    Background<SparkSession> unused =
-        new Background<>(
-            "spark-start",
-            () -> settings.spark().newSession(settings.pipeline().pipeline().timezone()));
+    settings.spark().startEarly();
     Background<DimensionSnapshot> checked =
         new Background<>("pipeline-check", () -> DimensionSnapshot.load(settings.pipeline()));
     try (EmbeddedBroker broker = EmbeddedBroker.start(settings.dir(), 0);

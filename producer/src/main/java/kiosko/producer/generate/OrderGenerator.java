@@ -1,7 +1,10 @@
 package kiosko.producer.generate;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.stream.IntStream;
 import kiosko.producer.generate.DataSet.ClockAnchor;
 
@@ -12,6 +15,7 @@ public final class OrderGenerator {
 
   private static final int ORDERS_PER_FRANCHISE = 40;
   private static final int ID_DIGITS = 8;
+  private static final long FIRST_LONGER_ID = 100_000_000;
   private static final long WEEK_START = Instant.parse("2026-01-05T00:00:00Z").toEpochMilli();
   private static final long WEEK = Duration.ofDays(7).toMillis();
   private static final long HOUR = Duration.ofHours(1).toMillis();
@@ -19,7 +23,7 @@ public final class OrderGenerator {
 
   private final DataSet dataSet;
   private final long seed;
-  private final String idPrefix;
+  private final byte[] idPrefix;
   private final boolean fixedShares;
   private final Zipf stores;
   private final Zipf products;
@@ -30,7 +34,7 @@ public final class OrderGenerator {
     Catalog catalog = dataSet.catalog();
     this.dataSet = dataSet;
     this.seed = dataSet.seed();
-    this.idPrefix = "ORD-" + seed + "-";
+    this.idPrefix = ("ORD-" + seed + "-").getBytes(ISO_8859_1);
     this.fixedShares = catalog.equals(Catalog.KIOSKO);
     this.stores = new Zipf(catalog.stores(), catalog.skew());
     this.products = new Zipf(catalog.products(), catalog.skew());
@@ -58,8 +62,8 @@ public final class OrderGenerator {
   /** The order number in an id of this seed, ignoring any suffix; -1 for any other key. */
   public long numberIn(byte[] key) {
     int position = 0;
-    for (; position < idPrefix.length(); position++) {
-      if (position == key.length || key[position] != idPrefix.charAt(position)) {
+    for (; position < idPrefix.length; position++) {
+      if (position == key.length || key[position] != idPrefix[position]) {
         return -1;
       }
     }
@@ -72,8 +76,13 @@ public final class OrderGenerator {
   }
 
   private String id(long number) {
-    String digits = Long.toString(number);
-    return idPrefix + "0".repeat(Math.max(0, ID_DIGITS - digits.length())) + digits;
+    int digits = number < FIRST_LONGER_ID ? ID_DIGITS : Long.toString(number).length();
+    byte[] id = Arrays.copyOf(idPrefix, idPrefix.length + digits);
+    long rest = number;
+    for (int i = id.length - 1; i >= idPrefix.length; i--, rest /= 10) {
+      id[i] = (byte) ('0' + rest % 10);
+    }
+    return new String(id, ISO_8859_1);
   }
 
   private int store(long number, long franchise) {

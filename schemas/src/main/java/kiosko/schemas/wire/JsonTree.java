@@ -1,19 +1,26 @@
 package kiosko.schemas.wire;
 
+import static java.util.stream.Collectors.toSet;
 import static kiosko.core.text.Text.oneLine;
 
 import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectReader;
 import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.primitives.Bytes;
 import java.io.IOException;
+import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import kiosko.core.Limits;
 import kiosko.core.failure.Causes;
 import kiosko.core.text.NameCache;
@@ -38,13 +45,18 @@ public final class JsonTree {
           .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
           .build();
 
+  private static final ObjectReader VALUES =
+      MAPPER.reader().without(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
+
   private final List<Field> fields;
+  private final Set<String> firstSteps;
   private final List<List<PathStep>> paths;
   private final NameCache names = new NameCache();
 
   public JsonTree(List<Field> fields) {
     this.fields = fields;
     this.paths = PathStep.pathsOf(fields);
+    this.firstSteps = paths.stream().map(path -> path.get(0).normal()).collect(toSet());
   }
 
   /** Jackson accepts overlong UTF-8, and so reads different bytes as the same text. */
@@ -62,9 +74,6 @@ public final class JsonTree {
         failure instanceof JacksonException json
             ? json.getOriginalMessage()
             : Causes.reason(failure);
-    if (reason.startsWith("Trailing token")) {
-      return new BadValueException("something follows the JSON object");
-    }
     return new BadValueException(
         reason.contains("nesting depth")
             ? "the record is nested deeper than the limit of " + Limits.MAX_NESTING
@@ -75,12 +84,18 @@ public final class JsonTree {
   /** Each field's text, number, boolean or null, not yet converted to its type. */
   public @Nullable Object[] values(byte[] json) {
     JsonNode root;
-    try {
-      root = MAPPER.readTree(requireUnicode(json));
+    try (JsonParser parser = MAPPER.createParser(requireUnicode(json))) {
+      root =
+          parser.nextToken() == JsonToken.START_OBJECT
+              ? wantedMembers(parser)
+              : VALUES.readTree(parser);
+      if (parser.nextToken() != null) {
+        throw new BadValueException("something follows the JSON object");
+      }
     } catch (IOException | NumberFormatException e) {
       throw notJson(e);
     }
-    if (!root.isObject()) {
+    if (root == null || !root.isObject()) {
       throw new BadValueException("the record is not a JSON object");
     }
     @Nullable Object[] values = new Object[fields.size()];
@@ -88,6 +103,32 @@ public final class JsonTree {
       values[i] = value(root, paths.get(i), fields.get(i));
     }
     return values;
+  }
+
+  /** The others are checked, but no tree is built of them. */
+  private JsonNode wantedMembers(JsonParser parser) throws IOException {
+    ObjectNode root = MAPPER.createObjectNode();
+    for (String key = parser.nextFieldName(); key != null; key = parser.nextFieldName()) {
+      JsonToken token = parser.nextToken();
+      if (firstSteps.contains(names.normalize(key))) {
+        root.set(
+            key,
+            token == JsonToken.VALUE_STRING
+                ? root.textNode(parser.getText())
+                : VALUES.readTree(parser));
+        continue;
+      }
+      for (int depth = 0; ; token = parser.nextToken()) {
+        if (token == JsonToken.VALUE_NUMBER_FLOAT) {
+          BigDecimal unused = parser.getDecimalValue();
+        }
+        depth += token.isStructStart() ? 1 : token.isStructEnd() ? -1 : 0;
+        if (depth == 0) {
+          break;
+        }
+      }
+    }
+    return root;
   }
 
   private @Nullable Object value(JsonNode root, List<PathStep> path, Field field) {

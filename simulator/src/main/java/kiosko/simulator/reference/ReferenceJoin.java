@@ -2,6 +2,7 @@ package kiosko.simulator.reference;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.primitives.Ints;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -46,6 +47,18 @@ public final class ReferenceJoin {
       rows.computeIfAbsent(requireNonNull(key(values, ownKeys)), unused -> new ArrayList<>(1))
           .add(values);
     }
+  }
+
+  /** The columns of a joined row that decide which row of the dimension it gets. */
+  public int[] inputs() {
+    return validAtOrdinal < 0
+        ? keyOrdinals.clone()
+        : Ints.concat(keyOrdinals, new int[] {validAtOrdinal});
+  }
+
+  /** The columns that {@link #join} fills in. */
+  public int[] outputs() {
+    return IntStream.range(firstTarget, firstTarget + keptCount).toArray();
   }
 
   /** Applies each {@link #join}. False if any is. */

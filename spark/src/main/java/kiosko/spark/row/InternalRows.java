@@ -20,17 +20,15 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
-import org.apache.spark.sql.catalyst.expressions.XXH64;
 import org.apache.spark.sql.execution.LogicalRDD;
 import org.apache.spark.sql.types.StructType;
-import org.apache.spark.unsafe.types.UTF8String;
 import scala.Function2;
 import scala.Option;
 import scala.jdk.javaapi.CollectionConverters;
 import scala.reflect.ClassTag$;
 import scala.runtime.BoxedUnit;
 
-/** Datasets as Spark's internal rows, which costs no conversion, and the hash of their values. */
+/** Datasets as Spark's internal rows, which costs no conversion. */
 public final class InternalRows {
   private InternalRows() {}
 
@@ -109,13 +107,5 @@ public final class InternalRows {
       SparkSession spark, JavaRDD<InternalRow> rows, StructType columns) {
     return ((org.apache.spark.sql.classic.SparkSession) spark)
         .internalCreateDataFrame(rows.rdd(), columns, false);
-  }
-
-  public static long hash(long value, long seed) {
-    return XXH64.hashLong(value, seed);
-  }
-
-  public static long hash(UTF8String value, long seed) {
-    return XXH64.hashUTF8String(value, seed);
   }
 }

@@ -1,14 +1,17 @@
 package kiosko.spark.session;
 
+import static java.util.Objects.requireNonNullElse;
 import static kiosko.core.failure.Setting.CONF;
 
 import com.google.common.collect.Maps;
 import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.HashMap;
 import java.util.Map;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.failure.RunFailedException;
+import kiosko.core.time.Background;
 import kiosko.inputs.hadoop.LocalFiles;
 import org.apache.spark.SparkConf;
 import org.apache.spark.sql.SparkSession;
@@ -85,6 +88,20 @@ public record SparkSettings(@Nullable String master, Map<String, String> overrid
     return new SparkSettings(master, overrides, true);
   }
 
+  /**
+   * Starts a local Spark in the background, for a command that has other things to do first. A
+   * cluster's cores are not taken before they are needed. A failure shows in {@link #newSession}.
+   */
+  public void startEarly() {
+    if (isLocal(requireNonNullElse(master, given().getOrDefault("spark.master", "local")))) {
+      Background.run("spark-start", () -> newSession(ZoneOffset.UTC));
+    }
+  }
+
+  private static boolean isLocal(String master) {
+    return master.matches("local(\\[.*)?");
+  }
+
   /** A session of its own on this JVM's one Spark context, which the first call starts. */
   public SparkSession newSession(ZoneId zone) {
     FIXED.forEach(
@@ -115,7 +132,7 @@ public record SparkSettings(@Nullable String master, Map<String, String> overrid
           "spark.ui.enabled", Boolean.toString(webUi && System.getenv("SPARK_LOCAL_IP") != null));
       conf.setMaster(master != null ? master : conf.get("spark.master", "local[*]"));
       overrides.forEach(conf::set);
-      if (conf.get("spark.master").matches("local(\\[.*)?")) {
+      if (isLocal(conf.get("spark.master"))) {
         conf.setIfMissing("spark.driver.host", "127.0.0.1");
         // Spark would silently end this process if a task ran out of memory or stack.
         conf.setIfMissing("spark.executor.killOnFatalError.depth", "0");

@@ -1,0 +1,91 @@
+package kiosko.audit.check;
+
+import static kiosko.core.text.Text.format;
+import static kiosko.spark.row.SparkTypes.column;
+import static org.apache.spark.sql.functions.coalesce;
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.expr;
+import static org.apache.spark.sql.functions.lit;
+import static org.apache.spark.sql.functions.not;
+import static org.apache.spark.sql.functions.struct;
+import static org.apache.spark.sql.functions.when;
+
+import java.util.List;
+import kiosko.schemas.pipeline.Pipeline.DerivedColumn;
+import kiosko.schemas.value.Field;
+import kiosko.simulator.verdict.Finding;
+import kiosko.simulator.verdict.Finding.Kind;
+import kiosko.spark.expression.DerivedColumns;
+import kiosko.spark.row.SparkTypes;
+import kiosko.tables.commit.Columns;
+import kiosko.tables.snapshot.DimensionSnapshot;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.DataTypes;
+
+/** Computes each enriched row's derived columns again, under the snapshot that it names. */
+final class DerivedCheck {
+  private DerivedCheck() {}
+
+  static Findings run(AuditInput input) {
+    Findings findings = new Findings();
+    for (int version : input.enrichedVersions) {
+      DimensionSnapshot snapshot = input.snapshots.readWithoutRows(version);
+      if (!snapshot.derived().isEmpty()
+          || input.enriched.columns().length > Columns.enriched(snapshot).size()) {
+        findings.addAll(run(snapshot, input.enrichedUnder(version)));
+      }
+    }
+    return findings;
+  }
+
+  private static Findings run(DimensionSnapshot snapshot, Dataset<Row> rows) {
+    List<Column> names = firstDifferingDerivedColumns(snapshot, rows);
+    Column isWrong = names.get(0).isNotNull();
+    Column name = coalesce(names.get(0), names.get(1));
+    Column id = IdCheck.idText(snapshot.pipeline().id());
+    return Findings.in(
+        rows.where(name.isNotNull())
+            .select(col(Columns.PARTITION), col(Columns.OFFSET), id, name, isWrong),
+        row -> {
+          Kind kind = row.getBoolean(4) ? Kind.WRONG : Kind.LEGACY_ROW;
+          String source = kind == Kind.WRONG ? "its other columns do" : "today's rules do";
+          String problem = format("has a %s that %s not give", row.getString(3), source);
+          return new Finding(kind, row.getInt(0), row.getLong(1), row.getString(2), problem);
+        });
+  }
+
+  /**
+   * The names of the first derived column that is wrong, and of the first that is {@code legacy}:
+   * it has Spark's result with no check for lost digits, as an earlier release stored it. Each is
+   * computed from the stored columns before it, which have their own checks.
+   */
+  private static List<Column> firstDifferingDerivedColumns(
+      DimensionSnapshot snapshot, Dataset<Row> rows) {
+    Column wrong = lit(null).cast(DataTypes.StringType);
+    Column legacy = wrong;
+    List<DerivedColumn> derived = snapshot.pipeline().derived();
+    for (int i = 0; i < derived.size(); i++) {
+      DerivedColumn spec = derived.get(i);
+      Field type = snapshot.derived().get(i);
+      Column stored = struct(column(spec.name()).as("value"));
+      Column differs = not(DerivedColumns.attempt(rows, spec, type).eqNullSafe(stored));
+      if (snapshot.isLegacy()) {
+        Column plain = expr(spec.expression()).cast(SparkTypes.of(type.type()));
+        Column unguarded = DerivedColumns.attempt(plain).eqNullSafe(stored);
+        legacy = coalesce(legacy, when(differs.and(unguarded), spec.name()));
+        differs = differs.and(not(unguarded));
+      }
+      wrong = coalesce(wrong, when(differs, spec.name()));
+    }
+    List<String> known = List.of(Columns.enriched(snapshot).fieldNames());
+    for (String name : rows.columns()) {
+      // A column that a later snapshot added must be null.
+      if (!known.contains(name)) {
+        wrong = coalesce(wrong, when(column(name).isNotNull(), name));
+      }
+    }
+    return List.of(wrong, legacy);
+  }
+}

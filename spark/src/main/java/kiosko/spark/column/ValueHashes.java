@@ -1,0 +1,90 @@
+package kiosko.spark.column;
+
+import java.util.Arrays;
+import org.apache.spark.sql.catalyst.expressions.XXH64;
+import org.apache.spark.sql.execution.vectorized.WritableColumnVector;
+import org.apache.spark.sql.types.Decimal;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.vectorized.ColumnVector;
+import org.apache.spark.unsafe.types.UTF8String;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A value as 64 bits, which are the same whether it comes as an object or in one of Spark's
+ * vectors.
+ */
+public final class ValueHashes {
+  private static final long NULL = 0x6A09E667F3BCC909L;
+  private static final int REMEMBERED = 1 << 10;
+
+  private ValueHashes() {}
+
+  /** Of a value in the form that Spark's rows hold. */
+  public static long of(@Nullable Object value) {
+    if (value instanceof UTF8String text) {
+      return XXH64.hashUTF8String(text, 0);
+    }
+    if (value instanceof Decimal decimal) {
+      return decimal.precision() <= Decimal.MAX_LONG_DIGITS()
+          ? decimal.toUnscaledLong()
+          : of(UTF8String.fromBytes(decimal.toJavaBigDecimal().unscaledValue().toByteArray()));
+    }
+    if (value instanceof Double number) {
+      return Double.doubleToLongBits(number);
+    }
+    if (value instanceof Number number) {
+      return number.longValue();
+    }
+    return value == null ? NULL : (boolean) value ? 1 : 0;
+  }
+
+  /** Of the first rows of a vector. A value in Parquet's dictionary is mostly hashed only once. */
+  public static long[] of(ColumnVector vector, int rows) {
+    ColumnBuffer.Layout layout = ColumnBuffer.Layout.of(vector.dataType());
+    long[] hashes = new long[rows];
+    if (!(vector instanceof WritableColumnVector read && read.hasDictionary())) {
+      for (int row = 0; row < rows; row++) {
+        hashes[row] = vector.isNullAt(row) ? NULL : of(vector, row, layout);
+      }
+      return hashes;
+    }
+    WritableColumnVector ids = read.getDictionaryIds();
+    int[] firstRows = new int[REMEMBERED];
+    Arrays.fill(firstRows, -1);
+    for (int row = 0; row < rows; row++) {
+      if (vector.isNullAt(row)) {
+        hashes[row] = NULL;
+        continue;
+      }
+      int id = ids.getDictId(row);
+      int earlier = firstRows[id % REMEMBERED];
+      if (earlier >= 0 && ids.getDictId(earlier) == id) {
+        hashes[row] = hashes[earlier];
+      } else {
+        hashes[row] = of(vector, row, layout);
+        firstRows[id % REMEMBERED] = row;
+      }
+    }
+    return hashes;
+  }
+
+  /** Adds a value's bits to a hash of those before it. */
+  public static long mix(long hash, long value) {
+    return XXH64.hashLong(value, hash);
+  }
+
+  private static long of(ColumnVector vector, int row, ColumnBuffer.Layout layout) {
+    return switch (layout) {
+      case BOOLEAN -> vector.getBoolean(row) ? 1 : 0;
+      case INT -> vector.getInt(row);
+      case LONG -> vector.getLong(row);
+      case DOUBLE -> Double.doubleToLongBits(vector.getDouble(row));
+      case SHORT_DECIMAL, WIDE_DECIMAL -> {
+        DecimalType type = (DecimalType) vector.dataType();
+        yield of(vector.getDecimal(row, type.precision(), type.scale()));
+      }
+      case TEXT -> XXH64.hashUTF8String(vector.getUTF8String(row), 0);
+      case BINARY -> of(UTF8String.fromBytes(vector.getBinary(row)));
+    };
+  }
+}
