@@ -11,6 +11,10 @@
 
   <dependencies>
     <dependency>
+      <groupId>commons-io</groupId>
+      <artifactId>commons-io</artifactId>
+    </dependency>
+    <dependency>
       <groupId>kiosko</groupId>
       <artifactId>kiosko-schemas</artifactId>
       <version>${project.version}</version>

@@ -1,13 +1,15 @@
 package kiosko.inputs.file;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.google.common.collect.AbstractIterator;
 import com.google.common.collect.Iterators;
 import com.google.common.collect.Streams;
 import com.google.common.io.Closeables;
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -17,23 +19,25 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
-import kiosko.core.time.Background;
+import kiosko.core.text.Utf8Text;
 import kiosko.inputs.file.RowFile.Line;
 import kiosko.schemas.value.BadValueException;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.wire.Framing;
 import kiosko.schemas.wire.JsonReader;
 import org.jspecify.annotations.Nullable;
-import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** A file with one JSON object on each line. Blocks of lines are parsed ahead, on every core. */
 public record JsonLinesFile(Path file) implements RowFile {
   private static final int BLOCK_CHARS = 1 << 20;
   private static final int BLOCKS_AHEAD = 2 * Runtime.getRuntime().availableProcessors();
-  private static final Executor PARSERS = Background.newThreads("json-lines");
+  private static final Executor PARSERS =
+      Executors.newCachedThreadPool(
+          new ThreadFactoryBuilder().setDaemon(true).setNameFormat("json-lines").build());
 
   /** Some lines, or their rows, and the failure that came after them. It is thrown in its turn. */
   private record Block<T>(List<T> items, @Nullable RuntimeException failure) {
@@ -73,7 +77,9 @@ public record JsonLinesFile(Path file) implements RowFile {
   /** {@code row} gets each line with its bytes, on any thread. The stream must be closed. */
   public <T> Stream<T> read(List<Field> fields, BiFunction<Line, byte[], T> row) {
     try {
-      BufferedReader reader = new BufferedReader(new UnicodeReader(InputFiles.open(file)), 1 << 16);
+      // A line's bytes are its record, so they are not decoded: in this charset, a char is a byte.
+      BufferedReader reader =
+          new BufferedReader(new InputStreamReader(InputFiles.openAsUtf8(file), ISO_8859_1));
       return Streams.stream(Iterators.concat(parsedAhead(reader, fields, row)))
           .onClose(() -> Closeables.closeQuietly(reader));
     } catch (IOException e) {
@@ -113,13 +119,14 @@ public record JsonLinesFile(Path file) implements RowFile {
       }
       return new Block<>(lines, null);
     } catch (CharacterCodingException e) {
-      return new Block<>(
-          lines,
-          new RefusedException(
-              e, "Cannot read %s: it is not UTF-8 text. Save it as UTF-8.", name()));
+      return new Block<>(lines, notText());
     } catch (IOException e) {
       return new Block<>(lines, RefusedException.unreadable(file, e));
     }
+  }
+
+  private RefusedException notText() {
+    return new RefusedException("Cannot read %s: it is not UTF-8 text. Save it as UTF-8.", name());
   }
 
   private <T> Block<T> parse(
@@ -130,7 +137,10 @@ public record JsonLinesFile(Path file) implements RowFile {
     try {
       for (String text : lines.items) {
         if (!text.isBlank()) {
-          byte[] json = Framing.requirePayload(text.getBytes(UTF_8));
+          byte[] json = Framing.requirePayload(text.getBytes(ISO_8859_1));
+          if (!Utf8Text.isWellFormed(json, 0, json.length)) {
+            throw notText();
+          }
           @Nullable Object[] values = new Object[fields.size()];
           reader.read(json, 0, json.length, values);
           rows.add(row.apply(new Line(number, values), json));

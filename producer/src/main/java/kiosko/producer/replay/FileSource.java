@@ -3,19 +3,17 @@ package kiosko.producer.replay;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Comparator.comparingLong;
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 import static kiosko.core.failure.Setting.APPEND;
 import static kiosko.core.failure.Setting.FRESH;
 import static kiosko.core.text.Text.counted;
 
-import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
 import com.google.common.primitives.Bytes;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
-import java.util.stream.IntStream;
+import java.util.StringJoiner;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.kafka.Offsets;
@@ -42,6 +40,8 @@ public final class FileSource implements RecordSource {
   private final int[] idPositions;
 
   private final byte[] header;
+  // The values of the last row, as text.
+  private final String[] printed;
 
   private Stream<Row> open = Stream.empty();
   private Iterator<Row> rest = Collections.emptyIterator();
@@ -51,6 +51,7 @@ public final class FileSource implements RecordSource {
   public FileSource(OrderFile file, @Nullable SchemaRegistry registry) {
     Pipeline pipeline = file.pipeline();
     this.file = file;
+    this.printed = new String[file.fields().size()];
     this.path = file.path().toAbsolutePath().normalize().toString();
     this.idPositions =
         pipeline.id().stream().mapToInt(Field.names(pipeline.fields())::indexOf).toArray();
@@ -122,12 +123,12 @@ public final class FileSource implements RecordSource {
   @Override
   public void emitNext(RecordEmitter emitter) {
     Row row = advance();
-    String key =
-        IntStream.of(idPositions)
-            .mapToObj(i -> String.valueOf(row.typed().values()[i]))
-            .collect(joining("|"));
+    StringJoiner key = new StringJoiner("|");
+    for (int position : idPositions) {
+      key.add(printed[position]);
+    }
     emitter.send(
-        key.getBytes(UTF_8),
+        key.toString().getBytes(UTF_8),
         header.length == 0 ? row.value().get() : Bytes.concat(header, row.value().get()));
   }
 
@@ -141,12 +142,20 @@ public final class FileSource implements RecordSource {
       throw changedWhileSending();
     }
     Row row = rest.next();
-    Hasher hasher = Hashing.farmHashFingerprint64().newHasher().putLong(rowsHash);
-    for (int i = 0; i < row.typed().values().length; i++) {
+    StringBuilder text = new StringBuilder(256);
+    for (int i = 0; i < printed.length; i++) {
       Object value = hashed(row, i);
-      hasher.putString(value == null ? "\0" : value + "\1", UTF_8);
+      printed[i] = String.valueOf(value);
+      text.append(value == null ? "" : printed[i]).append(value == null ? '\0' : '\1');
     }
-    rowsHash = hasher.hash().asLong();
+    byte[] bytes = text.toString().getBytes(UTF_8);
+    rowsHash =
+        Hashing.farmHashFingerprint64()
+            .newHasher(Long.BYTES + bytes.length)
+            .putLong(rowsHash)
+            .putBytes(bytes)
+            .hash()
+            .asLong();
     sent++;
     return row;
   }

@@ -48,16 +48,18 @@ public final class AvroWalker {
 
   private void walk(AvroBinding binding, int depth, @Nullable Object[] values) throws IOException {
     if (binding instanceof AvroBinding.Value value) {
-      Object stored =
-          value.writer().getType() == Schema.Type.STRING ? text() : scalar(value.writer());
-      for (int i = 0; i < value.targets().size(); i++) {
-        value.targets().get(i).fill(values, stored);
-      }
+      fill(value, values);
     } else if (binding instanceof AvroBinding.Members record) {
-      for (AvroBinding member : record.members()) {
-        walk(member, depth + 1, values);
+      for (int i = 0; i < record.members().size(); i++) {
+        if (record.members().get(i) instanceof AvroBinding.Value value) {
+          fill(value, values);
+        } else {
+          walk(record.members().get(i), depth + 1, values);
+        }
       }
-      record.defaults().forEach(absent -> values[absent.field()] = absent.value());
+      for (int i = 0; i < record.defaults().size(); i++) {
+        values[record.defaults().get(i).field()] = record.defaults().get(i).value();
+      }
     } else if (binding instanceof AvroBinding.Union union) {
       walk(union.branches().get(index()), depth, values);
     } else if (binding instanceof AvroBinding.Entries map) {
@@ -66,6 +68,14 @@ public final class AvroWalker {
       skip(unwanted.writer(), depth);
     } else {
       throw new BadValueException(((AvroBinding.Refused) binding).detail());
+    }
+  }
+
+  private void fill(AvroBinding.Value value, @Nullable Object[] values) throws IOException {
+    Object stored =
+        value.writer().getType() == Schema.Type.STRING ? text() : scalar(value.writer());
+    for (int i = 0; i < value.targets().size(); i++) {
+      value.targets().get(i).fill(values, stored);
     }
   }
 

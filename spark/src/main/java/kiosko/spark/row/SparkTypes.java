@@ -18,6 +18,8 @@ import kiosko.schemas.value.ValueType.Kind;
 import kiosko.spark.tree.Expressions;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.UnscaledValue;
+import org.apache.spark.sql.classic.ExpressionUtils;
 import org.apache.spark.sql.types.ByteType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
@@ -135,6 +137,11 @@ public final class SparkTypes {
 
   public static Column trimmed(Column key) {
     return Expressions.call(SparkTypes.class, "trimmed", DataTypes.StringType, key);
+  }
+
+  /** The digits of a decimal of up to 18, as a long. */
+  public static Column unscaled(Column decimal) {
+    return ExpressionUtils.column(new UnscaledValue(ExpressionUtils.expression(decimal)));
   }
 
   private static boolean isVisibleAscii(byte unit) {

@@ -21,6 +21,7 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.Decimal;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,6 +36,7 @@ final class ColumnSum {
   private static final double SCALE_DOWN = 0x1p64;
   private static final int DIGITS_OF_A_DOUBLE = 14;
   private static final int MIN_PLACES = 2;
+  private static final int BITS_IN_A_THIRD = 20;
 
   private enum Part {
     EXACT,
@@ -57,7 +59,11 @@ final class ColumnSum {
 
   /** The aggregates over the rows of {@code enriched}. */
   Stream<Column> ofRows() {
-    return Stream.of(Part.values()).map(part -> sum(term(part)).as(name(part)));
+    return Stream.of(Part.values())
+        .map(
+            part ->
+                (part == Part.EXACT && isShortDecimal() ? sumInLongs() : sum(term(part)))
+                    .as(name(part)));
   }
 
   /** The same aggregates, over the results of {@link #ofRows}. */
@@ -98,6 +104,30 @@ final class ColumnSum {
     return Stream.ofNullable(number(total, part))
         .map(count -> counted(count.longValue(), "order"))
         .map(orders -> format("%s is %s in %s, which its sum leaves out.", column, value, orders));
+  }
+
+  private boolean isShortDecimal() {
+    return type.kind() == ValueType.Kind.DECIMAL && type.precision() <= Decimal.MAX_LONG_DIGITS();
+  }
+
+  /**
+   * Spark would add each value as a BigDecimal. Thirds of its 60 bits add up in longs, which have
+   * room for trillions of them.
+   */
+  private Column sumInLongs() {
+    Column rest = SparkTypes.unscaled(SparkTypes.column(column));
+    Column total = lit(BigDecimal.ZERO);
+    for (int shift = 0; shift <= 2 * BITS_IN_A_THIRD; shift += BITS_IN_A_THIRD) {
+      Column shifted = functions.shiftright(rest, shift);
+      Column third =
+          shift == 2 * BITS_IN_A_THIRD ? shifted : shifted.bitwiseAND((1L << BITS_IN_A_THIRD) - 1);
+      total =
+          total.plus(
+              sum(third)
+                  .cast(DataTypes.createDecimalType(19, 0))
+                  .multiply(lit(BigDecimal.valueOf(1L << shift, type.scale()))));
+    }
+    return total.cast(DataTypes.createDecimalType(type.precision() + 10, type.scale()));
   }
 
   private Column term(Part part) {
