@@ -144,7 +144,8 @@ public final class Comparer {
                 topic,
                 topic.earliest(),
                 size,
-                new TaskChunk(pipeline, registry))
+                new TaskChunk(pipeline, registry),
+                JoinLab.TIME)
             .where(col(Columns.OFFSET).lt(functions.get(ends, col(Columns.PARTITION))));
     Dataset<Row> joined = joined(orders, hint);
     return JoinLab.stream(

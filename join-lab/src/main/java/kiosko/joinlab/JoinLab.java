@@ -40,6 +40,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A pipeline's dimensions and some orders, as tables for which Spark's planner picks the joins. */
 public final class JoinLab {
+  static final Time TIME = Time.SYSTEM;
   static final String REVENUE = "summed revenue";
 
   private static final int PARTITIONS = 12;
@@ -87,7 +88,7 @@ public final class JoinLab {
   }
 
   WorkMetrics measure(Runnable work) {
-    return WorkMeter.measure(spark, Time.SYSTEM, work);
+    return WorkMeter.measure(spark, TIME, work);
   }
 
   /** Streams the rows that are available now, and returns the last batch's plan. */

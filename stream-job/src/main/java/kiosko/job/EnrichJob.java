@@ -28,6 +28,7 @@ import kiosko.job.source.MicroBatch;
 import kiosko.job.source.StreamQuery;
 import kiosko.job.source.decode.TaskChunk;
 import kiosko.spark.plan.BroadcastOnce;
+import kiosko.spark.plan.OptimizeOnce;
 import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.commit.ConsumedOffsets;
 import kiosko.tables.commit.PinnedTables;
@@ -224,9 +225,11 @@ public final class EnrichJob {
     Dataset<Row> rows =
         open.enrichment()
             .applyTo(
-                KafkaSource.read(session, kafka, monitor.latest(), from.end(), batchSize, chunk));
+                KafkaSource.read(
+                    session, kafka, monitor.latest(), from.end(), batchSize, chunk, time));
     tracker.awaitingBatch();
-    try (StreamQuery query = new StreamQuery(rows, from.topic(), settings.out(), stop, time)) {
+    try (StreamQuery query =
+        new StreamQuery(OptimizeOnce.of(rows), from.topic(), settings.out(), stop, time)) {
       while (!stop.isRaised() && !pollDrained(open.consumed())) {
         lock.requireHeld();
         Optional<DimensionPoller.Loaded> changed = dimensions.takeChange();

@@ -63,7 +63,12 @@ final class Block implements Serializable {
     return lastOffsets.checkedAdd(within(offset));
   }
 
-  int versionAt(long offset) {
+  /** {@code likely} is tried first. */
+  int versionAt(long offset, int likely) {
+    RoaringBitmap only = offsetsByVersion.size() == 1 ? offsetsByVersion.get(likely) : null;
+    if (only != null && only.contains(within(offset))) {
+      return likely;
+    }
     for (Map.Entry<Integer, RoaringBitmap> placed : offsetsByVersion.entrySet()) {
       if (placed.getValue().contains(within(offset))) {
         return placed.getKey();

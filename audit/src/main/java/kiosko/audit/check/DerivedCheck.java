@@ -44,15 +44,16 @@ final class DerivedCheck {
     List<Column> names = firstDifferingDerivedColumns(snapshot, rows);
     Column isWrong = names.get(0).isNotNull();
     Column name = coalesce(names.get(0), names.get(1));
-    Column id = IdCheck.idText(snapshot.pipeline().id());
+    // Without the id, which would be the longest column to read. The examples get it from the
+    // topic.
     return Findings.in(
         rows.where(name.isNotNull())
-            .select(col(Columns.PARTITION), col(Columns.OFFSET), id, name, isWrong),
+            .select(col(Columns.PARTITION), col(Columns.OFFSET), name, isWrong),
         row -> {
-          Kind kind = row.getBoolean(4) ? Kind.WRONG : Kind.LEGACY_ROW;
+          Kind kind = row.getBoolean(3) ? Kind.WRONG : Kind.LEGACY_ROW;
           String source = kind == Kind.WRONG ? "its other columns do" : "today's rules do";
-          String problem = format("has a %s that %s not give", row.getString(3), source);
-          return new Finding(kind, row.getInt(0), row.getLong(1), row.getString(2), problem);
+          String problem = format("has a %s that %s not give", row.getString(2), source);
+          return new Finding(kind, row.getInt(0), row.getLong(1), problem);
         });
   }
 

@@ -37,8 +37,11 @@ final class TopicScan {
   private final Map<Integer, SnapshotModel> models;
   private final Map<Integer, Reading> readings = new HashMap<>();
   private final Result result;
+  // Neighbouring records mostly share their block and their snapshot.
   private @Nullable Block lastBlock;
   private @Nullable Block inTables;
+  private int lastVersion = Block.REJECTED;
+  private @Nullable Reading reading;
 
   private TopicScan(
       AuditScope scope,
@@ -90,9 +93,11 @@ final class TopicScan {
       lastBlock = block;
       inTables = tables.blocks.get(Block.Key.of(record.partition(), offset));
     }
-    int version = inTables == null ? Block.REJECTED : inTables.versionAt(offset);
-    Reading reading =
-        version == Block.REJECTED ? null : readings.computeIfAbsent(version, this::reading);
+    int version = inTables == null ? Block.REJECTED : inTables.versionAt(offset, lastVersion);
+    if (version != lastVersion) {
+      lastVersion = version;
+      reading = version == Block.REJECTED ? null : readings.computeIfAbsent(version, this::reading);
+    }
     @Nullable Object[] order = reading == null ? null : reading.decoder.decode(record.value());
     long hash =
         order == null

@@ -77,6 +77,11 @@ public record ValueType(Kind kind, int precision, int scale) implements Serializ
     return isWholeNumber() || kind == Kind.DOUBLE || kind == Kind.DECIMAL;
   }
 
+  /** A decimal whose digits fit in a long. */
+  public boolean isShortDecimal() {
+    return kind == Kind.DECIMAL && precision <= 18;
+  }
+
   public boolean isTime() {
     return kind == Kind.DATE || kind == Kind.TIMESTAMP;
   }

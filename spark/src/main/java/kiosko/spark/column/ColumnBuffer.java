@@ -48,8 +48,7 @@ public final class ColumnBuffer implements Serializable {
         case INT, DATE -> INT;
         case LONG, TIMESTAMP -> LONG;
         case DOUBLE -> DOUBLE;
-        case DECIMAL ->
-            value.precision() <= Decimal.MAX_LONG_DIGITS() ? SHORT_DECIMAL : WIDE_DECIMAL;
+        case DECIMAL -> value.isShortDecimal() ? SHORT_DECIMAL : WIDE_DECIMAL;
         case STRING -> TEXT;
       };
     }

@@ -64,7 +64,7 @@ record ColumnarKafkaStream(
 
   @Override
   public Offset latestOffset(Offset start, ReadLimit unused) {
-    return kafka.latestOffset(start, ReadLimit.maxRows(source.maxOffsets()));
+    return kafka.latestOffset(start, ReadLimit.maxRows(source.awaitNextBatch()));
   }
 
   @Override

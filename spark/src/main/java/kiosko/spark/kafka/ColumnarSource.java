@@ -18,8 +18,11 @@ public interface ColumnarSource {
 
   StructType columns();
 
-  /** The most offsets in the next batch. */
-  long maxOffsets();
+  /**
+   * Waits until it is time to look for the next batch, and returns the most offsets that it may
+   * have.
+   */
+  long awaitNextBatch();
 
   /** A batch's ranges, none empty and in the order of their partitions, shared out among tasks. */
   List<List<OffsetRange>> tasks(List<OffsetRange> ranges);

@@ -4,6 +4,7 @@ import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.value.Conversion;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
+import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +28,13 @@ public final class RowConversion {
           continue;
         }
         value = text.toString();
+      }
+      if (value instanceof Double real && types[i].isShortDecimal()) {
+        long unscaled = conversions[i].unscaled(real);
+        if (unscaled != Conversion.NOT_PLAIN) {
+          row[i] = Decimal.createUnsafe(unscaled, types[i].precision(), types[i].scale());
+          continue;
+        }
       }
       row[i] = SparkTypes.internal(types[i], conversions[i].applyNullable(value));
     }

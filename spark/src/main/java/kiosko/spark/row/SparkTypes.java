@@ -88,7 +88,7 @@ public final class SparkTypes {
   }
 
   private static Decimal decimal(BigDecimal value, ValueType type) {
-    return type.precision() <= Decimal.MAX_LONG_DIGITS()
+    return type.isShortDecimal()
         ? Decimal.createUnsafe(
             value.scaleByPowerOfTen(type.scale()).longValue(), type.precision(), type.scale())
         : Decimal.apply(value, type.precision(), type.scale());

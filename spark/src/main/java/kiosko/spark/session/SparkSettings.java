@@ -55,6 +55,8 @@ public record SparkSettings(@Nullable String master, Map<String, String> overrid
               "spark.sql.streaming.checkpointFileManagerClass",
               "org.apache.spark.sql.execution.streaming.checkpointing.FileSystemBasedCheckpointFileManager"),
           Map.entry("spark.sql.streaming.checkpoint.fileChecksum.enabled", "false"),
+          // The source waits for itself.
+          Map.entry("spark.sql.streaming.pollingDelay", "0"),
           Map.entry("spark.sql.streaming.minBatchesToRetain", "2"));
 
   /** Settings that results depend on. They are fixed, so that the job and the audit agree. */

@@ -110,7 +110,7 @@ final class TaskWriter {
     int valid = 0;
     for (int row = 0; row < chunk.records().size(); row++) {
       ConsumerRecord<ByteBuffer, ByteBuffer> record = chunk.records().record(row);
-      bytes += sizeOf(record);
+      bytes += Chunk.sizeOf(record);
       if (record.timestamp() > 0) {
         sent.add(record.timestamp());
       }
@@ -178,7 +178,7 @@ final class TaskWriter {
             record.offset(),
             plan.dimensionsVersion);
     conflicts.add(new WrittenBatch.Conflict(rejection, id, digest));
-    conflictBytes += sizeOf(record);
+    conflictBytes += Chunk.sizeOf(record);
   }
 
   private void write(Rejection rejection) throws IOException {
@@ -195,10 +195,6 @@ final class TaskWriter {
               + SparkTypes.text(records.columns().column(ordinal).get(row), field.type()));
     }
     return id.toString();
-  }
-
-  private static int sizeOf(ConsumerRecord<ByteBuffer, ByteBuffer> record) {
-    return Math.max(0, record.serializedKeySize()) + Math.max(0, record.serializedValueSize());
   }
 
   private WrittenBatch finish() throws IOException {

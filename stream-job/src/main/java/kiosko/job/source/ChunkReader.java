@@ -5,13 +5,20 @@ import static kiosko.core.text.Text.format;
 
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.Deque;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import kiosko.core.kafka.OffsetRange;
+import kiosko.job.source.decode.Chunk;
 import kiosko.job.source.decode.TaskChunk;
+import kiosko.spark.column.ColumnBatch;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.spark.sql.connector.read.PartitionReader;
@@ -19,44 +26,39 @@ import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a task's ranges in order, and decodes each poll into the task's chunk. Kafka's consumer
- * fetches the next records meanwhile.
+ * Reads a task's ranges, and decodes each poll into the task's chunk. Kafka's consumer fetches the
+ * next records meanwhile. Small polls are gathered, in the order of their partitions, so a small
+ * batch takes one fetch and is one chunk.
  */
 final class ChunkReader implements PartitionReader<ColumnarBatch> {
   private static final Duration TIMEOUT = Duration.ofSeconds(15);
 
   private final ConsumerPool pool;
   private final KafkaConsumer<ByteBuffer, ByteBuffer> consumer;
-  private final String topic;
-  private final Deque<OffsetRange> ranges;
   private final TaskChunk chunk;
-  private @Nullable TopicPartition assigned;
-  private long position;
+  private final Map<TopicPartition, OffsetRange> unread = new HashMap<>();
+  private List<ConsumerRecord<ByteBuffer, ByteBuffer>> gathered = List.of();
   private @Nullable ColumnarBatch decoded;
 
   ChunkReader(ConsumerPool pool, String topic, List<OffsetRange> ranges, TaskChunk chunk) {
     this.pool = pool;
     this.consumer = pool.take();
-    this.topic = topic;
-    this.ranges = new ArrayDeque<>(ranges);
     this.chunk = chunk;
+    ranges.forEach(range -> unread.put(new TopicPartition(topic, range.partition()), range));
+    consumer.assign(unread.keySet());
+    consumer.resume(unread.keySet());
+    unread.forEach((partition, range) -> consumer.seek(partition, range.from()));
   }
 
   @Override
   public boolean next() {
-    while (!ranges.isEmpty()) {
-      OffsetRange range = ranges.getFirst();
-      List<ConsumerRecord<ByteBuffer, ByteBuffer>> records = poll(range);
-      if (position >= range.until()) {
-        ranges.removeFirst();
-        assigned = null;
-      }
-      if (!records.isEmpty()) {
-        decoded = chunk.fill(records);
-        return true;
-      }
+    if (gathered.isEmpty()) {
+      gathered = gather();
     }
-    return false;
+    int count = Math.min(gathered.size(), ColumnBatch.MAX_ROWS);
+    decoded = chunk.fill(gathered.subList(0, count));
+    gathered = gathered.subList(count, gathered.size());
+    return count > 0;
   }
 
   @Override
@@ -67,33 +69,53 @@ final class ChunkReader implements PartitionReader<ColumnarBatch> {
   /** A consumer that did not get to the end may be in any state. */
   @Override
   public void close() {
-    if (ranges.isEmpty()) {
+    if (unread.isEmpty()) {
       pool.giveBack(consumer);
     } else {
       ConsumerPool.discard(consumer);
     }
   }
 
-  /** Empty if the offsets that it passed held only markers and aborted records. */
-  private List<ConsumerRecord<ByteBuffer, ByteBuffer>> poll(OffsetRange range) {
-    if (assigned == null) {
-      assigned = new TopicPartition(topic, range.partition());
-      position = range.from();
-      consumer.assign(List.of(assigned));
-      consumer.seek(assigned, position);
+  /** Empty only at the end. A poll may pass nothing but markers and aborted records. */
+  private List<ConsumerRecord<ByteBuffer, ByteBuffer>> gather() {
+    SortedMap<Integer, List<ConsumerRecord<ByteBuffer, ByteBuffer>>> byPartition = new TreeMap<>();
+    int records = 0;
+    long bytes = 0;
+    while (!unread.isEmpty() && records < ColumnBatch.MAX_ROWS && bytes < ColumnBatch.MAX_BYTES) {
+      ConsumerRecords<ByteBuffer, ByteBuffer> polled = consumer.poll(TIMEOUT);
+      for (TopicPartition partition : polled.partitions()) {
+        long until = requireNonNull(unread.get(partition)).until();
+        List<ConsumerRecord<ByteBuffer, ByteBuffer>> within =
+            byPartition.computeIfAbsent(
+                partition.partition(), unused -> new ArrayList<>(polled.records(partition).size()));
+        for (ConsumerRecord<ByteBuffer, ByteBuffer> record : polled.records(partition)) {
+          if (record.offset() < until) {
+            within.add(record);
+            records++;
+            bytes += Chunk.sizeOf(record);
+          }
+        }
+      }
+      advance(polled.nextOffsets());
     }
-    List<ConsumerRecord<ByteBuffer, ByteBuffer>> records = consumer.poll(TIMEOUT).records(assigned);
-    long reached = consumer.position(assigned);
-    if (reached == position) {
+    List<ConsumerRecord<ByteBuffer, ByteBuffer>> inOrder = new ArrayList<>(records);
+    byPartition.values().forEach(inOrder::addAll);
+    return inOrder;
+  }
+
+  private void advance(Map<TopicPartition, OffsetAndMetadata> reached) {
+    if (reached.isEmpty()) {
       throw new TimeoutException(
           format(
-              "Kafka gave nothing from %s of topic %s in %d s", range, topic, TIMEOUT.toSeconds()));
+              "Kafka gave nothing from %s in %d s",
+              OffsetRange.summarize(List.copyOf(unread.values())), TIMEOUT.toSeconds()));
     }
-    position = reached;
-    int within = records.size();
-    while (within > 0 && records.get(within - 1).offset() >= range.until()) {
-      within--;
-    }
-    return records.subList(0, within);
+    reached.forEach(
+        (partition, next) -> {
+          if (next.offset() >= requireNonNull(unread.get(partition)).until()) {
+            unread.remove(partition);
+            consumer.pause(List.of(partition));
+          }
+        });
   }
 }

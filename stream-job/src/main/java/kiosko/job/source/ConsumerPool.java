@@ -19,7 +19,7 @@ final class ConsumerPool implements Serializable {
       Map.of(
           "max.partition.fetch.bytes", 1 << 20,
           // Only records that exist are asked for, and a fetch past them would hold up the next.
-          "fetch.max.wait.ms", 0,
+          "fetch.max.wait.ms", 1,
           "receive.buffer.bytes", -1,
           "default.api.timeout.ms", 15_000,
           "request.timeout.ms", 15_000,

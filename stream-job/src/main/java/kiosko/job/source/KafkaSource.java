@@ -12,6 +12,7 @@ import kiosko.core.kafka.KafkaConnection;
 import kiosko.core.kafka.OffsetRange;
 import kiosko.core.kafka.Offsets;
 import kiosko.core.kafka.TopicState;
+import kiosko.core.time.Time;
 import kiosko.job.source.decode.TaskChunk;
 import kiosko.spark.kafka.ColumnarKafkaTable;
 import kiosko.spark.kafka.ColumnarSource;
@@ -43,10 +44,13 @@ public final class KafkaSource implements ColumnarSource {
           500);
 
   private final BatchSize size;
+  private final PollPace pace;
   private final TaskChunk chunk;
   private final Reader reader;
 
-  private KafkaSource(KafkaConnection kafka, String topic, BatchSize size, TaskChunk chunk) {
+  private KafkaSource(
+      KafkaConnection kafka, String topic, BatchSize size, TaskChunk chunk, Time time) {
+    this.pace = new PollPace(time);
     ConsumerPool consumers = new ConsumerPool(kafka);
     this.size = size;
     this.chunk = chunk;
@@ -60,7 +64,8 @@ public final class KafkaSource implements ColumnarSource {
       TopicState topic,
       Offsets from,
       BatchSize size,
-      TaskChunk chunk) {
+      TaskChunk chunk,
+      Time time) {
     Map<String, String> options = new HashMap<>();
     kafka
         .config(
@@ -87,7 +92,7 @@ public final class KafkaSource implements ColumnarSource {
             "fetchOffset.numRetries",
             "1"));
     return ColumnarKafkaTable.readStream(
-        spark, options, new KafkaSource(kafka, topic.name(), size, chunk));
+        spark, options, new KafkaSource(kafka, topic.name(), size, chunk, time));
   }
 
   static Offsets parseOffsets(String json, String topic) throws IOException {
@@ -100,12 +105,14 @@ public final class KafkaSource implements ColumnarSource {
   }
 
   @Override
-  public long maxOffsets() {
+  public long awaitNextBatch() {
+    pace.awaitNextLook();
     return size.offsets();
   }
 
   @Override
   public List<List<OffsetRange>> tasks(List<OffsetRange> ranges) {
+    pace.found();
     return size.tasks(ranges);
   }
 

@@ -23,7 +23,6 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.streaming.StreamingQuery;
 import org.apache.spark.sql.streaming.StreamingQueryException;
-import org.apache.spark.sql.streaming.Trigger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,7 +33,6 @@ import org.jspecify.annotations.Nullable;
  * the query is dropped, and another starts from the offsets of the last commit.
  */
 public final class StreamQuery implements AutoCloseable {
-  private static final Duration TRIGGER = Duration.ofMillis(100);
   private static final Duration STOP_POLL = Duration.ofSeconds(1);
   private static final int POLLS_TO_FINISH_A_BATCH = 15;
 
@@ -61,7 +59,6 @@ public final class StreamQuery implements AutoCloseable {
     this.query =
         rows.writeStream()
             .option("checkpointLocation", "file:" + checkpoint)
-            .trigger(Trigger.ProcessingTime(TRIGGER.toMillis()))
             .foreachBatch((VoidFunction2<Dataset<Row>, Long>) (batch, id) -> handOver(batch))
             .start();
     this.stopWatchdog = time.repeat("stop-watchdog", STOP_POLL, () -> interruptIfOverdue(stop));

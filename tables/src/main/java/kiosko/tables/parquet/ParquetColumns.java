@@ -18,7 +18,6 @@ import org.apache.parquet.schema.Type;
 import org.apache.parquet.schema.Type.Repetition;
 import org.apache.parquet.schema.Types;
 import org.apache.spark.sql.types.BinaryType;
-import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
@@ -51,7 +50,7 @@ final class ParquetColumns {
           case TIMESTAMP ->
               stored.apply(INT64).as(LogicalTypeAnnotation.timestampType(true, MICROS));
           case DECIMAL ->
-              (type.precision() <= Decimal.MAX_LONG_DIGITS()
+              (type.isShortDecimal()
                       ? stored.apply(INT64)
                       : stored.apply(FIXED_LEN_BYTE_ARRAY).length(WIDE_DECIMAL_BYTES))
                   .as(LogicalTypeAnnotation.decimalType(type.scale(), type.precision()));

@@ -21,7 +21,6 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.Decimal;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -62,7 +61,7 @@ final class ColumnSum {
     return Stream.of(Part.values())
         .map(
             part ->
-                (part == Part.EXACT && isShortDecimal() ? sumInLongs() : sum(term(part)))
+                (part == Part.EXACT && type.isShortDecimal() ? sumInLongs() : sum(term(part)))
                     .as(name(part)));
   }
 
@@ -104,10 +103,6 @@ final class ColumnSum {
     return Stream.ofNullable(number(total, part))
         .map(count -> counted(count.longValue(), "order"))
         .map(orders -> format("%s is %s in %s, which its sum leaves out.", column, value, orders));
-  }
-
-  private boolean isShortDecimal() {
-    return type.kind() == ValueType.Kind.DECIMAL && type.precision() <= Decimal.MAX_LONG_DIGITS();
   }
 
   /**

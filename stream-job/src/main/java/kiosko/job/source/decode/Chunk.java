@@ -95,6 +95,10 @@ public final class Chunk {
     return problems[row];
   }
 
+  public static int sizeOf(ConsumerRecord<ByteBuffer, ByteBuffer> record) {
+    return Math.max(0, record.serializedKeySize()) + Math.max(0, record.serializedValueSize());
+  }
+
   /** A copy of a record's key or value. */
   public static byte @Nullable [] bytesOf(@Nullable ByteBuffer part) {
     if (part == null) {
