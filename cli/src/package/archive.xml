@@ -9,7 +9,7 @@
       <directory>${project.build.directory}/kiosko</directory>
       <outputDirectory/>
       <excludes>
-        <exclude>lib/classes.jsa*</exclude>
+        <exclude>lib/classes.*</exclude>
       </excludes>
     </fileSet>
   </fileSets>

@@ -1,9 +1,11 @@
 package kiosko.bench;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static kiosko.core.text.Text.format;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.ImmutableMap;
+import com.google.common.io.MoreFiles;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -165,7 +167,7 @@ final class WideOrders {
 
   @CanIgnoreReturnValue
   private Path write(String name, Stream<String> lines) throws IOException {
-    Iterable<String> once = lines::iterator;
-    return Files.write(folder.resolve(name), once);
+    MoreFiles.asCharSink(folder.resolve(name), UTF_8).writeLines(lines);
+    return folder.resolve(name);
   }
 }

@@ -1,5 +1,7 @@
 package kiosko.spark.kafka;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -51,7 +53,7 @@ public final class ColumnarKafkaTable implements SupportsRead, Scan {
         new StreamingRelationV2(
             Option.apply(provider),
             provider.shortName(),
-            new ColumnarKafkaTable(kafka, source, given.get("startingOffsets")),
+            new ColumnarKafkaTable(kafka, source, requireNonNull(given.get("startingOffsets"))),
             CaseInsensitiveStringMap.empty(),
             DataTypeUtils.toAttributes(source.columns()),
             Option.empty(),

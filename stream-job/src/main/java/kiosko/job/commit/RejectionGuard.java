@@ -1,5 +1,6 @@
 package kiosko.job.commit;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static kiosko.core.failure.Setting.OUT;
 import static kiosko.core.failure.Setting.RETRY_REJECTED;
@@ -40,7 +41,7 @@ final class RejectionGuard {
       if (malformed >= Pipeline.MIN_RECORDS_FOR_ALL) {
         throw new RunFailedException(
             "Stopped before committing: the first %,d records are all malformed. The first: %s. Fix %s, and run again.",
-            malformed, written.firstProblem(), pipeline.source().fileName());
+            malformed, requireNonNull(written.firstProblem()), pipeline.source().fileName());
       }
     }
     Counts batch =

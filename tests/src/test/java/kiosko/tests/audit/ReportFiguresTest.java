@@ -27,6 +27,15 @@ class ReportFiguresTest {
   }
 
   @Test
+  void theLargestDecimalsOfEitherSignAddUpExactly() {
+    String most = "9999999999999999.99";
+    enrich("decimal(18,2)", "S01:" + most, "S01:" + most, "S02:-" + most, "S02:0.01", "S03:-0.01");
+
+    assertThat(report("--csv").out())
+        .endsWith("S01,2,,19999999999999999.98\nS02,2,,-9999999999999999.98\nS03,1,,-0.01\n");
+  }
+
+  @Test
   void sumsOfDoublesShowNoRoundingErrorInAnyFormat() {
     enrich("double", "S01:19.99", "S02:0.1", "S02:0.2", "S03:0.30000000000000004", "S03:-0.3");
     Path page = shop.folder.resolve("report.html");

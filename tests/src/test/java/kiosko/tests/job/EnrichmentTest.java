@@ -1,5 +1,7 @@
 package kiosko.tests.job;
 
+import static java.util.stream.Collectors.joining;
+import static kiosko.core.text.Text.format;
 import static kiosko.tests.fixture.Orders.NOON;
 import static kiosko.tests.fixture.Orders.SCHEMA;
 import static kiosko.tests.fixture.Orders.avro;
@@ -17,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import kiosko.producer.generate.Catalog;
 import kiosko.producer.generate.DataSet;
@@ -128,6 +131,28 @@ class EnrichmentTest {
         .containsExactly("z|0|0", "a|0|1");
     assertThat(shop.rejectedRows("reason"))
         .containsExactly("duplicate", "duplicate", "duplicate", "conflict");
+  }
+
+  /** Past a hundred columns, Spark neither generates one method for a plan nor reads vectors. */
+  @Test
+  void anOrderOfMoreThanAHundredFieldsIsEnrichedAndAudited() {
+    IntFunction<String> each = i -> "\"f" + i + "\": ";
+    String types =
+        IntStream.range(0, 120).mapToObj(i -> each.apply(i) + "int").collect(joining(", "));
+    String values = IntStream.range(0, 120).mapToObj(i -> each.apply(i) + i).collect(joining(", "));
+    shop.usePipeline(
+        format(
+            "format: json\nid: id\nfields: {id: int, store_id: string, %s}\ndimensions: [{path: dim_store.csv, join: {store_id: store_id}}]\ncolumns: {sum: id + f119}\n",
+            types));
+    shop.sendJson(
+        IntStream.range(0, 4200)
+            .mapToObj(i -> format("{\"id\": %d, \"store_id\": \"S0%d\", %s}", i, i % 4, values))
+            .toArray(String[]::new));
+    shop.enrich();
+
+    assertThat(shop.enrichedRows("id", "city", "sum"))
+        .contains("1|Bogota|120", "4199|Santiago|4318");
+    shop.assertVerified(new Counts(3150, 0, 1050, 0, 0));
   }
 
   @Test

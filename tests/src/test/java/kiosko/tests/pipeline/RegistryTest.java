@@ -177,6 +177,21 @@ class RegistryTest {
   }
 
   @Test
+  void anOutageAfterSomeOfABatchsOrdersHaveClaimedTheirIdsMakesNoDuplicatesOfThem() {
+    shop.send(registry.framed(OLD, 2, "first"));
+    shop.startJob();
+    shop.awaitCounts(new Counts(1, 0, 0, 0, 0));
+    registry.down = true;
+    byte[][] records = Orders.many(5001, i -> registry.framed(OLD, 2, "o" + i));
+    records[5000] = registry.framed(NEWER, List.of(), "newer", 3L, "till");
+    shop.send(records);
+    shop.awaitNotice("does not answer");
+
+    registry.down = false;
+    shop.awaitCounts(new Counts(5002, 0, 0, 0, 0));
+  }
+
+  @Test
   void aRegistryThatIsDownMakesTheJobWaitAndRejectsNothing() {
     shop.send(registry.framed(OLD, 2, "old"));
     registry.down = true;

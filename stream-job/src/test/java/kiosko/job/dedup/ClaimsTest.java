@@ -1,0 +1,49 @@
+package kiosko.job.dedup;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.time.ZoneOffset;
+import kiosko.schemas.outcome.Reason;
+import kiosko.spark.session.SparkSettings;
+import kiosko.tables.commit.DuplicateWindow;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+class ClaimsTest {
+  private final DuplicateIndex index = new DuplicateIndex(DuplicateWindow.empty(1000), 0);
+  private final FingerprintBatch order = new FingerprintBatch(1, 1);
+
+  @BeforeAll
+  static void startSpark() {
+    SparkSettings.LOCAL.newSession(ZoneOffset.UTC);
+  }
+
+  @Test
+  void aTaskThatRunsTwiceFailsTheBatchAndLosesNoOrder() {
+    try (Claims claims = new Claims(index)) {
+      assertThat(claims.client().claim(order).of(0)).isNull();
+      assertThat(claims.client().claim(order).of(0)).isEqualTo(Reason.DUPLICATE);
+
+      assertThatThrownBy(() -> claims.end(0)).hasMessageContaining("lost a task");
+    }
+
+    try (Claims claims = new Claims(index)) {
+      assertThat(claims.client().claim(order).of(0)).isNull();
+      claims.end(1);
+      claims.keep();
+    }
+    assertThat(index.size()).isEqualTo(1);
+  }
+
+  @Test
+  void aTaskThatOutlivesItsBatchClaimsNothing() {
+    try (Claims claims = new Claims(index)) {
+      claims.end(0);
+
+      assertThatThrownBy(() -> claims.client().claim(order))
+          .hasRootCauseMessage("The batch has ended");
+      assertThat(index.size()).isZero();
+    }
+  }
+}
