@@ -60,7 +60,7 @@ import scala.jdk.javaapi.OptionConverters;
  * STREAMING   FINISHING   the topic is drained as far as it can be
  * FINISHING   STOPPED     no maintenance is due
  * PREPARING,
- * STREAMING   PREPARING   Kafka or the registry failed before a commit began
+ * STREAMING   PREPARING   Kafka, the registry or a task failed before a commit began
  * any         RECOVERING  anything else failed; {@link RetryPolicy} may end the job instead
  * any         STOPPED     the job is told to stop
  * </pre>
@@ -172,7 +172,7 @@ public final class EnrichJob {
         } catch (Exception | Error e) {
           // The index takes minutes to build, so it is kept if only a read has failed.
           boolean intact = state != State.FINISHING && batches != null && !batches.hasFailed();
-          state = intact && RetryPolicy.isInputOutage(e) ? State.PREPARING : State.RECOVERING;
+          state = intact && RetryPolicy.isFailedRead(e) ? State.PREPARING : State.RECOVERING;
           if (state == State.RECOVERING) {
             closeTables();
           }

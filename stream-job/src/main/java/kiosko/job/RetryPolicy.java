@@ -11,6 +11,7 @@ import kiosko.core.failure.KioskoException;
 import kiosko.core.failure.RunFailedException;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.time.StopSignal;
+import kiosko.job.dedup.Claims;
 import kiosko.job.metrics.JobMonitor;
 import kiosko.job.metrics.JobPhase;
 import kiosko.job.metrics.ProgressTracker;
@@ -41,9 +42,11 @@ final class RetryPolicy {
     this.stop = stop;
   }
 
-  /** Whether Kafka or the registry failed, which says nothing about the tables. */
-  static boolean isInputOutage(Throwable failure) {
-    return TopicAdmin.isOutage(failure) || registryOutage(failure).isPresent();
+  /** Whether Kafka, the registry or one task failed, which says nothing about the tables. */
+  static boolean isFailedRead(Throwable failure) {
+    return TopicAdmin.isOutage(failure)
+        || registryOutage(failure).isPresent()
+        || failure instanceof Claims.TaskLostException;
   }
 
   /** Returns when it is worth trying again; throws if it never will be. */

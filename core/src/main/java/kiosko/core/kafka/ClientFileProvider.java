@@ -22,8 +22,8 @@ import org.apache.kafka.common.config.provider.ConfigProvider;
  * Carries the settings of the user's client file to a Kafka client, on the driver or on an
  * executor.
  *
- * <p>Spark prints the Kafka source's options, and hides only those with certain names. So all
- * values travel in one option of such a name, and each setting is a variable that the client
+ * <p>Spark and Kafka's clients may log settings, and hide only those with certain names. So all
+ * values travel in one setting of such a name, and each setting is a variable that the client
  * resolves here. That happens just before it logs in, so this is also where an executor learns
  * which OAuth endpoints it may use.
  */

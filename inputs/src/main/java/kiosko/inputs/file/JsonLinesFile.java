@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A file with one JSON object on each line. Blocks of lines are parsed ahead, on every core. */
 public record JsonLinesFile(Path file) implements RowFile {
-  private static final int BLOCK_CHARS = 1 << 20;
+  private static final int BLOCK_BYTES = 1 << 20;
   private static final int BLOCKS_AHEAD = 2 * Runtime.getRuntime().availableProcessors();
   private static final Executor PARSERS =
       Executors.newCachedThreadPool(
@@ -112,9 +112,9 @@ public record JsonLinesFile(Path file) implements RowFile {
     List<String> lines = new ArrayList<>();
     try {
       String line;
-      for (int chars = 0;
-          chars < BLOCK_CHARS && (line = reader.readLine()) != null;
-          chars += line.length() + 1) {
+      for (int bytes = 0;
+          bytes < BLOCK_BYTES && (line = reader.readLine()) != null;
+          bytes += line.length() + 1) {
         lines.add(line);
       }
       return new Block<>(lines, null);

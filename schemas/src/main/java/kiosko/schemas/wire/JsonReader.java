@@ -31,7 +31,8 @@ public final class JsonReader {
   // Jackson's own check for duplicate keys would build a set for every object.
   private static final JsonFactory FACTORY =
       JsonFactory.builder().streamReadConstraints(JsonTree.CONSTRAINTS).build();
-  private static final int MAX_KEYS = 10_000;
+  private static final int MAX_KEY_BYTES = 4 << 20;
+  private static final int BYTES_PER_KEY = 300;
   // A shorter number has no exponent that a BigDecimal would refuse.
   private static final int MAX_HARMLESS_NUMBER = 10;
 
@@ -67,7 +68,7 @@ public final class JsonReader {
   // Two fields' names are the same once normalized.
   private final boolean hasSimilarNames;
   private Key root = new Key("", targets);
-  private int keys;
+  private long keyBytes;
   private long records;
   private long objects;
 
@@ -98,9 +99,8 @@ public final class JsonReader {
 
   private boolean readInOnePass(byte[] bytes, int start, int end, @Nullable Object[] row) {
     records++;
-    if (keys > MAX_KEYS) {
-      root = new Key("", targets);
-      keys = 0;
+    if (keyBytes > MAX_KEY_BYTES) {
+      forgetKeys();
     }
     try (JsonParser parser = FACTORY.createParser(bytes, start, end - start)) {
       return parser.nextToken() == JsonToken.START_OBJECT
@@ -108,7 +108,16 @@ public final class JsonReader {
           && parser.nextToken() == null;
     } catch (IOException | NumberFormatException e) {
       return false;
+    } catch (IllegalArgumentException e) {
+      // A record in UTF-16 has taught it a key that UTF-8 cannot spell.
+      forgetKeys();
+      return false;
     }
+  }
+
+  private void forgetKeys() {
+    root = new Key("", targets);
+    keyBytes = 0;
   }
 
   private boolean readMembers(JsonParser parser, Key owner, boolean wanted, @Nullable Object[] row)
@@ -150,7 +159,7 @@ public final class JsonReader {
           new Key(
               name, owner.target == null ? null : owner.target.members.get(Names.normalize(name)));
       owner.members.put(name, key);
-      keys++;
+      keyBytes += BYTES_PER_KEY + 3L * name.length();
     }
     if (previous == null) {
       owner.firstMember = key;

@@ -1,5 +1,6 @@
 package kiosko.schemas.wire;
 
+import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static kiosko.core.text.Text.format;
@@ -67,6 +68,16 @@ class JsonReaderTest {
 
     assertThatThrownBy(() -> read(reader, record.replace('\'', '"').getBytes(UTF_8)))
         .isInstanceOf(BadValueException.class);
+  }
+
+  @Test
+  void aKeyThatOnlyUtf16CanSpellDoesNotFailTheRecordsAfterIt() {
+    JsonReader reader = new JsonReader(FIELDS);
+    byte[] next = "{\"a\":\"next\",\"x\":1}".getBytes(UTF_8);
+
+    assertThat(read(reader, "{\"a\":\"first\",\"\\ud83d\":1}".getBytes(UTF_16LE)))
+        .containsExactly("first", null);
+    assertThat(List.of(read(reader, next)[0], read(reader, next)[0])).containsOnly("next");
   }
 
   @Test

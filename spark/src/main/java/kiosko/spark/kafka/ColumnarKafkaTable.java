@@ -25,8 +25,9 @@ import scala.Option;
 
 /**
  * Spark's Kafka source with a columnar scan. Spark's own stream still finds the offsets of each
- * batch and checks for lost data. Only its partition reader is replaced, which makes a row of each
- * record and asks the broker for offsets after every poll.
+ * batch and checks for lost data. A {@link ColumnarSource} says when, and replaces Spark's
+ * partition reader, which makes a row of each record and asks the broker for offsets after every
+ * poll.
  */
 public final class ColumnarKafkaTable implements SupportsRead, Scan {
   private final Scan kafka;

@@ -7,6 +7,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import kiosko.spark.tree.Expressions;
 import org.apache.spark.Partition;
@@ -54,6 +55,14 @@ public final class InternalRows {
    * their closures, which takes longer than a small batch does.
    */
   public static <T> List<T> runTasks(Dataset<Row> rows, Task<T> task) {
+    return runTasks(rows, task, result -> {});
+  }
+
+  /**
+   * {@code finished} hears of each result as it comes, on another thread, also if a later task
+   * fails.
+   */
+  public static <T> List<T> runTasks(Dataset<Row> rows, Task<T> task, Consumer<T> finished) {
     RDD<UnsafeRow> rdd = of(rows).rdd();
     SortedMap<Integer, T> results = new ConcurrentSkipListMap<>();
     rdd.context()
@@ -62,6 +71,7 @@ public final class InternalRows {
             new TaskFunction<>(task),
             Expressions.seq(IntStream.range(0, rdd.getNumPartitions()).boxed().toArray()),
             (partition, result) -> {
+              finished.accept(result);
               results.put((Integer) partition, result);
               return BoxedUnit.UNIT;
             },

@@ -28,7 +28,7 @@ final class ClusterSettings {
   private ClusterSettings() {}
 
   static void addTo(SparkConf conf) {
-    // Spark generates one long method for decoding, joining and hashing a row.
+    // Spark generates one long method to join a row and derive its columns.
     conf.setIfMissing(
         "spark.executor.extraJavaOptions", "-XX:-DontCompileHugeMethods -Duser.timezone=UTC");
     String jar = System.getProperty(JOB_JAR);

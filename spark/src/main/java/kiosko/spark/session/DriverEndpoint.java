@@ -24,7 +24,7 @@ public final class DriverEndpoint implements AutoCloseable {
   private final String name = "kiosko-" + UUID.randomUUID();
   private final RpcEndpointRef endpoint;
 
-  /** A task's end. Each task has its own copy. */
+  /** What a task asks through. Each has its own copy. */
   public static final class Client implements Serializable {
     private final String name;
     private transient @Nullable RpcEndpointRef driver;

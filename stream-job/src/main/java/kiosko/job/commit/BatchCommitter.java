@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toSet;
 
 import com.google.common.base.Stopwatch;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
@@ -11,7 +12,6 @@ import java.util.stream.Stream;
 import kiosko.core.time.Background;
 import kiosko.core.time.StopSignal;
 import kiosko.core.time.Time;
-import kiosko.job.dedup.Claims;
 import kiosko.job.dedup.ConflictLookup;
 import kiosko.job.dedup.DuplicateIndex;
 import kiosko.job.enrich.Enrichment;
@@ -57,7 +57,7 @@ public final class BatchCommitter implements AutoCloseable {
   private final JobObserver observer;
   private final Time time;
   private final RejectionGuard guard = new RejectionGuard();
-  private final BatchWriter writer;
+  private final ConflictLookup conflicts;
   private final TableMaintenance maintenance;
   // Compaction reads it on another thread, for the columns, which only ever grow.
   private volatile DimensionSnapshot snapshot;
@@ -81,7 +81,7 @@ public final class BatchCommitter implements AutoCloseable {
     this.registry = registry;
     this.observer = observer;
     this.time = time;
-    this.writer = new BatchWriter(tables, new ConflictLookup(spark, time));
+    this.conflicts = new ConflictLookup(spark, time);
     this.maintenance =
         new TableMaintenance(
             tables, this::compact, Background.newThreads("table-maintenance"), observer);
@@ -105,27 +105,23 @@ public final class BatchCommitter implements AutoCloseable {
       return;
     }
     WrittenBatch written;
-    try (Claims claims = new Claims(index)) {
+    try (PendingBatch pending = new PendingBatch(tables, index, conflicts)) {
       // In one pass, the executors decode, join, deduplicate and write the records.
-      written = writer.write(batch.rows(), enrichment(), chunk, claims);
+      written = pending.write(batch.rows(), enrichment(), chunk);
       size.observe(written.counts().records(), written.bytes());
       batch.planNext().run();
-      check(
-          written,
-          () -> {
-            continuity.require(snapshot);
-            guard.check(snapshot.pipeline(), before.counts(), this::countStoredTombstones, written);
-          });
+      continuity.require(snapshot);
+      guard.check(snapshot.pipeline(), before.counts(), this::countStoredTombstones, written);
       // One commit publishes the files with the offsets.
       publish(
-          TableChange.append(writer.finishRejected(written, snapshot)),
+          TableChange.append(pending.finishRejected(written, snapshot)),
           TableChange.append(written.enriched()),
           new CommittedState(
               before.consumed().reaching(batch.end()),
               snapshot.version(),
               before.counts().plus(written.counts()),
               windowAfter(written.counts())),
-          claims);
+          pending);
     }
     report(written, false, took);
     maintenance.advance();
@@ -156,29 +152,28 @@ public final class BatchCommitter implements AutoCloseable {
     RejectedRecords rejects = new RejectedRecords(spark, tables.files(Table.REJECTED), reasons);
     Enrichment joins = changed ? new Enrichment(spark, next) : enrichment();
     TaskChunk chunk = new TaskChunk(next.pipeline(), registry);
-    try (Claims claims = new Claims(index)) {
+    try (PendingBatch pending = new PendingBatch(tables, index, conflicts)) {
       WrittenBatch written =
           reasons.isEmpty()
               ? WrittenBatch.NOTHING
-              : writer.write(joins.applyTo(rejects.toRetry(chunk)), joins, chunk, claims);
-      check(
-          written,
-          retryRejected
-              ? () -> RejectionGuard.checkRetry(next.pipeline(), before.counts(), reasons, written)
-              : () ->
-                  RejectionGuard.warnOfRetry(next.pipeline(), written).ifPresent(observer::notice));
-      List<DataFile> kept =
-          Columns.rejectedLayout(tables.out()).write(rejects.toKeep(), tables.nextSequence());
+              : pending.write(joins.applyTo(rejects.toRetry(chunk)), joins, chunk);
+      if (retryRejected) {
+        RejectionGuard.checkRetry(next.pipeline(), before.counts(), reasons, written);
+      } else {
+        RejectionGuard.warnOfRetry(next.pipeline(), written).ifPresent(observer::notice);
+      }
+      List<DataFile> rejected = new ArrayList<>(pending.finishRejected(written, next));
+      rejected.addAll(
+          Columns.rejectedLayout(tables.out()).write(rejects.toKeep(), tables.nextSequence()));
       publish(
-          TableChange.replace(
-              rejects.files(), WrittenBatch.concat(kept, writer.finishRejected(written, next))),
+          TableChange.replace(rejects.files(), rejected),
           TableChange.append(written.enriched()).withColumns(sameColumns ? null : columns),
           new CommittedState(
               before.consumed(),
               next.version(),
               before.counts().without(reasons).plus(written.counts()),
               windowAfter(written.counts())),
-          claims);
+          pending);
       snapshot = next;
       enrichment = joins;
       report(written, true, took);
@@ -214,22 +209,12 @@ public final class BatchCommitter implements AutoCloseable {
     maintenance.close();
   }
 
-  /** The files go if {@code check} refuses them. */
-  private void check(WrittenBatch written, Runnable check) throws IOException {
-    try {
-      check.run();
-    } catch (RuntimeException e) {
-      writer.discard(written);
-      throw e;
-    }
-  }
-
   private void publish(
-      TableChange toRejected, TableChange toEnriched, CommittedState next, Claims claims)
+      TableChange toRejected, TableChange toEnriched, CommittedState next, PendingBatch pending)
       throws IOException {
     committing = true;
     // After a failure from here on, the index is built again.
-    claims.keep();
+    pending.keep();
     observer.reached(CommitPoint.FILES_WRITTEN);
     tables.commit(toRejected, toEnriched, next, observer::reached);
     index.advanceTo(tables.state().window());

@@ -100,7 +100,8 @@ final class TaskWriter {
     FingerprintBatch fingerprints =
         plan.fingerprints.ofNewOrders(records.columns(), selected, valid);
     int fresh = rejectOthers(chunk, fingerprints, plan.claims.claim(fingerprints));
-    List<ColumnSlice> slices = WrittenBatch.concat(chunk.slices(selected, fresh), origin);
+    List<ColumnSlice> slices = new ArrayList<>(chunk.slices(selected, fresh));
+    slices.addAll(origin);
     toEnriched.write(slices, fresh);
     preview.add(slices, fresh);
     enriched += fresh;

@@ -56,7 +56,7 @@ record WrittenBatch(
         preview.plus(later.preview));
   }
 
-  static <T> List<T> concat(List<T> first, List<T> second) {
+  private static <T> List<T> concat(List<T> first, List<T> second) {
     return Stream.concat(first.stream(), second.stream()).toList();
   }
 }

@@ -11,10 +11,17 @@ import kiosko.spark.session.DriverEndpoint;
  * or held. Closing this takes back all that they claimed, unless it was kept.
  */
 public final class Claims implements AutoCloseable {
-  /** A task's end. */
+  /** What a task claims ids through. */
   public record Client(DriverEndpoint.Client driver) implements Serializable {
     public DedupResult claim(FingerprintBatch orders) {
       return new DedupResult(driver.ask(orders.words()));
+    }
+  }
+
+  /** The batch must be read again. The index is as it was before, once the claims are closed. */
+  public static final class TaskLostException extends RuntimeException {
+    private TaskLostException() {
+      super("Spark lost a task after its orders had claimed their ids");
     }
   }
 
@@ -43,7 +50,7 @@ public final class Claims implements AutoCloseable {
   public synchronized void end(long enrichedRows) {
     ended = true;
     if (index.size() - idsBefore != enrichedRows) {
-      throw new IllegalStateException("Spark lost a task after its orders had claimed their ids");
+      throw new TaskLostException();
     }
   }
 

@@ -1,5 +1,6 @@
 package kiosko.job.source;
 
+import com.google.common.collect.ImmutableMap;
 import java.io.Serializable;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -16,14 +17,12 @@ import org.apache.kafka.common.serialization.ByteBufferDeserializer;
 /** An executor's idle consumers, which keep their connections from one batch to the next. */
 final class ConsumerPool implements Serializable {
   private static final Map<String, Object> TUNING =
-      Map.of(
-          "max.partition.fetch.bytes", 1 << 20,
+      ImmutableMap.<String, Object>builder()
+          .putAll(KafkaSource.TIMEOUTS)
           // Only records that exist are asked for, and a fetch past them would hold up the next.
-          "fetch.max.wait.ms", 1,
-          "receive.buffer.bytes", -1,
-          "default.api.timeout.ms", 15_000,
-          "request.timeout.ms", 15_000,
-          "reconnect.backoff.max.ms", 500);
+          .put("fetch.max.wait.ms", 1)
+          .put("receive.buffer.bytes", -1)
+          .buildOrThrow();
   private static final Map<String, Object> REQUIRED =
       Map.of(
           "isolation.level",
@@ -59,8 +58,7 @@ final class ConsumerPool implements Serializable {
     Map<String, Object> config = kafka.config(TUNING, REQUIRED);
     config
         .keySet()
-        .removeAll(
-            KafkaSource.SET_BY_SPARK.stream().filter(key -> !REQUIRED.containsKey(key)).toList());
+        .removeAll(KafkaSource.IGNORED.stream().filter(key -> !REQUIRED.containsKey(key)).toList());
     return new KafkaConsumer<>(config, new ByteBufferDeserializer(), new ByteBufferDeserializer());
   }
 

@@ -23,8 +23,8 @@ import org.apache.spark.sql.types.StructType;
 
 /** Spark's Kafka source, set for committed records from exact offsets, and read as columns. */
 public final class KafkaSource implements ColumnarSource {
-  /** A user's client file may have these, for other clients. */
-  static final Set<String> SET_BY_SPARK =
+  /** A user's client file may have these for other clients. The job's own never take them. */
+  static final Set<String> IGNORED =
       Set.of(
           "group.id",
           "auto.offset.reset",
@@ -34,7 +34,9 @@ public final class KafkaSource implements ColumnarSource {
           "interceptor.classes");
 
   private static final ObjectMapper JSON = new ObjectMapper();
-  private static final Map<String, Object> TUNING =
+
+  /** Short, so that an outage is soon noticed, and its end too. */
+  static final Map<String, Object> TIMEOUTS =
       Map.of(
           "default.api.timeout.ms",
           15_000,
@@ -69,10 +71,11 @@ public final class KafkaSource implements ColumnarSource {
     Map<String, String> options = new HashMap<>();
     kafka
         .config(
-            TUNING, Map.of("isolation.level", "read_committed", "allow.auto.create.topics", false))
+            TIMEOUTS,
+            Map.of("isolation.level", "read_committed", "allow.auto.create.topics", false))
         .forEach(
             (key, value) -> {
-              if (!SET_BY_SPARK.contains(key)) {
+              if (!IGNORED.contains(key)) {
                 options.put("kafka." + key, value.toString());
               }
             });
@@ -106,7 +109,7 @@ public final class KafkaSource implements ColumnarSource {
 
   @Override
   public long awaitNextBatch() {
-    pace.awaitNextLook();
+    pace.awaitNextPoll();
     return size.offsets();
   }
 

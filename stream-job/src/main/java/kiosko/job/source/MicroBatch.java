@@ -8,11 +8,11 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
 /**
- * One batch of Spark's streaming query, not yet read. Closing it lets Spark plan the next.
+ * One batch of Spark's streaming query, not yet read. Spark waits until it is let go.
  *
  * @param rows computed only when a Spark job runs on them
  * @param plan the query's physical plan, which that of {@code rows} does not show
- * @param planNext lets Spark go on before this is closed, once the rows have been read
+ * @param planNext lets Spark go on, once the rows have been read; closing does so too
  */
 public record MicroBatch(
     Dataset<Row> rows,

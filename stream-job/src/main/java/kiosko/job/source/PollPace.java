@@ -4,8 +4,8 @@ import java.time.Duration;
 import kiosko.core.time.Time;
 
 /**
- * When the source looks for new records. A fixed trigger would keep a transaction's records waiting
- * for half its interval; this looks often while records are coming, and seldom once they stop.
+ * When the source polls for new records. A fixed trigger would keep a transaction's records waiting
+ * for half its interval; this polls often while records are coming, and seldom once they stop.
  */
 final class PollPace {
   /** So that a busy topic gives no more than ten commits, and files, a second. */
@@ -16,29 +16,31 @@ final class PollPace {
   static final Duration IDLE_AFTER = Duration.ofSeconds(1);
 
   private final Time time;
-  private long lastLook;
-  private long lastFind;
-  private long nextLook;
+  private long lastPoll;
+  private long lastPollWithRecords;
+  private long nextPoll;
 
   PollPace(Time time) {
     this.time = time;
-    this.nextLook = time.nanos();
-    this.lastFind = nextLook;
+    this.nextPoll = time.nanos();
+    this.lastPollWithRecords = nextPoll;
   }
 
   /** An interrupt ends the wait, and stays set. */
-  void awaitNextLook() {
-    while (nextLook - time.nanos() > 0 && !Thread.currentThread().isInterrupted()) {
-      time.sleep(Duration.ofNanos(nextLook - time.nanos()));
+  void awaitNextPoll() {
+    while (nextPoll - time.nanos() > 0 && !Thread.currentThread().isInterrupted()) {
+      time.sleep(Duration.ofNanos(nextPoll - time.nanos()));
     }
-    lastLook = time.nanos();
-    nextLook =
-        lastLook + (lastLook - lastFind > IDLE_AFTER.toNanos() ? WHILE_IDLE : WHILE_BUSY).toNanos();
+    lastPoll = time.nanos();
+    nextPoll =
+        lastPoll
+            + (lastPoll - lastPollWithRecords > IDLE_AFTER.toNanos() ? WHILE_IDLE : WHILE_BUSY)
+                .toNanos();
   }
 
-  /** The last look has found records. */
+  /** The last poll has found records. */
   void found() {
-    lastFind = lastLook;
-    nextLook = lastLook + BETWEEN_BATCHES.toNanos();
+    lastPollWithRecords = lastPoll;
+    nextPoll = lastPoll + BETWEEN_BATCHES.toNanos();
   }
 }

@@ -35,23 +35,23 @@ class PollPaceTest {
 
   @Test
   void batchesAreATenthOfASecondApartAndAQuietTopicIsAskedLessOften() {
-    assertThat(millisToNextLook()).isZero();
+    assertThat(millisToNextPoll()).isZero();
     pace.found();
-    assertThat(millisToNextLook()).isEqualTo(100);
-    assertThat(millisToNextLook()).isEqualTo(10);
+    assertThat(millisToNextPoll()).isEqualTo(100);
+    assertThat(millisToNextPoll()).isEqualTo(10);
 
     nanos += Duration.ofSeconds(2).toNanos();
-    assertThat(millisToNextLook()).isZero();
-    assertThat(millisToNextLook()).isEqualTo(100);
+    assertThat(millisToNextPoll()).isZero();
+    assertThat(millisToNextPoll()).isEqualTo(100);
     pace.found();
     nanos += Duration.ofMillis(70).toNanos();
-    assertThat(millisToNextLook()).isEqualTo(30);
-    assertThat(millisToNextLook()).isEqualTo(10);
+    assertThat(millisToNextPoll()).isEqualTo(30);
+    assertThat(millisToNextPoll()).isEqualTo(10);
   }
 
-  private long millisToNextLook() {
+  private long millisToNextPoll() {
     long before = nanos;
-    pace.awaitNextLook();
+    pace.awaitNextPoll();
     return Duration.ofNanos(nanos - before).toMillis();
   }
 }

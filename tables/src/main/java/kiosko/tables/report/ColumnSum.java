@@ -36,6 +36,7 @@ final class ColumnSum {
   private static final int DIGITS_OF_A_DOUBLE = 14;
   private static final int MIN_PLACES = 2;
   private static final int BITS_IN_A_THIRD = 20;
+  private static final int MAX_SCALE_IN_LONGS = 12;
 
   private enum Part {
     EXACT,
@@ -61,7 +62,7 @@ final class ColumnSum {
     return Stream.of(Part.values())
         .map(
             part ->
-                (part == Part.EXACT && type.isShortDecimal() ? sumInLongs() : sum(term(part)))
+                (part == Part.EXACT && fitsLongs() ? sumInLongs() : sum(term(part)))
                     .as(name(part)));
   }
 
@@ -123,6 +124,11 @@ final class ColumnSum {
                   .multiply(lit(BigDecimal.valueOf(1L << shift, type.scale()))));
     }
     return total.cast(DataTypes.createDecimalType(type.precision() + 10, type.scale()));
+  }
+
+  /** With more places, Spark would round as it adds the thirds. */
+  private boolean fitsLongs() {
+    return type.isShortDecimal() && type.scale() <= MAX_SCALE_IN_LONGS;
   }
 
   private Column term(Part part) {

@@ -5,6 +5,7 @@ import static org.apache.spark.sql.functions.expr;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -14,6 +15,8 @@ import kiosko.tests.fixture.FaultyJob;
 import kiosko.tests.fixture.Shop;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ReportFiguresTest {
   @AutoClose private final Shop shop = new Shop(1);
@@ -26,13 +29,24 @@ class ReportFiguresTest {
         .contains(" 1,640.81518240", " 7,056.73209216", " 5.00000000", " 8,702.54727456");
   }
 
-  @Test
-  void theLargestDecimalsOfEitherSignAddUpExactly() {
-    String most = "9999999999999999.99";
-    enrich("decimal(18,2)", "S01:" + most, "S01:" + most, "S02:-" + most, "S02:0.01", "S03:-0.01");
+  @ParameterizedTest
+  @ValueSource(ints = {2, 12, 18})
+  void theLargestDecimalsOfEitherSignAddUpExactly(int scale) {
+    BigDecimal most = BigDecimal.valueOf(999_999_999_999_999_999L, scale);
+    BigDecimal least = most.ulp();
+    enrich(
+        "decimal(18," + scale + ")",
+        "S01:" + most,
+        "S01:" + most,
+        "S02:-" + most,
+        "S02:" + least,
+        "S03:-" + least);
 
     assertThat(report("--csv").out())
-        .endsWith("S01,2,,19999999999999999.98\nS02,2,,-9999999999999999.98\nS03,1,,-0.01\n");
+        .endsWith(
+            format(
+                "S01,2,,%s\nS02,2,,%s\nS03,1,,-%s\n",
+                most.add(most), least.subtract(most), least.toPlainString()));
   }
 
   @Test

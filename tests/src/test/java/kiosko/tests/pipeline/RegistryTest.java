@@ -2,10 +2,13 @@ package kiosko.tests.pipeline;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.google.common.primitives.Bytes;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import kiosko.core.time.StopSignal;
@@ -15,6 +18,7 @@ import kiosko.tests.fixture.Orders;
 import kiosko.tests.fixture.Shop;
 import kiosko.tests.fixture.TestRegistry;
 import kiosko.tests.fixture.TestRegistry.Reply;
+import kiosko.tests.fixture.Waiting;
 import org.apache.avro.Schema;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -189,6 +193,37 @@ class RegistryTest {
 
     registry.down = false;
     shop.awaitCounts(new Counts(5002, 0, 0, 0, 0));
+  }
+
+  @Test
+  void aBatchThatFailsLeavesNoFileOfItsOtherTasks() {
+    assumeTrue(Runtime.getRuntime().availableProcessors() > 1, "it needs two tasks");
+    try (Shop two = new Shop(2)) {
+      two.write("sale.avsc", CURRENT);
+      two.usePipeline(
+          "format: confluent\nregistry: " + registry.url() + "\nschema: sale.avsc\nid: id\n");
+      two.sendTo(0, Orders.many(1000, i -> registry.framed(OLD, 2, "o" + i)));
+      two.sendTo(1, registry.framed(NEWER, List.of(), "newer", 3L, "till"));
+      AtomicBoolean failed = new AtomicBoolean();
+      registry.replies.put(
+          "/schemas/ids/2?subject=" + two.topic + "-value",
+          () -> {
+            if (failed.getAndSet(true)) {
+              return Reply.schema(NEWER, "");
+            }
+            Waiting.until(() -> parquetFilesIn(two.enriched) > 0);
+            new StopSignal().pause(Duration.ofMillis(500));
+            return new Reply(503, "{}");
+          });
+
+      assertThat(two.enrich()).isEqualTo(new Counts(1001, 0, 0, 0, 0));
+      assertThat(two.notices).anyMatch(notice -> notice.contains("registry"));
+      assertThat(parquetFilesIn(two.enriched)).isEqualTo(2);
+    }
+  }
+
+  private static int parquetFilesIn(Path table) {
+    return table.toFile().list((folder, name) -> name.endsWith(".parquet")).length;
   }
 
   @Test

@@ -303,7 +303,7 @@ class SecurityTest {
       List<String> ofExecutors = filesUnder(cluster.workFolder());
       seen.addAll(ofExecutors);
 
-      assertThat(linesWith(ofExecutors, "DEBUG KafkaDataConsumer")).isNotEmpty();
+      assertThat(linesWith(ofExecutors, "DEBUG NetworkClient")).isNotEmpty();
       assertThat(
               linesWith(seen, PASSWORD, TestTokens.CLIENT_SECRET, TestTokens.TOKEN, TestPlugin.PIN))
           .isEmpty();

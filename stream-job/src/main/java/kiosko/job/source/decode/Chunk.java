@@ -96,7 +96,8 @@ public final class Chunk {
   }
 
   public static int sizeOf(ConsumerRecord<ByteBuffer, ByteBuffer> record) {
-    return Math.max(0, record.serializedKeySize()) + Math.max(0, record.serializedValueSize());
+    return (record.key() == null ? 0 : record.key().remaining())
+        + (record.value() == null ? 0 : record.value().remaining());
   }
 
   /** A copy of a record's key or value. */

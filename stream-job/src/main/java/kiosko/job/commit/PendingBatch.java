@@ -5,9 +5,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Stream;
 import kiosko.job.dedup.Claims;
 import kiosko.job.dedup.ConflictLookup;
+import kiosko.job.dedup.DuplicateIndex;
 import kiosko.job.dedup.Fingerprints;
 import kiosko.job.dedup.OrderDigest;
 import kiosko.job.enrich.Enrichment;
@@ -25,18 +28,24 @@ import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
-/** Runs a batch's plan, and leaves each of its records in a file of one of the tables. */
-final class BatchWriter {
+/**
+ * The files and the claimed ids of a batch that is not yet committed. Closing it deletes the files
+ * and frees the ids, unless they were kept.
+ */
+final class PendingBatch implements AutoCloseable {
   private final TableCommitter tables;
   private final ConflictLookup lookup;
+  private final Claims claims;
+  private final Queue<Path> files = new ConcurrentLinkedQueue<>();
 
-  BatchWriter(TableCommitter tables, ConflictLookup lookup) {
+  PendingBatch(TableCommitter tables, DuplicateIndex index, ConflictLookup lookup) {
     this.tables = tables;
     this.lookup = lookup;
+    this.claims = new Claims(index);
   }
 
-  /** {@code rows} are those that {@code enrichment} makes of {@code chunk}. */
-  WrittenBatch write(Dataset<Row> rows, Enrichment enrichment, TaskChunk chunk, Claims claims) {
+  /** Runs the plan. {@code rows} are those that {@code enrichment} makes of {@code chunk}. */
+  WrittenBatch write(Dataset<Row> rows, Enrichment enrichment, TaskChunk chunk) {
     DimensionSnapshot snapshot = enrichment.snapshot();
     TaskWriter.Plan plan =
         new TaskWriter.Plan(
@@ -50,7 +59,14 @@ final class BatchWriter {
             snapshot.version(),
             tables.nextSequence());
     WrittenBatch written =
-        InternalRows.runTasks(rows, task -> TaskWriter.write(plan, task)).stream()
+        InternalRows.runTasks(
+                rows,
+                task -> TaskWriter.write(plan, task),
+                part -> {
+                  track(Table.ENRICHED, part.enriched());
+                  track(Table.REJECTED, part.rejected());
+                })
+            .stream()
             .reduce(WrittenBatch.NOTHING, WrittenBatch::plus);
     claims.end(DataFile.rowsIn(written.enriched()));
     tables.files(Table.ENRICHED).only(written.enriched()).requireVisible();
@@ -64,22 +80,39 @@ final class BatchWriter {
    */
   List<DataFile> finishRejected(WrittenBatch written, DimensionSnapshot snapshot)
       throws IOException {
-    List<DataFile> files = new ArrayList<>(written.rejected());
+    List<DataFile> rejected = new ArrayList<>(written.rejected());
     if (!written.conflicts().isEmpty()) {
-      writeConflicts(written, snapshot).ifPresent(files::add);
+      writeConflicts(written, snapshot).ifPresent(rejected::add);
+      track(Table.REJECTED, rejected.subList(written.rejected().size(), rejected.size()));
     }
     if (DataFile.rowsIn(written.enriched()) != written.counts().enriched()
-        || DataFile.rowsIn(files) != written.counts().rejected()) {
+        || DataFile.rowsIn(rejected) != written.counts().rejected()) {
       throw new IllegalStateException("The rows that were written are not those that were counted");
     }
-    return files;
+    return rejected;
   }
 
-  /** Deletes the files of a batch that will not be committed. */
-  void discard(WrittenBatch written) throws IOException {
-    Stream<Path> enriched = written.enriched().stream().map(tables.files(Table.ENRICHED)::pathOf);
-    Stream<Path> rejected = written.rejected().stream().map(tables.files(Table.REJECTED)::pathOf);
-    tables.out().storage().delete(Stream.concat(enriched, rejected).toList());
+  /** Call it before the commit, which may land even if it throws. */
+  void keep() {
+    claims.keep();
+    files.clear();
+  }
+
+  @Override
+  public void close() throws IOException {
+    claims.close();
+    if (!files.isEmpty()) {
+      tables.out().storage().delete(List.copyOf(files));
+    }
+  }
+
+  private void track(Table table, List<DataFile> written) {
+    written.forEach(
+        file ->
+            files.add(
+                new Path(
+                    table == Table.ENRICHED ? tables.out().enriched() : tables.out().rejected(),
+                    file.path())));
   }
 
   private Optional<DataFile> writeConflicts(WrittenBatch written, DimensionSnapshot snapshot)
@@ -88,7 +121,8 @@ final class BatchWriter {
     Map<Long, OrderDigest> originals =
         lookup.find(
             written.conflicts().stream().mapToLong(WrittenBatch.Conflict::id),
-            enriched.only(WrittenBatch.concat(enriched.files(), written.enriched())),
+            enriched.only(
+                Stream.concat(enriched.files().stream(), written.enriched().stream()).toList()),
             snapshot,
             tables.state().window());
     try (DataFileWriter file =
