@@ -137,11 +137,16 @@ final class ColumnParser {
           "%s is %s, which no %s can hold. Under valid, from may be -infinity and to infinity; any other column needs the type string, or to be left out",
           field.name(), Text.quoted(text), field.type());
     }
-    Optional<Object> value = candidates.get(0).read().apply(text);
-    // Conversion also reads ISO times with a zone name, as it does in a record.
-    return field.type().isTime() && text.matches("\\d{4}-.*")
-        ? value.orElse(text)
-        : value.orElseThrow(() -> mismatch(line, text));
+    return candidates
+        .get(0)
+        .read()
+        .apply(text)
+        // Conversion also reads ISO times with a zone name, as it does in a record.
+        .or(
+            () ->
+                Optional.of(text)
+                    .filter(unused -> field.type().isTime() && text.matches("\\d{4}-.*")))
+        .orElseThrow(() -> mismatch(line, text));
   }
 
   private void requireOneCurrency(String text) {

@@ -18,6 +18,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import kiosko.schemas.value.IsoTimes;
 
 /** Dates and times as people write them. The two differ only in how they read 01/02/2024. */
 enum TimeParser {
@@ -52,14 +53,19 @@ enum TimeParser {
     if (text.length() > 100) {
       return Optional.empty();
     }
-    Matcher database = DATABASE_CLOCK.matcher(text);
-    Matcher clock =
-        CLOCK.matcher(database.replaceFirst(found -> found.group(1) == null ? "." : " $1:$2:$3"));
     try {
-      return Optional.of(clock.matches() ? withClock(date(clock.group(1)), clock) : date(text));
+      Temporal iso = IsoTimes.parse(text);
+      return Optional.of(iso != null ? iso : byPatterns(text));
     } catch (DateTimeException e) {
       return Optional.empty();
     }
+  }
+
+  private Temporal byPatterns(String text) {
+    Matcher database = DATABASE_CLOCK.matcher(text);
+    Matcher clock =
+        CLOCK.matcher(database.replaceFirst(found -> found.group(1) == null ? "." : " $1:$2:$3"));
+    return clock.matches() ? withClock(date(clock.group(1)), clock) : date(text);
   }
 
   /** The pattern that reads text of this shape in this order, for advice. */

@@ -79,8 +79,13 @@ public enum AvroTime implements UnaryOperator<Object> {
           : OptionalLong.empty();
     }
     Instant instant = (local ? time.withZoneSameLocal(ZoneOffset.UTC) : time).toInstant();
-    return instant.truncatedTo(unit).equals(instant)
-        ? OptionalLong.of(Duration.between(Instant.EPOCH, instant).dividedBy(unit.getDuration()))
-        : OptionalLong.empty();
+    long nanosPerUnit = unit.getDuration().toNanos();
+    if (instant.getNano() % nanosPerUnit != 0) {
+      return OptionalLong.empty();
+    }
+    long ofSeconds =
+        Math.multiplyExact(
+            instant.getEpochSecond(), Duration.ofSeconds(1).toNanos() / nanosPerUnit);
+    return OptionalLong.of(Math.addExact(ofSeconds, instant.getNano() / nanosPerUnit));
   }
 }

@@ -1,23 +1,28 @@
 package kiosko.schemas.value;
 
 import com.google.common.math.IntMath;
+import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.time.temporal.Temporal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads the form that nearly every program sends, such as 2026-03-02T08:15:00.25-05:00, in a tenth
- * of the time that a {@link java.time.format.DateTimeFormatter} takes.
+ * Reads the forms that nearly every program writes, 2026-03-02 and 2026-03-02T08:15:00.25-05:00, in
+ * a tenth of the time that a {@link java.time.format.DateTimeFormatter} takes.
  */
-final class IsoTimes {
-  private static final String SHAPE = "0000-00-00T00:00:00";
+public final class IsoTimes {
+  private static final String DATE = "0000-00-00";
+  private static final String SHAPE = DATE + "T00:00:00";
   private static final int NANO_DIGITS = 9;
 
   private IsoTimes() {}
 
   /** Null for any other form. Throws {@link DateTimeException} if there is no such time. */
-  static @Nullable Temporal parse(String text) {
+  public static @Nullable Temporal parse(String text) {
+    if (text.length() == DATE.length() && hasShape(text, 0, DATE)) {
+      return date(text);
+    }
     if (!hasShape(text, 0, SHAPE)) {
       return null;
     }
@@ -31,19 +36,16 @@ final class IsoTimes {
       nanos = number(text, first, end) * IntMath.pow(10, first + NANO_DIGITS - end);
     }
     LocalDateTime local =
-        LocalDateTime.of(
-            number(text, 0, 4),
-            number(text, 5, 7),
-            number(text, 8, 10),
-            number(text, 11, 13),
-            number(text, 14, 16),
-            number(text, 17, 19),
-            nanos);
+        date(text).atTime(number(text, 11, 13), number(text, 14, 16), number(text, 17, 19), nanos);
     if (end == text.length()) {
       return local;
     }
     ZoneOffset offset = offset(text, end);
     return offset == null ? null : local.atOffset(offset);
+  }
+
+  private static LocalDate date(String text) {
+    return LocalDate.of(number(text, 0, 4), number(text, 5, 7), number(text, 8, 10));
   }
 
   private static @Nullable ZoneOffset offset(String text, int start) {

@@ -15,6 +15,7 @@ class TimeTextTest {
   private static final TimeText ISO = new TimeText(null, ZoneOffset.UTC);
   private static final List<String> SAMPLES =
       List.of(
+          "2024-02-29",
           "2026-03-02T08:15:00Z",
           "2024-02-29 23:59:59.123456789+05:30",
           "0001-01-01T00:00:00.5-00:30",
