@@ -22,6 +22,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
+import java.util.zip.GZIPInputStream;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.text.Utf8Text;
 import kiosko.inputs.file.RowFile.Line;
@@ -119,14 +120,29 @@ public record JsonLinesFile(Path file) implements RowFile {
       }
       return new Block<>(lines, null);
     } catch (CharacterCodingException e) {
-      return new Block<>(lines, notText());
+      return new Block<>(
+          lines,
+          new RefusedException(
+              e,
+              "Cannot read %s: it is not UTF-16 text, although it starts as such. Save it as UTF-8.",
+              name()));
     } catch (IOException e) {
       return new Block<>(lines, RefusedException.unreadable(file, e));
     }
   }
 
-  private RefusedException notText() {
-    return new RefusedException("Cannot read %s: it is not UTF-8 text. Save it as UTF-8.", name());
+  /** {@code line} is not empty. */
+  private RefusedException unreadable(long number, byte[] line, BadValueException cause) {
+    if (number == 1
+        && line.length > 1
+        && ((line[0] & 0xFF) | (line[1] & 0xFF) << 8) == GZIPInputStream.GZIP_MAGIC) {
+      return new RefusedException("Cannot read %s: it is gzipped. Add .gz to its name.", name());
+    }
+    if (!Utf8Text.isWellFormed(line, 0, line.length)) {
+      return mistake(number, "it is not UTF-8 text. JSON Lines must be in UTF-8");
+    }
+    String detail = line[0] == '[' ? "this starts an array" : cause.detail();
+    return mistake(number, "%s. The file needs one whole JSON object on each line", detail);
   }
 
   private <T> Block<T> parse(
@@ -138,20 +154,19 @@ public record JsonLinesFile(Path file) implements RowFile {
       for (String text : lines.items) {
         if (!text.isBlank()) {
           byte[] json = Framing.requirePayload(text.getBytes(ISO_8859_1));
-          if (!Utf8Text.isWellFormed(json, 0, json.length)) {
-            throw notText();
-          }
           @Nullable Object[] values = new Object[fields.size()];
-          reader.read(json, 0, json.length, values);
+          try {
+            reader.read(json, 0, json.length, values);
+          } catch (BadValueException e) {
+            throw unreadable(number, json, e);
+          }
           rows.add(row.apply(new Line(number, values), json));
         }
         number++;
       }
       return new Block<>(rows, lines.failure);
     } catch (BadValueException e) {
-      return new Block<>(
-          rows,
-          mistake(number, "%s. The file needs one whole JSON object on each line", e.detail()));
+      return new Block<>(rows, mistake(number, "%s", e.detail()));
     } catch (RefusedException e) {
       return new Block<>(rows, e);
     }

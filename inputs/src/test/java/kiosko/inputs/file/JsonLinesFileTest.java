@@ -51,12 +51,19 @@ class JsonLinesFileTest {
     assertThat(read).hasValue(LINES);
   }
 
-  @Test
-  void anotherEncodingIsRefusedAsThat() throws IOException {
-    Files.writeString(file, "{\"n\":\"é\"}", ISO_8859_1);
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "{};{\"n\":\"é\"}|line 2: it is not UTF-8 text",
+        "[;{};]|line 1: this starts an array",
+        "x\u001F\u008B\bx|it is gzipped"
+      })
+  void aRefusalNamesItsCause(String lines, String cause) throws IOException {
+    Files.writeString(file, lines.replace("x", "").replace(';', '\n'), ISO_8859_1);
 
     try (Stream<RowFile.Line> rows = new JsonLinesFile(file).read(FIELDS)) {
-      assertThatThrownBy(rows::toList).hasMessageContaining("it is not UTF-8 text");
+      assertThatThrownBy(rows::toList).hasMessageContaining(cause);
     }
   }
 

@@ -78,7 +78,8 @@ public final class JsonTree {
         reason.contains("nesting depth")
             ? "the record is nested deeper than the limit of " + Limits.MAX_NESTING
             : "this is not valid JSON: "
-                + oneLine(reason.replaceAll(": enable `.*| \\(start marker.*|\\R.*", "")));
+                + oneLine(
+                    reason.replaceAll(": enable `.*|, from `[^`]*`| \\(start marker.*|\\R.*", "")));
   }
 
   /** Each field's text, number, boolean or null, not yet converted to its type. */
