@@ -58,6 +58,9 @@ final class Transactions implements RecordEmitter, AutoCloseable {
   void commit(Supplier<ProducerRecord<byte[], byte[]>> position) {
     producer.flush();
     send(position.get());
+    // Kafka's sender looks for unsent records before it looks for a commit, with no lock around
+    // both. So a commit can overtake a record that was sent just before it.
+    producer.flush();
     producer.commitTransaction();
     if (!toAbort.isEmpty()) {
       producer.beginTransaction();
