@@ -9,7 +9,9 @@ import java.util.DoubleSummaryStatistics;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Stream;
+import kiosko.bench.peer.BareConsumer;
 import kiosko.cli.output.Figures;
 import kiosko.cli.output.TextTable;
 
@@ -32,6 +34,15 @@ final class Scoreboard {
         format(
             "%6.1f s  %2.0f%% stolen  %s",
             measurement.seconds(), 100 * measurement.stolen(), name));
+  }
+
+  /** Times a producer on a new topic, which must then hold that many records. */
+  void measureSend(String name, long records, Function<String, List<String>> command)
+      throws IOException, InterruptedException {
+    String topic = bench.newTopic("sent");
+    measure(name, command.apply(topic));
+    require(name, BareConsumer.count(bench.admin, topic), records);
+    bench.admin.delete(topic);
   }
 
   /** A time counts only if the output is right. */

@@ -3,7 +3,6 @@ package kiosko.bench;
 import com.google.common.collect.ObjectArrays;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import kiosko.bench.peer.BareConsumer;
 import kiosko.bench.peer.StockSparkJob;
@@ -81,12 +80,12 @@ final class Throughput {
       board.measure(
           "bare read_committed consumer",
           bench.peer(BareConsumer.class.getName(), "orders", orders));
-      send(
+      board.measureSend(
           "produce",
           orders,
           topic -> Workbench.kiosko("produce", "--topic", topic, "--orders", orders));
-      send(performance, orders, this::producerPerformance);
-      send(
+      board.measureSend(performance, orders, this::producerPerformance);
+      board.measureSend(
           "produce, one order",
           1,
           topic -> Workbench.kiosko("produce", "--topic", topic, "--orders", 1));
@@ -124,14 +123,6 @@ final class Throughput {
             "exactly_once_v2"));
     Scoreboard.require(name, Totals.ofTopic(bench.admin, output), expected);
     bench.deleteWithChangelog(output);
-  }
-
-  private void send(String name, long count, Function<String, List<String>> command)
-      throws Exception {
-    String topic = bench.newTopic("sent");
-    board.measure(name, command.apply(topic));
-    Scoreboard.require(name, BareConsumer.count(bench.admin, topic), count);
-    bench.admin.delete(topic);
   }
 
   private List<String> producerPerformance(String topic) {

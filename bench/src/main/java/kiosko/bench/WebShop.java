@@ -7,8 +7,6 @@ import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.LongSummaryStatistics;
-import java.util.function.Function;
-import kiosko.bench.peer.BareConsumer;
 import kiosko.bench.peer.StreamsJob;
 import kiosko.bench.peer.StreamsJsonJob;
 import kiosko.core.file.Folders;
@@ -90,8 +88,8 @@ final class WebShop {
         }
         board.measure(build.name(VERIFY), build.command("verify", "--out", audited));
       }
-      send(PRODUCE, inFile.get(0), this::produce);
-      send(
+      board.measureSend(PRODUCE, inFile.get(0), this::produce);
+      board.measureSend(
           KCAT,
           inFile.get(0),
           topic ->
@@ -153,13 +151,5 @@ final class WebShop {
     }
     Scoreboard.require(STREAMS, List.of(customers.getCount(), customers.getSum()), expected);
     bench.deleteWithChangelog(output);
-  }
-
-  private void send(String name, long records, Function<String, List<String>> command)
-      throws Exception {
-    String topic = bench.newTopic("sent");
-    board.measure(name, command.apply(topic));
-    Scoreboard.require(name, BareConsumer.count(bench.admin, topic), records);
-    bench.admin.delete(topic);
   }
 }
