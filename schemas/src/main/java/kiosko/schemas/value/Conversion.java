@@ -118,6 +118,15 @@ public final class Conversion {
     return isWellWithin ? count * microsPerUnit : NOT_PLAIN;
   }
 
+  /** The same from a text. */
+  public long micros(char[] text, int start, int length) {
+    long micros =
+        type.kind() == ValueType.Kind.TIMESTAMP && field.timeFormat() == null
+            ? IsoTimes.micros(text, start, length)
+            : NOT_PLAIN;
+    return micros == NOT_PLAIN ? NOT_PLAIN : micros(micros, 1);
+  }
+
   public BadValueException mismatch(Object value) {
     String inFormat = field.timeFormat() == null ? "" : " in the format " + field.timeFormat();
     return refusal(value, "which does not fit the type " + type + inFormat + advice(value));

@@ -1,9 +1,12 @@
 package kiosko.schemas.value;
 
 import com.google.common.math.IntMath;
+import java.time.DateTimeException;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.time.LocalTime;
 import java.time.ZoneOffset;
+import java.time.temporal.ChronoField;
 import java.time.temporal.Temporal;
 import org.jspecify.annotations.Nullable;
 
@@ -15,62 +18,105 @@ public final class IsoTimes {
   private static final String DATE = "0000-00-00";
   private static final String SHAPE = DATE + "T00:00:00";
   private static final int NANO_DIGITS = 9;
+  private static final int NO_OFFSET = Integer.MIN_VALUE;
 
-  private IsoTimes() {}
+  private final char[] text;
+  private final int start;
+  private final int length;
+
+  private IsoTimes(char[] text, int start, int length) {
+    this.text = text;
+    this.start = start;
+    this.length = length;
+  }
 
   /** Null for any other form. Throws {@link DateTimeException} if there is no such time. */
   public static @Nullable Temporal parse(String text) {
-    if (text.length() == DATE.length() && hasShape(text, 0, DATE)) {
-      return date(text);
+    return new IsoTimes(text.toCharArray(), 0, text.length()).temporal();
+  }
+
+  /**
+   * Microseconds since 1970, or {@link Conversion#NOT_PLAIN} unless the text is an exact instant.
+   * It leaves no object.
+   */
+  static long micros(char[] text, int start, int length) {
+    try {
+      return new IsoTimes(text, start, length).micros();
+    } catch (DateTimeException e) {
+      return Conversion.NOT_PLAIN;
     }
-    if (!hasShape(text, 0, SHAPE)) {
+  }
+
+  private @Nullable Temporal temporal() {
+    if (length == DATE.length() && hasShape(0, DATE)) {
+      return date();
+    }
+    if (!hasShape(0, SHAPE)) {
       return null;
     }
-    int end = SHAPE.length();
-    int nanos = 0;
-    if (hasShape(text, end, ".0")) {
-      int first = ++end;
-      while (end < first + NANO_DIGITS && hasShape(text, end, "0")) {
-        end++;
-      }
-      nanos = number(text, first, end) * IntMath.pow(10, first + NANO_DIGITS - end);
-    }
-    LocalDateTime local =
-        date(text).atTime(number(text, 11, 13), number(text, 14, 16), number(text, 17, 19), nanos);
-    if (end == text.length()) {
+    int end = endOfTime();
+    LocalDateTime local = date().atTime(LocalTime.ofNanoOfDay(nanoOfDay(end)));
+    if (end == length) {
       return local;
     }
-    ZoneOffset offset = offset(text, end);
-    return offset == null ? null : local.atOffset(offset);
+    int offset = offsetSeconds(end);
+    return offset == NO_OFFSET ? null : local.atOffset(ZoneOffset.ofTotalSeconds(offset));
   }
 
-  private static LocalDate date(String text) {
-    return LocalDate.of(number(text, 0, 4), number(text, 5, 7), number(text, 8, 10));
+  private long micros() {
+    if (!hasShape(0, SHAPE)) {
+      return Conversion.NOT_PLAIN;
+    }
+    int end = endOfTime();
+    int offset = offsetSeconds(end);
+    long nanos = nanoOfDay(end);
+    return offset == NO_OFFSET || nanos % 1000 != 0
+        ? Conversion.NOT_PLAIN
+        : (date().toEpochDay() * 86_400 - offset) * 1_000_000 + nanos / 1000;
   }
 
-  private static @Nullable ZoneOffset offset(String text, int start) {
-    char first = text.charAt(start);
-    if (first == 'Z' && text.length() == start + 1) {
-      return ZoneOffset.UTC;
+  private LocalDate date() {
+    return LocalDate.of(number(0, 4), number(5, 7), number(8, 10));
+  }
+
+  private int endOfTime() {
+    int end = SHAPE.length();
+    if (hasShape(end, ".0")) {
+      int limit = ++end + NANO_DIGITS;
+      while (end < limit && hasShape(end, "0")) {
+        end++;
+      }
     }
-    if ((first != '+' && first != '-')
-        || text.length() != start + 6
-        || !hasShape(text, start + 1, "00:00")) {
-      return null;
+    return end;
+  }
+
+  private long nanoOfDay(int end) {
+    int fraction = SHAPE.length() + 1;
+    int nanos =
+        end > fraction ? number(fraction, end) * IntMath.pow(10, fraction + NANO_DIGITS - end) : 0;
+    return (60L * (60 * upTo(23, 11) + upTo(59, 14)) + upTo(59, 17)) * 1_000_000_000 + nanos;
+  }
+
+  private int offsetSeconds(int at) {
+    if (length == at + 1 && hasShape(at, "Z")) {
+      return 0;
     }
-    int sign = first == '-' ? -1 : 1;
-    return ZoneOffset.ofHoursMinutes(
-        sign * number(text, start + 1, start + 3), sign * number(text, start + 4, start + 6));
+    boolean isWest = hasShape(at, "-00:00");
+    if (length != at + 6 || !(isWest || hasShape(at, "+00:00"))) {
+      return NO_OFFSET;
+    }
+    int seconds = 60 * (60 * upTo(18, at + 1) + upTo(59, at + 4));
+    return ChronoField.OFFSET_SECONDS.checkValidIntValue(isWest ? -seconds : seconds);
   }
 
   /** In a shape, 0 stands for any digit, and T for itself or a space. */
-  private static boolean hasShape(String text, int start, String shape) {
-    if (start + shape.length() > text.length()) {
+  private boolean hasShape(int at, String shape) {
+    if (at + shape.length() > length) {
       return false;
     }
     for (int i = 0; i < shape.length(); i++) {
       char wanted = shape.charAt(i);
-      char found = text.charAt(start + i);
+      char found = text[start + at + i];
       if (wanted == '0'
           ? found < '0' || found > '9'
           : found != wanted && !(wanted == 'T' && found == ' ')) {
@@ -80,10 +126,19 @@ public final class IsoTimes {
     return true;
   }
 
-  private static int number(String digits, int start, int end) {
+  /** The two digits at that place. */
+  private int upTo(int max, int at) {
+    int number = number(at, at + 2);
+    if (number > max) {
+      throw new DateTimeException(number + " is more than " + max);
+    }
+    return number;
+  }
+
+  private int number(int from, int until) {
     int number = 0;
-    for (int i = start; i < end; i++) {
-      number = 10 * number + digits.charAt(i) - '0';
+    for (int i = from; i < until; i++) {
+      number = 10 * number + text[start + i] - '0';
     }
     return number;
   }

@@ -10,6 +10,7 @@ import com.google.common.primitives.Ints;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -35,6 +36,7 @@ public final class JsonReader {
   private static final int BYTES_PER_KEY = 300;
   // A shorter number has no exponent that a BigDecimal would refuse.
   private static final int MAX_HARMLESS_NUMBER = 10;
+  private static final int DIGITS_IN_A_LONG = 18;
 
   /** A place in the object that some field's path passes through or ends at. */
   private static final class Target {
@@ -65,6 +67,7 @@ public final class JsonReader {
 
   private final Target targets = new Target();
   private final JsonTree tree;
+  private final JsonScalars[] scalars;
   // Two fields' names are the same once normalized.
   private final boolean hasSimilarNames;
   private Key root = new Key("", targets);
@@ -73,6 +76,11 @@ public final class JsonReader {
   private long objects;
 
   public JsonReader(List<Field> fields) {
+    this(fields, Collections.nCopies(fields.size(), JsonScalars.OBJECTS));
+  }
+
+  /** There is one of {@code scalars} for each field. */
+  public JsonReader(List<Field> fields, List<? extends JsonScalars> scalars) {
     List<List<PathStep>> steps = PathStep.pathsOf(fields);
     for (int field = 0; field < steps.size(); field++) {
       Target target = targets;
@@ -83,6 +91,7 @@ public final class JsonReader {
       target.fields = Ints.concat(target.fields, new int[] {field});
     }
     this.tree = new JsonTree(fields);
+    this.scalars = scalars.toArray(JsonScalars[]::new);
     this.hasSimilarNames =
         steps.stream().flatMap(List::stream).anyMatch(step -> !step.taken().isEmpty());
   }
@@ -185,14 +194,21 @@ public final class JsonReader {
     if (token == JsonToken.VALUE_NULL) {
       return true;
     }
-    Object value =
-        token.isNumeric()
-            ? parser.getDecimalValue()
-            : token.isBoolean() ? (Object) parser.getBooleanValue() : parser.getText();
     for (int field : target.fields) {
-      row[field] = value;
+      row[field] = scalar(parser, token, scalars[field]);
     }
     return target.members.isEmpty();
+  }
+
+  private static Object scalar(JsonParser parser, JsonToken token, JsonScalars taker)
+      throws IOException {
+    if (token == JsonToken.VALUE_STRING) {
+      return taker.text(parser.getTextCharacters(), parser.getTextOffset(), parser.getTextLength());
+    }
+    if (token == JsonToken.VALUE_NUMBER_INT && parser.getTextLength() <= DIGITS_IN_A_LONG) {
+      return taker.whole(parser.getLongValue());
+    }
+    return token.isNumeric() ? parser.getDecimalValue() : (Object) parser.getBooleanValue();
   }
 
   private static boolean wasSeenExactly(Target target) {

@@ -114,6 +114,17 @@ public final class ColumnBuffer implements Serializable {
     System.arraycopy(source, start, bytes, target, length);
   }
 
+  /** If it returns false, the row must be set again. */
+  public boolean setIfAscii(int row, char[] text, int start, int length) {
+    int target = allocate(row, length);
+    int bits = 0;
+    for (int i = 0; i < length; i++) {
+      bits |= text[start + i];
+      bytes[target + i] = (byte) text[start + i];
+    }
+    return bits < 0x80;
+  }
+
   /** Takes a value in the form that Spark's rows hold. */
   public void set(int row, @Nullable Object value) {
     if (value == null) {

@@ -6,6 +6,7 @@ import kiosko.schemas.avro.AvroTime;
 import kiosko.schemas.value.Conversion;
 import kiosko.schemas.value.ValueType;
 import kiosko.schemas.value.ValueType.Kind;
+import kiosko.schemas.wire.JsonScalars;
 import kiosko.spark.column.ColumnBuffer;
 import kiosko.spark.column.ColumnBuffer.Layout;
 import kiosko.spark.row.SparkTypes;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * to leave in the record's row: {@link #STORED} if the value plainly fits, and otherwise the value
  * as an object, which {@link #finish} converts once the whole record has been read.
  */
-final class FieldColumn {
+final class FieldColumn implements JsonScalars {
   private static final Object STORED = new Object();
 
   private final Conversion conversion;
@@ -45,7 +46,17 @@ final class FieldColumn {
     return STORED;
   }
 
-  Object whole(long value) {
+  @Override
+  public Object text(char[] chars, int start, int length) {
+    if (layout == Layout.TEXT && length > 0 && buffer.setIfAscii(row, chars, start, length)) {
+      return STORED;
+    }
+    long micros = conversion.micros(chars, start, length);
+    return micros == Conversion.NOT_PLAIN ? new String(chars, start, length) : store(micros);
+  }
+
+  @Override
+  public Object whole(long value) {
     boolean fits = type.kind() == Kind.LONG || (type.kind() == Kind.INT && value == (int) value);
     return fits ? store(value) : (Object) value;
   }

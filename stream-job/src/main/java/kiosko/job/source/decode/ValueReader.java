@@ -22,7 +22,7 @@ interface ValueReader {
   static ValueReader of(
       Pipeline pipeline, List<FieldColumn> columns, @Nullable SchemaRegistry registry) {
     return switch (pipeline.wireFormat()) {
-      case JSON -> new JsonReader(pipeline.fields())::read;
+      case JSON -> new JsonReader(pipeline.fields(), columns)::read;
       case AVRO -> plainAvro(pipeline, columns);
       case CONFLUENT -> confluent(pipeline, columns, requireNonNull(registry));
     };
