@@ -2,6 +2,7 @@ package kiosko.audit.check;
 
 import java.io.Serializable;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -63,18 +64,13 @@ final class Block implements Serializable {
     return lastOffsets.checkedAdd(within(offset));
   }
 
-  /** {@code likely} is tried first. */
-  int versionAt(long offset, int likely) {
-    RoaringBitmap only = offsetsByVersion.size() == 1 ? offsetsByVersion.get(likely) : null;
-    if (only != null && only.contains(within(offset))) {
-      return likely;
-    }
-    for (Map.Entry<Integer, RoaringBitmap> placed : offsetsByVersion.entrySet()) {
-      if (placed.getValue().contains(within(offset))) {
-        return placed.getKey();
-      }
-    }
-    return REJECTED;
+  /** The snapshot version of each offset's row, by {@link #within}. */
+  int[] versions() {
+    int[] versions = new int[1 << BITS];
+    Arrays.fill(versions, REJECTED);
+    offsetsByVersion.forEach(
+        (version, offsets) -> offsets.forEach((int place) -> versions[place] = version));
+    return versions;
   }
 
   /** Adds another task's part of this block, and reports each offset that both have a row for. */
@@ -101,7 +97,8 @@ final class Block implements Serializable {
     return count == other.count && hashSum == other.hashSum;
   }
 
-  private static int within(long offset) {
+  /** An offset's place in its block. */
+  static int within(long offset) {
     return (int) (offset & ((1 << BITS) - 1));
   }
 }

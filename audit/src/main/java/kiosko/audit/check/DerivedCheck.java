@@ -7,7 +7,6 @@ import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.expr;
 import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.not;
-import static org.apache.spark.sql.functions.struct;
 import static org.apache.spark.sql.functions.when;
 
 import java.util.List;
@@ -17,6 +16,7 @@ import kiosko.simulator.verdict.Finding;
 import kiosko.simulator.verdict.Finding.Kind;
 import kiosko.spark.expression.DerivedColumns;
 import kiosko.spark.row.SparkTypes;
+import kiosko.spark.tree.Expressions;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.snapshot.DimensionSnapshot;
 import org.apache.spark.sql.Column;
@@ -70,11 +70,11 @@ final class DerivedCheck {
     for (int i = 0; i < derived.size(); i++) {
       DerivedColumn spec = derived.get(i);
       Field type = snapshot.derived().get(i);
-      Column stored = struct(column(spec.name()).as("value"));
-      Column differs = not(DerivedColumns.attempt(rows, spec, type).eqNullSafe(stored));
+      Column stored = column(spec.name());
+      Column differs = not(gives(DerivedColumns.guarded(rows, spec, type), stored));
       if (snapshot.isLegacy()) {
         Column plain = expr(spec.expression()).cast(SparkTypes.of(type.type()));
-        Column unguarded = DerivedColumns.attempt(plain).eqNullSafe(stored);
+        Column unguarded = gives(plain, stored);
         legacy = coalesce(legacy, when(differs.and(unguarded), spec.name()));
         differs = differs.and(not(unguarded));
       }
@@ -88,5 +88,10 @@ final class DerivedCheck {
       }
     }
     return List.of(wrong, legacy);
+  }
+
+  /** False if the expression fails. */
+  private static Column gives(Column expression, Column stored) {
+    return Expressions.orNull(expression.eqNullSafe(stored)).eqNullSafe(true);
   }
 }

@@ -140,9 +140,11 @@ final class EnrichedScan {
   private long[] numbers(ColumnarBatch batch, int which) {
     ColumnVector column = batch.column(origin[which]);
     boolean isLong = column.dataType().equals(DataTypes.LongType);
+    boolean hasNull = column.hasNull();
     long[] numbers = new long[batch.numRows()];
     for (int row = 0; row < numbers.length; row++) {
-      numbers[row] = column.isNullAt(row) ? -1 : isLong ? column.getLong(row) : column.getInt(row);
+      numbers[row] =
+          hasNull && column.isNullAt(row) ? -1 : isLong ? column.getLong(row) : column.getInt(row);
     }
     return numbers;
   }

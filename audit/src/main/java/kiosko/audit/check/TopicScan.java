@@ -39,7 +39,7 @@ final class TopicScan {
   private final Result result;
   // Neighbouring records mostly share their block and their snapshot.
   private @Nullable Block lastBlock;
-  private @Nullable Block inTables;
+  private int[] versions = {};
   private int lastVersion = Block.REJECTED;
   private @Nullable Reading reading;
 
@@ -91,9 +91,13 @@ final class TopicScan {
     Block block = result.checksums.blockAt(record.partition(), offset);
     if (block != lastBlock) {
       lastBlock = block;
-      inTables = tables.blocks.get(Block.Key.of(record.partition(), offset));
+      versions =
+          tables
+              .blocks
+              .getOrDefault(Block.Key.of(record.partition(), offset), new Block())
+              .versions();
     }
-    int version = inTables == null ? Block.REJECTED : inTables.versionAt(offset, lastVersion);
+    int version = versions[Block.within(offset)];
     if (version != lastVersion) {
       lastVersion = version;
       reading = version == Block.REJECTED ? null : readings.computeIfAbsent(version, this::reading);

@@ -55,9 +55,10 @@ final class BufferVector extends ColumnVector {
     return buffer.binary(row);
   }
 
+  /** It may have none, which costs a caller only time. */
   @Override
   public boolean hasNull() {
-    throw unused();
+    return true;
   }
 
   @Override

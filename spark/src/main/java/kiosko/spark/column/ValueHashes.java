@@ -42,9 +42,10 @@ public final class ValueHashes {
   public static long[] of(ColumnVector vector, int rows) {
     ColumnBuffer.Layout layout = ColumnBuffer.Layout.of(vector.dataType());
     long[] hashes = new long[rows];
+    boolean hasNull = vector.hasNull();
     if (!(vector instanceof WritableColumnVector read && read.hasDictionary())) {
       for (int row = 0; row < rows; row++) {
-        hashes[row] = vector.isNullAt(row) ? NULL : of(vector, row, layout);
+        hashes[row] = hasNull && vector.isNullAt(row) ? NULL : of(vector, row, layout);
       }
       return hashes;
     }
@@ -52,7 +53,7 @@ public final class ValueHashes {
     int[] firstRows = new int[REMEMBERED];
     Arrays.fill(firstRows, -1);
     for (int row = 0; row < rows; row++) {
-      if (vector.isNullAt(row)) {
+      if (hasNull && vector.isNullAt(row)) {
         hashes[row] = NULL;
         continue;
       }

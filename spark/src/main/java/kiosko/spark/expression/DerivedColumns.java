@@ -58,24 +58,22 @@ public final class DerivedColumns {
       Dataset<Row> joined, List<DerivedColumn> columns, List<Field> types) {
     Dataset<Row> rows = joined.withColumn(FAILED, lit(null).cast(DataTypes.StringType));
     for (int i = 0; i < columns.size(); i++) {
+      // The struct is null if the expression fails, which tells that from a null value.
+      Column attempt =
+          Expressions.orNull(struct(guarded(rows, columns.get(i), types.get(i)).as("value")));
       Column value = col(ATTEMPT).getField("value");
       Column failed = coalesce(col(FAILED), when(col(ATTEMPT).isNull(), failure(types.get(i))));
       rows =
-          rows.withColumn(ATTEMPT, attempt(rows, columns.get(i), types.get(i)))
+          rows.withColumn(ATTEMPT, attempt)
               .withColumns(Map.of(columns.get(i).name(), value, FAILED, failed));
     }
     return rows.drop(ATTEMPT);
   }
 
-  /** The column in a struct of one {@code value}. The struct is null if the expression fails. */
-  public static Column attempt(Dataset<Row> rows, DerivedColumn column, Field type) {
+  /** Computing it fails where a digit would be lost. */
+  public static Column guarded(Dataset<Row> rows, DerivedColumn column, Field type) {
     String sql = withNamesQuoted(column, List.of(rows.columns()));
-    return attempt(RowExpression.guarded(sql, rows, SparkTypes.of(type.type())));
-  }
-
-  /** The same for any expression. */
-  public static Column attempt(Column value) {
-    return Expressions.orNull(struct(value.as("value")));
+    return RowExpression.guarded(sql, rows, SparkTypes.of(type.type()));
   }
 
   private static String failure(Field column) {
