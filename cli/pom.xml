@@ -56,12 +56,38 @@
           </archive>
         </configuration>
       </plugin>
-      <!-- The job jar: Kiosko, and what it needs that a Spark distribution lacks. -->
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
         <version>3.6.2</version>
         <executions>
+          <!-- Janino without its signature, since the JVM's archive cannot hold signed classes. -->
           <execution>
+            <id>launcher-jar</id>
+            <phase>package</phase>
+            <goals>
+              <goal>shade</goal>
+            </goals>
+            <configuration>
+              <outputFile>${project.build.directory}/kiosko.jar</outputFile>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
+              <artifactSet>
+                <includes>
+                  <include>org.codehaus.janino:*</include>
+                </includes>
+              </artifactSet>
+              <filters>
+                <filter>
+                  <artifact>org.codehaus.janino:*</artifact>
+                  <excludes>
+                    <exclude>META-INF/*.*</exclude>
+                  </excludes>
+                </filter>
+              </filters>
+            </configuration>
+          </execution>
+          <!-- Kiosko, and what it needs that a Spark distribution lacks. -->
+          <execution>
+            <id>job-jar</id>
             <phase>package</phase>
             <goals>
               <goal>shade</goal>

@@ -22,9 +22,8 @@
       <outputDirectory>lib</outputDirectory>
     </file>
     <file>
-      <source>${project.build.directory}/${project.build.finalName}.jar</source>
+      <source>${project.build.directory}/kiosko.jar</source>
       <outputDirectory>lib</outputDirectory>
-      <destName>kiosko.jar</destName>
     </file>
     <file>
       <source>${project.build.directory}/kiosko-job.jar</source>
@@ -43,6 +42,9 @@
     <dependencySet>
       <outputDirectory>lib</outputDirectory>
       <useProjectArtifact>false</useProjectArtifact>
+      <excludes>
+        <exclude>org.codehaus.janino:*</exclude>
+      </excludes>
     </dependencySet>
   </dependencySets>
 </assembly>

@@ -34,7 +34,7 @@ final class Preload {
 
   private static void run() {
     try {
-      // Janino's jar is signed, so its classes cannot be in the JVM's archive.
+      // Spark compiles its generated code with Janino.
       new ClassBodyEvaluator()
           .cook(
               "int sum(int[] a) { int s = 0; for (int i = 0; i < a.length; i++) { s += (int) (a[i] > 0 ? a[i] : 0L); } return s; }");
