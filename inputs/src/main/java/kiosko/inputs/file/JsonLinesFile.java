@@ -1,15 +1,12 @@
 package kiosko.inputs.file;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import com.google.common.collect.AbstractIterator;
 import com.google.common.collect.Iterators;
 import com.google.common.collect.Streams;
 import com.google.common.io.Closeables;
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
-import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.InputStreamReader;
+import java.io.InputStream;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -23,18 +20,18 @@ import java.util.concurrent.Executors;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
+import kiosko.core.Limits;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.text.Utf8Text;
 import kiosko.inputs.file.RowFile.Line;
 import kiosko.schemas.value.BadValueException;
 import kiosko.schemas.value.Field;
-import kiosko.schemas.wire.Framing;
 import kiosko.schemas.wire.JsonReader;
 import org.jspecify.annotations.Nullable;
 
 /** A file with one JSON object on each line. Blocks of lines are parsed ahead, on every core. */
 public record JsonLinesFile(Path file) implements RowFile {
-  private static final int BLOCK_BYTES = 1 << 20;
+
   private static final int BLOCKS_AHEAD = 2 * Runtime.getRuntime().availableProcessors();
   private static final Executor PARSERS =
       Executors.newCachedThreadPool(
@@ -78,18 +75,17 @@ public record JsonLinesFile(Path file) implements RowFile {
   /** {@code row} gets each line with its bytes, on any thread. The stream must be closed. */
   public <T> Stream<T> read(List<Field> fields, BiFunction<Line, byte[], T> row) {
     try {
-      // A line's bytes are its record, so they are not decoded: in this charset, a char is a byte.
-      BufferedReader reader =
-          new BufferedReader(new InputStreamReader(InputFiles.openAsUtf8(file), ISO_8859_1));
-      return Streams.stream(Iterators.concat(parsedAhead(reader, fields, row)))
-          .onClose(() -> Closeables.closeQuietly(reader));
+      InputStream in = InputFiles.openAsUtf8(file);
+      return Streams.stream(Iterators.concat(parsedAhead(new LineBlocks(in), fields, row)))
+          .onClose(() -> Closeables.closeQuietly(in));
     } catch (IOException e) {
       throw RefusedException.unreadable(file, e);
     }
   }
 
   private <T> Iterator<Iterator<T>> parsedAhead(
-      BufferedReader reader, List<Field> fields, BiFunction<Line, byte[], T> row) {
+      LineBlocks blocks, List<Field> fields, BiFunction<Line, byte[], T> row) {
+    ThreadLocal<JsonReader> readers = ThreadLocal.withInitial(() -> new JsonReader(fields));
     return new AbstractIterator<>() {
       private final Deque<CompletableFuture<Block<T>>> ahead = new ArrayDeque<>();
       private long linesRead;
@@ -98,36 +94,31 @@ public record JsonLinesFile(Path file) implements RowFile {
       @Override
       protected @Nullable Iterator<T> computeNext() {
         while (!ended && ahead.size() < BLOCKS_AHEAD) {
-          Block<String> lines = nextLines(reader);
+          Block<byte[]> lines = nextLines(blocks);
           long first = linesRead + 1;
           linesRead += lines.items.size();
           ended = lines.items.isEmpty() || lines.failure != null;
-          ahead.add(CompletableFuture.supplyAsync(() -> parse(lines, first, fields, row), PARSERS));
+          ahead.add(
+              CompletableFuture.supplyAsync(
+                  () -> parse(lines, first, readers.get(), fields.size(), row), PARSERS));
         }
         return ahead.isEmpty() ? endOfData() : ahead.remove().join().iterator();
       }
     };
   }
 
-  private Block<String> nextLines(BufferedReader reader) {
-    List<String> lines = new ArrayList<>();
+  private Block<byte[]> nextLines(LineBlocks blocks) {
     try {
-      String line;
-      for (int bytes = 0;
-          bytes < BLOCK_BYTES && (line = reader.readLine()) != null;
-          bytes += line.length() + 1) {
-        lines.add(line);
-      }
-      return new Block<>(lines, null);
+      return new Block<>(blocks.next(), null);
     } catch (CharacterCodingException e) {
       return new Block<>(
-          lines,
+          List.of(),
           new RefusedException(
               e,
               "Cannot read %s: it is not UTF-16 text, although it starts as such. Save it as UTF-8.",
               name()));
     } catch (IOException e) {
-      return new Block<>(lines, RefusedException.unreadable(file, e));
+      return new Block<>(List.of(), RefusedException.unreadable(file, e));
     }
   }
 
@@ -146,15 +137,23 @@ public record JsonLinesFile(Path file) implements RowFile {
   }
 
   private <T> Block<T> parse(
-      Block<String> lines, long first, List<Field> fields, BiFunction<Line, byte[], T> row) {
-    JsonReader reader = new JsonReader(fields);
+      Block<byte[]> lines,
+      long first,
+      JsonReader reader,
+      int fields,
+      BiFunction<Line, byte[], T> row) {
     List<T> rows = new ArrayList<>();
     long number = first;
     try {
-      for (String text : lines.items) {
-        if (!text.isBlank()) {
-          byte[] json = Framing.requirePayload(text.getBytes(ISO_8859_1));
-          @Nullable Object[] values = new Object[fields.size()];
+      for (byte[] json : lines.items) {
+        if (json.length > Limits.MAX_RECORD_BYTES) {
+          throw mistake(
+              number,
+              "it has more than %,d bytes, the limit of a record. The file needs one JSON object on each line",
+              Limits.MAX_RECORD_BYTES);
+        }
+        if (!isBlank(json)) {
+          @Nullable Object[] values = new Object[fields];
           try {
             reader.read(json, 0, json.length, values);
           } catch (BadValueException e) {
@@ -165,10 +164,17 @@ public record JsonLinesFile(Path file) implements RowFile {
         number++;
       }
       return new Block<>(rows, lines.failure);
-    } catch (BadValueException e) {
-      return new Block<>(rows, mistake(number, "%s", e.detail()));
     } catch (RefusedException e) {
       return new Block<>(rows, e);
     }
+  }
+
+  private static boolean isBlank(byte[] line) {
+    for (byte unit : line) {
+      if (!Character.isWhitespace(unit)) {
+        return false;
+      }
+    }
+    return true;
   }
 }

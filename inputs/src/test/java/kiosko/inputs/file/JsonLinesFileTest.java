@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import java.util.zip.GZIPOutputStream;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
 import kiosko.tests.fixture.Project;
@@ -56,14 +57,23 @@ class JsonLinesFileTest {
       delimiter = '|',
       value = {
         "{};{\"n\":\"é\"}|line 2: it is not UTF-8 text",
-        "[;{};]|line 1: this starts an array",
-        "x\u001F\u008B\bx|it is gzipped"
+        "[;{};]|line 1: this starts an array"
       })
   void aRefusalNamesItsCause(String lines, String cause) throws IOException {
-    Files.writeString(file, lines.replace("x", "").replace(';', '\n'), ISO_8859_1);
+    Files.writeString(file, lines.replace(';', '\n'), ISO_8859_1);
 
     try (Stream<RowFile.Line> rows = new JsonLinesFile(file).read(FIELDS)) {
       assertThatThrownBy(rows::toList).hasMessageContaining(cause);
+    }
+  }
+
+  @Test
+  void aGzippedFileWithoutTheExtensionIsToldSo() throws IOException {
+    try (var zipped = new GZIPOutputStream(Files.newOutputStream(file))) {
+      zipped.write("{}".getBytes(ISO_8859_1));
+    }
+    try (Stream<RowFile.Line> rows = new JsonLinesFile(file).read(FIELDS)) {
+      assertThatThrownBy(rows::toList).hasMessageContaining("it is gzipped");
     }
   }
 
