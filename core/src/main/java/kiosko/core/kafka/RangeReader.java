@@ -35,15 +35,24 @@ public final class RangeReader implements AutoCloseable {
   /** A consumer in no group. It must be assigned partitions, and positioned with {@code seek}. */
   public static KafkaConsumer<byte[], byte[]> newConsumer(
       KafkaConnection connection, IsolationLevel isolation) {
+    return new KafkaConsumer<>(
+        config(connection, TUNING, isolation),
+        new ByteArrayDeserializer(),
+        new ByteArrayDeserializer());
+  }
+
+  /** The settings of such a consumer. */
+  public static Map<String, Object> config(
+      KafkaConnection connection, Map<String, Object> tuning, IsolationLevel isolation) {
     Map<String, Object> required =
         Map.ofEntries(
             Map.entry("isolation.level", isolation.toString()),
             Map.entry("enable.auto.commit", false),
             Map.entry("auto.offset.reset", "none"),
             Map.entry("allow.auto.create.topics", false));
-    Map<String, Object> config = connection.config(TUNING, required);
+    Map<String, Object> config = connection.config(tuning, required);
     config.remove("group.id");
-    return new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+    return config;
   }
 
   public static RangeReader committed(KafkaConnection connection, String topic) {

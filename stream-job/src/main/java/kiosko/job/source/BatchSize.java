@@ -1,6 +1,5 @@
 package kiosko.job.source;
 
-import static java.util.Comparator.comparingInt;
 import static java.util.Comparator.comparingLong;
 
 import com.google.common.primitives.Longs;
@@ -56,7 +55,7 @@ public final class BatchSize {
     ranges.stream()
         .sorted(comparingLong(OffsetRange::size).reversed())
         .forEach(range -> Collections.min(tasks, comparingLong(BatchSize::size)).add(range));
-    tasks.forEach(task -> task.sort(comparingInt(OffsetRange::partition)));
+
     return tasks;
   }
 

@@ -9,9 +9,11 @@ import java.util.Queue;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import kiosko.core.kafka.KafkaConnection;
+import kiosko.core.kafka.RangeReader;
 import kiosko.spark.column.ColumnBatch;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.serialization.ByteBufferDeserializer;
 
 /** An executor's idle consumers, which keep their connections from one batch to the next. */
@@ -23,18 +25,6 @@ final class ConsumerPool implements Serializable {
           .put("fetch.max.wait.ms", 1)
           .put("receive.buffer.bytes", -1)
           .buildOrThrow();
-  private static final Map<String, Object> REQUIRED =
-      Map.of(
-          "isolation.level",
-          "read_committed",
-          "enable.auto.commit",
-          false,
-          "auto.offset.reset",
-          "none",
-          "allow.auto.create.topics",
-          false,
-          "max.poll.records",
-          ColumnBatch.MAX_ROWS);
 
   private record Idle(UUID pool, KafkaConsumer<ByteBuffer, ByteBuffer> consumer) {}
 
@@ -55,10 +45,9 @@ final class ConsumerPool implements Serializable {
       }
       discard(idle.consumer);
     }
-    Map<String, Object> config = kafka.config(TUNING, REQUIRED);
-    config
-        .keySet()
-        .removeAll(KafkaSource.IGNORED.stream().filter(key -> !REQUIRED.containsKey(key)).toList());
+    Map<String, Object> config = RangeReader.config(kafka, TUNING, IsolationLevel.READ_COMMITTED);
+    config.put("max.poll.records", ColumnBatch.MAX_ROWS);
+    config.remove("interceptor.classes");
     return new KafkaConsumer<>(config, new ByteBufferDeserializer(), new ByteBufferDeserializer());
   }
 

@@ -24,7 +24,7 @@ import org.apache.spark.sql.types.StructType;
 /** Spark's Kafka source, set for committed records from exact offsets, and read as columns. */
 public final class KafkaSource implements ColumnarSource {
   /** A user's client file may have these for other clients. The job's own never take them. */
-  static final Set<String> IGNORED =
+  private static final Set<String> IGNORED =
       Set.of(
           "group.id",
           "auto.offset.reset",

@@ -11,7 +11,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -20,7 +19,6 @@ import java.util.stream.Stream;
 import kiosko.core.kafka.Offsets;
 import kiosko.core.time.Background;
 import kiosko.core.time.StopSignal;
-import kiosko.core.time.Time;
 import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.simulator.output.Allowance;
 import kiosko.simulator.output.Guarantee;
@@ -32,6 +30,7 @@ import kiosko.tests.fixture.DuckDb;
 import kiosko.tests.fixture.Orders;
 import kiosko.tests.fixture.Project;
 import kiosko.tests.fixture.Shop;
+import kiosko.tests.fixture.SkippedTime;
 import kiosko.tests.fixture.TestKafka;
 import kiosko.tests.fixture.TestRegistry;
 import kiosko.tests.fixture.TestSpark;
@@ -469,31 +468,6 @@ class JobOutputTest {
         new OutputAudit.SettleTimeouts(timeout, timeout),
         new StopSignal(),
         new SkippedTime());
-  }
-
-  /** It passes only in a sleep, which returns at once. */
-  private static final class SkippedTime implements Time {
-    private long nanos;
-
-    @Override
-    public Instant instant() {
-      return Instant.EPOCH.plusNanos(nanos);
-    }
-
-    @Override
-    public long nanos() {
-      return nanos;
-    }
-
-    @Override
-    public void sleep(Duration duration) {
-      nanos += duration.toNanos();
-    }
-
-    @Override
-    public Repeating repeat(String name, Duration interval, Runnable task) {
-      throw new UnsupportedOperationException();
-    }
   }
 
   private Cli.Result verify(String where, Object... more) {
