@@ -31,6 +31,9 @@
     <file>
       <source>../LICENSE</source>
     </file>
+    <file>
+      <source>../NOTICE</source>
+    </file>
   </files>
   <fileSets>
     <fileSet>

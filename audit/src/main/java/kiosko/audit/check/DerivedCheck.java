@@ -90,7 +90,7 @@ final class DerivedCheck {
     return List.of(wrong, legacy);
   }
 
-  /** False if the expression fails. */
+  /** Whether the expression equals the stored value; false if it throws. */
   private static Column gives(Column expression, Column stored) {
     return Expressions.orNull(expression.eqNullSafe(stored)).eqNullSafe(true);
   }

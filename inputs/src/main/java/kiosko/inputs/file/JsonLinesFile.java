@@ -37,7 +37,7 @@ public record JsonLinesFile(Path file) implements RowFile {
       Executors.newCachedThreadPool(
           new ThreadFactoryBuilder().setDaemon(true).setNameFormat("json-lines").build());
 
-  /** Some lines, or their rows, and the failure that came after them. It is thrown in its turn. */
+  /** Some lines, or their rows. A failure is thrown in its turn, after the items before it. */
   private record Block<T>(List<T> items, @Nullable RuntimeException failure) {
     Iterator<T> iterator() {
       return failure == null

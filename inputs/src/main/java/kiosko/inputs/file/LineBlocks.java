@@ -25,8 +25,8 @@ final class LineBlocks {
   }
 
   /**
-   * Empty at the end. A line that is too long for a record may come in pieces, of which the first
-   * is too long.
+   * Empty at the end. A line past the limit of a record may be cut. Its first piece is still past
+   * the limit, so the caller can refuse it.
    */
   List<byte[]> next() throws IOException {
     filled += in.readNBytes(buffer, filled, buffer.length - filled);
@@ -51,6 +51,9 @@ final class LineBlocks {
     }
     filled -= start;
     System.arraycopy(buffer, start, buffer, 0, filled);
+    if (buffer.length > BLOCK_BYTES && filled < BLOCK_BYTES) {
+      buffer = Arrays.copyOf(buffer, BLOCK_BYTES);
+    }
     return lines;
   }
 

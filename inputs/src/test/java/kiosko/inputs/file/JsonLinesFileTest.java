@@ -14,6 +14,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
+import kiosko.core.Limits;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
 import kiosko.tests.fixture.Project;
@@ -74,6 +75,17 @@ class JsonLinesFileTest {
     }
     try (Stream<RowFile.Line> rows = new JsonLinesFile(file).read(FIELDS)) {
       assertThatThrownBy(rows::toList).hasMessageContaining("it is gzipped");
+    }
+  }
+
+  @Test
+  void aLineMayBeAsLongAsARecordAndNoLonger() throws IOException {
+    String longest = "{" + " ".repeat(Limits.MAX_RECORD_BYTES - 2) + "}";
+    Files.writeString(file, longest + "\n" + longest + " \n");
+
+    try (Stream<RowFile.Line> rows = new JsonLinesFile(file).read(FIELDS)) {
+      assertThatThrownBy(rows::toList)
+          .hasMessageContaining("line 2: it has more than 8,388,608 bytes");
     }
   }
 

@@ -38,4 +38,14 @@ class LineBlocksTest {
 
     assertThat(blocks.next().get(0).length).isGreaterThan(Limits.MAX_RECORD_BYTES);
   }
+
+  @Test
+  void blocksAreSmallAgainAfterALongLine() throws IOException {
+    String text =
+        "x".repeat(3 * LineBlocks.BLOCK_BYTES) + "\n" + ("y".repeat(1023) + "\n").repeat(8192);
+    LineBlocks blocks = new LineBlocks(new ByteArrayInputStream(text.getBytes(ISO_8859_1)));
+
+    assertThat(blocks.next().get(0)).hasSize(3 * LineBlocks.BLOCK_BYTES);
+    assertThat(blocks.next()).hasSizeBetween(1, LineBlocks.BLOCK_BYTES / 1024);
+  }
 }

@@ -110,7 +110,7 @@ public final class Conversion {
     return Math.abs(unscaled) < unscaledLimit ? unscaled : NOT_PLAIN;
   }
 
-  /** The same for a timestamp field, in microseconds, from a count of some unit since 1970. */
+  /** A timestamp's microseconds from a count of some unit since 1970, or {@link #NOT_PLAIN}. */
   public static long micros(long count, long microsPerUnit) {
     double seconds = (double) count * (double) microsPerUnit * 1e-6;
     boolean isWellWithin =
@@ -118,7 +118,7 @@ public final class Conversion {
     return isWellWithin ? count * microsPerUnit : NOT_PLAIN;
   }
 
-  /** The same from a text. */
+  /** A timestamp field's microseconds from ISO text with an offset, or {@link #NOT_PLAIN}. */
   public long micros(char[] text, int start, int length) {
     long micros =
         type.kind() == ValueType.Kind.TIMESTAMP && field.timeFormat() == null

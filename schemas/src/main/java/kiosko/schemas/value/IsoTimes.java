@@ -36,8 +36,8 @@ public final class IsoTimes {
   }
 
   /**
-   * Microseconds since 1970, or {@link Conversion#NOT_PLAIN} unless the text is an exact instant.
-   * It leaves no object.
+   * Microseconds since 1970, or {@link Conversion#NOT_PLAIN} unless the text has an offset and no
+   * digits below a microsecond.
    */
   static long micros(char[] text, int start, int length) {
     try {
@@ -94,7 +94,8 @@ public final class IsoTimes {
     int fraction = SHAPE.length() + 1;
     int nanos =
         end > fraction ? number(fraction, end) * IntMath.pow(10, fraction + NANO_DIGITS - end) : 0;
-    return (60L * (60 * upTo(23, 11) + upTo(59, 14)) + upTo(59, 17)) * 1_000_000_000 + nanos;
+    return (60L * (60 * twoDigits(11, 23) + twoDigits(14, 59)) + twoDigits(17, 59)) * 1_000_000_000
+        + nanos;
   }
 
   private int offsetSeconds(int at) {
@@ -105,7 +106,7 @@ public final class IsoTimes {
     if (length != at + 6 || !(isWest || hasShape(at, "+00:00"))) {
       return NO_OFFSET;
     }
-    int seconds = 60 * (60 * upTo(18, at + 1) + upTo(59, at + 4));
+    int seconds = 60 * (60 * twoDigits(at + 1, 18) + twoDigits(at + 4, 59));
     return ChronoField.OFFSET_SECONDS.checkValidIntValue(isWest ? -seconds : seconds);
   }
 
@@ -127,7 +128,7 @@ public final class IsoTimes {
   }
 
   /** The two digits at that place. */
-  private int upTo(int max, int at) {
+  private int twoDigits(int at, int max) {
     int number = number(at, at + 2);
     if (number > max) {
       throw new DateTimeException(number + " is more than " + max);

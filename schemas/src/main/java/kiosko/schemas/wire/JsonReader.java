@@ -36,7 +36,7 @@ public final class JsonReader {
   private static final int BYTES_PER_KEY = 300;
   // A shorter number has no exponent that a BigDecimal would refuse.
   private static final int MAX_HARMLESS_NUMBER = 10;
-  private static final int DIGITS_IN_A_LONG = 18;
+  private static final int MAX_SAFE_LONG_CHARS = 18;
 
   /** A place in the object that some field's path passes through or ends at. */
   private static final class Target {
@@ -96,7 +96,10 @@ public final class JsonReader {
         steps.stream().flatMap(List::stream).anyMatch(step -> !step.taken().isEmpty());
   }
 
-  /** Fills a row of nulls with the values that {@link JsonTree#values} would give. */
+  /**
+   * Fills a row of nulls with what {@link JsonTree#values} would give, or a field's {@link
+   * JsonScalars} returns.
+   */
   public void read(byte[] bytes, int start, int end, @Nullable Object[] row) {
     if (hasSimilarNames
         || !Utf8Text.isWellFormed(bytes, start, end)
@@ -205,7 +208,7 @@ public final class JsonReader {
     if (token == JsonToken.VALUE_STRING) {
       return taker.text(parser.getTextCharacters(), parser.getTextOffset(), parser.getTextLength());
     }
-    if (token == JsonToken.VALUE_NUMBER_INT && parser.getTextLength() <= DIGITS_IN_A_LONG) {
+    if (token == JsonToken.VALUE_NUMBER_INT && parser.getTextLength() <= MAX_SAFE_LONG_CHARS) {
       return taker.whole(parser.getLongValue());
     }
     return token.isNumeric() ? parser.getDecimalValue() : (Object) parser.getBooleanValue();

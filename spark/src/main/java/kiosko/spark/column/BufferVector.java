@@ -55,7 +55,7 @@ final class BufferVector extends ColumnVector {
     return buffer.binary(row);
   }
 
-  /** It may have none, which costs a caller only time. */
+  /** Always true: nulls are not counted, so callers check each row. */
   @Override
   public boolean hasNull() {
     return true;

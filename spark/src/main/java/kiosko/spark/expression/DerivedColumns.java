@@ -70,7 +70,7 @@ public final class DerivedColumns {
     return rows.drop(ATTEMPT);
   }
 
-  /** Computing it fails where a digit would be lost. */
+  /** The column's expression, which throws where a digit would be lost. */
   public static Column guarded(Dataset<Row> rows, DerivedColumn column, Field type) {
     String sql = withNamesQuoted(column, List.of(rows.columns()));
     return RowExpression.guarded(sql, rows, SparkTypes.of(type.type()));

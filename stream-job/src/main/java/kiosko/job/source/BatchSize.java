@@ -55,7 +55,6 @@ public final class BatchSize {
     ranges.stream()
         .sorted(comparingLong(OffsetRange::size).reversed())
         .forEach(range -> Collections.min(tasks, comparingLong(BatchSize::size)).add(range));
-
     return tasks;
   }
 

@@ -47,6 +47,7 @@ final class ConsumerPool implements Serializable {
     }
     Map<String, Object> config = RangeReader.config(kafka, TUNING, IsolationLevel.READ_COMMITTED);
     config.put("max.poll.records", ColumnBatch.MAX_ROWS);
+    // An interceptor could change or drop records.
     config.remove("interceptor.classes");
     return new KafkaConsumer<>(config, new ByteBufferDeserializer(), new ByteBufferDeserializer());
   }

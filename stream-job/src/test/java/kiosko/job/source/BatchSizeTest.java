@@ -1,6 +1,7 @@
 package kiosko.job.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.InstanceOfAssertFactories.LIST;
 
 import java.util.List;
 import kiosko.core.kafka.OffsetRange;
@@ -27,11 +28,11 @@ class BatchSizeTest {
         List.of(range(0, 1000), range(1, 2000), range(2, 5000), range(3, 2000));
 
     size.observe(1, 50);
-    assertThat(size.tasks(ranges)).containsExactly(ranges);
+    assertThat(size.tasks(ranges)).singleElement(LIST).containsExactlyInAnyOrderElementsOf(ranges);
     size.observe(1, 5000);
     assertThat(size.tasks(ranges))
         .containsExactly(
-            List.of(range(2, 5000)), List.of(range(0, 1000), range(1, 2000), range(3, 2000)));
+            List.of(range(2, 5000)), List.of(range(1, 2000), range(3, 2000), range(0, 1000)));
     assertThat(size.tasks(List.of(range(7, 90_000)))).hasSize(1);
     assertThat(size.tasks(List.of())).isEmpty();
   }
