@@ -26,6 +26,7 @@
     <module>audit</module>
     <module>join-lab</module>
     <module>cli</module>
+    <module>debezium</module>
     <module>tests</module>
     <module>bench</module>
   </modules>

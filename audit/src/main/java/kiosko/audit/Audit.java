@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import kiosko.audit.check.Checks;
 import kiosko.audit.check.PendingRecords;
 import kiosko.core.failure.Causes;
@@ -20,7 +21,9 @@ import kiosko.producer.send.Positions;
 import kiosko.simulator.verdict.Verdict;
 import kiosko.tables.commit.ConsumedOffsets;
 import kiosko.tables.commit.PinnedTables;
+import kiosko.tables.current.PinnedCurrent;
 import kiosko.tables.delta.DamagedFile;
+import kiosko.tables.delta.TableFiles;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.errors.AuthorizationException;
 
@@ -59,6 +62,7 @@ public final class Audit {
     TopicState target = admin.require(name);
     CatchUp.await(settings, admin, target, time, progress);
 
+    Optional<PinnedCurrent> current = PinnedCurrent.find(settings.out());
     Optional<PinnedTables> tables = PinnedTables.find(settings.out());
     if (tables.isEmpty()) {
       long pending = PendingRecords.count(admin, Offsets.NONE, target, notes);
@@ -67,9 +71,9 @@ public final class Audit {
       }
       return Verdict.allPending(pending, "No job has written to " + settings.out() + ".");
     }
-    long rows = tables.get().record().state().counts().records();
-    progress.accept(format("Checking %s against topic %s.", counted(rows, "row"), name));
-    return checkWithRetries(tables.get(), target, positions);
+    long records = tables.get().record().state().counts().records();
+    progress.accept(format("Checking %s against topic %s.", counted(records, "record"), name));
+    return checkWithRetries(tables.get(), current, target, positions);
   }
 
   /** Empty if this client may not read them, in which case Kafka does not say if there are any. */
@@ -90,16 +94,24 @@ public final class Audit {
 
   /** Starts again if retention overtakes a read, or without a file that turns out to be damaged. */
   private Verdict checkWithRetries(
-      PinnedTables tables, TopicState target, List<Position> positions) {
-    List<DamagedFile> damaged = new ArrayList<>(tables.enriched().damaged());
-    damaged.addAll(tables.rejected().damaged());
+      PinnedTables tables,
+      Optional<PinnedCurrent> current,
+      TopicState target,
+      List<Position> positions) {
+    List<TableFiles> all =
+        Stream.concat(
+                Stream.of(tables.enriched(), tables.rejected()),
+                current.map(PinnedCurrent::files).stream())
+            .toList();
+    List<DamagedFile> damaged = new ArrayList<>();
+    all.forEach(table -> damaged.addAll(table.damaged()));
     for (int overtaken = 0; ; ) {
       try {
-        return new Checks(settings.spark(), admin, tables, damaged)
+        return new Checks(settings.spark(), admin, tables, current, damaged)
             .run(target, positions, new ArrayList<>(notes));
       } catch (Exception e) {
         Optional<DamagedFile> cause =
-            tables.enriched().damageBehind(e).or(() -> tables.rejected().damageBehind(e));
+            all.stream().flatMap(table -> table.damageBehind(e).stream()).findFirst();
         if (cause.isPresent() && !damaged.contains(cause.get())) {
           damaged.add(cause.get());
         } else if (Causes.find(e, OffsetOutOfRangeException.class).isPresent()

@@ -34,6 +34,10 @@ public final class Bench {
                 .runOthers((int) nextOr.applyAsLong(3));
         case "webshop" ->
             new WebShop(bench).run(nextOr.applyAsLong(1_000_000), (int) nextOr.applyAsLong(3));
+        case "items" ->
+            new WebShop(bench)
+                .runWithItems(nextOr.applyAsLong(1_000_000), (int) nextOr.applyAsLong(3));
+        case "fold" -> FoldCost.run(bench, nextOr.applyAsLong(10_000_000));
         case "wide" ->
             new WideOrders(bench).run(nextOr.applyAsLong(1_000_000), (int) nextOr.applyAsLong(3));
         case "latency" -> new Latency(bench, Duration.ofSeconds(nextOr.applyAsLong(300))).run();
@@ -45,7 +49,7 @@ public final class Bench {
         case "commit" -> CommitCost.run(bench);
         default ->
             throw new IllegalArgumentException(
-                "Choose throughput, webshop, wide, others, latency, scale, long, dimensions, commit or verdicts, not "
+                "Choose throughput, webshop, items, fold, wide, others, latency, scale, long, dimensions, commit or verdicts, not "
                     + kind);
       };
     }

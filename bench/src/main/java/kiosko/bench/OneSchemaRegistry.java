@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import kiosko.producer.generate.Catalog;
 import kiosko.producer.generate.CatalogFiles;
+import kiosko.producer.generate.DataSet;
 import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.schemas.wire.JsonTree;
 
@@ -35,7 +36,7 @@ final class OneSchemaRegistry implements AutoCloseable {
 
   /** Kiosko's own pipeline, with this registry. */
   Path writePipeline(Path folder) throws IOException {
-    Path file = CatalogFiles.write(Catalog.KIOSKO, "orders", folder);
+    Path file = CatalogFiles.write(DataSet.Kind.KIOSKO, Catalog.KIOSKO, "orders", folder);
     String format =
         "format: confluent\nregistry: http://127.0.0.1:" + server.getAddress().getPort();
     return Files.writeString(file, Files.readString(file).replace("format: avro", format));

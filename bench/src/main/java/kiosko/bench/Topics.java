@@ -66,6 +66,7 @@ final class Topics {
     fillAs(
         bench,
         topic,
+        0,
         orders,
         new byte[0],
         order -> new UUID(random.nextLong(), random.nextLong()).toString());
@@ -74,16 +75,25 @@ final class Topics {
   /** The same orders, behind a schema registry's header. */
   static void fillFramed(Workbench bench, String topic, long orders, int schemaId)
       throws IOException {
-    fillAs(bench, topic, orders, Framing.confluentHeader(schemaId), Order::orderId);
+    fillAs(bench, topic, 0, orders, Framing.confluentHeader(schemaId), Order::orderId);
+  }
+
+  static void sendRange(Workbench bench, String topic, long from, long until) throws IOException {
+    fillAs(bench, topic, from, until, new byte[0], Order::orderId);
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // A lost record shows in the totals.
   private static void fillAs(
-      Workbench bench, String topic, long orders, byte[] header, Function<Order, String> ids)
+      Workbench bench,
+      String topic,
+      long from,
+      long until,
+      byte[] header,
+      Function<Order, String> ids)
       throws IOException {
     OrderGenerator generator = generator();
     try (KafkaProducer<String, byte[]> producer = producerFor(bench, topic)) {
-      for (long number = 0; number < orders; number++) {
+      for (long number = from; number < until; number++) {
         Order order = generator.order(number);
         String id = ids.apply(order);
         ByteArrayOutputStream bytes = new ByteArrayOutputStream(96);

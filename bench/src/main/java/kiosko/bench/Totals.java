@@ -43,7 +43,10 @@ record Totals(long rows, long distinctIds, long revenueMicros) {
   static List<Long> query(Path table, String aggregates) throws SQLException {
     OutFolder out = OutFolder.local(table.resolveSibling(""));
     String files =
-        DeltaTable.open(out, out.enriched()).orElseThrow().files().stream()
+        DeltaTable.open(out, table.endsWith("current") ? out.current() : out.enriched())
+            .orElseThrow()
+            .files()
+            .stream()
             .map(file -> "'" + table.resolve(file.path()) + "'")
             .collect(joining(", "));
     return query("SELECT " + aggregates + " FROM read_parquet([" + files + "])");

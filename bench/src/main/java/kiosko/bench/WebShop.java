@@ -2,21 +2,25 @@ package kiosko.bench;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.LongSummaryStatistics;
+import kiosko.bench.peer.StreamsItemsJob;
 import kiosko.bench.peer.StreamsJob;
 import kiosko.bench.peer.StreamsJsonJob;
 import kiosko.core.file.Folders;
 import kiosko.core.kafka.RangeReader;
 import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.schemas.pipeline.PipelineFile;
+import kiosko.schemas.wire.JsonTree;
 
 /**
- * A web shop's JSON of about 1 KB: each version of an order, with its own fields, joined to its
- * store.
+ * A web shop's JSON of about 1 KB: each version of an order with only its own fields, then with its
+ * items, and then as a change.
  */
 final class WebShop {
   private static final String TOPIC = "webshop";
@@ -60,7 +64,54 @@ final class WebShop {
     this.pipeline = folder.resolve("versions.yaml");
   }
 
-  List<String> run(long count, int rounds) throws Exception {
+  List<String> runWithItems(long count, int rounds) throws Exception {
+    String items = "enrich, items and where";
+    String versions = "enrich, with version and deleted";
+    generate(count);
+    Path whole = folder.resolve("pipeline.yaml");
+    Path unversioned =
+        Files.writeString(
+            folder.resolve("items.yaml"),
+            Files.readString(whole)
+                .replaceAll("(?m)^(version|deleted):.*", "")
+                .replace("id: [order_id]", "id: [order_id, updated_at]"));
+    JsonNode totals = JsonTree.MAPPER.readTree(folder.resolve("expected.json").toFile());
+    List<Long> current =
+        List.of(
+            totals.path("current_rows").asLong(),
+            Long.parseLong(totals.path("current_revenue").asText().replace(".", "")));
+    List<Long> rows =
+        Totals.query(
+            """
+      SELECT sum(greatest(1, len(line_items))), sum(list_sum([item.quantity * item.price * 100 for item in line_items])) FROM (
+        SELECT DISTINCT * FROM read_json('%s', columns = {id: 'VARCHAR', updated_at: 'VARCHAR', test: 'BOOLEAN',
+          line_items: 'STRUCT(quantity INT, price DECIMAL(10,2))[]'}) WHERE NOT test)"""
+                .formatted(orders));
+    bench.run(produce(TOPIC));
+    for (int round = 1; round <= rounds; round++) {
+      Path out = bench.folder.resolve("out");
+      board.measure(
+          items, Workbench.kiosko("enrich", "--once", "--pipeline", unversioned, "--out", out));
+      Scoreboard.require(
+          items, Totals.query(out.resolve("enriched"), "count(city), sum(revenue) * 100"), rows);
+      Folders.delete(out);
+      streams(StreamsItemsJob.class, unversioned, round, rows);
+      board.measure(
+          versions, Workbench.kiosko("enrich", "--once", "--pipeline", whole, "--out", out));
+      Scoreboard.require(
+          versions,
+          Totals.query(out.resolve("current"), "count(city), sum(revenue) * 100"),
+          current);
+      board.measure("verify, with current", Workbench.kiosko("verify", "--out", out));
+      Folders.delete(out);
+    }
+    Folders.delete(folder);
+    board.target(items, STREAMS, 0.45);
+    board.target(versions, items, 2.5);
+    return board.lines();
+  }
+
+  private void generate(long count) throws IOException, InterruptedException {
     Path samples =
         Workbench.PROJECT.resolve(
             requireNonNullElse(System.getenv("BENCH_SAMPLES"), "../shared/data"));
@@ -71,6 +122,10 @@ final class WebShop {
             folder.toString(),
             Long.toString(count)));
     Files.writeString(pipeline, PIPELINE);
+  }
+
+  List<String> run(long count, int rounds) throws Exception {
+    generate(count);
     List<Long> inFile = totalsOfFile();
     List<Long> expected = inFile.subList(1, 3);
     bench.run(produce(TOPIC));
@@ -80,7 +135,7 @@ final class WebShop {
       Scoreboard.require(
           ENRICH, Totals.query(out.resolve("enriched"), "count(city), sum(customer_id)"), expected);
       Folders.delete(out);
-      streams(round, expected);
+      streams(StreamsJsonJob.class, pipeline, round, expected);
       for (Build build : Build.all()) {
         Path audited = bench.folder.resolve("audited-" + build.kind());
         if (round == 1) {
@@ -132,24 +187,19 @@ final class WebShop {
     return build.command("enrich", "--once", "--pipeline", pipeline, "--out", out);
   }
 
-  private void streams(int round, List<Long> expected) throws Exception {
+  private void streams(Class<?> job, Path file, int round, List<Long> expected) throws Exception {
     String output = "streams-" + round;
-    StreamsJob.prepare(bench.admin, output, LoadedPipeline.load(PipelineFile.load(pipeline)));
+    StreamsJob.prepare(bench.admin, output, LoadedPipeline.load(PipelineFile.load(file)));
     board.measure(
         STREAMS,
-        bench.peer(
-            StreamsJsonJob.class.getName(),
-            pipeline,
-            output,
-            expected.get(0),
-            bench.folder.resolve(output)));
-    LongSummaryStatistics customers = new LongSummaryStatistics();
+        bench.peer(job.getName(), file, output, expected.get(0), bench.folder.resolve(output)));
+    LongSummaryStatistics checked = new LongSummaryStatistics();
     try (RangeReader reader = RangeReader.committed(bench.admin.connection(), output)) {
       reader.readAll(
           bench.admin.require(output),
-          record -> customers.accept(StreamsJsonJob.customerIn(record.value())));
+          record -> checked.accept(StreamsJsonJob.checkedIn(record.value())));
     }
-    Scoreboard.require(STREAMS, List.of(customers.getCount(), customers.getSum()), expected);
+    Scoreboard.require(STREAMS, List.of(checked.getCount(), checked.getSum()), expected);
     bench.deleteWithChangelog(output);
   }
 }

@@ -33,6 +33,7 @@ import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.registry.SchemaRegistry;
 import kiosko.spark.plan.PhysicalPlans;
 import kiosko.spark.plan.PlanNode;
+import kiosko.spark.row.OrderRows;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.report.ReportColumns;
 import org.apache.spark.sql.Column;
@@ -87,7 +88,7 @@ public final class Comparer {
     progress.accept("Warming up, so that no strategy pays for the JVM's start.");
     lab.spark.conf().set("spark.sql.shuffle.partitions", 2);
     for (JoinHint hint : List.of(JoinHint.BROADCAST, JoinHint.MERGE, JoinHint.SHUFFLE_HASH)) {
-      comparer.batch(Math.min(WARM_UP_ORDERS, lab.orderCount()), hint, new HashMap<>());
+      comparer.batch(Math.min(WARM_UP_ORDERS, lab.rowCount()), hint, new HashMap<>());
     }
     List<Comparison.Run> runs = new ArrayList<>();
     for (Strategy strategy : strategies) {
@@ -106,7 +107,7 @@ public final class Comparer {
     WorkMetrics work =
         lab.measure(
             source == null
-                ? () -> plan.set(batch(lab.orderCount(), hint, result))
+                ? () -> plan.set(batch(lab.rowCount(), hint, result))
                 : () -> plan.set(stream(source, hint, result)));
     PlanNode executed = lab.named(requireNonNull(plan.get()));
     if (!executed.all(PlanNode.Kind.JOIN).stream()
@@ -122,8 +123,9 @@ public final class Comparer {
   private Dataset<Row> joined(Dataset<Row> orders, JoinHint hint) {
     Dataset<Row> rows = orders;
     for (DimensionTable dimension : lab.dimensions) {
-      String type = dimension.isOptional() ? "left_outer" : "inner";
+      String type = dimension.isOuter() ? "left_outer" : "inner";
       rows = rows.join(dimension.rows().hint(hint.name()), dimension.join().condition(), type);
+      rows = dimension.matched(rows);
     }
     return rows;
   }
@@ -146,7 +148,10 @@ public final class Comparer {
                 size,
                 new TaskChunk(pipeline, registry),
                 JoinLab.TIME)
-            .where(col(Columns.OFFSET).lt(functions.get(ends, col(Columns.PARTITION))));
+            .where(
+                col(Columns.OFFSET)
+                    .lt(functions.get(ends, col(Columns.PARTITION)))
+                    .and(OrderRows.hasValues(pipeline, false)));
     Dataset<Row> joined = joined(orders, hint);
     return JoinLab.stream(
         // A column that the query does not use would otherwise be shuffled too.

@@ -1,6 +1,7 @@
 package kiosko.joinlab;
 
 import static org.apache.spark.sql.functions.lit;
+import static org.apache.spark.sql.functions.not;
 
 import java.nio.file.Path;
 import java.util.List;
@@ -8,6 +9,7 @@ import java.util.stream.IntStream;
 import kiosko.inputs.columnar.ColumnarFile;
 import kiosko.inputs.dimension.Dimension;
 import kiosko.inputs.dimension.DimensionSources;
+import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.job.enrich.DimensionJoin;
 import kiosko.spark.plan.SizeEstimates;
 import kiosko.spark.row.SparkTypes;
@@ -23,8 +25,9 @@ import org.apache.spark.sql.types.DataTypes;
  */
 record DimensionTable(
     Dimension dimension, DimensionJoin join, long bytesOnDisk, Dataset<Row> rows) {
-  static DimensionTable of(SparkSession spark, Dimension dimension, int position, Path path) {
-    DimensionJoin join = new DimensionJoin(dimension, position);
+  static DimensionTable of(SparkSession spark, LoadedPipeline loaded, int position, Path path) {
+    Dimension dimension = loaded.dimensions().get(position);
+    DimensionJoin join = new DimensionJoin(loaded, position);
     long bytes = ColumnarFile.bytesOnDisk(path);
     Dataset<Row> whole = join.rows(spark);
     int unused =
@@ -41,8 +44,16 @@ record DimensionTable(
     return dimension.name();
   }
 
-  boolean isOptional() {
-    return dimension.spec().optional();
+  /** An order with no items has no row in a dimension of its items, and is kept. */
+  boolean isOuter() {
+    return dimension.spec().optional() || join.isOfItem();
+  }
+
+  /** After the join: without the rows that the job would reject. */
+  Dataset<Row> matched(Dataset<Row> joined) {
+    return isOuter() && !dimension.spec().optional()
+        ? joined.where(join.dimensionKey(0).isNotNull().or(not(join.applies())))
+        : joined;
   }
 
   /** The same condition, with each key compared as a range, so that Spark sees no equality. */

@@ -79,20 +79,19 @@ public final class Explainer {
     }
     long joinedRows = ran.get(ran.size() - 1).metric("numOutputRows");
     return new Explanation(
-        setup, sizes, joins, planned, executed, work, lab.orderCount(), joinedRows, streaming);
+        setup, sizes, joins, planned, executed, work, lab.rowCount(), joinedRows, streaming);
   }
 
   private Explanation.Join join(
       DimensionTable table, long estimate, PlanNode planned, PlanNode ran) {
     JoinHint hint = setup.hint();
-    Prediction unaided = Prediction.of(setup, null, estimate, table.isOptional());
-    Prediction hinted =
-        hint == null ? null : Prediction.of(setup, hint, estimate, table.isOptional());
+    Prediction unaided = Prediction.of(setup, null, estimate, table.isOuter());
+    Prediction hinted = hint == null ? null : Prediction.of(setup, hint, estimate, table.isOuter());
     return new Explanation.Join(table.name(), unaided, hinted, planned.label(), ran.label());
   }
 
   private Dataset<Row> query() {
-    Dataset<Row> rows = lab.orders(lab.orderCount());
+    Dataset<Row> rows = lab.orders(lab.rowCount());
     JoinHint hint = setup.hint();
     try {
       for (DimensionTable dimension : order) {
@@ -103,8 +102,9 @@ public final class Explainer {
                 : dimension.join().condition();
         rows =
             setup.dimensionOnTheLeft()
-                ? table.join(rows, condition, dimension.isOptional() ? "right_outer" : "inner")
-                : rows.join(table, condition, dimension.isOptional() ? "left_outer" : "inner");
+                ? table.join(rows, condition, dimension.isOuter() ? "right_outer" : "inner")
+                : rows.join(table, condition, dimension.isOuter() ? "left_outer" : "inner");
+        rows = dimension.matched(rows);
       }
       rows = setup.where() == null ? rows : rows.where(setup.where());
     } catch (Exception e) {
@@ -129,10 +129,10 @@ public final class Explainer {
             .anyMatch(join -> join.operator().matches("Cartesian.*|.*NestedLoop.*"));
     long rows =
         order.stream().mapToLong(table -> table.dimension().rows().size()).max().orElseThrow();
-    if (triesEveryPair && (double) rows * lab.orderCount() > MAX_PAIRS) {
+    if (triesEveryPair && (double) rows * lab.rowCount() > MAX_PAIRS) {
       throw new RefusedException(
           "That join would try each of %,d orders against each of %,d rows. Use %s %d or fewer.",
-          lab.orderCount(), rows, ORDERS, (long) (MAX_PAIRS / rows));
+          lab.rowCount(), rows, ORDERS, (long) (MAX_PAIRS / rows));
     }
   }
 

@@ -1,6 +1,7 @@
 package kiosko.joinlab;
 
-import static org.apache.spark.sql.functions.lit;
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.when;
 
 import com.google.common.collect.ObjectArrays;
 import java.util.ArrayList;
@@ -20,6 +21,7 @@ import kiosko.spark.expression.DerivedColumns;
 import kiosko.spark.plan.PhysicalPlans;
 import kiosko.spark.plan.PlanNode;
 import kiosko.spark.row.InternalRows;
+import kiosko.spark.row.OrderRows;
 import kiosko.spark.row.SparkTypes;
 import kiosko.spark.session.SparkSettings;
 import kiosko.tables.report.ReportColumns;
@@ -28,6 +30,7 @@ import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.api.java.function.VoidFunction2;
 import org.apache.spark.broadcast.Broadcast;
+import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -43,6 +46,7 @@ public final class JoinLab {
   static final Time TIME = Time.SYSTEM;
   static final String REVENUE = "summed revenue";
 
+  private static final String FIRST = "first row";
   private static final int PARTITIONS = 12;
 
   /** Which orders to join: those of {@code file}, or else generated ones. */
@@ -52,14 +56,18 @@ public final class JoinLab {
   final DimensionSnapshot snapshot;
   final List<DimensionTable> dimensions = new ArrayList<>();
   private final Orders orders;
+  private final @Nullable List<InternalRow> fileRows;
 
   public JoinLab(PipelineFile file, Orders orders, SparkSettings settings) {
     this.snapshot = DimensionSnapshot.load(file);
     this.spark = settings.newSession(file.pipeline().timezone());
     this.orders = orders;
+    OrderFile from = orders.file();
+    this.fileRows = from == null ? null : OrderSource.rowsOf(from, file.pipeline(), orders.count());
     for (Dimension dimension : snapshot.loaded().dimensions()) {
       dimensions.add(
-          DimensionTable.of(spark, dimension, dimensions.size(), file.resolve(dimension.spec())));
+          DimensionTable.of(
+              spark, snapshot.loaded(), dimensions.size(), file.resolve(dimension.spec())));
     }
     if (dimensions.isEmpty()) {
       throw new RefusedException(
@@ -67,15 +75,19 @@ public final class JoinLab {
     }
   }
 
-  long orderCount() {
-    OrderFile file = orders.file();
-    return file == null ? orders.count() : Math.min(orders.count(), file.size());
+  /** An order has one for each item. */
+  long rowCount() {
+    return fileRows == null ? orders.count() : fileRows.size();
   }
 
   /** Like a topic, these have no size estimate. */
   Dataset<Row> orders(long count) {
     JavaSparkContext context = JavaSparkContext.fromSparkContext(spark.sparkContext());
-    Broadcast<OrderSource> source = context.broadcast(OrderSource.of(snapshot.loaded(), orders));
+    Broadcast<OrderSource> source =
+        context.broadcast(
+            fileRows == null
+                ? OrderSource.of(snapshot.loaded(), orders.catalog())
+                : OrderSource.of(fileRows));
     JavaRDD<InternalRow> rows =
         context
             .parallelize(IntStream.range(0, PARTITIONS).boxed().toList(), PARTITIONS)
@@ -106,15 +118,22 @@ public final class JoinLab {
 
   /** Just the columns that {@link #sum} needs. */
   Dataset<Row> revenueInputs(Dataset<Row> joined, ReportColumns columns) {
-    return DerivedColumns.add(joined, snapshot.pipeline().derived(), snapshot.derived())
-        .select(ObjectArrays.concat(columns.keys(), columns.revenue().as(REVENUE)));
+    Column isFirst = OrderRows.isFirst(snapshot.pipeline());
+    Column revenue =
+        columns.isRevenueOfItem() ? columns.revenue() : when(isFirst, columns.revenue());
+    return DerivedColumns.add(joined, snapshot.loaded(), snapshot.derived())
+        .select(
+            ObjectArrays.concat(
+                columns.keys(),
+                new Column[] {revenue.as(REVENUE), isFirst.as(FIRST)},
+                Column.class));
   }
 
   /** Each group's keys, then its orders and its revenue. */
   static Dataset<Row> sum(Dataset<Row> inputs, ReportColumns columns) {
     return inputs
         .groupBy(SparkTypes.columns(columns.by()))
-        .agg(functions.count(lit(1)), functions.sum(REVENUE).as(REVENUE));
+        .agg(functions.count(when(col(FIRST), 1)), functions.sum(REVENUE).as(REVENUE));
   }
 
   /** The plan, with each scan named after the table that it reads. */

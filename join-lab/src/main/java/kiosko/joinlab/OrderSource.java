@@ -1,5 +1,6 @@
 package kiosko.joinlab;
 
+import com.google.common.collect.Streams;
 import java.io.Serializable;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -13,6 +14,8 @@ import java.util.stream.Stream;
 import kiosko.inputs.dimension.Dimension;
 import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.inputs.file.RowFile;
+import kiosko.job.source.decode.TaskChunk;
+import kiosko.producer.generate.Catalog;
 import kiosko.producer.generate.DataSet;
 import kiosko.producer.generate.Dirt;
 import kiosko.producer.generate.Order;
@@ -23,6 +26,7 @@ import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.schemas.value.Conversion;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
+import kiosko.schemas.wire.RawRecord;
 import kiosko.spark.row.SparkTypes;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
@@ -33,19 +37,33 @@ interface OrderSource extends Serializable {
   /** A function from order number to row, for use by one task. */
   LongFunction<InternalRow> start();
 
-  static OrderSource of(LoadedPipeline loaded, JoinLab.Orders orders) {
-    Pipeline pipeline = loaded.pipeline();
-    OrderFile file = orders.file();
-    if (file != null) {
+  static OrderSource of(List<InternalRow> rows) {
+    return () -> number -> rows.get((int) number);
+  }
+
+  /** The rows of the file's first orders, without those that the job would not join. */
+  static List<InternalRow> rowsOf(OrderFile file, Pipeline pipeline, long count) {
+    if (!pipeline.hasItems() && pipeline.shape().conditions().isEmpty()) {
       try (Stream<RowFile.Line> lines = file.rows()) {
-        List<InternalRow> rows =
-            lines.limit(orders.count()).map(line -> row(pipeline.fields(), line.values())).toList();
-        return () -> number -> rows.get((int) number);
+        return lines.limit(count).map(line -> row(pipeline.fields(), line.values())).toList();
       }
     }
+    TaskChunk chunk = new TaskChunk(pipeline.unframed(), null);
+    int id = pipeline.ordinalOf(pipeline.id().get(0));
+    int deleted = pipeline.deletedOrdinal();
+    try (Stream<byte[]> values = file.values()) {
+      return Streams.stream(chunk.rowsOf(values.limit(count).map(RawRecord::ofValue).iterator()))
+          .filter(row -> !row.isNullAt(id) && (deleted < 0 || !row.getBoolean(deleted)))
+          .map(InternalRow::copy)
+          .toList();
+    }
+  }
+
+  static OrderSource of(LoadedPipeline loaded, Catalog catalog) {
+    Pipeline pipeline = loaded.pipeline();
     boolean builtIn = pipeline.fields().equals(PipelineFile.builtIn().pipeline().fields());
     return builtIn
-        ? generated(pipeline.fields(), DataSet.of(42, orders.catalog(), Dirt.NONE))
+        ? generated(pipeline.fields(), DataSet.of(42, catalog, Dirt.NONE))
         : synthetic(loaded);
   }
 
@@ -114,7 +132,14 @@ interface OrderSource extends Serializable {
   private static InternalRow row(List<Field> fields, @Nullable Object[] values) {
     @Nullable Object[] internal = new Object[fields.size()];
     for (int i = 0; i < internal.length; i++) {
-      internal[i] = SparkTypes.internal(fields.get(i).type(), values[i]);
+      Field field = fields.get(i);
+      // Such an order has one item, and is not deleted.
+      internal[i] =
+          field.origin() == Field.Origin.ITEMS
+              ? (Object) 0
+              : field.origin() == Field.Origin.NONE
+                  ? (Object) false
+                  : SparkTypes.internal(field.type(), values[i]);
     }
     return new GenericInternalRow(internal);
   }

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import kiosko.producer.generate.Catalog;
 import kiosko.producer.generate.CatalogFiles;
+import kiosko.producer.generate.DataSet;
 import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.spark.plan.PlanNode;
 import kiosko.spark.plan.SizeEstimates;
@@ -37,7 +38,9 @@ class ExplainerTest {
   @BeforeEach
   void writePipeline() {
     // The name has characters that are special in URLs and in glob patterns.
-    pipeline = CatalogFiles.write(Catalog.KIOSKO, "orders", folder.resolve("shop [1] 50%é "));
+    pipeline =
+        CatalogFiles.write(
+            DataSet.Kind.KIOSKO, Catalog.KIOSKO, "orders", folder.resolve("shop [1] 50%é "));
     stores = pipeline.resolveSibling("dim_store.csv");
   }
 

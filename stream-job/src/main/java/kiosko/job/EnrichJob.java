@@ -29,9 +29,12 @@ import kiosko.job.source.StreamQuery;
 import kiosko.job.source.decode.TaskChunk;
 import kiosko.spark.plan.BroadcastOnce;
 import kiosko.spark.plan.OptimizeOnce;
+import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.commit.ConsumedOffsets;
 import kiosko.tables.commit.PinnedTables;
+import kiosko.tables.current.CurrentFollower;
+import kiosko.tables.current.VersionFold;
 import kiosko.tables.snapshot.DimensionSnapshot;
 import kiosko.tables.storage.JobWait;
 import kiosko.tables.storage.OutFolder;
@@ -58,7 +61,7 @@ import scala.jdk.javaapi.OptionConverters;
  * PREPARING   STREAMING   the wanted dimensions are committed
  * STREAMING   PREPARING   the dimensions have changed
  * STREAMING   FINISHING   the topic is drained as far as it can be
- * FINISHING   STOPPED     no maintenance is due
+ * FINISHING   STOPPED     current has caught up, and no maintenance is due
  * PREPARING,
  * STREAMING   PREPARING   Kafka, the registry or a task failed before a commit began
  * any         RECOVERING  anything else failed; {@link RetryPolicy} may end the job instead
@@ -79,7 +82,7 @@ public final class EnrichJob {
     PREPARING,
     /** Runs one Spark query, and commits its batches. */
     STREAMING,
-    /** Lets table maintenance finish. */
+    /** Lets {@code current} and table maintenance finish. */
     FINISHING,
     STOPPED
   }
@@ -100,12 +103,15 @@ public final class EnrichJob {
   private final JobObserver observer;
   private final DimensionPoller dimensions;
   private final SparkSession spark;
+  // It outlives a recovery, with the ids that it has read.
+  private final VersionFold fold;
   private final BatchSize batchSize;
   private final RetryPolicy retries;
   private final StopPoint stopPoint;
 
   private State state = State.RECOVERING;
   private @Nullable BatchCommitter batches;
+  private @Nullable CurrentFollower follower;
   private DimensionPoller.Loaded wanted;
   private boolean retryRejected;
 
@@ -136,6 +142,7 @@ public final class EnrichJob {
         new DimensionPoller.Loaded(DimensionSnapshot.load(settings.pipeline()), Duration.ZERO);
     reachable.rethrow();
     this.spark = session.get();
+    this.fold = new VersionFold(spark, VersionFold.Sizes.DEFAULT);
     this.batchSize =
         new BatchSize(settings.source().batchRecords(), spark.sparkContext()::defaultParallelism);
   }
@@ -193,6 +200,11 @@ public final class EnrichJob {
     batches =
         new Recovery(spark, settings, monitor.admin(), topic.get(), observer)
             .open(lock, wanted.snapshot(), time);
+    if (wanted.snapshot().pipeline().hasVersions()) {
+      follower =
+          new CurrentFollower(
+              batches.tables(), lock, Columns.enriched(wanted.snapshot()), fold, observer);
+    }
     return State.PREPARING;
   }
 
@@ -232,6 +244,7 @@ public final class EnrichJob {
         new StreamQuery(OptimizeOnce.of(rows), from.topic(), settings.out(), stop, time)) {
       while (!stop.isRaised() && !pollDrained(open.consumed())) {
         lock.requireHeld();
+        Optional.ofNullable(follower).ifPresent(CurrentFollower::rethrow);
         Optional<DimensionPoller.Loaded> changed = dimensions.takeChange();
         if (changed.isPresent()) {
           wanted = changed.get();
@@ -253,6 +266,10 @@ public final class EnrichJob {
   }
 
   private State finish(BatchCommitter open) throws IOException {
+    if (follower != null) {
+      monitor.begin(JobPhase.RUNNING, "Bringing the table current up to date before it exits.");
+      follower.finish(stop);
+    }
     monitor.begin(JobPhase.RUNNING, "Compacting small files before it exits.");
     open.finishMaintenance(stop);
     return State.STOPPED;
@@ -281,6 +298,8 @@ public final class EnrichJob {
   }
 
   private void closeTables() {
+    Optional.ofNullable(follower).ifPresent(CurrentFollower::close);
+    follower = null;
     Optional.ofNullable(batches).ifPresent(BatchCommitter::close);
     batches = null;
   }

@@ -20,6 +20,7 @@ import kiosko.core.kafka.TopicState;
 import kiosko.core.time.Time;
 import kiosko.job.commit.BatchCommitter;
 import kiosko.job.dedup.DuplicateIndex;
+import kiosko.job.dedup.Fingerprints;
 import kiosko.job.dedup.IndexLoader;
 import kiosko.job.dedup.IndexMemory;
 import kiosko.job.enrich.PipelineChange;
@@ -27,6 +28,7 @@ import kiosko.job.metrics.JobObserver;
 import kiosko.job.source.StartPoint;
 import kiosko.job.source.TopicContinuity;
 import kiosko.schemas.outcome.Counts;
+import kiosko.schemas.pipeline.Pipeline;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.CommitSizes;
 import kiosko.tables.commit.CommittedState;
@@ -62,20 +64,29 @@ record Recovery(
             : snapshots.write(wanted);
     TableCommitter tables = existing.orElseGet(() -> create(lock, stored));
     requireSameSource(tables.state().consumed());
-    requireCompatiblePipeline(stored, wanted, tables.state().counts().enriched());
+    requireCompatiblePipeline(stored, wanted, tables.state().counts());
     try {
       TopicContinuity continuity =
           new TopicContinuity(spark, admin, tables, settings.source(), wanted.pipeline());
       continuity.require(stored);
       Dataset<Row> enriched = tables.files(Table.ENRICHED).read(spark, Columns.enriched(stored));
+      addColumnsOfRejected(tables);
       skipLostOffsets(tables);
       ConsumedOffsets consumed = tables.state().consumed();
-      DuplicateWindow window = resizeWindow(tables, enriched);
+      DuplicateWindow window = resizeWindow(tables, enriched, stored.pipeline());
       DuplicateIndex index =
           IndexLoader.load(enriched, stored, window, consumed.end().distanceTo(topic.stable()));
       commitIfChanged(tables, tables.state().with(consumed.identifiedBy(topic)).with(window));
       return new BatchCommitter(
-          spark, tables, stored, index, continuity, settings.registry(), observer, time);
+          spark,
+          tables,
+          stored,
+          index,
+          continuity,
+          settings.source(),
+          settings.registry(),
+          observer,
+          time);
     } catch (Exception e) {
       Stream.of(Table.values()).forEach(table -> tables.files(table).refuseIfDamageCaused(e));
       throw e;
@@ -105,10 +116,16 @@ record Recovery(
     }
   }
 
-  /** Until an order is enriched, the pipeline may change in any way. */
+  /** Until an order is enriched, the pipeline may change in any way but its filter. */
   private void requireCompatiblePipeline(
-      DimensionSnapshot stored, DimensionSnapshot wanted, long enriched) {
-    if (enriched == 0) {
+      DimensionSnapshot stored, DimensionSnapshot wanted, Counts counts) {
+    if (counts.filtered() > 0) {
+      PipelineChange.requireSameFilter(stored, wanted, settings.out());
+    }
+    if (counts.enriched() == 0) {
+      if (counts.filtered() > 0) {
+        PipelineChange.requireFilterReadsTheSame(stored, wanted, settings.out());
+      }
       return;
     }
     PipelineChange.requireCompatible(stored, wanted, settings.out());
@@ -117,7 +134,15 @@ record Recovery(
       observer.notice(
           format(
               "The pipeline now reads %s in another way. The %s enriched so far stay as they were read, and a resend of one may be a conflict. To correct them, use a new %s.",
-              String.join(", ", changed), counted(enriched, "order"), OUT));
+              String.join(", ", changed), counted(counts.enriched(), "order"), OUT));
+    }
+  }
+
+  /** An earlier release kept less of each record. */
+  private void addColumnsOfRejected(TableCommitter tables) throws IOException {
+    if (!tables.delta(Table.REJECTED).columnNames().contains(Columns.TIMESTAMP)) {
+      tables.commit(
+          Table.REJECTED, TableChange.NONE.withColumns(Columns.REJECTED), observer::reached);
     }
   }
 
@@ -138,7 +163,8 @@ record Recovery(
   }
 
   /** A size that the user chose stays with the tables; the default follows the heap. */
-  private DuplicateWindow resizeWindow(TableCommitter tables, Dataset<Row> enriched) {
+  private DuplicateWindow resizeWindow(
+      TableCommitter tables, Dataset<Row> enriched, Pipeline pipeline) {
     DuplicateWindow stored = tables.state().window();
     DuplicateWindow window =
         settings.duplicateWindow() == null && stored.size().chosen()
@@ -154,14 +180,17 @@ record Recovery(
     boolean fits =
         window.orders() == stored.orders()
             && window.remembered() >= Math.min(rows, window.orders());
-    return rows == 0 || fits ? window : window.refilled(CommitSizes.of(enriched));
+    return rows == 0 || fits ? window : window.refilled(CommitSizes.of(enriched, pipeline));
   }
 
   private DuplicateWindow.Size wantedSize(long firstSequence) {
     Long chosen = settings.duplicateWindow();
     return new DuplicateWindow.Size(
         firstSequence,
-        requireNonNullElse(chosen, IndexMemory.ofThisProcess().defaultWindow()),
+        requireNonNullElse(
+            chosen,
+            IndexMemory.ofThisProcess()
+                .defaultWindow(Fingerprints.marksIds(settings.pipeline().pipeline()) ? 2 : 1)),
         chosen != null);
   }
 

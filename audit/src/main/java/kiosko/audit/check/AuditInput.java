@@ -4,9 +4,12 @@ import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.when;
 
 import java.io.Serializable;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.BiConsumer;
 import kiosko.core.kafka.KafkaConnection;
+import kiosko.schemas.pipeline.Pipeline;
 import kiosko.simulator.reference.ReferenceModel;
 import kiosko.simulator.reference.ValueForm;
 import kiosko.spark.session.SparkSettings;
@@ -74,6 +77,21 @@ final class AuditInput {
         snapshot, new ReferenceModel(snapshot.loaded(), kafka, consumed.topic(), form));
   }
 
+  /** One for each pipeline with a filter that the tables have had, newest first. */
+  List<ReferenceModel> filteringModels() {
+    Map<Pipeline.Source, ReferenceModel> models = new LinkedHashMap<>();
+    boolean filters =
+        current.pipeline().shape().filters() || commit.state().counts().filtered() > 0;
+    for (int version = current.version(); filters && version >= 1; version--) {
+      DimensionSnapshot snapshot = snapshots.readWithoutRows(version);
+      if (snapshot.pipeline().shape().filters()) {
+        models.computeIfAbsent(
+            snapshot.pipeline().source(), unused -> modelOf(snapshot).reference());
+      }
+    }
+    return List.copyOf(models.values());
+  }
+
   /** One snapshot at a time, so that only one's dimensions need be in memory. */
   void forEachEnrichedVersion(BiConsumer<Broadcast<SnapshotModel>, Dataset<Row>> action) {
     forEachVersion(enriched, enrichedVersions, action);
@@ -116,7 +134,7 @@ final class AuditInput {
     return when(named.between(1, current.version()), named).otherwise(current.version());
   }
 
-  private static TableFiles readable(TableFiles table, List<DamagedFile> damaged) {
+  static TableFiles readable(TableFiles table, List<DamagedFile> damaged) {
     List<DataFile> unreadable =
         damaged.stream().filter(damage -> !damage.readable()).map(DamagedFile::file).toList();
     return table.only(table.files().stream().filter(file -> !unreadable.contains(file)).toList());

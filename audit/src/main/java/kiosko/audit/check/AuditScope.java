@@ -1,6 +1,7 @@
 package kiosko.audit.check;
 
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -8,6 +9,8 @@ import java.util.stream.Stream;
 import kiosko.core.kafka.OffsetRange;
 import kiosko.core.kafka.Offsets;
 import kiosko.tables.commit.ConsumedOffsets;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.api.java.JavaSparkContext;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +24,8 @@ import org.jspecify.annotations.Nullable;
 record AuditScope(
     long[] start, long[] retained, List<OffsetRange> read, @Nullable Set<Block.Key> only)
     implements Serializable {
+  private static final long OFFSETS_PER_TASK = 2_000_000;
+
   static AuditScope of(ConsumedOffsets consumed, Offsets earliest) {
     int partitions = earliest.partitions().size();
     return new AuditScope(
@@ -53,7 +58,24 @@ record AuditScope(
     return readWithin(new OffsetRange(partition, offset, offset + 1)).findAny().isPresent();
   }
 
-  List<OffsetRange> ranges() {
+  /** The ranges to read, shared out among tasks. */
+  JavaRDD<List<OffsetRange>> byTask(JavaSparkContext context) {
+    List<OffsetRange> pieces = new ArrayList<>();
+    for (OffsetRange range : ranges()) {
+      for (long from = range.from(); from < range.until(); from += OFFSETS_PER_TASK) {
+        pieces.add(
+            new OffsetRange(
+                range.partition(), from, Math.min(range.until(), from + OFFSETS_PER_TASK)));
+      }
+    }
+    long offsets = pieces.stream().mapToLong(OffsetRange::size).sum();
+    int cores = context.defaultParallelism();
+    return context
+        .parallelize(pieces, cores * (int) (1 + offsets / OFFSETS_PER_TASK / cores))
+        .glom();
+  }
+
+  private List<OffsetRange> ranges() {
     return only == null ? read : only.stream().flatMap(key -> readWithin(key.range())).toList();
   }
 

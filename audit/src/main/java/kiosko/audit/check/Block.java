@@ -18,6 +18,12 @@ final class Block implements Serializable {
   /** Stands for the snapshot version of a row that is in {@code rejected}. */
   static final int REJECTED = -1;
 
+  /** The same for one that an earlier release stored without its timestamp and headers. */
+  static final int REJECTED_BARE = -2;
+
+  /** The same for an offset that has no row. */
+  static final int ABSENT = -3;
+
   record Key(int partition, long index) implements Serializable {
     static Key of(int partition, long offset) {
       return new Key(partition, offset >> BITS);
@@ -31,9 +37,10 @@ final class Block implements Serializable {
   /**
    * One record or row, kept only on the second pass, over the blocks that differ.
    *
+   * @param item zero for the only row of a record
    * @param legacy null unless an earlier release enriched it
    */
-  record Entry(long offset, long hash, @Nullable Legacy legacy) implements Serializable {}
+  record Entry(long offset, int item, long hash, @Nullable Legacy legacy) implements Serializable {}
 
   /**
    * What tells a row of an earlier release from a wrong one.
@@ -64,10 +71,19 @@ final class Block implements Serializable {
     return lastOffsets.checkedAdd(within(offset));
   }
 
+  boolean hasRow(long offset) {
+    for (RoaringBitmap offsets : offsetsByVersion.values()) {
+      if (offsets.contains(within(offset))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   /** The snapshot version of each offset's row, by {@link #within}. */
   int[] versions() {
     int[] versions = new int[1 << BITS];
-    Arrays.fill(versions, REJECTED);
+    Arrays.fill(versions, ABSENT);
     offsetsByVersion.forEach(
         (version, offsets) -> offsets.forEach((int place) -> versions[place] = version));
     return versions;

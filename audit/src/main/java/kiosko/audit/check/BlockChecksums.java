@@ -22,6 +22,8 @@ final class BlockChecksums implements Serializable {
   final Map<Block.Key, Block> blocks = new HashMap<>();
   final Findings findings = new Findings();
   long enriched;
+  long rows;
+  long filtered;
   long tombstones;
   long expired;
   private final Map<Reason, Long> rejected = new EnumMap<>(Reason.class);
@@ -41,28 +43,23 @@ final class BlockChecksums implements Serializable {
   }
 
   /** Counts a row of a table. One whose record has expired has nothing to be compared with. */
-  void addRow(
-      int partition,
-      long offset,
-      int version,
-      long hash,
-      Block.@Nullable Legacy legacy,
-      AuditScope scope) {
+  void addRow(int partition, int version, Block.Entry row, AuditScope scope) {
+    long offset = row.offset();
     Block block = blockAt(partition, offset);
-    if (!block.place(offset, version)) {
+    if (row.item() == 0 && !block.place(offset, version)) {
       doubled(partition, offset);
     }
     if (scope.hasExpired(partition, offset)) {
-      expired++;
+      expired += row.item() == 0 ? 1 : 0;
     } else {
-      block.add(hash);
+      block.add(row.hash());
       if (scope.isSecondPass()) {
-        block.entries.add(new Block.Entry(offset, hash, legacy));
+        block.entries.add(row);
       }
     }
   }
 
-  /** Counts an enriched order with {@code what}, such as "no revenue". */
+  /** Counts an enriched row with {@code what}, such as "no revenue". */
   void countLacking(String what) {
     lacking.merge(what, 1L, Long::sum);
   }
@@ -81,6 +78,8 @@ final class BlockChecksums implements Serializable {
     other.rejected.forEach((reason, count) -> rejected.merge(reason, count, Long::sum));
     other.lacking.forEach((what, count) -> lacking.merge(what, count, Long::sum));
     enriched += other.enriched;
+    rows += other.rows;
+    filtered += other.filtered;
     tombstones += other.tombstones;
     expired += other.expired;
     findings.addAll(other.findings);
@@ -102,13 +101,13 @@ final class BlockChecksums implements Serializable {
   }
 
   Counts counts() {
-    return Counts.of(enriched, reason -> rejected.getOrDefault(reason, 0L));
+    return Counts.of(enriched, reason -> rejected.getOrDefault(reason, 0L)).with(filtered, rows);
   }
 
   /** Such as "3 orders with no revenue": totals leave those out, or cannot group them. */
-  List<String> incomplete() {
+  List<String> incomplete(String noun) {
     return lacking.entrySet().stream()
-        .map(kind -> counted(kind.getValue(), "order") + " with " + kind.getKey())
+        .map(kind -> counted(kind.getValue(), noun) + " with " + kind.getKey())
         .toList();
   }
 

@@ -11,6 +11,7 @@ import kiosko.schemas.value.BadValueException;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.PathStep;
 import kiosko.schemas.value.ValueType;
+import kiosko.schemas.wire.RawRecord;
 import kiosko.simulator.reference.ReferenceDecoder;
 import kiosko.simulator.reference.ReferenceModel;
 import kiosko.spark.row.SparkTypes;
@@ -67,12 +68,12 @@ final class CorrectedRules {
   }
 
   /** Why a record of well-formed JSON or Avro is malformed today; null for any other record. */
-  @Nullable String refusal(byte @Nullable [] value) {
+  @Nullable String refusal(RawRecord record) {
     try {
-      @Nullable Object[] unused = decoder.require(value);
+      ReferenceDecoder.Decoded unused = decoder.require(record);
       return null;
     } catch (BadValueException e) {
-      return syntaxChecker.decode(value) == null ? null : e.detail();
+      return syntaxChecker.decode(record) == null ? null : e.detail();
     }
   }
 
@@ -87,7 +88,7 @@ final class CorrectedRules {
 
   /** A date given as its midnight, or a zone given by name or in a pattern's quotes. */
   private static boolean hasCorrectedZone(Field field) {
-    String pattern = field.timeFormat();
+    String pattern = field.format();
     return field.type().kind() == ValueType.Kind.DATE
         || (pattern != null && pattern.replace("'T'", "").matches(".*[zv'+].*|.*-\\d.*"));
   }

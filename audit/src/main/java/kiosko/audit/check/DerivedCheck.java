@@ -10,11 +10,13 @@ import static org.apache.spark.sql.functions.not;
 import static org.apache.spark.sql.functions.when;
 
 import java.util.List;
+import java.util.Set;
 import kiosko.schemas.pipeline.Pipeline.DerivedColumn;
 import kiosko.schemas.value.Field;
 import kiosko.simulator.verdict.Finding;
 import kiosko.simulator.verdict.Finding.Kind;
 import kiosko.spark.expression.DerivedColumns;
+import kiosko.spark.row.OrderRows;
 import kiosko.spark.row.SparkTypes;
 import kiosko.spark.tree.Expressions;
 import kiosko.tables.commit.Columns;
@@ -66,12 +68,14 @@ final class DerivedCheck {
       DimensionSnapshot snapshot, Dataset<Row> rows) {
     Column wrong = lit(null).cast(DataTypes.StringType);
     Column legacy = wrong;
+    Set<String> ofItems = snapshot.itemColumns();
     List<DerivedColumn> derived = snapshot.pipeline().derived();
     for (int i = 0; i < derived.size(); i++) {
       DerivedColumn spec = derived.get(i);
       Field type = snapshot.derived().get(i);
       Column stored = column(spec.name());
-      Column differs = not(gives(DerivedColumns.guarded(rows, spec, type), stored));
+      Column applies = OrderRows.hasValues(snapshot.pipeline(), ofItems.contains(spec.name()));
+      Column differs = not(gives(when(applies, DerivedColumns.guarded(rows, spec, type)), stored));
       if (snapshot.isLegacy()) {
         Column plain = expr(spec.expression()).cast(SparkTypes.of(type.type()));
         Column unguarded = gives(plain, stored);

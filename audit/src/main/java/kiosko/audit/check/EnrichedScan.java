@@ -53,6 +53,9 @@ final class EnrichedScan {
   private final int[] origin;
   private final int revenue;
   private final String noRevenue;
+  private final boolean isRevenueOfItem;
+  private final int itemIndex;
+  private final int deleted;
   private final JoinCheck[] joins;
   private final BlockChecksums checksums = new BlockChecksums();
   private final Consumer<String> countLacking = checksums::countLacking;
@@ -70,6 +73,9 @@ final class EnrichedScan {
     this.origin = LoadedPipeline.RESERVED.stream().mapToInt(plan.stored::indexOf).toArray();
     // Rows from before the revenue column was added count as lacking it.
     this.revenue = plan.stored.indexOf(pipeline.report().revenue());
+    this.isRevenueOfItem = model.snapshot().itemColumns().contains(pipeline.report().revenue());
+    this.itemIndex = pipeline.hasItems() ? plan.stored.indexOf(Pipeline.ITEM_INDEX) : -1;
+    this.deleted = pipeline.hasVersions() ? plan.stored.indexOf(Pipeline.DELETED) : -1;
     this.noRevenue = "no " + pipeline.report().revenue();
     this.joins =
         model.reference().joins().stream()
@@ -114,15 +120,21 @@ final class EnrichedScan {
       if (under != version || !scope.includes(partition, offsets[row])) {
         continue;
       }
-      checksums.enriched++;
-      if (revenue >= 0 && batch.column(revenue).isNullAt(row)) {
+      boolean isItem = itemIndex >= 0 && !batch.column(itemIndex).isNullAt(row);
+      int item = isItem ? batch.column(itemIndex).getInt(row) : 0;
+      checksums.enriched += item == 0 ? 1 : 0;
+      checksums.rows++;
+      if (revenue >= 0
+          && batch.column(revenue).isNullAt(row)
+          && (isRevenueOfItem ? isItem : deleted < 0 || !batch.column(deleted).getBoolean(row))) {
         checksums.countLacking(noRevenue);
       }
       Block.Legacy legacy =
           corrected != null && scope.isSecondPass()
               ? corrected.legacyOf(offsets[row], order(batch, row))
               : null;
-      checksums.addRow(partition, offsets[row], version, hashes[row], legacy, scope);
+      checksums.addRow(
+          partition, version, new Block.Entry(offsets[row], item, hashes[row], legacy), scope);
       boolean hasOrigin =
           partition >= 0
               && offsets[row] >= 0

@@ -6,6 +6,8 @@ import static kiosko.core.text.Text.format;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.concat_ws;
 import static org.apache.spark.sql.functions.lag;
+import static org.apache.spark.sql.functions.lit;
+import static org.apache.spark.sql.functions.when;
 import static org.apache.spark.sql.functions.xxhash64;
 
 import com.google.common.collect.Iterators;
@@ -20,9 +22,11 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import kiosko.schemas.pipeline.Pipeline;
 import kiosko.simulator.verdict.Finding;
 import kiosko.simulator.verdict.Finding.Kind;
 import kiosko.spark.row.InternalRows;
+import kiosko.spark.row.OrderRows;
 import kiosko.spark.row.SparkTypes;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.CommitSizes;
@@ -36,12 +40,13 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.expressions.Window;
 import org.apache.spark.sql.expressions.WindowSpec;
+import org.apache.spark.sql.functions;
 import org.jspecify.annotations.Nullable;
 import scala.Tuple2;
 
 /**
- * Shows that no id is enriched twice. Only a hash of each id is shuffled; the rows whose hashes
- * repeat, usually none, are then compared exactly.
+ * Shows that no id is enriched twice with one version. Only a hash of each id is shuffled; the rows
+ * whose hashes repeat, usually none, are then compared exactly.
  */
 final class IdCheck {
   private static final int HASHES_PER_TASK = 2_000_000;
@@ -49,13 +54,32 @@ final class IdCheck {
   private static final String HASH = "id hash";
   private static final String EARLIER = "earlier sequence";
 
+  private static final String SPREAD = "in several partitions";
+
   private IdCheck() {}
 
   static Findings run(AuditInput input, long rows) {
-    Column hash = xxhash64(SparkTypes.columns(input.current.pipeline().id()));
+    Pipeline pipeline = input.current.pipeline();
+    Dataset<Row> records = OrderRows.firstOf(input.enriched, pipeline);
+    Column hash = xxhash64(SparkTypes.columns(pipeline.idAndVersion()));
+    if (pipeline.shape().byOffset()) {
+      // Each offset is a version of its own, but only within one partition.
+      Dataset<Row> spread =
+          records
+              .groupBy(hash.as(HASH))
+              .agg(
+                  functions
+                      .min(Columns.PARTITION)
+                      .notEqual(functions.max(Columns.PARTITION))
+                      .as(SPREAD))
+              .where(col(SPREAD));
+      return spread.isEmpty()
+          ? new Findings()
+          : classify(input, records.join(spread, hash.equalTo(col(HASH)), "left_semi"), rows);
+    }
     int buckets = (int) Math.max(input.context.defaultParallelism(), rows / HASHES_PER_TASK + 1);
     JavaRDD<Long> repeated =
-        InternalRows.of(input.enriched.select(hash))
+        InternalRows.of(records.select(hash))
             .mapPartitionsToPair(part -> inBuckets(part, buckets))
             .partitionBy(new HashPartitioner(buckets))
             .values()
@@ -64,7 +88,7 @@ final class IdCheck {
       return new Findings();
     }
     Dataset<Row> hashes = input.spark.createDataset(repeated.rdd(), Encoders.LONG()).toDF(HASH);
-    return classify(input, input.enriched.join(hashes, hash.equalTo(col(HASH)), "left_semi"), rows);
+    return classify(input, records.join(hashes, hash.equalTo(col(HASH)), "left_semi"), rows);
   }
 
   static Column idText(List<String> id) {
@@ -107,15 +131,20 @@ final class IdCheck {
   }
 
   private static Findings classify(AuditInput input, Dataset<Row> suspects, long rows) {
-    List<String> id = input.current.pipeline().id();
+    Pipeline pipeline = input.current.pipeline();
+    List<String> id = pipeline.id();
     WindowSpec sameId =
-        Window.partitionBy(SparkTypes.columns(id))
+        Window.partitionBy(SparkTypes.columns(pipeline.idAndVersion()))
             .orderBy(Columns.SEQUENCE, Columns.PARTITION, Columns.OFFSET);
+    Column isRepeat =
+        pipeline.shape().byOffset()
+            ? lag(Columns.PARTITION, 1).over(sameId).notEqual(col(Columns.PARTITION))
+            : lit(true);
     DuplicateWindow window = input.commit.state().window();
     // By commit, how many rows it and all earlier ones wrote.
     NavigableMap<Long, Long> rowsUpTo = new TreeMap<>();
     if (window.sizes().stream().anyMatch(size -> rows > size.orders())) {
-      CommitSizes.of(input.enriched)
+      CommitSizes.of(input.enriched, pipeline)
           .forEach((sequence, size) -> rowsUpTo.put(sequence, total(rowsUpTo.lastEntry()) + size));
     }
     return Findings.in(
@@ -125,7 +154,7 @@ final class IdCheck {
                 col(Columns.OFFSET),
                 idText(id),
                 col(Columns.SEQUENCE),
-                lag(Columns.SEQUENCE, 1).over(sameId).as(EARLIER))
+                when(isRepeat, lag(Columns.SEQUENCE, 1).over(sameId)).as(EARLIER))
             .where(col(EARLIER).isNotNull()),
         row -> {
           DuplicateWindow.Size size = window.sizeAt(row.getLong(3));

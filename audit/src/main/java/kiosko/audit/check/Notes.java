@@ -18,11 +18,14 @@ import kiosko.schemas.outcome.Counts;
 import kiosko.schemas.outcome.Reason;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.simulator.verdict.Caveats;
+import kiosko.simulator.verdict.CurrentCounts;
 import kiosko.simulator.verdict.RejectedShare;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.ConsumedOffsets;
+import kiosko.tables.current.RejectedVersions;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.jspecify.annotations.Nullable;
 
 /** What a verdict's counts mean for the user, and what to do about them. */
 final class Notes {
@@ -67,12 +70,18 @@ final class Notes {
     }
     long conflicts = counts.conflict() - caveats.legacyRejects().conflict();
     boolean conflictsFail = conflicts > 0 && !pipeline.keepFirst();
-    if (conflictsFail) {
+    if (conflictsFail && pipeline.hasVersions()) {
       notes.add(
           format(
-              "%s an id with other fields, so totals may be wrong. Either id: [%s] does not identify an order, or these are updates; to keep the first of each, set on_conflict: keep_first and run enrich.",
+              "%s in conflict with an enriched version, so current may be wrong. The column detail of rejected says why; to accept that, set on_conflict: keep_first and run enrich.",
+              conflicts == 1 ? "1 record is" : grouped(conflicts) + " records are"));
+    } else if (conflictsFail) {
+      notes.add(
+          format(
+              "%s an id with other fields, so totals may be wrong. Either id: [%s] does not identify an order, or these are changes: to follow them, set version, with a new %s; to keep the first of each, set on_conflict: keep_first and run enrich.",
               conflicts == 1 ? "1 record repeats" : grouped(conflicts) + " records repeat",
-              String.join(", ", pipeline.id())));
+              String.join(", ", pipeline.id()),
+              OUT));
     }
     RejectedShare share = RejectedShare.of(counts, caveats);
     if (share.isTooHigh()) {
@@ -90,6 +99,35 @@ final class Notes {
     addOnLegacy(caveats, notes);
     if (conflictsFail || share.isTooHigh()) {
       addExamples(input.rejected, counts, notes);
+    }
+    return notes;
+  }
+
+  static List<String> onFilterAndCurrent(
+      AuditInput input, Counts counts, @Nullable CurrentCounts current) {
+    List<String> notes = new ArrayList<>();
+    long committed = input.commit.state().counts().filtered();
+    if (counts.filtered() != committed) {
+      notes.add(
+          format(
+              "The job counted %,d records as filtered, and the audit finds %,d.",
+              committed, counts.filtered()));
+    }
+    if (counts.filtered() > 0 && counts.enriched() == 0) {
+      notes.add(
+          format(
+              "Records are filtered, and none is enriched. If where is wrong, fix it, and enrich into a new %s.",
+              OUT));
+    }
+
+    if (current != null && current.rowsBehind() > 0) {
+      notes.add(
+          format(
+              "current is checked as of commit %d, which is %s behind enriched.",
+              current.sequence(), counted(current.rowsBehind(), "row")));
+    }
+    if (current != null && current.newestRejected() > 0) {
+      notes.add(RejectedVersions.describe(current.newestRejected()));
     }
     return notes;
   }

@@ -1,5 +1,7 @@
 package kiosko.audit.check;
 
+import static kiosko.core.text.Text.format;
+
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -18,13 +20,19 @@ import org.jspecify.annotations.Nullable;
 import scala.Tuple2;
 
 /**
- * Shows that each record is in exactly one table, once, and unchanged.
+ * Shows that each record is in exactly one table, once, and unchanged, or else is filtered.
  *
  * <p>Both sides add up a hash of every record by block of offsets. Equal sums mean equal records,
  * so one lost and one doubled cannot cancel out. Only blocks whose sums differ are read again,
  * record by record.
  */
 record Reconciliation(BlockChecksums tables, SeedSightings topic) {
+  private record Place(long offset, int item) {
+    static Place of(Block.Entry row) {
+      return new Place(row.offset(), row.item());
+    }
+  }
+
   /** {@code earliest} is where the topic now starts. */
   static Reconciliation run(
       AuditInput input, Offsets earliest, boolean compacted, List<DataSet> seeds) {
@@ -36,10 +44,12 @@ record Reconciliation(BlockChecksums tables, SeedSightings topic) {
     TopicScan.Result topic =
         TopicScan.of(input, whole, shared, seeds).reduce(TopicScan.Result::merge);
 
+    tables.filtered = topic.checksums().filtered;
     Set<Block.Key> differing = tables.differingFrom(topic.checksums());
     if (!differing.isEmpty()) {
       tables.findings.addAll(secondPass(input, whole.narrowedTo(differing), shared, compacted));
     }
+    tables.findings.addAll(HiddenChangeCheck.run(input, whole, shared));
     return new Reconciliation(tables, topic.sightings());
   }
 
@@ -76,27 +86,51 @@ record Reconciliation(BlockChecksums tables, SeedSightings topic) {
       Iterable<Block> inTables,
       @Nullable AuditScope compactable) {
     Findings findings = new Findings();
-    Map<Long, Block.Entry> records = new HashMap<>();
-    inTopic.forEach(block -> block.entries.forEach(entry -> records.put(entry.offset(), entry)));
-    Set<Long> unseen = new HashSet<>(records.keySet());
+    Map<Place, Block.Entry> records = new HashMap<>();
+    inTopic.forEach(block -> block.entries.forEach(entry -> records.put(Place.of(entry), entry)));
+    Set<Place> unseen = new HashSet<>(records.keySet());
+    Set<Long> stored = new HashSet<>();
     for (Block block : inTables) {
       for (Block.Entry row : block.entries) {
-        Block.Entry record = records.get(row.offset());
-        unseen.remove(row.offset());
-        if (record == null) {
-          boolean compacted = compactable != null && compactable.wasRead(partition, row.offset());
-          String problem = "is a row with no committed record behind it";
+        Block.Entry record = records.get(Place.of(row));
+        stored.add(row.offset());
+        boolean isFirstCopy = unseen.remove(Place.of(row));
+        if (record == null && records.containsKey(new Place(row.offset(), 0))) {
           findings.add(
               new Finding(
-                  compacted ? Kind.COMPACTED : Kind.WRONG, partition, row.offset(), problem));
+                  Kind.WRONG,
+                  partition,
+                  row.offset(),
+                  format("has a row for item %d, which its record does not give", row.item())));
+        } else if (record == null) {
+          boolean compacted = compactable != null && compactable.wasRead(partition, row.offset());
+          findings.add(
+              new Finding(
+                  compacted ? Kind.COMPACTED : Kind.WRONG,
+                  partition,
+                  row.offset(),
+                  "is a row with no committed record behind it"));
         } else if (record.hash() != row.hash()) {
           findings.add(difference(partition, record, row));
+        } else if (!isFirstCopy && row.item() > 0) {
+          findings.add(
+              new Finding(
+                  Kind.DOUBLED,
+                  partition,
+                  row.offset(),
+                  format("has item %d more than once", row.item())));
         }
       }
     }
-    for (long offset : unseen) {
+    for (Place place : unseen) {
       findings.add(
-          new Finding(Kind.MISSING, partition, offset, "is in the topic, but in neither table"));
+          new Finding(
+              Kind.MISSING,
+              partition,
+              place.offset,
+              !stored.contains(place.offset)
+                  ? "is in the topic, but in neither table"
+                  : format("lacks the row of item %d", place.item)));
     }
     return findings;
   }

@@ -7,22 +7,22 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import kiosko.schemas.outcome.Reason;
+import kiosko.schemas.wire.RawRecord;
 import kiosko.spark.row.InternalRows;
 import kiosko.tables.commit.Columns;
+import kiosko.tables.commit.RejectedRecord;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.unsafe.types.UTF8String;
 
-/** Hashes each rejected record's raw key and value, to be compared with the topic. */
+/** Hashes each rejected record's raw parts, to be compared with the topic. */
 final class RejectedScan {
   private RejectedScan() {}
 
   static JavaRDD<BlockChecksums> of(Dataset<Row> rejected, AuditScope scope) {
-    return InternalRows.of(
-            rejected.select(
-                Columns.PARTITION, Columns.OFFSET, Columns.KEY, Columns.VALUE, Columns.REASON))
+    return InternalRows.of(RejectedRecord.select(rejected, Columns.REASON))
         .mapPartitions(rows -> List.of(scan(rows, scope)).iterator());
   }
 
@@ -36,11 +36,16 @@ final class RejectedScan {
       int partition = row.getInt(0);
       long offset = row.getLong(1);
       if (scope.includes(partition, offset)) {
-        long hash = RowHash.ofRaw(offset, row.getBinary(2), row.getBinary(3));
-        checksums.addRow(partition, offset, Block.REJECTED, hash, null, scope);
-        Reason reason = reasons.get(row.getUTF8String(4));
+        RawRecord record = RejectedRecord.read(row);
+        boolean whole = record.timestamp() != RawRecord.NOT_KEPT;
+        checksums.addRow(
+            partition,
+            whole ? Block.REJECTED : Block.REJECTED_BARE,
+            new Block.Entry(offset, 0, RowHash.ofRaw(record, whole), null),
+            scope);
+        Reason reason = reasons.get(row.getUTF8String(RejectedRecord.COLUMNS.size()));
         if (reason != null) {
-          checksums.countRejected(reason, !row.isNullAt(3));
+          checksums.countRejected(reason, record.value() != null);
         }
       }
     }

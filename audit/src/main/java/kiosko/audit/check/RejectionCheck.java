@@ -1,6 +1,9 @@
 package kiosko.audit.check;
 
 import static com.google.common.base.Strings.emptyToNull;
+import static kiosko.audit.check.RecomputedRejects.FOUND;
+import static kiosko.audit.check.RecomputedRejects.REASON;
+import static kiosko.audit.check.RecomputedRejects.SEQUENCE;
 import static kiosko.tables.commit.Columns.OFFSET;
 import static kiosko.tables.commit.Columns.PARTITION;
 import static org.apache.spark.sql.functions.broadcast;
@@ -12,48 +15,28 @@ import static org.apache.spark.sql.functions.not;
 import static org.apache.spark.sql.functions.when;
 import static org.apache.spark.sql.functions.xxhash64;
 
-import com.google.common.collect.Iterators;
-import java.util.Arrays;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import kiosko.audit.check.AuditInput.SnapshotModel;
 import kiosko.schemas.outcome.Counts;
 import kiosko.schemas.outcome.Reason;
-import kiosko.schemas.registry.SchemaRegistry;
-import kiosko.simulator.reference.ReferenceDecoder;
-import kiosko.simulator.reference.ReferenceJoin;
-import kiosko.simulator.reference.ReferenceModel;
+import kiosko.schemas.pipeline.Pipeline;
 import kiosko.simulator.verdict.Finding;
 import kiosko.simulator.verdict.Finding.Kind;
-import kiosko.spark.expression.DerivedColumns;
-import kiosko.spark.row.InternalRows;
 import kiosko.spark.row.SparkTypes;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.snapshot.DimensionSnapshot;
-import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
-import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.StructType;
-import org.apache.spark.unsafe.types.UTF8String;
-import org.jspecify.annotations.Nullable;
 
 /** Shows that each rejected record has the right reason, under the snapshot that it names. */
 record RejectionCheck(AuditInput input, Broadcast<SnapshotModel> model) {
   // No user's column has a space in its name.
-  private static final String REASON = "given reason";
-  private static final String SEQUENCE = "given sequence";
-  private static final String ID_HASH = "id hash";
 
-  /** Malformed or unmatched, as the audit finds the record; null for a valid order. */
-  private static final String FOUND = "found reason";
+  private static final String ID_HASH = "id hash";
 
   // The sides of the join of repeats to enriched rows.
   private static final String REPEAT = "repeat";
@@ -129,7 +112,8 @@ record RejectionCheck(AuditInput input, Broadcast<SnapshotModel> model) {
 
   /**
    * A duplicate or a conflict must be a valid order whose id an earlier enriched row has: with the
-   * same fields for a duplicate, and with others for a conflict.
+   * same fields for a duplicate, and with others for a conflict. A conflict may also be of a
+   * version from another partition, or of one that {@code where} leaves out.
    */
   private Findings ofRepeats(Dataset<Row> rejected) {
     List<String> id = snapshot().pipeline().id();
@@ -140,7 +124,12 @@ record RejectionCheck(AuditInput input, Broadcast<SnapshotModel> model) {
     if (counts.duplicate() + counts.conflict() <= MAX_BROADCAST) {
       hashes = broadcast(hashes);
     }
-    Dataset<Row> candidates = input.enriched.join(hashes, hash.equalTo(col(ID_HASH)), "left_semi");
+    Pipeline pipeline = snapshot().pipeline();
+    Dataset<Row> candidates =
+        RecomputedRejects.byRecord(
+            input.enriched.join(hashes, hash.equalTo(col(ID_HASH)), "left_semi"),
+            pipeline,
+            List.of(Columns.SEQUENCE, Columns.DIMENSIONS_VERSION));
 
     Column sameFields = lit(true);
     for (Map.Entry<String, Integer> field : snapshot().fieldSince().entrySet()) {
@@ -149,8 +138,25 @@ record RejectionCheck(AuditInput input, Broadcast<SnapshotModel> model) {
     }
     Column sameId = id.stream().map(RejectionCheck::same).reduce(Column::and).orElseThrow();
 
-    Column fitsReason = sameFields.equalTo(in(REPEAT, REASON).equalTo(Reason.DUPLICATE.label()));
-    Column isOriginal = sameId.and(mayBeEarlier()).and(fitsReason).and(in(REPEAT, FOUND).isNull());
+    Column isConflict = in(REPEAT, REASON).equalTo(Reason.CONFLICT.label());
+    Column sameVersion =
+        pipeline.shape().version().stream()
+            .map(RejectionCheck::same)
+            .reduce(lit(true), Column::and);
+    Column fitsReason =
+        pipeline.shape().byOffset()
+            ? isConflict.and(not(same(PARTITION)))
+            : sameFields.notEqual(isConflict);
+    Column isLeftOut =
+        pipeline.hasVersions()
+            ? isConflict
+                .and(in(REPEAT, FOUND).equalTo(RecomputedRejects.FILTERED))
+                .and(not(in(FIRST, Pipeline.DELETED)))
+            : lit(false);
+    Column isOriginal =
+        sameId
+            .and(mayBeEarlier())
+            .and(in(REPEAT, FOUND).isNull().and(sameVersion).and(fitsReason).or(isLeftOut));
     return report(
         repeats.as(REPEAT).join(candidates.as(FIRST).hint("merge"), isOriginal, "left_anti"),
         coalesce(
@@ -173,54 +179,8 @@ record RejectionCheck(AuditInput input, Broadcast<SnapshotModel> model) {
     return commit.lt(in(REPEAT, SEQUENCE)).or(commit.equalTo(in(REPEAT, SEQUENCE)).and(inOrder));
   }
 
-  /** Each record decoded, joined and derived again, with the reason {@link #FOUND} for it. */
   private Dataset<Row> recompute(Dataset<Row> rejected) {
-    StructType columns =
-        SparkTypes.struct(snapshot().loaded().joinedColumns())
-            .asNullable()
-            .add(PARTITION, DataTypes.IntegerType)
-            .add(OFFSET, DataTypes.LongType)
-            .add(SEQUENCE, DataTypes.LongType)
-            .add(REASON, DataTypes.StringType)
-            .add(FOUND, DataTypes.StringType);
-    Dataset<Row> stored =
-        rejected.select(
-            PARTITION, OFFSET, Columns.SEQUENCE, Columns.REASON, Columns.DETAIL, Columns.VALUE);
-    // The tasks must not capture this object.
-    Broadcast<SnapshotModel> shared = model;
-    JavaRDD<InternalRow> rows =
-        InternalRows.of(stored).mapPartitions(part -> joined(part, shared.value().reference()));
-    Column underivable = when(col(DerivedColumns.FAILED).isNotNull(), Reason.MALFORMED.label());
-    return DerivedColumns.add(
-            InternalRows.toDataset(input.spark, rows, columns),
-            snapshot().pipeline().derived(),
-            snapshot().derived())
-        .withColumn(FOUND, coalesce(col(FOUND), underivable));
-  }
-
-  private static Iterator<InternalRow> joined(Iterator<UnsafeRow> rows, ReferenceModel reference) {
-    ReferenceDecoder decoder = reference.newDecoder();
-    int width = reference.loaded().joinedColumns().size();
-    boolean hasRegistry = reference.loaded().pipeline().registry() != null;
-    return Iterators.transform(
-        rows,
-        row -> {
-          // The registry may have gained the schema since, so its answer then cannot be checked.
-          boolean hadNoSchema =
-              hasRegistry && !row.isNullAt(4) && row.getString(4).startsWith(SchemaRegistry.ANSWER);
-          @Nullable Object[] order = hadNoSchema ? null : decoder.decode(row.getBinary(5));
-          @Nullable Object[] values =
-              Arrays.copyOf(order == null ? new Object[0] : order, width + 5);
-          values[width] = row.getInt(0);
-          values[width + 1] = row.getLong(1);
-          values[width + 2] = row.getLong(2);
-          values[width + 3] = row.getUTF8String(3);
-          if (order == null || !ReferenceJoin.joinAll(reference.joins(), values, miss -> {})) {
-            Reason found = order == null ? Reason.MALFORMED : Reason.UNMATCHED;
-            values[width + 4] = UTF8String.fromString(found.label());
-          }
-          return new GenericInternalRow(values);
-        });
+    return RecomputedRejects.of(input.spark, rejected, model);
   }
 
   /** A legacy reject's bytes are compared with the topic, so only old rules explain its reason. */

@@ -1,6 +1,8 @@
 package kiosko.audit.check;
 
+import kiosko.schemas.wire.RawRecord;
 import kiosko.spark.column.ValueHashes;
+import kiosko.tables.commit.RejectedRecord;
 import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
@@ -27,8 +29,14 @@ final class RowHash {
     return hashes;
   }
 
-  static long ofRaw(long offset, byte @Nullable [] key, byte @Nullable [] value) {
-    @Nullable Object[] parts = {UTF8String.fromBytes(key), UTF8String.fromBytes(value)};
-    return ofOrder(~offset, parts, parts.length);
+  /** {@code whole} takes in the timestamp and the headers too. */
+  static long ofRaw(RawRecord record, boolean whole) {
+    @Nullable Object[] parts = {
+      UTF8String.fromBytes(record.copyOfKey()),
+      UTF8String.fromBytes(record.copyOfValue()),
+      record.timestamp(),
+      UTF8String.fromString(RejectedRecord.headersOf(record))
+    };
+    return ofOrder(~record.offset(), parts, whole ? parts.length : 2);
   }
 }

@@ -5,6 +5,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.producer.generate.CatalogFiles;
 import kiosko.producer.generate.DataSet;
@@ -35,13 +36,14 @@ final class SeedComparison {
     Map<Role, Long> sent = new EnumMap<>(Role.class);
     List<String> firstAbsent = new ArrayList<>();
     long absent = 0;
+    long rows = 0;
     for (Position position : positions) {
       Position.Generated run = position.generated();
       if (run == null) {
         continue;
       }
       RecordGenerator generator = new RecordGenerator(run.dataSet());
-      for (Role role : Role.values()) {
+      for (Role role : generator.roles()) {
         // Both it and the numbers rise.
         LongIterator seen = topic.of(run.dataSet(), role).getLongIterator();
         long lastSeen = -1;
@@ -50,12 +52,13 @@ final class SeedComparison {
           long number = run.shard().orderNumber(index);
           if (generator.has(role, number)) {
             count++;
+            rows += generator.rowsOf(role, number);
             while (lastSeen < number && seen.hasNext()) {
               lastSeen = seen.next();
             }
             // A duplicate is byte for byte its order, so duplicates can only be counted.
             if (role != Role.DUPLICATE && lastSeen != number && absent++ < Finding.MAX_EXAMPLES) {
-              firstAbsent.add(generator.orderId(number));
+              firstAbsent.add(generator.orderId(number - role.delay()));
             }
           }
         }
@@ -64,11 +67,15 @@ final class SeedComparison {
     }
     Counts expected =
         new Counts(
-            sent.getOrDefault(Role.ORDER, 0L),
+            Stream.of(Role.ORDER, Role.CHANGE, Role.LAST_CHANGE)
+                .mapToLong(role -> sent.getOrDefault(role, 0L))
+                .sum(),
             sent.getOrDefault(Role.MALFORMED, 0L),
             sent.getOrDefault(Role.UNMATCHED, 0L),
             sent.getOrDefault(Role.DUPLICATE, 0L),
-            0);
+            0,
+            sent.getOrDefault(Role.FILTERED, 0L),
+            rows);
     absent = Math.max(absent, expected.records() - topic.generated);
     long others = topic.records - expected.records() + absent;
     Counts tables = records.tables().counts();
@@ -76,7 +83,9 @@ final class SeedComparison {
     long difference =
         Math.abs(tables.malformed() - expected.malformed())
             + Math.abs(tables.unmatched() - expected.unmatched())
-            + Math.abs(tables.duplicate() + beyondWindow - expected.duplicate());
+            + Math.abs(tables.duplicate() + beyondWindow - expected.duplicate())
+            + Math.abs(tables.filtered() - expected.filtered())
+            + (beyondWindow > 0 ? 0 : Math.abs(tables.rows() - expected.rows()));
     // With no other records, and the generator's own pipeline, the seed alone decides each count.
     // That catches a mistake that the job and the audit share.
     boolean isMiscounted =
@@ -90,6 +99,6 @@ final class SeedComparison {
     int version = input.current.version();
     LoadedPipeline loaded = input.snapshots.read(version).loaded();
     return version == 1
-        && dataSets.stream().allMatch(dataSet -> CatalogFiles.describes(loaded, dataSet.catalog()));
+        && dataSets.stream().allMatch(dataSet -> CatalogFiles.describes(loaded, dataSet));
   }
 }

@@ -36,7 +36,7 @@ final class SeedSightings implements Serializable {
       long number = generators[seed].numberIn(key);
       Role role = number < 0 ? null : generators[seed].roleOf(number, value);
       if (role != null) {
-        bitmap(seed, role).addLong(number);
+        bitmap(seed, role).addLong(number + role.delay());
         generated++;
         return;
       }

@@ -4,8 +4,10 @@ import java.util.function.Consumer;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.value.ValueType;
 import kiosko.simulator.reference.ValueForm;
+import kiosko.spark.expression.OrderCondition;
 import kiosko.spark.row.RowConversion;
 import kiosko.spark.row.SparkTypes;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
@@ -22,8 +24,15 @@ public final class SparkValues implements ValueForm {
   }
 
   @Override
-  public Consumer<@Nullable Object[]> converter(Pipeline pipeline) {
-    return new RowConversion(pipeline)::applyTo;
+  public Consumer<@Nullable Object[]> converter(Pipeline pipeline, int[] ordinals) {
+    return new RowConversion(pipeline, ordinals)::applyTo;
+  }
+
+  @Override
+  public Condition condition(Pipeline.DerivedColumn sql, Pipeline pipeline) {
+    OrderCondition condition = new OrderCondition(sql, pipeline);
+    return new Condition(
+        condition.fieldsRead(), order -> condition.holdsFor(new GenericInternalRow(order)));
   }
 
   @Override

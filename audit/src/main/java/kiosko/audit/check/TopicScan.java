@@ -3,7 +3,6 @@ package kiosko.audit.check;
 import static java.util.Objects.requireNonNull;
 
 import java.io.Serializable;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,15 +11,16 @@ import kiosko.core.kafka.KafkaConnection;
 import kiosko.core.kafka.OffsetRange;
 import kiosko.core.kafka.RangeReader;
 import kiosko.producer.generate.DataSet;
+import kiosko.schemas.wire.RawRecord;
 import kiosko.simulator.reference.ReferenceDecoder;
+import kiosko.simulator.reference.ReferenceModel;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.broadcast.Broadcast;
 import org.jspecify.annotations.Nullable;
 
-/** Hashes each record of the topic as the row that the tables say it became. */
+/** Hashes each record of the topic as the rows that the tables say it became. */
 final class TopicScan {
-  private static final long OFFSETS_PER_TASK = 2_000_000;
 
   /** What the tasks saw. */
   record Result(BlockChecksums checksums, SeedSightings sightings) implements Serializable {
@@ -36,18 +36,21 @@ final class TopicScan {
   private final BlockChecksums tables;
   private final Map<Integer, SnapshotModel> models;
   private final Map<Integer, Reading> readings = new HashMap<>();
+  private final List<ReferenceDecoder> filters;
   private final Result result;
   // Neighbouring records mostly share their block and their snapshot.
   private @Nullable Block lastBlock;
   private int[] versions = {};
-  private int lastVersion = Block.REJECTED;
+  private int lastVersion = Block.ABSENT;
   private @Nullable Reading reading;
 
   private TopicScan(
       AuditScope scope,
       BlockChecksums tables,
       Map<Integer, SnapshotModel> models,
+      List<ReferenceModel> filters,
       List<DataSet> seeds) {
+    this.filters = filters.stream().map(ReferenceModel::newDecoder).toList();
     this.scope = scope;
     this.tables = tables;
     this.models = models;
@@ -56,16 +59,6 @@ final class TopicScan {
 
   static JavaRDD<Result> of(
       AuditInput input, AuditScope scope, Broadcast<BlockChecksums> tables, List<DataSet> seeds) {
-    List<OffsetRange> pieces = new ArrayList<>();
-    for (OffsetRange range : scope.ranges()) {
-      for (long from = range.from(); from < range.until(); from += OFFSETS_PER_TASK) {
-        long until = Math.min(range.until(), from + OFFSETS_PER_TASK);
-        pieces.add(new OffsetRange(range.partition(), from, until));
-      }
-    }
-    long offsets = pieces.stream().mapToLong(OffsetRange::size).sum();
-    int cores = input.context.defaultParallelism();
-    int tasks = cores * (int) (1 + offsets / OFFSETS_PER_TASK / cores);
     KafkaConnection kafka = input.kafka;
     String topic = input.consumed.topic();
     // Decoding needs no dimension rows.
@@ -73,9 +66,13 @@ final class TopicScan {
     for (int version : input.enrichedVersions) {
       models.put(version, input.modelOf(input.snapshots.readWithoutRows(version)));
     }
-    JavaRDD<List<OffsetRange>> byTask = input.context.parallelize(pieces, tasks).glom();
-    return byTask.map(
-        ranges -> new TopicScan(scope, tables.value(), models, seeds).read(kafka, topic, ranges));
+    List<ReferenceModel> filters = input.filteringModels();
+    return scope
+        .byTask(input.context)
+        .map(
+            ranges ->
+                new TopicScan(scope, tables.value(), models, filters, seeds)
+                    .read(kafka, topic, ranges));
   }
 
   private Result read(KafkaConnection kafka, String topic, List<OffsetRange> ranges) {
@@ -100,25 +97,56 @@ final class TopicScan {
     int version = versions[Block.within(offset)];
     if (version != lastVersion) {
       lastVersion = version;
-      reading = version == Block.REJECTED ? null : readings.computeIfAbsent(version, this::reading);
+      reading = version < 0 ? null : readings.computeIfAbsent(version, this::reading);
     }
-    @Nullable Object[] order = reading == null ? null : reading.decoder.decode(record.value());
-    long hash =
-        order == null
-            ? RowHash.ofRaw(offset, record.key(), record.value())
-            : RowHash.ofOrder(offset, order, order.length);
-    block.add(hash);
-    if (scope.isSecondPass()) {
-      Block.Legacy legacy = null;
-      if (reading != null && reading.corrected != null) {
-        legacy =
-            order == null
-                ? new Block.Legacy(hash, reading.corrected.refusal(record.value()))
-                : reading.corrected.legacyOf(offset, order);
+    RawRecord raw = RawRecord.ofBytes(record);
+    ReferenceDecoder.Decoded decoded = reading == null ? null : reading.decoder.decode(raw);
+    CorrectedRules corrected = reading != null && scope.isSecondPass() ? reading.corrected : null;
+    if (decoded != null && !decoded.filtered()) {
+      for (int item = 0; item < decoded.rows().size(); item++) {
+        @Nullable Object[] row = decoded.rows().get(item);
+        add(
+            block,
+            new Block.Entry(
+                offset,
+                item,
+                RowHash.ofOrder(offset, row, row.length),
+                corrected == null ? null : corrected.legacyOf(offset, row)));
       }
-      block.entries.add(new Block.Entry(offset, hash, legacy));
+    } else if (version == Block.ABSENT && isFiltered(raw)) {
+      result.checksums.filtered++;
+    } else {
+      long hash = RowHash.ofRaw(raw, version != Block.REJECTED_BARE);
+      add(
+          block,
+          new Block.Entry(
+              offset,
+              0,
+              hash,
+              corrected == null ? null : new Block.Legacy(hash, corrected.refusal(raw))));
     }
     result.sightings.see(record.key(), record.value());
+  }
+
+  private void add(Block block, Block.Entry row) {
+    block.add(row.hash());
+    if (scope.isSecondPass()) {
+      block.entries.add(row);
+    }
+  }
+
+  /**
+   * Nothing says which pipeline read a record that is stored nowhere, so any that the tables have
+   * had will do.
+   */
+  private boolean isFiltered(RawRecord record) {
+    for (ReferenceDecoder decoder : filters) {
+      ReferenceDecoder.Decoded decoded = decoder.decode(record);
+      if (decoded != null && decoded.filtered()) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private Reading reading(int version) {

@@ -17,6 +17,7 @@ import kiosko.core.kafka.KafkaConnection;
 import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.schemas.wire.JsonTree;
+import kiosko.schemas.wire.RawRecord;
 import kiosko.simulator.reference.ReferenceJoin;
 import kiosko.simulator.reference.ReferenceModel;
 import kiosko.simulator.reference.ValueForm;
@@ -57,9 +58,10 @@ class SparkValuesTest {
                   "day", LocalDate.ofEpochDay(random.nextInt(-99_999, 99_999)).toString(),
                   "at", at.toString()));
 
-      assertThat(java.idOf(java.newDecoder().require(record)))
+      assertThat(java.idOf(java.newDecoder().require(RawRecord.ofValue(record)).rows().get(0)))
           .hasSize(9)
-          .isEqualTo(spark.idOf(spark.newDecoder().require(record)));
+          .isEqualTo(
+              spark.idOf(spark.newDecoder().require(RawRecord.ofValue(record)).rows().get(0)));
     }
   }
 
@@ -98,7 +100,9 @@ class SparkValuesTest {
       prices.forEach(
           (fields, price) -> {
             byte[] record = ("{'n':1," + fields + "}").replace('\'', '"').getBytes(UTF_8);
-            Object[] row = Arrays.copyOf(model.newDecoder().require(record), 5);
+            Object[] row =
+                Arrays.copyOf(
+                    model.newDecoder().require(RawRecord.ofValue(record)).rows().get(0), 5);
 
             assertThat(ReferenceJoin.joinAll(model.joins(), row, miss -> {}))
                 .as(fields)

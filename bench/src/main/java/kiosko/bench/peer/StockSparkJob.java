@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.function.Function;
 import kiosko.producer.generate.Catalog;
 import kiosko.producer.generate.CatalogFiles;
+import kiosko.producer.generate.DataSet;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -32,7 +33,8 @@ public final class StockSparkJob {
 
   public static void main(String[] arguments) throws Exception {
     Path folder =
-        CatalogFiles.write(Catalog.KIOSKO, arguments[0], Path.of(arguments[1])).resolveSibling("");
+        CatalogFiles.write(DataSet.Kind.KIOSKO, Catalog.KIOSKO, arguments[0], Path.of(arguments[1]))
+            .resolveSibling("");
     SparkSession spark = session();
     Function<String, Dataset<Row>> dimension =
         name -> broadcast(spark.read().option("header", true).csv(folder.resolve(name).toString()));

@@ -6,6 +6,7 @@ import com.google.common.primitives.Longs;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Arrays;
@@ -58,7 +59,8 @@ public final class StreamsJsonJob {
         remaining);
   }
 
-  public static long customerIn(byte[] enriched) {
+  /** The figure that a row starts with, for the benchmark's check. */
+  public static long checkedIn(byte[] enriched) {
     return Longs.fromByteArray(enriched);
   }
 
@@ -70,12 +72,11 @@ public final class StreamsJsonJob {
     return order;
   }
 
-  /** The customer comes first, for the benchmark's check. */
-  private static byte[] encode(@Nullable Object[] order, String store, long customer) {
+  static byte[] encode(@Nullable Object[] order, String store, long checked) {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream(160);
     BinaryEncoder out = EncoderFactory.get().directBinaryEncoder(bytes, null);
     try {
-      out.writeFixed(Longs.toByteArray(customer));
+      out.writeFixed(Longs.toByteArray(checked));
       for (Object value : order) {
         if (value instanceof String text) {
           out.writeString(text);
@@ -83,6 +84,10 @@ public final class StreamsJsonJob {
           out.writeLong(time.toEpochMilli());
         } else if (value instanceof Boolean flag) {
           out.writeBoolean(flag);
+        } else if (value instanceof BigDecimal amount) {
+          out.writeLong(amount.unscaledValue().longValue());
+        } else if (value instanceof Number number) {
+          out.writeLong(number.longValue());
         }
       }
       out.writeString(store);

@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.Optional;
 import kiosko.producer.generate.Catalog;
 import kiosko.producer.generate.CatalogFiles;
+import kiosko.producer.generate.DataSet;
 import kiosko.schemas.pipeline.PipelineFile;
 import picocli.CommandLine.Option;
 
@@ -45,6 +46,7 @@ final class CatalogOptions {
     }
     // Named for its size, so that two catalogs never share files.
     String folder = format("%s-world-%dx%d", given.topic(), stores, products);
-    return Optional.of(CatalogFiles.write(catalog(), given.topic(), dir.resolve(folder)));
+    return Optional.of(
+        CatalogFiles.write(DataSet.Kind.KIOSKO, catalog(), given.topic(), dir.resolve(folder)));
   }
 }

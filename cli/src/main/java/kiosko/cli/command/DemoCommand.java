@@ -29,6 +29,7 @@ import picocli.CommandLine.Option;
         "Run again, it goes on from where it was. It deletes nothing unless given --fresh.",
     footer = {
       "  kiosko demo --orders 1M --rate 20000",
+      "  kiosko demo --data-set webshop --orders 1M",
       "  kiosko demo --pipeline pipeline.yaml --from orders.csv"
     })
 final class DemoCommand extends BaseCommand {
@@ -50,6 +51,7 @@ final class DemoCommand extends BaseCommand {
 
   @Override
   public Integer call() {
+    traffic.usePipelineOfDataSet(pipeline, dir);
     String topic = pipeline.topic();
     Path log = LogFile.beside(OutFolder.local(dir.resolve(topic)));
     PipelineFile file = traffic.catalog.pipeline(pipeline, dir);

@@ -1,6 +1,7 @@
 package kiosko.cli.command;
 
 import static kiosko.core.text.Text.format;
+import static kiosko.core.text.Text.grouped;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.nio.file.Path;
@@ -62,6 +63,12 @@ final class EnrichCommand extends BaseCommand {
   boolean skipLost;
 
   @Option(
+      names = "--skip-truncate",
+      description =
+          "Go on past a truncate of Debezium's. current keeps the orders that it removed.")
+  boolean skipTruncate;
+
+  @Option(
       names = "--duplicate-window",
       paramLabel = "N",
       converter = Converters.Count.class,
@@ -89,7 +96,8 @@ final class EnrichCommand extends BaseCommand {
     PipelineFile file = pipeline.load();
     KafkaConnection connection = kafka.connection();
     StartPoint from = start == null ? null : StartPoint.parse(start, file.pipeline().timezone());
-    var source = new SourceSettings(connection, pipeline.topic(), from, skipLost, batchSize);
+    var source =
+        new SourceSettings(connection, pipeline.topic(), from, skipLost, skipTruncate, batchSize);
     StopSignal drain = StopSignal.raisedIf(once);
     JobSettings settings =
         new JobSettings(
@@ -107,8 +115,12 @@ final class EnrichCommand extends BaseCommand {
             .orElse(caughtUp ? "Caught up." : "Stopped.");
     String line =
         format(
-            "%s %s holds %,d enriched and %,d rejected.",
-            ending, Figures.path(out), counts.enriched(), counts.rejected());
+            "%s %s holds %s and %,d rejected%s.",
+            ending,
+            Figures.path(out),
+            Figures.enriched(counts),
+            counts.rejected(),
+            counts.filtered() == 0 ? "" : "; " + grouped(counts.filtered()) + " filtered");
     print(json.choose(() -> StatusOutput.putWaiting(summary, heldBackBy), () -> List.of(line)));
     return ExitCode.of(caughtUp || !once);
   }

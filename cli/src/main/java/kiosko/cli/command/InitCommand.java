@@ -1,6 +1,7 @@
 package kiosko.cli.command;
 
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,7 +12,10 @@ import kiosko.cli.output.ShellCommand;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.failure.RunFailedException;
+import kiosko.core.kafka.KafkaConnection;
 import kiosko.inputs.draft.PipelineDraft;
+import kiosko.inputs.draft.RecordSample;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -19,18 +23,33 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "init",
-    header = "Draft a pipeline file from CSV files.",
-    description = "It guesses the types, the id and the joins, and never overwrites a file.",
-    footer = "  kiosko init orders.csv stores.csv products.csv")
+    header = "Draft a pipeline file from a topic or a file of orders, and CSV files to join.",
+    description =
+        "It guesses the format, the types, the items, the id, the version and the joins, and never overwrites a file.",
+    footer = {
+      "  kiosko init --topic orders stores.csv products.csv",
+      "  kiosko init orders.csv stores.csv products.csv"
+    })
 final class InitCommand extends BaseCommand {
-  @Parameters(index = "0", paramLabel = "ORDERS.csv", description = "Some orders.")
-  Path orders;
-
   @Parameters(
-      index = "1..*",
-      paramLabel = "DIMENSION.csv",
-      description = "The tables to join them to.")
-  List<Path> dimensions = new ArrayList<>();
+      paramLabel = "FILE",
+      description =
+          "Some orders, as CSV or JSON Lines, unless --topic is given. Then the CSV files to join them to.")
+  List<Path> files = new ArrayList<>();
+
+  @Option(
+      names = "--topic",
+      paramLabel = "NAME",
+      converter = Converters.Topic.class,
+      description = "Read up to 10,000 of this topic's first records.")
+  @Nullable String topic;
+
+  @Option(
+      names = "--registry",
+      paramLabel = "URL",
+      description =
+          "The topic's schema registry. Default: the command config's schema.registry.url.")
+  @Nullable URI registry;
 
   @Option(
       names = "--pipeline",
@@ -39,12 +58,20 @@ final class InitCommand extends BaseCommand {
   Path file = Path.of("pipeline.yaml");
 
   @Mixin CsvOptions csv;
+  @Mixin KafkaOptions kafka;
 
   @Override
   public Integer call() {
+    if (topic == null && files.isEmpty()) {
+      throw new RefusedException(
+          "init needs some orders: give --topic NAME, or a CSV or JSON Lines file.");
+    }
+    Path folder = file.toAbsolutePath().resolveSibling("");
     PipelineDraft draft =
-        new PipelineDraft(
-            orders, dimensions, file.toAbsolutePath().resolveSibling(""), csv.settings());
+        topic == null
+            ? PipelineDraft.ofFile(
+                files.get(0), files.subList(1, files.size()), folder, csv.settings())
+            : PipelineDraft.ofRecords(sample(topic), files, folder, csv.settings());
     draft.doubts().forEach(this::tell);
     if (file.toString().equals("-")) {
       print(draft.text().lines().toList());
@@ -58,14 +85,31 @@ final class InitCommand extends BaseCommand {
     } catch (IOException e) {
       throw new RunFailedException(e, "Cannot write %s: %s.", file, Causes.reason(e));
     }
-    List<String> arguments =
-        new ArrayList<>(List.of("--pipeline", file.toString(), "--from", orders.toString()));
-    arguments.addAll(csv.arguments());
+    List<String> arguments = new ArrayList<>(List.of("--pipeline", file.toString()));
+    if (topic == null) {
+      arguments.addAll(List.of("--from", files.get(0).toString()));
+    }
+    arguments.addAll(topic == null ? csv.arguments() : kafka.arguments());
     print(
         List.of(
             "Wrote " + file + ". Read it, above all its id, and then:",
-            "  " + ShellCommand.of("check", arguments),
-            "  " + ShellCommand.of("demo", arguments)));
+            "  " + ShellCommand.of("check", arguments) + (topic == null ? "" : " --sample 1000"),
+            "  " + ShellCommand.of(topic == null ? "demo" : "enrich", arguments)));
     return ExitCode.OK;
+  }
+
+  private RecordSample sample(String name) {
+    KafkaConnection connection = kafka.connection();
+    String url =
+        registry != null
+            ? registry.toString()
+            : connection.clientProperties().getOrDefault("schema.registry.url", "");
+    // A pipeline names one address, and holds no password.
+    String plain = url.replaceAll("\\s*,.*|(?<=://)[^/]*@|/+$", "");
+    boolean isUrl = plain.matches("https?://[\\w.:\\[\\]-]+(/[\\w./-]*)?");
+    if (registry != null && !isUrl) {
+      throw new RefusedException("--registry takes a URL such as http://localhost:8081.");
+    }
+    return RecordSample.ofTopic(connection, name, isUrl ? URI.create(plain) : null);
   }
 }

@@ -1,5 +1,6 @@
 package kiosko.cli.command;
 
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import kiosko.cli.console.Console;
@@ -58,6 +59,7 @@ final class ProduceCommand extends BaseCommand {
 
   @Override
   public Integer call() {
+    Optional<Path> ofDataSet = traffic.usePipelineOfDataSet(pipeline, TableOptions.dataFolder());
     Pipeline loaded = pipeline.load().pipeline();
     String topic = pipeline.topic();
     KafkaConnection connection = kafka.connection();
@@ -71,12 +73,12 @@ final class ProduceCommand extends BaseCommand {
     SendSettings settings =
         new SendSettings(
             connection, topic, partitions, append, traffic.rateProfile(), traffic.duration);
-    traffic
-        .catalog
-        .writeIfNeeded(pipeline, TableOptions.dataFolder())
+    ofDataSet
+        .or(() -> traffic.catalog.writeIfNeeded(pipeline, TableOptions.dataFolder()))
         .map(written -> ShellCommand.of("enrich", List.of("--pipeline", written.toString())))
         .ifPresent(
-            enrich -> tell("These orders have their own dimensions. Enrich them with: " + enrich));
+            enrich ->
+                tell("These orders have a pipeline of their own. Enrich them with: " + enrich));
     StopSignal stop = stopOnSignal();
     SendProgress sent;
     try (Console console = new Console(err())) {

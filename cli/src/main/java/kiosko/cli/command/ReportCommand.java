@@ -13,7 +13,7 @@ import picocli.CommandLine.Option;
 
 @Command(
     name = "report",
-    header = "Show orders, units and revenue from enriched.",
+    header = "Show orders, units and revenue from enriched, or from current if orders change.",
     description = "It needs no broker, and works while the job runs.",
     footer = "  kiosko report --by city,day --top 10")
 final class ReportCommand extends BaseCommand {

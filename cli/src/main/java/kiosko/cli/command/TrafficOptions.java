@@ -1,10 +1,15 @@
 package kiosko.cli.command;
 
 import static java.util.Objects.requireNonNullElse;
+import static kiosko.core.text.Text.format;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import kiosko.core.failure.RefusedException;
+import kiosko.producer.generate.CatalogFiles;
 import kiosko.producer.generate.DataSet;
 import kiosko.producer.generate.Dirt;
 import kiosko.producer.generate.Shard;
@@ -38,6 +43,13 @@ final class TrafficOptions {
       description =
           "How many in all, with any sent before. Default: 10M, or no limit with --duration.")
   @Nullable Long orders;
+
+  @Option(
+      names = "--data-set",
+      paramLabel = "NAME",
+      description =
+          "kiosko (default): flat orders. webshop: JSON orders with items, changes and voids.")
+  DataSet.Kind kind = DataSet.Kind.KIOSKO;
 
   @Option(
       names = "--seed",
@@ -113,6 +125,25 @@ final class TrafficOptions {
       description = "Extra orders in transactions that abort.")
   double aborted;
 
+  /**
+   * Unless the user has a pipeline, this makes the web shop's the one in use, written under {@code
+   * dir}. Returns it if so.
+   */
+  @CanIgnoreReturnValue
+  Optional<Path> usePipelineOfDataSet(PipelineOptions given, Path dir) {
+    if (kind == DataSet.Kind.KIOSKO || given.file != null) {
+      return Optional.empty();
+    }
+    String topic = requireNonNullElse(given.topic, kind.pipeline().pipeline().topic());
+    given.file =
+        CatalogFiles.write(
+            kind,
+            catalog.catalog(),
+            topic,
+            dir.resolve(format("%s-shop-%dx%d", topic, catalog.stores, catalog.products)));
+    return Optional.of(given.file);
+  }
+
   RecordSource source(
       Pipeline pipeline, @Nullable SchemaRegistry registry, Shard shard, boolean endless) {
     RateProfile rateProfile = rateProfile();
@@ -132,7 +163,7 @@ final class TrafficOptions {
 
   DataSet dataSet() {
     return DataSet.of(
-        seed, catalog.catalog(), new Dirt(duplicates, malformed, unmatched, late, aborted));
+        kind, seed, catalog.catalog(), new Dirt(duplicates, malformed, unmatched, late, aborted));
   }
 
   @Nullable RateProfile rateProfile() {

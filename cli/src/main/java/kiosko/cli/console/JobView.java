@@ -25,6 +25,7 @@ import kiosko.schemas.outcome.Counts;
 import kiosko.spark.plan.PlanNode;
 import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.commit.Table;
+import kiosko.tables.current.CurrentPosition;
 import kiosko.tables.snapshot.DimensionSnapshot;
 import kiosko.tables.storage.JobWait;
 import kiosko.tables.storage.OutFolder;
@@ -47,6 +48,7 @@ public final class JobView implements JobObserver {
   private @Nullable CommitRecord record;
   private @Nullable CommitReport lastCommit;
   private @Nullable TopicState topic;
+  private @Nullable CurrentPosition current;
   private Optional<String> groupName = Optional.empty();
   private Optional<JobWait> waiting = Optional.empty();
   private boolean conflictsAllowed;
@@ -81,7 +83,10 @@ public final class JobView implements JobObserver {
       console.plain(
           format(
               "Resuming after commit %d, with %s enriched.",
-              last.sequence(), counted(last.state().counts().enriched(), "order")));
+              last.sequence(),
+              counted(
+                  last.state().counts().enriched(),
+                  snapshot.pipeline().hasVersions() ? "order version" : "order")));
     }
     record = last;
     groupName = BatchPreview.Shown.of(snapshot).groupName();
@@ -114,10 +119,11 @@ public final class JobView implements JobObserver {
     Counts counts = commit.counts();
     String line =
         format(
-            "%,d %s, %,d enriched, %s",
+            "%,d %s, %s, %s%s",
             counts.records(),
             commit.retry() ? "retried" : "in",
-            counts.enriched(),
+            Figures.enriched(counts),
+            counts.filtered() == 0 ? "" : grouped(counts.filtered()) + " filtered, ",
             counts.rejected() == 0 ? "0 rejected" : Figures.rejects(counts));
     String label = format("commit %d", record.sequence());
     if (commit.retry()) {
@@ -132,8 +138,13 @@ public final class JobView implements JobObserver {
     if (counts.conflict() > 0 && !conflictsAllowed && !warnedOfConflicts) {
       warnedOfConflicts = true;
       console.notice(
-          "Conflict: an id came again with other fields, so totals may be wrong and verify will fail. See rejected, and on_conflict.");
+          "Conflict: an enriched id came again with other fields, so totals may be wrong and verify will fail. The column detail of rejected names the cure.");
     }
+  }
+
+  @Override
+  public synchronized void followed(CurrentPosition position) {
+    current = position;
   }
 
   @Override
@@ -161,7 +172,19 @@ public final class JobView implements JobObserver {
     lines.addAll(above);
     lines.add(
         format(
-            "Orders    %,d in, %,d enriched, lag %s", counts.records(), counts.enriched(), lag()));
+            "%s%,d in, %,d enriched, lag %s",
+            current == null ? "Orders    " : "Records   ",
+            counts.records(),
+            counts.enriched(),
+            lag()));
+    if (current != null || counts.rows() != counts.enriched() || counts.filtered() > 0) {
+      lines.add(
+          format(
+              "Rows      %,d; %,d records filtered%s",
+              counts.rows(),
+              counts.filtered(),
+              current == null ? "" : format("; current %,d behind", current.rowsBehind(counts))));
+    }
     double rate = idle ? 0 : rates.getLast();
     String batch = lastCommit == null ? "" : ", batch " + Figures.time(lastCommit.took());
     lines.add(format("Rate      %-24s %,.0f/s%s", Figures.sparkline(rates), rate, batch));

@@ -66,6 +66,7 @@ final class DemoFiles {
                 () -> new RefusedException("A job is writing to %s. Stop it first.", out))) {
       Folders.delete(out.resolve("enriched"));
       Folders.delete(out.resolve("rejected"));
+      Folders.delete(out.resolve("current"));
       Folders.delete(state.resolve("snapshots"));
       Folders.delete(state.resolve("last-sequence"));
     }

@@ -3,6 +3,7 @@ package kiosko.cli.job;
 import static kiosko.core.text.Text.counted;
 import static kiosko.core.text.Text.format;
 
+import com.google.common.base.Stopwatch;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -35,6 +36,7 @@ import kiosko.simulator.verdict.SeedCheck;
 import kiosko.simulator.verdict.Verdict;
 import kiosko.spark.session.SparkSettings;
 import kiosko.tables.commit.PinnedTables;
+import kiosko.tables.current.CurrentPosition;
 import kiosko.tables.storage.OutFolder;
 
 /** {@code kiosko enrich} as a job under test. Its commit records show its progress. */
@@ -140,6 +142,7 @@ public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
 
   @Override
   public Outcome check(Timeline timeline, Optional<String> halt) {
+    awaitCurrent();
     process.stop();
     Verdict verdict =
         Audit.run(
@@ -152,6 +155,9 @@ public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
         problems.add(format("There was no recovery from %s.", event.fault().label()));
       }
     }
+    if (verdict.current() != null && verdict.current().rowsBehind() > 0) {
+      problems.add("The table current did not catch up within a minute.");
+    }
     if (verdict.ok()) {
       differenceFromSeed(verdict).ifPresent(problems::add);
     }
@@ -161,6 +167,19 @@ public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
   @Override
   public void close() {
     process.stop();
+  }
+
+  /** The audit is to see the last orders in {@code current} too, if there is one. */
+  private void awaitCurrent() {
+    Stopwatch waited = context.time().stopwatch();
+    Counts counts = PinnedTables.lastRecord(out).orElseThrow().state().counts();
+    while (process.isRunning()
+        && waited.elapsed().toMinutes() < 1
+        && CurrentPosition.find(out)
+            .filter(position -> position.rowsBehind(counts) > 0)
+            .isPresent()) {
+      context.sleep(pollInterval());
+    }
   }
 
   /**
@@ -182,7 +201,9 @@ public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
     boolean same =
         found.duplicate() == expected.duplicate()
             && found.malformed() == expected.malformed()
-            && found.enriched() >= expected.enriched();
+            && found.filtered() == expected.filtered()
+            && found.enriched() >= expected.enriched()
+            && found.rows() >= expected.rows();
     return same
         ? Optional.empty()
         : Optional.of(format("The seed gives %s, and the tables hold %s.", expected, found));

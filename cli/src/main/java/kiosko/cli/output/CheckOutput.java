@@ -7,7 +7,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import kiosko.inputs.dimension.Dimension;
 import kiosko.producer.replay.OrderFile;
@@ -21,14 +20,25 @@ public final class CheckOutput {
   private final DimensionSnapshot snapshot;
   private final List<FilePreview> dimensions;
   private final Optional<FilePreview> orders;
+  private final Optional<SampleOutput> sample;
 
-  public CheckOutput(PipelineFile file, Function<Pipeline, Optional<OrderFile>> orders, long rows) {
-    this.snapshot = DimensionSnapshot.load(file);
+  public CheckOutput(
+      PipelineFile file,
+      DimensionSnapshot snapshot,
+      Optional<OrderFile> orders,
+      Optional<SampleOutput> sample,
+      long rows) {
+    this.snapshot = snapshot;
+    this.sample = sample;
     this.dimensions =
         snapshot.loaded().dimensions().stream()
             .map(dimension -> FilePreview.of(dimension, file.resolve(dimension.spec()), rows))
             .toList();
-    this.orders = orders.apply(file.pipeline()).map(given -> FilePreview.of(given, rows));
+    this.orders = orders.map(given -> FilePreview.of(given, rows));
+  }
+
+  public boolean ok() {
+    return sample.map(SampleOutput::ok).orElse(true);
   }
 
   public List<String> lines() {
@@ -36,16 +46,20 @@ public final class CheckOutput {
     List<String> lines = new ArrayList<>();
     lines.add(
         format(
-            "%s is valid: topic %s, as %s, in time zone %s; id %s.",
+            "%s is valid: topic %s, as %s, in time zone %s; id %s%s.",
             pipeline.source().fileName(),
             pipeline.topic(),
             pipeline.wireFormat().name().toLowerCase(Locale.ROOT),
             pipeline.timezone(),
-            String.join(", ", pipeline.id())));
+            String.join(", ", pipeline.id()),
+            pipeline.hasVersions()
+                ? "; version " + String.join(", ", pipeline.shape().versionColumns())
+                : ""));
+    pipeline.shape().conditions().forEach(sql -> lines.add(sql.name() + ": " + sql.expression()));
     lines.addAll(List.of("", "Columns of enriched, before Kiosko's own:"));
     TextTable columns = new TextTable(column -> false);
     for (Field field : pipeline.fields()) {
-      columns.add(field.name(), field.type() + (field.nullable() ? "?" : ""), "from the record");
+      columns.add(field.name(), field.type() + (field.nullable() ? "?" : ""), originOf(field));
     }
     for (Dimension dimension : snapshot.loaded().dimensions()) {
       for (Field kept : dimension.kept()) {
@@ -59,15 +73,28 @@ public final class CheckOutput {
     }
     lines.addAll(columns.lines("  "));
     Stream.concat(dimensions.stream(), orders.stream()).forEach(file -> lines.addAll(file.lines()));
+    sample.ifPresent(output -> lines.addAll(output.lines()));
     return lines;
   }
 
   public ObjectNode json() {
-    ObjectNode json = Json.object().put("ok", true).put("topic", snapshot.pipeline().topic());
+    ObjectNode json = Json.object().put("ok", ok()).put("topic", snapshot.pipeline().topic());
     ObjectNode columns = json.putObject("columns");
     snapshot.columns().forEach(column -> columns.put(column.name(), column.type().toString()));
     json.putArray("dimensions").addAll(dimensions.stream().map(FilePreview::json).toList());
     orders.ifPresent(file -> json.set("orders", file.json()));
+    sample.ifPresent(output -> json.set("sample", output.json()));
     return json;
+  }
+
+  private static String originOf(Field field) {
+    return switch (field.origin()) {
+      case VALUE -> "from the record";
+      case ITEMS -> "the place in " + String.join(".", field.from()) + ", from 0";
+      case ITEM -> "from each item";
+      case NONE -> "whether this version ends the order";
+      case KEY, HEADER, TIMESTAMP, ENVELOPE ->
+          "from the record's " + field.origin().name().toLowerCase(Locale.ROOT);
+    };
   }
 }

@@ -31,7 +31,12 @@ public record DemoOutput(Demo.Settings settings, Demo.Result result) {
     if (!by.isEmpty()) {
       report.addAll(0, List.of("--by", by.get(by.size() - 1)));
     }
-    lines.add("The Delta tables enriched and rejected are in " + out + ". Next:");
+    lines.add(
+        "The Delta tables "
+            + (result.verdict().current() == null ? "" : "current, ")
+            + "enriched and rejected are in "
+            + out
+            + ". Next:");
     lines.add("  " + ShellCommand.of("report", report));
     lines.add("  " + ShellCommand.of("broker", broker) + " &");
     lines.add("  " + ShellCommand.of("verify", tables));

@@ -74,6 +74,15 @@ public final class Figures {
         .collect(joining());
   }
 
+  /** With the rows, if orders have several. */
+  public static String enriched(Counts counts) {
+    return grouped(counts.enriched()) + " enriched" + rowsOf(counts);
+  }
+
+  static String rowsOf(Counts counts) {
+    return counts.rows() == counts.enriched() ? "" : " (" + counted(counts.rows(), "row") + ")";
+  }
+
   public static String rejects(Counts counts) {
     return Stream.of(Reason.values())
         .map(reason -> grouped(counts.of(reason)) + " " + reason.label())

@@ -65,7 +65,12 @@ public final class Pages {
   public static HtmlPage of(VerdictReport report, String repeat) {
     Outcome outcome = requireNonNull(report.run());
     ObjectNode timeline =
-        chart("timeline", "Orders sent and enriched; a band runs from a fault to its recovery");
+        chart(
+            "timeline",
+            (outcome.verdict().current() == null
+                    ? "Orders sent and enriched"
+                    : "Orders sent, and their versions enriched (about two each)")
+                + "; a band runs from a fault to its recovery");
     ArrayNode samples = timeline.putArray("samples");
     for (Outcome.Sample it : outcome.samples()) {
       samples.addArray().add(it.at().toMillis() / 1000.0).add(it.ordersSent()).add(it.rows());

@@ -43,6 +43,14 @@ public final class StatusOutput {
         .orElse(Offsets.NONE)
         .byPartition()
         .forEach((partition, offset) -> offsets.put(partition.toString(), offset));
+    json.putNull("current");
+    status
+        .current()
+        .ifPresent(
+            position ->
+                json.putObject("current")
+                    .put("commit_sequence", position.sequence())
+                    .put("rows_behind", position.rowsBehind(counts)));
     ArrayNode transactions =
         putWaiting(Json.putCounts(json, counts), status.waiting())
             .put("lag_unknown", status.lag().problem())
@@ -74,11 +82,12 @@ public final class StatusOutput {
     TextTable table =
         new TextTable(column -> false).add("job", status.running() ? "running" : "not running");
     status.waiting().ifPresent(wait -> table.add("state", wait.state() + ": " + wait));
-    status.record().ifPresent(record -> addTables(table, record, status.lag()));
+    status.record().ifPresent(record -> addTables(table, record, status));
     return table.lines("");
   }
 
-  private static void addTables(TextTable table, CommitRecord record, Status.Lag lag) {
+  private static void addTables(TextTable table, CommitRecord record, Status status) {
+    Status.Lag lag = status.lag();
     CommittedState state = record.state();
     Long offsets = lag.offsets();
     ConsumedOffsets consumed = state.consumed();
@@ -91,8 +100,20 @@ public final class StatusOutput {
       table.add("transaction", open + startOf(open).map(start -> ", since " + start).orElse(""));
     }
     table
-        .add("enriched", grouped(state.counts().enriched()))
-        .add("rejected", Figures.rejects(state.counts()))
+        .add("enriched", grouped(state.counts().enriched()) + Figures.rowsOf(state.counts()))
+        .add("rejected", Figures.rejects(state.counts()));
+    if (state.counts().filtered() > 0) {
+      table.add("filtered", grouped(state.counts().filtered()));
+    }
+    status
+        .current()
+        .map(current -> current.rowsBehind(state.counts()))
+        .ifPresent(
+            behind ->
+                table.add(
+                    "current",
+                    behind == 0 ? "up to date" : counted(behind, "row") + " behind enriched"));
+    table
         .add("dimensions", "version " + state.dimensionsVersion())
         .add("last commit", record.sequence() + ", at " + time(record.committedAtMillis()));
   }

@@ -7,6 +7,7 @@ import static kiosko.core.text.Text.grouped;
 
 import java.util.ArrayList;
 import java.util.List;
+import kiosko.simulator.verdict.CurrentCounts;
 import kiosko.simulator.verdict.RejectedShare;
 import kiosko.simulator.verdict.Verdict;
 
@@ -23,6 +24,7 @@ final class VerdictLine {
   private static String pass(Verdict verdict) {
     long enriched = verdict.counts().enriched();
     String claim;
+    CurrentCounts current = verdict.current();
     if (enriched == 0) {
       claim = "PASS, but NOTHING IS ENRICHED: there are no totals to check.";
     } else if (verdict.beyondWindow() > 0) {
@@ -33,11 +35,22 @@ final class VerdictLine {
     } else {
       claim =
           format(
-              "PASS: %s enriched exactly once; every record accounted for.",
-              counted(enriched, "order"));
+              "PASS: %s%s enriched exactly once; every record accounted for.",
+              counted(enriched, current == null ? "order" : "order version"),
+              Figures.rowsOf(verdict.counts()));
     }
     String expired = count(verdict.expired(), "expired record", "");
+    String latest =
+        current == null
+            ? ""
+            : format(
+                " current has the highest version of %s%s.",
+                counted(current.orders(), "order"),
+                current.rowsBehind() == 0
+                    ? ""
+                    : ", as of " + counted(current.rowsBehind(), "row") + " ago");
     return claim
+        + latest
         + sentence(" Not in the totals: ", leftOut(verdict))
         + sentence(" Incomplete: ", verdict.caveats().incomplete())
         + sentence(" Not compared with the topic: ", List.of(expired));
@@ -47,6 +60,11 @@ final class VerdictLine {
     long conflicts = verdict.conflictsAllowed() ? verdict.counts().conflict() : 0;
     List<String> parts = new ArrayList<>();
     parts.add(verdict.rejectedShare().rejected() == 0 ? "" : rejected(verdict.rejectedShare()));
+    parts.add(count(verdict.counts().filtered(), "filtered"));
+    if (verdict.current() != null) {
+      parts.add(
+          count(verdict.current().newestRejected(), "order", " whose newest version is rejected"));
+    }
     parts.add(count(conflicts, "conflict", " under keep_first"));
     parts.add(count(verdict.caveats().tombstones(), "tombstone", ""));
     parts.add(count(verdict.skipped(), "offset", " under --skip-lost"));
@@ -65,6 +83,9 @@ final class VerdictLine {
             count(verdict.pending(), "not yet read by the job"),
             count(verdict.failingConflicts(), "in conflict"),
             count(damaged, "change", " to the tables that the job did not make"),
+            verdict.isAllFiltered()
+                ? counted(verdict.counts().filtered(), "record") + " filtered and none enriched"
+                : "",
             verdict.rejectedShare().isTooHigh() ? rejected(verdict.rejectedShare()) : ""));
   }
 

@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import kiosko.schemas.outcome.Counts;
 import kiosko.schemas.outcome.Reason;
+import kiosko.simulator.verdict.CurrentCounts;
 import kiosko.simulator.verdict.Finding;
 import kiosko.simulator.verdict.SeedCheck;
 import kiosko.simulator.verdict.Verdict;
@@ -63,6 +64,12 @@ public final class VerdictOutput {
     counts.put("enriched", verdict.counts().enriched());
     Stream.of(Reason.values())
         .forEach(reason -> counts.put(reason.label(), verdict.counts().of(reason)));
+    if (verdict.counts().filtered() > 0) {
+      counts.put("filtered", verdict.counts().filtered());
+    }
+    if (verdict.counts().rows() != verdict.counts().enriched()) {
+      counts.put("rows", verdict.counts().rows());
+    }
     counts.put("expired", verdict.expired());
     counts.put("skipped", verdict.skipped());
     counts.put("pending", verdict.pending());
@@ -92,7 +99,18 @@ public final class VerdictOutput {
     ObjectNode json = Json.object().put("ok", verdict.ok());
     counts(verdict).forEach(json::put);
     rareCounts(verdict).forEach(json::put);
-    json.put("tombstones", verdict.caveats().tombstones())
+    CurrentCounts current = verdict.current();
+    if (current != null) {
+      json.putObject("current")
+          .put("commit_sequence", current.sequence())
+          .put("orders", current.orders())
+          .put("rows", current.rows())
+          .put("rows_behind", current.rowsBehind())
+          .put("newest_rejected", current.newestRejected());
+    }
+    json.put("filtered", verdict.counts().filtered())
+        .put("rows", verdict.counts().rows())
+        .put("tombstones", verdict.caveats().tombstones())
         .put("rejected_share", verdict.rejectedShare().share())
         .put("too_many_rejected", verdict.rejectedShare().isTooHigh());
     verdict.caveats().unread().forEach(json.putArray("unread")::add);
@@ -130,7 +148,14 @@ public final class VerdictOutput {
             : format(
                 " and %,d duplicate, %,d unmatched and %,d malformed records",
                 expected.duplicate(), expected.unmatched(), expected.malformed());
-    String orders = counted(expected.enriched(), "order");
+    String orders =
+        expected.rows() == expected.enriched() && expected.filtered() == 0
+            ? counted(expected.enriched(), "order")
+            : format(
+                "%s in %s, %,d records to filter",
+                counted(expected.enriched(), "order version"),
+                counted(expected.rows(), "row"),
+                expected.filtered());
     String found =
         seed.absent() == 0
             ? "all are in the topic, byte for byte"
@@ -141,7 +166,7 @@ public final class VerdictOutput {
       remarks.add(format("The topic has %s besides.", counted(seed.others(), "record")));
     }
     if (seed.miscounted() > 0) {
-      remarks.add(format("The rejects differ from the seed's by %,d.", seed.miscounted()));
+      remarks.add(format("The counts differ from the seed's by %,d.", seed.miscounted()));
     }
     return remarks;
   }

@@ -58,6 +58,7 @@ class VerdictOutputTest {
         null,
         List.of(LEGACY_ROW),
         List.of(),
-        caveats);
+        caveats,
+        null);
   }
 }

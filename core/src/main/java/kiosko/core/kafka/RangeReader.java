@@ -1,10 +1,15 @@
 package kiosko.core.kafka;
 
+import static java.util.Comparator.comparingLong;
+
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import kiosko.core.Limits;
 import kiosko.core.failure.RunFailedException;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -61,6 +66,32 @@ public final class RangeReader implements AutoCloseable {
 
   public boolean hasRecords(OffsetRange range) {
     return !readWhile(range, record -> false);
+  }
+
+  /**
+   * Up to that many of the topic's first records, from all partitions alike, and fewer if they are
+   * large.
+   */
+  public List<ConsumerRecord<byte[], byte[]>> sample(TopicState state, int count) {
+    List<ConsumerRecord<byte[], byte[]>> sample = new ArrayList<>();
+    // The shortest first, so that the others make up for what they lack.
+    List<OffsetRange> ranges =
+        state.earliest().rangesTo(state.stable()).stream()
+            .sorted(comparingLong(OffsetRange::size))
+            .toList();
+    for (int i = 0; i < ranges.size(); i++) {
+      int until = sample.size() + (count - sample.size()) / (ranges.size() - i);
+      AtomicLong room = new AtomicLong(Limits.MAX_SAMPLE_BYTES / ranges.size());
+      if (sample.size() < until) {
+        readWhile(
+            ranges.get(i),
+            record ->
+                sample.add(record)
+                    && sample.size() < until
+                    && room.addAndGet(-record.serializedValueSize()) > 0);
+      }
+    }
+    return sample;
   }
 
   /** Passes records to {@code more} in order. Returns false as soon as that does. */

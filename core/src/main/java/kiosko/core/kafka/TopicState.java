@@ -1,5 +1,6 @@
 package kiosko.core.kafka;
 
+import java.io.Serializable;
 import org.apache.kafka.common.Uuid;
 
 /**
@@ -9,7 +10,8 @@ import org.apache.kafka.common.Uuid;
  * @param stable how far a {@code read_committed} reader can get; an open transaction holds it back
  * @param end the end of all that was written, open transactions included
  */
-public record TopicState(String name, String id, Offsets earliest, Offsets stable, Offsets end) {
+public record TopicState(String name, String id, Offsets earliest, Offsets stable, Offsets end)
+    implements Serializable {
   /** Every topic has this id on Kafka before 2.8, and on an older Redpanda. */
   private static final String NO_ID = Uuid.ZERO_UUID.toString();
 

@@ -3,6 +3,7 @@ package kiosko.inputs.dimension;
 import com.google.common.collect.Streams;
 import java.io.Serializable;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import kiosko.schemas.pipeline.DimensionSpec;
 import kiosko.schemas.value.Field;
@@ -35,6 +36,12 @@ public record Dimension(
   public List<ValueType> rowTypes() {
     Stream<Field> bounds = validAt == null ? Stream.of() : Stream.of(validAt, validAt);
     return Streams.concat(keys.stream(), bounds, kept.stream()).map(Field::type).toList();
+  }
+
+  public boolean isJoinedOn(Set<String> someOfTheOrdersColumns) {
+    return Stream.concat(keys.stream(), Stream.ofNullable(validAt))
+        .map(Field::name)
+        .anyMatch(someOfTheOrdersColumns::contains);
   }
 
   public int firstKept() {

@@ -58,7 +58,7 @@ record JoinTypes(DimensionSpec spec, RowFile file, ZoneId zone) {
   }
 
   private static boolean mayHaveTimeOfDay(Field key) {
-    String pattern = key.timeFormat();
+    String pattern = key.format();
     return pattern == null || (pattern.matches(".*[HhKk_].*") && !pattern.equals("epoch_days"));
   }
 
@@ -73,7 +73,7 @@ record JoinTypes(DimensionSpec spec, RowFile file, ZoneId zone) {
   }
 
   private String joinOnDay(Field key) {
-    String pattern = key.timeFormat();
+    String pattern = key.format();
     ZoneId own = key.zoneOr(zone);
     return format(
         "Join on %s_day in its place, and add that below %1$s: %1$s_day: {type: %s, from: %s%s%s}",

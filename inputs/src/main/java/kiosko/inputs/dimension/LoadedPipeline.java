@@ -3,8 +3,10 @@ package kiosko.inputs.dimension;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
 import kiosko.inputs.file.RowFile;
@@ -27,7 +29,7 @@ public record LoadedPipeline(Pipeline pipeline, List<Dimension> dimensions)
     RESERVED.forEach(name -> owners.put(name, "Kiosko's own columns"));
     pipeline
         .fields()
-        .forEach(field -> claim(owners, field.name(), "fields", pipeline.source().fileName()));
+        .forEach(field -> claim(owners, field.name(), keyOf(field), pipeline.source().fileName()));
     List<Dimension> dimensions = new ArrayList<>();
     for (DimensionSpec spec : pipeline.dimensions()) {
       RowFile rows = DimensionSources.open(file.resolve(spec), spec);
@@ -40,6 +42,22 @@ public record LoadedPipeline(Pipeline pipeline, List<Dimension> dimensions)
     }
     pipeline.derived().forEach(column -> claim(owners, column.name(), "columns", column.place()));
     return new LoadedPipeline(pipeline, List.copyOf(dimensions));
+  }
+
+  private static String keyOf(Field field) {
+    return field.isOfOrder() ? "fields" : field.isOfItem() ? "items" : "version";
+  }
+
+  /** The joined columns that have a value for each item, and not one for the order. */
+  public Set<String> itemColumns() {
+    Set<String> names =
+        new HashSet<>(Field.names(pipeline.fields().stream().filter(Field::isOfItem).toList()));
+    for (Dimension dimension : dimensions) {
+      if (dimension.isJoinedOn(names)) {
+        names.addAll(Field.names(dimension.kept()));
+      }
+    }
+    return names;
   }
 
   private static void claim(Map<String, String> owners, String name, String owner, String place) {

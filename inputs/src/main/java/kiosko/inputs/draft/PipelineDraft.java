@@ -3,41 +3,75 @@ package kiosko.inputs.draft;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 import static kiosko.core.text.Text.format;
+import static kiosko.core.text.Text.oneLine;
 
 import com.fasterxml.jackson.databind.node.TextNode;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
+import kiosko.core.text.Names;
 import kiosko.inputs.dimension.LoadedPipeline;
+import kiosko.inputs.file.JsonLinesFile;
 import kiosko.schemas.pipeline.CsvSettings;
+import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
 import org.jspecify.annotations.Nullable;
 
-/** A commented pipeline file for some CSV files: a first guess, for the user to read and fix. */
+/**
+ * A commented pipeline file for some orders and their dimensions: a first guess, for the user to
+ * read and fix.
+ */
 public final class PipelineDraft {
+  private static final String TEST_NAME = "(is_?)?test(_order)?";
+
   private final Path folder;
   private final CsvSettings settings;
   private final List<String> lines = new ArrayList<>();
   private final List<String> doubts = new ArrayList<>();
   private final Map<String, List<@Nullable String>> joinable = new LinkedHashMap<>();
   private final List<Field> columns = new ArrayList<>();
+  private final Set<String> ofItems = new HashSet<>();
+  private final Set<String> reserved = new HashSet<>(LoadedPipeline.RESERVED);
 
   /** {@code folder} is where the file will be written; its paths are relative to that. */
-  public PipelineDraft(
-      Path ordersFile, List<Path> dimensionFiles, Path folder, CsvSettings settings) {
+  public static PipelineDraft ofFile(
+      Path orders, List<Path> dimensions, Path folder, CsvSettings settings) {
+    if (JsonLinesFile.hasExtension(orders)) {
+      return ofRecords(RecordSample.ofFile(orders), dimensions, folder, settings);
+    }
+    PipelineDraft draft = new PipelineDraft(folder, settings);
+    draft.writeOrders(new Sample(orders, settings));
+    return draft.finish(dimensions);
+  }
+
+  public static PipelineDraft ofRecords(
+      RecordSample records, List<Path> dimensions, Path folder, CsvSettings settings) {
+    PipelineDraft draft = new PipelineDraft(folder, settings);
+    draft.writeOrders(records, new ShapeGuess(records));
+    return draft.finish(dimensions);
+  }
+
+  private PipelineDraft(Path folder, CsvSettings settings) {
     this.folder = folder.toAbsolutePath().normalize();
     this.settings = settings;
-    Sample orders = new Sample(ordersFile, settings);
-    writeOrders(orders);
+  }
+
+  private PipelineDraft finish(List<Path> dimensionFiles) {
     writeDimensions(dimensionFiles.stream().map(file -> new Sample(file, settings)).toList());
     writeRevenue();
+    lines.addAll(2, doubts.stream().map(doubt -> "# Unsure: " + oneLine(doubt)).toList());
+    return this;
   }
 
   public String text() {
@@ -51,15 +85,8 @@ public final class PipelineDraft {
 
   private void writeOrders(Sample orders) {
     String topic = orders.stem().replaceAll("[^a-z0-9_]", "");
-    add(
-        "# Drafted by kiosko init from the first rows of each file. Read it, then run kiosko check.",
-        "# docs/pipeline.md explains every key.",
-        "topic: " + (topic.isEmpty() ? "orders" : topic),
-        "format: json  # or avro, or confluent",
-        "timezone: UTC  # for times that name no zone, and for business days",
-        "",
-        "# A record without a field is malformed, unless the type ends in ?. Remove what you do not need.",
-        "fields:");
+    writeHeading(
+        topic.isEmpty() ? "orders" : topic, List.of("format: json  # or avro, or confluent"));
     Map<String, String> names = new HashMap<>();
     orders.columns.forEach(column -> names.put(column.name(), keep(orders, column, "  ")));
     add(
@@ -68,6 +95,120 @@ public final class PipelineDraft {
         KeyGuess.id(orders).stream()
             .map(name -> quote(requireNonNull(names.get(name))))
             .collect(joining(", ", "id: [", "]")));
+  }
+
+  private void writeOrders(RecordSample records, ShapeGuess shape) {
+    List<String> framing = new ArrayList<>(records.framing());
+    if (shape.envelope) {
+      framing.add(
+          "envelope: debezium  # later records are newer versions, and a delete ends the order");
+    }
+    if (shape.keyField != null) {
+      framing.add(
+          "key_format: "
+              + (records.hasFramedKeys()
+                  ? "confluent"
+                  : shape.keyField.from().isEmpty() ? "string" : "json"));
+    }
+    writeHeading(records.topic(), framing);
+    reserved.addAll(List.of(Pipeline.DELETED, Pipeline.ITEM_INDEX));
+    Map<String, String> names = new HashMap<>();
+    Field inKey = shape.keyField;
+    if (inKey != null) {
+      add(
+          format(
+              "  %s: {type: string, from: %s}",
+              inKey.name(),
+              quote(
+                  Stream.concat(Stream.of("$key"), inKey.from().stream()).collect(joining(".")))));
+      reserved.add(inKey.name());
+    }
+    for (Field column : shape.orders.columns) {
+      // Other events lack it, and where needs all that it reads.
+      boolean mayBeAbsent = shape.where != null && column.name().matches(TEST_NAME);
+      names.put(
+          column.name(),
+          keep(
+              shape.orders,
+              mayBeAbsent
+                  ? new Field(column.name(), column.type(), true, column.from(), column.format())
+                  : column,
+              "  "));
+    }
+    Sample items = shape.items;
+    if (items != null) {
+      add(
+          "",
+          "# Each item gets a row of its own.",
+          "items:",
+          "  from: " + quote(String.join(".", shape.itemsPath)),
+          "  fields:");
+      items.columns.forEach(column -> ofItems.add(keep(items, column, "    ")));
+    }
+    Function<List<String>, String> listed =
+        fields ->
+            fields.stream()
+                .map(name -> quote(inKey != null ? name : names.getOrDefault(name, name)))
+                .collect(joining(", ", "[", "]"));
+    add(
+        "",
+        "# The fields that together identify an order, through all of its changes.",
+        "id: " + listed.apply(shape.id));
+    if (!shape.version.isEmpty()) {
+      add(
+          "# Of an order's versions, the table current has the highest.",
+          "version: " + listed.apply(shape.version));
+    }
+    writeConditions(shape);
+    doubts.addAll(shape.doubts);
+  }
+
+  /** Only the user knows what does not count, so most of these stay comments. */
+  private void writeConditions(ShapeGuess shape) {
+    Optional<String> test = first(type -> type.kind() == ValueType.Kind.BOOLEAN, TEST_NAME);
+    if (shape.where != null) {
+      add(
+          "where: "
+              + quote(shape.where)
+              + test.map(name -> "  # to leave test orders out, add: AND " + name + " IS NOT TRUE")
+                  .orElse(""));
+    } else {
+      test.ifPresent(name -> add("# where: " + name + " IS NOT TRUE  # leaves test orders out"));
+    }
+    Optional<String> ending =
+        first(type -> true, "_*(is_?)?deleted")
+            .map(name -> inSql(name) + " = 'true'")
+            .or(
+                () ->
+                    first(ValueType.STRING::equals, ".*(status|state)")
+                        .flatMap(
+                            name ->
+                                requireNonNull(joinable.get(name)).stream()
+                                    .filter(
+                                        value ->
+                                            value != null
+                                                && value.matches(
+                                                    "(?i)void(ed)?|cancell?ed|deleted"))
+                                    .findFirst()
+                                    .map(value -> inSql(name) + " = '" + value + "'")));
+    ending.ifPresent(sql -> add("# deleted: " + sql + "  # takes such an order out of current"));
+    if (test.isPresent() || ending.isPresent()) {
+      shape.doubts.add(
+          "Some orders may not count: see where and deleted in the comments. Neither can change once orders are enriched.");
+    }
+  }
+
+  private void writeHeading(String topic, List<String> framing) {
+    add(
+        "# Drafted by kiosko init from the first orders and rows. Read it, then run kiosko check.",
+        "# docs/pipeline.md explains every key.",
+        "topic: " + topic);
+    lines.addAll(framing);
+    add(
+        "timezone: UTC  # for times that name no zone, and for business days",
+        "",
+        "# A record without a field is malformed, unless the type ends in ?. Remove what you do not need.",
+        "fields:");
   }
 
   /** A dimension that joins through another is placed after it. */
@@ -152,39 +293,75 @@ public final class PipelineDraft {
   @CanIgnoreReturnValue
   private String keep(Sample file, Field column, String indent) {
     String name = column.name();
-    while (joinable.containsKey(name) || LoadedPipeline.RESERVED.contains(name)) {
+    while (joinable.containsKey(name) || reserved.contains(name)) {
       name = file.stem() + "_" + name;
     }
     String type = column.type().toString().replace("(18,6)", "") + (column.nullable() ? "?" : "");
-    String renamed = format("{type: %s, from: %s}", quote(type), quote(column.name()));
-    add(indent + quote(name) + ": " + (name.equals(column.name()) ? type : renamed));
+    String from = String.join(".", column.from());
+    String more =
+        (Names.normalize(from).equals(name) && column.from().size() == 1
+                ? ""
+                : ", from: " + quote(from))
+            + (column.format() == null ? "" : ", format: " + column.format());
+    add(
+        indent
+            + quote(name)
+            + ": "
+            + (more.isEmpty() ? type : "{type: " + quote(type) + more + "}"));
     joinable.put(name, file.values(column.name()));
     columns.add(Field.optional(name, column.type()));
     return name;
   }
 
   private void writeRevenue() {
-    Optional<String> units = first(ValueType::isNumber, "quantity|qty|units|.*_(quantity|qty)");
+    Optional<String> exact = firstPerLine("(item_)?(quantity|qty|units)");
+    Optional<String> units = exact.or(() -> firstPerLine(TreeColumns.QUANTITY_NAME.pattern()));
+    if (exact.isEmpty()) {
+      units.ifPresent(name -> doubts.add(name + " is taken for the quantity."));
+    }
     // Any other price may be a total or a cost, and would give a plausible but wrong revenue.
     Optional<String> price =
-        first(ValueType::isNumber, "((unit|sale|selling|item)_?)?price|price_(each|per_unit)");
+        firstPerLine("(item_)?((unit|sale|selling|item)_?)?price|price_(each|per_unit)");
+    Optional<String> total =
+        first(ValueType::isNumber, "(grand_|order_)?total(_price|_amount)?|amount")
+            .filter(
+                unused -> (units.isEmpty() || price.isEmpty()) && !joinable.containsKey("revenue"));
     add("", "# Derived columns, as Spark SQL.");
     if (units.isPresent() && price.isPresent() && !joinable.containsKey("revenue")) {
       add("columns:", "  revenue: " + quote(inSql(units.get()) + " * " + inSql(price.get())));
     } else {
       if (!joinable.containsKey("revenue")) {
         doubts.add(
-            "Found no quantity and unit price to make a revenue of. Write it under columns, or name it under report.");
+            total
+                .map(
+                    name ->
+                        "Found no quantity and unit price, so "
+                            + name
+                            + " is taken for the revenue.")
+                .orElse(
+                    "Found no quantity and unit price to make a revenue of. Write it under columns, or name it under report."));
       }
       add("# columns:", "#   revenue: quantity * unit_price");
     }
     List<String> report = new ArrayList<>();
-    first(ValueType::isTime, ".*").ifPresent(time -> report.add("time: " + quote(time)));
+    first(ValueType::isTime, "(?!.*(updated|modified)).*")
+        .or(() -> first(ValueType::isTime, ".*"))
+        .ifPresent(time -> report.add("time: " + quote(time)));
     units.ifPresent(name -> report.add("units: " + quote(name)));
+    total.ifPresent(name -> report.add("revenue: " + quote(name)));
     add(
         "",
         "# The columns that kiosko report uses: time, units and revenue.",
         "report: {" + String.join(", ", report) + "}");
+  }
+
+  /** A number of each item, if there are items: the order's own would be a total. */
+  private Optional<String> firstPerLine(String namePattern) {
+    return columns.stream()
+        .filter(column -> column.type().isNumber())
+        .map(Field::name)
+        .filter(name -> name.matches(namePattern) && (ofItems.isEmpty() || ofItems.contains(name)))
+        .findFirst();
   }
 
   private Optional<String> first(Predicate<ValueType> type, String namePattern) {

@@ -23,7 +23,7 @@ import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
 import org.jspecify.annotations.Nullable;
 
-/** The first rows of a CSV file, by column, with a guess at each column's type. */
+/** The first rows of a CSV file, or some records, by column, with a guess at each column's type. */
 final class Sample {
   private static final int ROWS = 100_000;
 
@@ -38,7 +38,7 @@ final class Sample {
   Sample(Path path, CsvSettings settings) {
     if (JsonLinesFile.hasExtension(path) || DimensionSources.isColumnar(path)) {
       throw new RefusedException(
-          "init reads CSV files, and %s is not one. docs/pipeline.md shows how to name it in a pipeline.",
+          "init reads dimensions from CSV files, and orders from CSV or JSON Lines, and %s is not one. docs/pipeline.md shows how to name it in a pipeline.",
           path);
     }
     CsvFile file = new CsvFile(path, settings, List.of());
@@ -64,7 +64,15 @@ final class Sample {
     this.columns = Field.names(header).stream().map(name -> guess(name, values(name))).toList();
   }
 
-  private static Field guess(String name, List<@Nullable String> values) {
+  /** {@code name} stands for a file's. */
+  Sample(String name, int rows, Map<Field, List<@Nullable String>> values) {
+    this.path = Path.of(name);
+    this.rows = rows;
+    this.columns = List.copyOf(values.keySet());
+    values.forEach((column, texts) -> this.values.put(column.name(), texts));
+  }
+
+  static Field guess(String name, List<@Nullable String> values) {
     Field guessed = TypeGuess.of(name, values);
     // A key is a name, not an amount, and the next one may have a letter in it.
     boolean text = isKeyName(name) && guessed.type().isWholeNumber();

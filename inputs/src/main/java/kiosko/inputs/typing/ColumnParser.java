@@ -46,7 +46,7 @@ final class ColumnParser {
   }
 
   private static List<Candidate> candidates(Field field, CsvSettings settings) {
-    if (field.type().isNumber()) {
+    if (field.type().isNumber() && field.format() == null) {
       Character declared = settings.decimalMark();
       // A spreadsheet that saves a long id as 1.23E+11 has lost its digits.
       boolean allowExponent = !field.type().isWholeNumber();
@@ -59,7 +59,7 @@ final class ColumnParser {
                       text -> settings.spell(DECIMAL_MARK, mark.toString())))
           .toList();
     }
-    if (field.type().isTime() && field.timeFormat() == null) {
+    if (field.type().isTime() && field.format() == null) {
       return Stream.of(TimeParser.values())
           .map(
               order ->

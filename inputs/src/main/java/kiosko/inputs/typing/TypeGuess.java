@@ -52,7 +52,7 @@ public final class TypeGuess {
     int digits =
         numbers.stream().mapToInt(each -> each.precision() - each.scale()).max().orElseThrow();
     if (scale == 0) {
-      return digits > 18
+      return digits > 19 || numbers.stream().anyMatch(each -> each.toBigInteger().bitLength() > 62)
           ? Optional.empty()
           : Optional.of(ValueType.of(digits > 6 ? Kind.LONG : Kind.INT));
     }

@@ -58,10 +58,19 @@ class PipelineMistakesTest {
       topic: sales   | timezone: America/Bogta              | Did you mean America/Bogota?
       topic: sales   | max_rejected: 50                     | line 1: 50 is not a share
       format: json   | format: confluent                    | needs the key registry
+      topic: sales   | envelope: debezium\\nversion: at      | line 2: at is a column of the row
+      topic: sales   | version: [id]                        | line 1: id is in both id and version
+      topic: sales   | version: [kafka_offset, at]          | kafka_offset must be the last field of version
+      topic: sales   | key_format: json                     | key_format needs a field with from: $key
+      topic: sales   | items: {from: x, fields: {at: int}}  | two columns would be named at
+      id: [id]       | id: [n]\\nitems: {from: x, fields: {n: int}} | id names n, which is a field of each item
+      at: date       | at: {type: int, from: $header}       | line 6: a header needs its name
+      at: date       | at: {type: decimal, format: base64}  | line 6: format: base64 is for a decimal with its scale
       """)
   void aMistakeIsReportedWithItsPlaceAndTheNearestValidName(
       String right, String wrong, String message) {
-    assertThatThrownBy(() -> load(GOOD.replace(right, wrong), "store,city\nS1,Lima\n"))
+    assertThatThrownBy(
+            () -> load(GOOD.replace(right, wrong.translateEscapes()), "store,city\nS1,Lima\n"))
         .isInstanceOf(RefusedException.class)
         .hasMessageContaining(message);
   }

@@ -20,7 +20,6 @@ import kiosko.core.failure.RunFailedException;
 import kiosko.inputs.dimension.Dimension;
 import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.schemas.pipeline.Pipeline;
-import kiosko.schemas.pipeline.PipelineFile;
 
 /** Writes a catalog out as dimension files, with the pipeline file that joins them. */
 public final class CatalogFiles {
@@ -34,8 +33,8 @@ public final class CatalogFiles {
   private CatalogFiles() {}
 
   /** Returns the pipeline file. Files that are already there may have been edited, and are kept. */
-  public static Path write(Catalog catalog, String topic, Path folder) {
-    Path builtIn = PipelineFile.builtIn().file();
+  public static Path write(DataSet.Kind kind, Catalog catalog, String topic, Path folder) {
+    Path builtIn = kind.pipeline().file();
     try {
       Files.createDirectories(folder);
       writeNew(
@@ -44,9 +43,11 @@ public final class CatalogFiles {
       writeNew(
           folder.resolve(PRODUCTS),
           table(builtIn.resolveSibling(PRODUCTS), catalog.products(), CatalogFiles::productLine));
-      writeNew(
-          folder.resolve("order.avsc"),
-          Files.readAllLines(builtIn.resolveSibling("order.avsc")).stream());
+      if (kind == DataSet.Kind.KIOSKO) {
+        writeNew(
+            folder.resolve("order.avsc"),
+            Files.readAllLines(builtIn.resolveSibling("order.avsc")).stream());
+      }
       Stream<String> pipeline =
           Files.readAllLines(builtIn).stream()
               .map(line -> line.startsWith("topic:") ? "topic: " + topic : line);
@@ -58,8 +59,9 @@ public final class CatalogFiles {
   }
 
   /** Whether a pipeline has the built-in one's rules, and exactly this catalog's keys. */
-  public static boolean describes(LoadedPipeline loaded, Catalog catalog) {
-    return rules(PipelineFile.builtIn().pipeline()).equals(rules(loaded.pipeline()))
+  public static boolean describes(LoadedPipeline loaded, DataSet dataSet) {
+    Catalog catalog = dataSet.catalog();
+    return rules(dataSet.kind().pipeline().pipeline()).equals(rules(loaded.pipeline()))
         && hasKeys(loaded.dimensions().get(0), catalog.stores(), Catalog::storeId)
         && hasKeys(loaded.dimensions().get(1), catalog.products(), Catalog::productId);
   }
@@ -68,6 +70,8 @@ public final class CatalogFiles {
     return List.of(
         pipeline.fields(),
         pipeline.id(),
+        pipeline.shape().versionColumns(),
+        pipeline.shape().conditions().stream().map(Pipeline.DerivedColumn::expression).toList(),
         pipeline.derived().stream().map(Pipeline.DerivedColumn::expression).toList(),
         pipeline.dimensions().stream()
             .map(spec -> Arrays.asList(spec.join(), spec.optional(), spec.valid(), spec.columns()))

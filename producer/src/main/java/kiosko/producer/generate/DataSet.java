@@ -7,6 +7,7 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import java.io.Serializable;
 import java.util.List;
 import kiosko.core.failure.RefusedException;
+import kiosko.core.failure.Setting;
 import kiosko.producer.rate.RateProfile;
 import kiosko.schemas.avro.AvroSchemas;
 import kiosko.schemas.pipeline.Pipeline;
@@ -31,8 +32,22 @@ public record DataSet(
     Dirt dirt,
     WireFormat wireFormat,
     int schemaId,
-    List<ClockAnchor> clock)
+    List<ClockAnchor> clock,
+    Kind kind)
     implements Serializable {
+  /** What the orders look like. */
+  public enum Kind {
+    /** One product each, which never change. */
+    KIOSKO,
+    /** JSON with items, changes and voids, among other events. */
+    WEBSHOP;
+
+    /** The built-in pipeline that reads them. */
+    public PipelineFile pipeline() {
+      PipelineFile own = PipelineFile.builtIn();
+      return this == KIOSKO ? own : PipelineFile.load(own.file().resolveSibling("webshop.yaml"));
+    }
+  }
 
   /** From this order on, event time is when the rate profile makes each order due. */
   public record ClockAnchor(
@@ -40,11 +55,30 @@ public record DataSet(
       implements Serializable {}
 
   public static DataSet of(long seed, Catalog catalog, Dirt dirt) {
-    return new DataSet(seed, catalog, dirt, WireFormat.AVRO, 0, List.of());
+    return of(Kind.KIOSKO, seed, catalog, dirt);
+  }
+
+  public static DataSet of(Kind kind, long seed, Catalog catalog, Dirt dirt) {
+    return new DataSet(
+        seed,
+        catalog,
+        dirt,
+        kind == Kind.KIOSKO ? WireFormat.AVRO : WireFormat.JSON,
+        0,
+        List.of(),
+        kind);
   }
 
   /** The same orders, in the format that a pipeline reads. */
   public DataSet writtenFor(Pipeline pipeline, @Nullable SchemaRegistry registry) {
+    if (kind == Kind.WEBSHOP) {
+      if (pipeline.wireFormat() != WireFormat.JSON) {
+        throw new RefusedException(
+            "%s webshop is JSON, and %s has another format.",
+            Setting.DATA_SET, pipeline.source().fileName());
+      }
+      return this;
+    }
     Schema schema = requireNonNull(PipelineFile.builtIn().pipeline().avroSchema());
     List<String> generated = Field.names(AvroSchemas.fieldsOf(schema));
     boolean readable =
@@ -52,17 +86,24 @@ public record DataSet(
             ? SchemaNormalization.parsingFingerprint64(schema)
                 == SchemaNormalization.parsingFingerprint64(requireNonNull(pipeline.avroSchema()))
             : pipeline.fields().stream()
-                .allMatch(field -> field.nullable() || generated.contains(field.flatName()));
+                .allMatch(
+                    field ->
+                        field.nullable()
+                            || !field.isInValue()
+                            || generated.contains(field.flatName()));
     if (!readable) {
       throw new RefusedException(
           "%s does not describe Kiosko's generated orders. Send its own with %s FILE.",
           pipeline.source().fileName(), FROM);
     }
-    int id = registry == null ? 0 : registry.register(schema);
-    return new DataSet(seed, catalog, dirt, pipeline.wireFormat(), id, clock);
+    int id =
+        registry == null || pipeline.wireFormat() != WireFormat.CONFLUENT
+            ? 0
+            : registry.register(schema);
+    return new DataSet(seed, catalog, dirt, pipeline.wireFormat(), id, clock, kind);
   }
 
   public DataSet withClock(List<ClockAnchor> anchors) {
-    return new DataSet(seed, catalog, dirt, wireFormat, schemaId, anchors);
+    return new DataSet(seed, catalog, dirt, wireFormat, schemaId, anchors, kind);
   }
 }

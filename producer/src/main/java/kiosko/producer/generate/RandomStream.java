@@ -13,7 +13,11 @@ enum RandomStream {
   UNMATCHED(9),
   ABORTED(10),
   VARIETY(11),
-  ORIGINAL(12);
+  ORIGINAL(12),
+  LIFE(13),
+  ITEMS(14),
+  ARRIVAL(15),
+  FILTERED(16);
 
   // Never change a salt: the audit generates the orders of existing topics again.
   private final long salt;

@@ -1,80 +1,113 @@
 package kiosko.producer.generate;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import kiosko.producer.generate.OrderSeries.Generated;
 import org.jspecify.annotations.Nullable;
 
-/** The Kafka records that go with order number n: the order, and its dirt. Not thread-safe. */
+/**
+ * The Kafka records of step n: order number n, its dirt, and changes to earlier orders. Not
+ * thread-safe.
+ */
 public final class RecordGenerator {
   /** What a generated record is, and so what a correct job does with it. */
   public enum Role {
-    ORDER,
-    DUPLICATE,
-    MALFORMED,
-    UNMATCHED
-  }
+    /** The first version of an order to arrive, or its only one. */
+    ORDER(0),
+    DUPLICATE(0),
+    MALFORMED(0),
+    UNMATCHED(0),
+    FILTERED(0),
+    /** The second version to arrive: mostly in the same batch. */
+    CHANGE(20),
+    /** The third: mostly in a later one. */
+    LAST_CHANGE(3000);
 
-  private enum Damage {
-    TRUNCATED,
-    TRAILING_BYTES,
-    EMPTY,
-    TOMBSTONE,
-    HUGE_LENGTH,
-    NAN_PRICE
-  }
+    private final int delay;
 
-  private static final Damage[] DAMAGES = Damage.values();
+    Role(int delay) {
+      this.delay = delay;
+    }
+
+    /** How many steps after its order it is sent. */
+    public int delay() {
+      return delay;
+    }
+  }
 
   private final OrderGenerator orders;
-  private final OrderEncoder encoder;
+  private final OrderSeries series;
+  private final List<Role> roles;
+  private final Role[] extras;
   private final Dirt dirt;
   private final long seed;
 
   public RecordGenerator(DataSet dataSet) {
     this.orders = new OrderGenerator(dataSet);
-    this.encoder = new OrderEncoder(dataSet);
+    this.series =
+        dataSet.kind() == DataSet.Kind.WEBSHOP
+            ? new WebShopOrders(dataSet, orders)
+            : new KioskOrders(dataSet, orders);
+    this.roles = series.roles();
+    this.extras =
+        roles.stream()
+            .filter(role -> !Set.of(Role.ORDER, Role.DUPLICATE, Role.MALFORMED).contains(role))
+            .toArray(Role[]::new);
     this.dirt = dataSet.dirt();
     this.seed = dataSet.seed();
   }
 
-  public void emit(long number, RecordEmitter emitter) {
-    Order order = orders.order(number);
-    byte[] key = key(order);
+  public void emit(long step, RecordEmitter emitter) {
     // The malformed copy goes first: rejecting it must not make the real order a duplicate.
-    if (has(Role.MALFORMED, number)) {
-      emitter.send(key, damaged(order, number));
+    if (has(Role.MALFORMED, step)) {
+      send(series.record(Role.MALFORMED, step), emitter);
     }
-    byte[] value = encoder.encode(order);
-    emitter.send(key, value);
-    if (has(Role.DUPLICATE, number)) {
-      switch ((int) RandomStream.VARIETY.below(3, seed, number)) {
-        case 0 -> emitter.send(key, value);
-        case 1 -> emitter.sendToOtherPartition(key, value);
-        default -> {
-          Order earlier = orders.order(RandomStream.ORIGINAL.below(number + 1, seed, number));
-          emitter.send(key(earlier), encoder.encode(earlier));
-        }
+    Generated order = series.record(Role.ORDER, step);
+    send(order, emitter);
+    if (has(Role.DUPLICATE, step)) {
+      switch ((int) RandomStream.VARIETY.below(3, seed, step)) {
+        case 0 -> send(order, emitter);
+        case 1 -> emitter.sendToOtherPartition(order.key(), requireNonNull(order.value()));
+        default ->
+            send(
+                series.record(Role.ORDER, RandomStream.ORIGINAL.below(step + 1, seed, step)),
+                emitter);
       }
     }
-    if (has(Role.UNMATCHED, number)) {
-      Order unmatched = unmatched(order, number);
-      emitter.send(key(unmatched), encoder.encode(unmatched));
+    for (Role role : extras) {
+      if (has(role, step)) {
+        send(series.record(role, step - role.delay), emitter);
+      }
     }
-    if (RandomStream.ABORTED.happens(dirt.aborted(), seed, number)) {
-      Order aborted =
-          order.with(order.orderId() + "-A", order.storeId(), order.productId(), order.unitPrice());
-      emitter.sendAndAbort(key(aborted), encoder.encode(aborted));
+    if (RandomStream.ABORTED.happens(dirt.aborted(), seed, step)) {
+      Generated aborted = series.aborted(step);
+      emitter.sendAndAbort(aborted.key(), requireNonNull(aborted.value()));
     }
   }
 
-  public boolean has(Role role, long number) {
+  /** Those that this data set's records can have. */
+  public List<Role> roles() {
+    return roles;
+  }
+
+  /** Whether the step sends a record in one of the {@link #roles}. */
+  public boolean has(Role role, long step) {
     return switch (role) {
       case ORDER -> true;
-      case DUPLICATE -> RandomStream.DUPLICATE.happens(dirt.duplicates(), seed, number);
-      case MALFORMED -> RandomStream.MALFORMED.happens(dirt.malformed(), seed, number);
-      case UNMATCHED -> RandomStream.UNMATCHED.happens(dirt.unmatched(), seed, number);
+      case DUPLICATE -> RandomStream.DUPLICATE.happens(dirt.duplicates(), seed, step);
+      case MALFORMED -> RandomStream.MALFORMED.happens(dirt.malformed(), seed, step);
+      case UNMATCHED -> RandomStream.UNMATCHED.happens(dirt.unmatched(), seed, step);
+      case FILTERED, CHANGE, LAST_CHANGE ->
+          step >= role.delay && series.has(role, step - role.delay);
     };
+  }
+
+  /** The rows of {@code enriched} that such a record gives. */
+  public int rowsOf(Role role, long step) {
+    return role == Role.ORDER || role.delay > 0 ? series.rowsOf(role, step - role.delay) : 0;
   }
 
   public long numberIn(byte[] key) {
@@ -85,45 +118,20 @@ public final class RecordGenerator {
     return orders.order(number).orderId();
   }
 
-  /** Which record of that number this value is, byte for byte. A duplicate counts as ORDER. */
+  /** Which record of that order this value is, byte for byte. A duplicate counts as ORDER. */
   public @Nullable Role roleOf(long number, byte @Nullable [] value) {
-    Order order = orders.order(number);
-    if (Arrays.equals(value, encoder.encode(order))) {
-      return Role.ORDER;
+    for (int i = 0; i < roles.size(); i++) {
+      Role role = roles.get(i);
+      if (role != Role.DUPLICATE
+          && has(role, number + role.delay)
+          && Arrays.equals(value, series.record(role, number).value())) {
+        return role;
+      }
     }
-    if (has(Role.MALFORMED, number) && Arrays.equals(value, damaged(order, number))) {
-      return Role.MALFORMED;
-    }
-    return has(Role.UNMATCHED, number)
-            && Arrays.equals(value, encoder.encode(unmatched(order, number)))
-        ? Role.UNMATCHED
-        : null;
+    return null;
   }
 
-  private Order unmatched(Order order, long number) {
-    boolean store = RandomStream.VARIETY.below(4, seed, number) > 0;
-    return order.with(
-        order.orderId() + "-U",
-        store ? OrderGenerator.UNKNOWN_STORE : order.storeId(),
-        store ? order.productId() : OrderGenerator.UNKNOWN_PRODUCT,
-        order.unitPrice());
-  }
-
-  private byte @Nullable [] damaged(Order order, long number) {
-    byte[] whole = encoder.encode(order);
-    return switch (DAMAGES[(int) RandomStream.VARIETY.below(DAMAGES.length, seed, number)]) {
-      case TRUNCATED -> Arrays.copyOf(whole, whole.length / 2);
-      case TRAILING_BYTES -> Arrays.copyOf(whole, whole.length + 3);
-      case EMPTY -> new byte[0];
-      case TOMBSTONE -> null;
-      case HUGE_LENGTH -> encoder.encodeWithHugeLength(order);
-      case NAN_PRICE ->
-          encoder.encode(
-              order.with(order.orderId(), order.storeId(), order.productId(), Double.NaN));
-    };
-  }
-
-  private static byte[] key(Order order) {
-    return order.orderId().getBytes(UTF_8);
+  private static void send(Generated record, RecordEmitter emitter) {
+    emitter.send(record.key(), record.value());
   }
 }

@@ -59,7 +59,11 @@ final class AvroRowEncoder implements RowEncoder {
     Schema schema = requireNonNull(pipeline.avroSchema());
     this.pipeline = pipeline;
     this.paths = PathStep.pathsOf(pipeline.fields());
-    this.root = record(schema, IntStream.range(0, paths.size()).boxed().toList(), List.of());
+    this.root =
+        record(
+            schema,
+            IntStream.of(Field.ordinals(pipeline.fields(), Field::isInValue)).boxed().toList(),
+            List.of());
     this.writer = new GenericDatumWriter<>(schema);
   }
 
@@ -166,8 +170,7 @@ final class AvroRowEncoder implements RowEncoder {
         return time.get() == AvroTime.DATE ? (Object) (int) count : (Object) count;
       };
     }
-    Function<Object, Object> prepare =
-        field.type().isTime() ? RowEncoder.timeWriter(field, zone) : value -> value;
+    Function<Object, Object> prepare = RowEncoder.writer(field, zone);
     return value -> {
       try {
         return plain(schema, prepare.apply(value))

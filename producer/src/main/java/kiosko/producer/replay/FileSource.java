@@ -54,7 +54,7 @@ public final class FileSource implements RecordSource {
     this.printed = new String[file.fields().size()];
     this.path = file.path().toAbsolutePath().normalize().toString();
     this.idPositions =
-        pipeline.id().stream().mapToInt(Field.names(pipeline.fields())::indexOf).toArray();
+        pipeline.id().stream().mapToInt(Field.names(file.fields())::indexOf).toArray();
 
     this.header =
         registry == null
@@ -148,7 +148,7 @@ public final class FileSource implements RecordSource {
       printed[i] = String.valueOf(value);
       text.append(value == null ? "" : printed[i]).append(value == null ? '\0' : '\1');
     }
-    byte[] bytes = text.toString().getBytes(UTF_8);
+    byte[] bytes = file.isUnconverted() ? row.value().get() : text.toString().getBytes(UTF_8);
     rowsHash =
         Hashing.farmHashFingerprint64()
             .newHasher(Long.BYTES + bytes.length)

@@ -29,9 +29,9 @@ final class JsonRowEncoder implements RowEncoder {
   }
 
   private static Function<Object, Object> writer(Field field, ZoneId zone) {
-    return field.type().isTime()
-        ? RowEncoder.timeWriter(field, zone)
-        : value -> value instanceof BigDecimal decimal ? decimal.stripTrailingZeros() : value;
+    return RowEncoder.writer(field, zone)
+        .andThen(
+            value -> value instanceof BigDecimal decimal ? decimal.stripTrailingZeros() : value);
   }
 
   @Override

@@ -8,6 +8,7 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
+import kiosko.core.failure.Setting;
 import kiosko.inputs.file.CsvFile;
 import kiosko.inputs.file.JsonLinesFile;
 import kiosko.inputs.file.RowFile;
@@ -23,7 +24,10 @@ import kiosko.schemas.value.ValueType.Kind;
 import kiosko.schemas.wire.Framing;
 import org.jspecify.annotations.Nullable;
 
-/** A CSV or JSON Lines file of orders, every row of which is known to fit the pipeline. */
+/**
+ * A CSV or JSON Lines file of orders, every row of which is known to fit the pipeline, unless
+ * {@link #isUnconverted}.
+ */
 public final class OrderFile {
   /**
    * One order.
@@ -37,6 +41,8 @@ public final class OrderFile {
   private final Path path;
   private final Pipeline pipeline;
   private final RowFile file;
+  private final boolean isUnconverted;
+  private final List<Field> fields;
   private final Supplier<Stream<Row>> rows;
   private final long size;
 
@@ -47,28 +53,59 @@ public final class OrderFile {
           "%s is not a regular file. It has to be read twice: once to check it, once to send it.",
           path);
     }
+    boolean isVerbatim =
+        JsonLinesFile.hasExtension(path) && pipeline.wireFormat() == WireFormat.JSON;
+    requireSendable(pipeline, isVerbatim);
     this.path = path;
     this.pipeline = pipeline;
+    this.isUnconverted =
+        isVerbatim && (pipeline.hasItems() || !pipeline.shape().conditions().isEmpty());
+    this.fields =
+        isUnconverted
+            ? pipeline.idFields()
+            : pipeline.fields().stream().filter(Field::isInValue).toList();
     this.file =
         JsonLinesFile.hasExtension(path)
             ? new JsonLinesFile(path)
             : new CsvFile(path, settings, fields().stream().map(Field::flatName).toList());
-    this.rows =
-        file instanceof JsonLinesFile lines && pipeline.wireFormat() == WireFormat.JSON
-            ? verbatim(lines)
-            : encoded(settings);
+    this.rows = isVerbatim ? verbatim((JsonLinesFile) file) : encoded(settings);
     this.size = checkAndCount();
     if (size == 0) {
       throw new RefusedException("%s has no rows to send.", file.name());
     }
   }
 
+  private static void requireSendable(Pipeline pipeline, boolean isVerbatim) {
+    String name = pipeline.source().fileName();
+    if (pipeline.shape().envelope()
+        || pipeline.fields().stream().anyMatch(field -> field.isOfOrder() && !field.isInValue())) {
+      throw new RefusedException(
+          "%s makes only a record's value, and %s reads an envelope, a key, a header or a timestamp. Send the records with a tool such as kcat.",
+          Setting.FROM, name);
+    }
+    if (!isVerbatim && pipeline.hasItems()) {
+      throw new RefusedException(
+          "Orders with items are sent only from JSON Lines, with format: json.");
+    }
+    if (pipeline.wireFormat() != WireFormat.JSON && pipeline.avroSchema() == null) {
+      throw new RefusedException(
+          "The fields of %s make no Avro schema. Give one under schema, or use format: json.",
+          name);
+    }
+  }
+
   /** Each line is the record, so it is read as the job will read it. */
   private Supplier<Stream<Row>> verbatim(JsonLinesFile lines) {
-    List<Conversion> conversions = pipeline.conversions();
+    List<Conversion> conversions = conversions();
     return () ->
         lines.read(
-            fields(), (line, json) -> new Row(line, converted(line, conversions), () -> json));
+            fields(),
+            (line, json) ->
+                new Row(line, isUnconverted ? line : converted(line, conversions), () -> json));
+  }
+
+  private List<Conversion> conversions() {
+    return pipeline.conversions().stream().filter(each -> fields.contains(each.field())).toList();
   }
 
   private Line converted(Line line, List<Conversion> conversions) {
@@ -84,8 +121,7 @@ public final class OrderFile {
   }
 
   private Supplier<Stream<Row>> encoded(CsvSettings settings) {
-    TypedRows types =
-        new TypedRows(file, pipeline.conversions(), line -> line, settings, Long.MAX_VALUE);
+    TypedRows types = new TypedRows(file, conversions(), line -> line, settings, Long.MAX_VALUE);
     RowEncoder encoder = RowEncoder.of(pipeline);
     int[] sources = IntStream.range(0, fields().size()).map(this::sourceOf).toArray();
     return () ->
@@ -150,8 +186,22 @@ public final class OrderFile {
     return size;
   }
 
+  /** Those that its rows have. */
   public List<Field> fields() {
-    return pipeline.fields();
+    return fields;
+  }
+
+  /**
+   * Whether only the job can say what a line needs and gives. Its rows then have just the id, as it
+   * is written.
+   */
+  public boolean isUnconverted() {
+    return isUnconverted;
+  }
+
+  /** The records' values, without a registry's header. The stream must be closed. */
+  public Stream<byte[]> values() {
+    return rows.get().map(row -> row.value().get());
   }
 
   /** The typed rows. The stream must be closed. */

@@ -1,5 +1,6 @@
 package kiosko.producer.replay;
 
+import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneId;
@@ -7,6 +8,7 @@ import java.time.ZonedDateTime;
 import java.util.Optional;
 import java.util.function.Function;
 import kiosko.schemas.pipeline.Pipeline;
+import kiosko.schemas.value.DecimalEncoding;
 import kiosko.schemas.value.Epoch;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.TimeText;
@@ -28,17 +30,24 @@ interface RowEncoder {
     return time instanceof LocalDate date ? date.atStartOfDay(zone) : ((Instant) time).atZone(zone);
   }
 
-  /** A date or a timestamp as its field's format has it: text, or a number. */
-  static Function<Object, Object> timeWriter(Field field, ZoneId pipelineZone) {
+  /**
+   * A value as its field's format has it: a date or a timestamp as text or a number, and a decimal
+   * perhaps without its point.
+   */
+  static Function<Object, Object> writer(Field field, ZoneId pipelineZone) {
+    if (!field.type().isTime()) {
+      Optional<DecimalEncoding> encoding = DecimalEncoding.named(field.format());
+      return value -> encoding.isEmpty() ? value : encoding.get().write((BigDecimal) value);
+    }
     ZoneId zone = field.zoneOr(pipelineZone);
-    if (field.timeFormat() == null) {
+    if (field.format() == null) {
       return Object::toString;
     }
-    Optional<Epoch> epoch = Epoch.named(field.timeFormat());
+    Optional<Epoch> epoch = Epoch.named(field.format());
     if (epoch.isPresent()) {
       return time -> epoch.get().write(zoned(time, zone)).stripTrailingZeros();
     }
-    TimeText text = new TimeText(field.timeFormat(), zone);
+    TimeText text = new TimeText(field.format(), zone);
     return time -> text.print(zoned(time, zone));
   }
 }

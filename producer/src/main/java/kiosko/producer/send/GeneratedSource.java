@@ -46,7 +46,7 @@ public final class GeneratedSource implements RecordSource {
           || run.shard().count() != shard.count()
           || run.dataSet().clock().isEmpty() != (clockRate == null)) {
         throw new RefusedException(
-            "This topic has orders of seed %d that were made with other options (dirt, stores and products, format, event time or shards). Repeat those options, or choose another %s.",
+            "This topic has orders of seed %d that were made with other options (data set, dirt, stores and products, format, event time or shards). Repeat those options, or choose another %s.",
             dataSet.seed(), SEED);
       }
     }

@@ -19,7 +19,7 @@ public record Position(
     @Nullable Generated generated,
     @Nullable Replayed replayed)
     implements Serializable {
-  static final int FORMAT_VERSION = 1;
+  static final int FORMAT_VERSION = 2;
 
   /**
    * Whose position it is.

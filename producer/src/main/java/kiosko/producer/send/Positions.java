@@ -2,6 +2,7 @@ package kiosko.producer.send;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.Stopwatch;
 import com.google.common.util.concurrent.Futures;
 import com.google.common.util.concurrent.UncheckedExecutionException;
@@ -20,6 +21,7 @@ import kiosko.core.kafka.RangeReader;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.kafka.TopicState;
 import kiosko.core.time.Time;
+import kiosko.producer.generate.DataSet;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -158,7 +160,17 @@ public final class Positions {
 
   Position parse(byte[] json) {
     String what = "the producer's position in " + name;
-    return StoredJson.read(new String(json, UTF_8), Position.class, Position.FORMAT_VERSION, what);
+    return StoredJson.read(
+        new String(json, UTF_8),
+        Position.class,
+        Position.FORMAT_VERSION,
+        what,
+        (fields, version) -> {
+          // Version 1 knew one kind of data set.
+          if (fields.at("/generated/data_set") instanceof ObjectNode dataSet) {
+            dataSet.put("kind", DataSet.Kind.KIOSKO.name());
+          }
+        });
   }
 
   private static String claimKey(String run) {

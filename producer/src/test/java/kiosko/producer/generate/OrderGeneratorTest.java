@@ -130,14 +130,15 @@ class OrderGeneratorTest {
     Map<String, Long> byStore =
         orders.stream().collect(groupingBy(Order::storeId, Collectors.counting()));
     LoadedPipeline loaded =
-        LoadedPipeline.load(PipelineFile.load(CatalogFiles.write(catalog, "sales", folder)));
+        LoadedPipeline.load(
+            PipelineFile.load(CatalogFiles.write(DataSet.Kind.KIOSKO, catalog, "sales", folder)));
 
     assertThat((double) byStore.get("S01") / byStore.get("S04")).isCloseTo(4, withinPercentage(8));
     assertThat(loaded.pipeline().topic()).isEqualTo("sales");
     assertThat(loaded.dimensions().get(1).rows().stream().map(row -> row.get(0)).collect(toSet()))
         .hasSize(1500)
         .containsAll(orders.stream().map(Order::productId).collect(toSet()));
-    assertThat(CatalogFiles.describes(loaded, catalog)).isTrue();
-    assertThat(CatalogFiles.describes(loaded, Catalog.KIOSKO)).isFalse();
+    assertThat(CatalogFiles.describes(loaded, DataSet.of(1, catalog, Dirt.NONE))).isTrue();
+    assertThat(CatalogFiles.describes(loaded, DataSet.of(1, Catalog.KIOSKO, Dirt.NONE))).isFalse();
   }
 }

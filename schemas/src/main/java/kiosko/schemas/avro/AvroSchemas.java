@@ -3,6 +3,7 @@ package kiosko.schemas.avro;
 import static java.util.stream.Collectors.groupingBy;
 import static kiosko.core.text.Text.format;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.errorprone.annotations.FormatMethod;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -15,8 +16,10 @@ import java.util.stream.Collectors;
 import kiosko.core.Limits;
 import kiosko.core.failure.Causes;
 import kiosko.core.text.Names;
+import kiosko.schemas.value.DecimalEncoding;
 import kiosko.schemas.value.Epoch;
 import kiosko.schemas.value.Field;
+import kiosko.schemas.value.Items;
 import kiosko.schemas.value.PathStep;
 import kiosko.schemas.value.ValueType;
 import kiosko.schemas.value.ValueType.Kind;
@@ -44,11 +47,6 @@ public final class AvroSchemas {
     return schema;
   }
 
-  public static String arrayRefusal(String name) {
-    return name
-        + " is an array, and a record gives exactly one row. Send each line item as a record of its own";
-  }
-
   /** The schema's own fields; a nested one is named by its path, as {@code store_id}. */
   public static List<Field> fieldsOf(Schema record) {
     Map<String, Field> fields = new LinkedHashMap<>();
@@ -74,17 +72,13 @@ public final class AvroSchemas {
   }
 
   /** Returns the field, once it is known that the schema holds a single value at its path. */
+  @CanIgnoreReturnValue
   public static Field requireIn(Schema record, Field field) {
-    Schema schema = record;
-    String reached = "";
-    for (String step : field.from()) {
-      if (schema.getType() == Schema.Type.ARRAY) {
-        throw refusal("%s.", arrayRefusal(reached));
-      }
-      boolean isMap = schema.getType() == Schema.Type.MAP;
-      schema = withoutNull(isMap ? schema.getValueType() : member(schema, step, field).schema());
-      reached = Names.normalize(step);
+    Schema schema = schemaAt(record, field);
+    if (isScaledDecimal(schema)) {
+      return field;
     }
+    String reached = field.path().get(field.from().size() - 1);
     boolean isText = field.type().equals(ValueType.STRING) && schema.getType() == Schema.Type.BYTES;
     if (!schema.isUnion() && !isText) {
       ValueType unused = typeOf(schema, reached);
@@ -96,6 +90,45 @@ public final class AvroSchemas {
           field.name(), schema.getLogicalType().getName(), ownEpoch(field).orElseThrow());
     }
     return field;
+  }
+
+  /** The schema of each item; empty if they are JSON in a text. */
+  public static Optional<Schema> elementsIn(Schema record, Field array) {
+    Schema schema = schemaAt(record, array);
+    if (schema.getType() != Schema.Type.ARRAY && schema.getType() != Schema.Type.STRING) {
+      throw refusal(
+          "%s is an Avro %s, and items needs an array.",
+          Items.nameOf(array), schema.getType().getName());
+    }
+    return schema.getType() == Schema.Type.ARRAY
+        ? Optional.of(withoutNull(schema.getElementType()))
+        : Optional.empty();
+  }
+
+  /** The path may go on inside a text, which the schema says no more about. */
+  private static Schema schemaAt(Schema record, Field field) {
+    Schema schema = record;
+    String reached = "";
+    for (String step : field.from()) {
+      if (schema.getType() == Schema.Type.STRING) {
+        break;
+      }
+      if (schema.getType() == Schema.Type.ARRAY) {
+        throw refusal("%s.", Items.refusal(reached));
+      }
+      boolean isMap = schema.getType() == Schema.Type.MAP;
+      schema = withoutNull(isMap ? schema.getValueType() : member(schema, step, field).schema());
+      reached = Names.normalize(step);
+    }
+    return schema;
+  }
+
+  /** Whether it is Debezium's record for a decimal whose scale differs from value to value. */
+  public static boolean isScaledDecimal(Schema schema) {
+    return schema.getType() == Schema.Type.RECORD
+        && memberNames(schema).equals(List.of("scale", "value"))
+        && schema.getField("scale").schema().getType() == Schema.Type.INT
+        && schema.getField("value").schema().getType() == Schema.Type.BYTES;
   }
 
   private static Schema.Field member(Schema schema, String step, Field field) {
@@ -125,7 +158,7 @@ public final class AvroSchemas {
 
   /** The field's epoch format, unless that is milliseconds, which an implied schema uses anyway. */
   private static Optional<Epoch> ownEpoch(Field field) {
-    return Epoch.named(field.timeFormat()).filter(epoch -> epoch != Epoch.EPOCH_MILLIS);
+    return Epoch.named(field.format()).filter(epoch -> epoch != Epoch.EPOCH_MILLIS);
   }
 
   public static boolean isFixedUuid(Schema schema) {
@@ -133,10 +166,24 @@ public final class AvroSchemas {
         && LogicalTypes.uuid().equals(schema.getLogicalType());
   }
 
-  /** The schema of records that hold just these fields, in this order. */
+  /**
+   * The schema of values that hold just these fields, in this order. A key may be a single value.
+   */
   public static Schema impliedBy(List<Field> fields) {
+    List<Field> inValue = fields.stream().filter(Field::isInValue).toList();
+    List<Field> inItem =
+        fields.stream().filter(field -> field.origin() == Field.Origin.ITEM).toList();
+    Function<Field, Schema> ofLeaf =
+        field ->
+            field.isOfItem()
+                ? Schema.createArray(record("Item", inItem, 0, AvroSchemas::schemaOf))
+                : schemaOf(field);
     try {
-      return record("Order", fields, 0);
+      return inValue.stream()
+          .filter(field -> field.from().isEmpty())
+          .findFirst()
+          .map(ofLeaf)
+          .orElseGet(() -> record("Order", inValue, 0, ofLeaf));
     } catch (AvroRuntimeException e) {
       throw refusal(
           "these fields make no Avro schema: %s. Rename the field, or use format: json.",
@@ -144,7 +191,8 @@ public final class AvroSchemas {
     }
   }
 
-  private static Schema record(String name, List<Field> fields, int depth) {
+  private static Schema record(
+      String name, List<Field> fields, int depth, Function<Field, Schema> ofLeaf) {
     // Names are in their normal form, unless only the spelling tells two apart.
     List<List<PathStep>> paths = PathStep.pathsOf(fields);
     Function<Field, String> nameOf =
@@ -155,22 +203,29 @@ public final class AvroSchemas {
     Map<String, List<Field>> members =
         fields.stream().collect(groupingBy(nameOf, LinkedHashMap::new, Collectors.toList()));
     List<Schema.Field> result = new ArrayList<>();
-    members.forEach((member, under) -> result.add(impliedMember(name, member, under, depth + 1)));
+    members.forEach(
+        (member, under) -> result.add(impliedMember(name, member, under, depth + 1, ofLeaf)));
     return Schema.createRecord(name, null, "kiosko", false, result);
   }
 
   private static Schema.Field impliedMember(
-      String record, String name, List<Field> under, int depth) {
+      String record, String name, List<Field> under, int depth, Function<Field, Schema> ofLeaf) {
     Optional<Field> leaf = under.stream().filter(field -> field.from().size() == depth).findFirst();
     Schema schema =
-        leaf.map(AvroSchemas::schemaOf).orElseGet(() -> record(record + "_" + name, under, depth));
+        leaf.map(ofLeaf).orElseGet(() -> record(record + "_" + name, under, depth, ofLeaf));
     Schema nullable = Schema.createUnion(Schema.create(Schema.Type.NULL), schema);
-    return under.stream().allMatch(Field::nullable)
+    return under.stream()
+            .allMatch(field -> field.nullable() && field.origin() != Field.Origin.ITEMS)
         ? new Schema.Field(name, nullable, null, Schema.Field.NULL_DEFAULT_VALUE)
         : new Schema.Field(name, schema);
   }
 
   private static Schema schemaOf(Field field) {
+    Optional<DecimalEncoding> encoding = DecimalEncoding.named(field.format());
+    if (encoding.isPresent()) {
+      return Schema.create(
+          encoding.get() == DecimalEncoding.BASE64 ? Schema.Type.STRING : Schema.Type.LONG);
+    }
     Optional<Epoch> epoch = ownEpoch(field);
     if (epoch.isPresent()) {
       return Schema.create(
@@ -209,7 +264,8 @@ public final class AvroSchemas {
       case LONG -> ValueType.of(Kind.LONG);
       case FLOAT, DOUBLE -> ValueType.of(Kind.DOUBLE);
       case BOOLEAN -> ValueType.of(Kind.BOOLEAN);
-      case ARRAY -> throw refusal("%s, or leave it out of fields.", arrayRefusal(name));
+      case ARRAY ->
+          throw refusal("%s, and list the other fields under fields.", Items.refusal(name));
       case MAP ->
           throw refusal(
               "%s is an Avro map. Under fields, name one of its entries, as from: %1$s.KEY.", name);

@@ -17,6 +17,7 @@ import kiosko.schemas.value.BadValueException;
 import kiosko.schemas.value.Epoch;
 import org.apache.avro.LogicalType;
 import org.apache.avro.Schema;
+import org.jspecify.annotations.Nullable;
 
 /** Avro's logical types for dates and times, each of which is a count from 1970. */
 public enum AvroTime implements UnaryOperator<Object> {
@@ -40,6 +41,19 @@ public enum AvroTime implements UnaryOperator<Object> {
     LogicalType logical = schema.getLogicalType();
     String name = logical == null ? "" : logical.getName().replace('-', '_');
     return Stream.of(values()).filter(time -> time.name().equalsIgnoreCase(name)).findFirst();
+  }
+
+  /** By the name that Kafka Connect or Debezium gives the type. */
+  public static Optional<AvroTime> ofConnect(@Nullable String name) {
+    return Optional.ofNullable(
+        switch (String.valueOf(name)) {
+          case "org.apache.kafka.connect.data.Date", "io.debezium.time.Date" -> DATE;
+          case "org.apache.kafka.connect.data.Timestamp" -> TIMESTAMP_MILLIS;
+          case "io.debezium.time.Timestamp" -> LOCAL_TIMESTAMP_MILLIS;
+          case "io.debezium.time.MicroTimestamp" -> LOCAL_TIMESTAMP_MICROS;
+          case "io.debezium.time.NanoTimestamp" -> LOCAL_TIMESTAMP_NANOS;
+          default -> null;
+        });
   }
 
   /** The format that counts in the same unit. */

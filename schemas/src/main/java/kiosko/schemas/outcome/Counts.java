@@ -4,10 +4,27 @@ import java.io.Serializable;
 import java.util.Set;
 import java.util.function.ToLongFunction;
 
-/** Records by what became of them. */
-public record Counts(long enriched, long malformed, long unmatched, long duplicate, long conflict)
+/**
+ * Records by what became of them.
+ *
+ * @param filtered those that are stored nowhere
+ * @param rows of {@code enriched}, where a record has one for each item
+ */
+public record Counts(
+    long enriched,
+    long malformed,
+    long unmatched,
+    long duplicate,
+    long conflict,
+    long filtered,
+    long rows)
     implements Serializable {
   public static final Counts ZERO = new Counts(0, 0, 0, 0, 0);
+
+  /** With none filtered, and a row for each order. */
+  public Counts(long enriched, long malformed, long unmatched, long duplicate, long conflict) {
+    this(enriched, malformed, unmatched, duplicate, conflict, 0, enriched);
+  }
 
   public static Counts of(long enriched, ToLongFunction<Reason> rejected) {
     return new Counts(
@@ -16,6 +33,10 @@ public record Counts(long enriched, long malformed, long unmatched, long duplica
         rejected.applyAsLong(Reason.UNMATCHED),
         rejected.applyAsLong(Reason.DUPLICATE),
         rejected.applyAsLong(Reason.CONFLICT));
+  }
+
+  public Counts with(long newFiltered, long newRows) {
+    return new Counts(enriched, malformed, unmatched, duplicate, conflict, newFiltered, newRows);
   }
 
   public long of(Reason reason) {
@@ -31,15 +52,21 @@ public record Counts(long enriched, long malformed, long unmatched, long duplica
     return malformed + unmatched + duplicate + conflict;
   }
 
-  public long records() {
+  /** Those in either table. */
+  public long stored() {
     return enriched + rejected();
   }
 
+  public long records() {
+    return stored() + filtered;
+  }
+
   public Counts plus(Counts other) {
-    return of(enriched + other.enriched, reason -> of(reason) + other.of(reason));
+    return of(enriched + other.enriched, reason -> of(reason) + other.of(reason))
+        .with(filtered + other.filtered, rows + other.rows);
   }
 
   public Counts without(Set<Reason> reasons) {
-    return of(enriched, reason -> reasons.contains(reason) ? 0 : of(reason));
+    return of(enriched, reason -> reasons.contains(reason) ? 0 : of(reason)).with(filtered, rows);
   }
 }

@@ -12,9 +12,10 @@ import java.util.Optional;
 import kiosko.core.Limits;
 import kiosko.core.failure.Causes;
 import kiosko.core.text.Names;
-import kiosko.schemas.avro.AvroSchemas;
+import kiosko.schemas.value.DecimalEncoding;
 import kiosko.schemas.value.Epoch;
 import kiosko.schemas.value.Field;
+import kiosko.schemas.value.Items;
 import kiosko.schemas.value.TimeText;
 import kiosko.schemas.value.ValueType;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +23,44 @@ import org.jspecify.annotations.Nullable;
 /** Reads a map of name to type, or to {@code {type, from, format, timezone}}. */
 final class FieldParser {
   private FieldParser() {}
+
+  /** A field of the order, whose {@code from} may start outside the record's value. */
+  static Field orderField(YamlNode entry, boolean hasEnvelope) {
+    Field field = field(entry);
+    String path = entry.isMap() ? entry.textOrNull("from") : null;
+    if (path == null || !path.startsWith("$")) {
+      return field;
+    }
+    String first = field.from().get(0);
+    List<String> rest = field.from().stream().skip(1).toList();
+    if (first.equals("$key")) {
+      return field.at(Field.Origin.KEY, rest);
+    }
+    if (first.equals("$header")) {
+      if (rest.isEmpty()) {
+        throw entry.mistake("a header needs its name, as in $header.event_type.");
+      }
+      return field.at(Field.Origin.HEADER, List.of(path.substring(first.length() + 1)));
+    }
+    if (first.equals("$timestamp")) {
+      if (!rest.isEmpty()
+          || field.format() != null
+          || !(field.type().isTime() || field.type().kind() == ValueType.Kind.LONG)) {
+        throw entry.mistake(
+            "$timestamp is a timestamp, a date or a long, with no format and no members.");
+      }
+      return field.at(Field.Origin.TIMESTAMP, rest);
+    }
+    return hasEnvelope ? field.at(Field.Origin.ENVELOPE, steps(entry, path.substring(1))) : field;
+  }
+
+  static List<String> steps(YamlNode entry, String path) {
+    List<String> steps = Splitter.on('.').omitEmptyStrings().splitToList(path);
+    if (steps.isEmpty() || steps.size() > Limits.MAX_NESTING) {
+      throw entry.mistake("from needs a path of 1 to %d names.", Limits.MAX_NESTING);
+    }
+    return steps;
+  }
 
   static Field field(YamlNode entry) {
     if (Names.normalize(entry.key()).isEmpty()) {
@@ -36,16 +75,22 @@ final class FieldParser {
     }
     entry.allowing("type", "from", "format", "timezone");
     String path = entry.textOrNull("from");
-    List<String> from =
-        path == null ? List.of(entry.key()) : Splitter.on('.').omitEmptyStrings().splitToList(path);
-    if (from.isEmpty() || from.size() > Limits.MAX_NESTING) {
-      throw entry.mistake("from needs a path of 1 to %d names.", Limits.MAX_NESTING);
+    List<String> from = path == null ? List.of(entry.key()) : steps(entry, path);
+    String format = entry.textOrNull("format");
+    if (DecimalEncoding.named(format).isPresent()) {
+      if (!entry.get("type").text().matches("(?i)\\s*decimal\\s*\\(.*")
+          || entry.find("timezone").isPresent()) {
+        throw entry.mistake(
+            "format: %s is for a decimal with its scale, such as \"decimal(10,2)\" for cents.",
+            requireNonNull(format));
+      }
+      return typed(entry, entry.get("type"), from, format, null);
     }
     Field field = typed(entry, entry.get("type"), from, timeFormat(entry), timezone(entry));
-    if ((field.timeFormat() != null || field.timezone() != null) && !field.type().isTime()) {
+    if ((field.format() != null || field.timezone() != null) && !field.type().isTime()) {
       throw entry.mistake(
           "%s is for dates and timestamps, and %s is a %s.",
-          field.timeFormat() != null ? "format" : "timezone", field.name(), field.type());
+          field.format() != null ? "format" : "timezone", field.name(), field.type());
     }
     return field;
   }
@@ -85,14 +130,14 @@ final class FieldParser {
       YamlNode entry,
       YamlNode typeNode,
       List<String> from,
-      @Nullable String timeFormat,
+      @Nullable String format,
       @Nullable ZoneId timezone) {
     String text = typeNode.text().strip();
     boolean nullable = text.endsWith("?");
     String name = nullable ? text.substring(0, text.length() - 1) : text;
     if (name.matches("(?i)(array|list).*")
         || String.join(".", from).matches(".*\\[(\\d*|\\*)\\].*")) {
-      throw entry.mistake("%s.", AvroSchemas.arrayRefusal(entry.key()));
+      throw entry.mistake("%s.", Items.refusal(entry.key()));
     }
     Optional<ValueType> type = ValueType.parse(name);
     if (type.isEmpty()) {
@@ -102,7 +147,6 @@ final class FieldParser {
               : Names.suggest(name, ValueType.NAMES);
       throw typeNode.mistake("%s is not a type. %s", name, advice);
     }
-    return new Field(
-        Names.normalize(entry.key()), type.get(), nullable, from, timeFormat, timezone);
+    return new Field(Names.normalize(entry.key()), type.get(), nullable, from, format, timezone);
   }
 }

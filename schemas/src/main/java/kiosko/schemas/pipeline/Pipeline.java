@@ -5,11 +5,14 @@ import static java.util.Objects.requireNonNull;
 import java.io.Serializable;
 import java.net.URI;
 import java.time.ZoneId;
+import java.util.Collection;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.text.Names;
 import kiosko.schemas.value.Conversion;
@@ -21,7 +24,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * A pipeline file, read and checked. Column names are in their normal form throughout.
  *
- * @param avroSchema the schema file's, or else the one that the fields imply; null for JSON
+ * @param avroSchema the schema file's, or else the one that the fields imply, if they do; null for
+ *     JSON
+ * @param fields the order's, then {@link #DELETED} if it has versions, then {@link #ITEM_INDEX} and
+ *     the item's
  * @param maxRejected the share of a batch, from 0 to 1, that may be malformed or in conflict
  */
 public record Pipeline(
@@ -32,6 +38,7 @@ public record Pipeline(
     @Nullable Schema avroSchema,
     List<Field> fields,
     List<String> id,
+    OrderShape shape,
     List<DimensionSpec> dimensions,
     List<DerivedColumn> derived,
     ReportColumns report,
@@ -39,6 +46,9 @@ public record Pipeline(
     boolean keepFirst,
     double maxRejected)
     implements Serializable {
+
+  public static final String DELETED = "deleted";
+  public static final String ITEM_INDEX = "item_index";
 
   /** {@code max_rejected} applies only once there are this many records. */
   public static final int MIN_RECORDS_FOR_A_SHARE = 1000;
@@ -105,8 +115,29 @@ public record Pipeline(
         avroSchema,
         List.of(),
         List.of(),
+        OrderShape.PLAIN,
         List.of(),
         List.of(),
+        report,
+        timezone,
+        keepFirst,
+        maxRejected);
+  }
+
+  /** The same, for values that lack the registry's header. */
+  public Pipeline unframed() {
+    WireFormat format = wireFormat == WireFormat.CONFLUENT ? WireFormat.AVRO : wireFormat;
+    return new Pipeline(
+        source,
+        topic,
+        format,
+        null,
+        avroSchema,
+        fields,
+        id,
+        shape,
+        dimensions,
+        derived,
         report,
         timezone,
         keepFirst,
@@ -123,9 +154,16 @@ public record Pipeline(
     if (id.contains(field.name())) {
       roles.add(id.size() == 1 ? Conversion.Role.WHOLE_ID : Conversion.Role.PART_OF_ID);
     }
+    if (shape.version().contains(field.name())) {
+      roles.add(Conversion.Role.VERSION);
+    }
     // Another field, such as a date, may read the same value as the order's time.
     if (fields.stream()
-        .anyMatch(other -> other.from().equals(field.from()) && isOrderTime(other.name()))) {
+        .anyMatch(
+            other ->
+                other.origin() == field.origin()
+                    && other.from().equals(field.from())
+                    && isOrderTime(other.name()))) {
       roles.add(Conversion.Role.ORDER_TIME);
     }
     return roles;
@@ -139,6 +177,52 @@ public record Pipeline(
   }
 
   public List<Field> idFields() {
-    return id.stream().map(name -> fields.get(Field.names(fields).indexOf(name))).toList();
+    return id.stream().map(name -> fields.get(ordinalOf(name))).toList();
+  }
+
+  public int ordinalOf(String field) {
+    return Field.names(fields).indexOf(field);
+  }
+
+  /** The fields that tell one enriched record from another: the id, and then the version. */
+  public List<String> idAndVersion() {
+    return Stream.concat(id.stream(), shape.version().stream()).toList();
+  }
+
+  /** The array of items, if orders have one. Its column is {@link #ITEM_INDEX}. */
+  public Optional<Field> items() {
+    return fields.stream().filter(field -> field.origin() == Field.Origin.ITEMS).findFirst();
+  }
+
+  public boolean hasItems() {
+    return items().isPresent();
+  }
+
+  public boolean hasVersions() {
+    return shape.hasVersions();
+  }
+
+  /** The ordinal of {@link #ITEM_INDEX}; -1 without items. */
+  public int itemOrdinal() {
+    return hasItems() ? ordinalOf(ITEM_INDEX) : -1;
+  }
+
+  /** The ordinal of {@link #DELETED}; -1 without versions. */
+  public int deletedOrdinal() {
+    return hasVersions() ? ordinalOf(DELETED) : -1;
+  }
+
+  /** The fields, with all but these unread. */
+  public List<Field> reading(Collection<String> names) {
+    return fields.stream()
+        .map(field -> names.contains(field.name()) ? field : field.unread())
+        .toList();
+  }
+
+  /** Whether a record with no value still says which order it ends, and when. */
+  public boolean deletesByTombstone() {
+    return hasVersions()
+        && !shape.envelope()
+        && idAndVersion().stream().noneMatch(name -> fields.get(ordinalOf(name)).isInValue());
   }
 }

@@ -5,13 +5,13 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.net.URI;
 import java.time.ZoneId;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.UnaryOperator;
+import kiosko.core.failure.RefusedException;
 import kiosko.core.text.Names;
 import kiosko.core.text.Share;
 import kiosko.schemas.avro.AvroSchemas;
@@ -37,8 +37,14 @@ public final class PipelineParser {
             "format",
             "registry",
             "schema",
+            "key_format",
+            "envelope",
             "fields",
+            "items",
             "id",
+            "version",
+            "where",
+            "deleted",
             "dimensions",
             "columns",
             "report",
@@ -66,19 +72,24 @@ public final class PipelineParser {
     String schemaText = source.schemaText();
     Schema declared =
         schemaText == null ? null : root.get("schema").check(() -> AvroSchemas.parse(schemaText));
-    List<Field> fields = fields(declared);
+    OrderParser order = new OrderParser(root, declared);
+    OrderShape shape = order.shape(wireFormat);
+    List<Field> fields = order.fields(shape);
     Schema schema = declared;
-    if (schema == null && wireFormat != WireFormat.JSON) {
-      schema = root.get("fields").check(() -> AvroSchemas.impliedBy(fields));
+    if (schema == null && wireFormat != WireFormat.JSON && !shape.envelope()) {
+      schema = impliedSchema(fields, wireFormat);
     }
     return new Pipeline(
         source,
         topic(),
         wireFormat,
-        registry(wireFormat),
+        registry(
+            wireFormat == WireFormat.CONFLUENT
+                || shape.keyFormat() == OrderShape.KeyFormat.CONFLUENT),
         wireFormat == WireFormat.JSON ? null : schema,
         fields,
-        id(fields),
+        order.id(),
+        shape,
         root.find("dimensions").map(YamlNode::items).orElse(List.of()).stream()
             .map(PipelineParser::dimension)
             .toList(),
@@ -97,38 +108,20 @@ public final class PipelineParser {
         .orElse("orders");
   }
 
-  private List<Field> fields(@Nullable Schema declared) {
-    if (declared != null && root.find("fields").isEmpty()) {
-      return root.get("schema").check(() -> AvroSchemas.fieldsOf(declared));
-    }
-    List<Field> fields = new ArrayList<>();
-    for (YamlNode entry : root.get("fields").entries()) {
-      Field field = FieldParser.field(entry);
-      fields.add(
-          declared == null ? field : entry.check(() -> AvroSchemas.requireIn(declared, field)));
-    }
-    return List.copyOf(fields);
-  }
-
-  private List<String> id(List<Field> fields) {
-    List<String> id = new ArrayList<>();
-    for (YamlNode item : root.get("id").items()) {
-      String name = Names.normalize(item.text());
-      if (!Field.names(fields).contains(name)) {
-        throw item.mistake(
-            "id names %s, which is not a field. %s",
-            name, Names.suggest(name, Field.names(fields)));
+  /** A registry's subject may be of JSON, whose names need not suit Avro. */
+  private @Nullable Schema impliedSchema(List<Field> fields, WireFormat wireFormat) {
+    try {
+      return root.get("fields").check(() -> AvroSchemas.impliedBy(fields));
+    } catch (RefusedException e) {
+      if (wireFormat == WireFormat.CONFLUENT) {
+        return null;
       }
-      id.add(name);
+      throw e;
     }
-    if (id.isEmpty()) {
-      throw root.get("id").mistake("id needs the fields that together identify an order.");
-    }
-    return id.stream().distinct().toList();
   }
 
-  private @Nullable URI registry(WireFormat wireFormat) {
-    if (wireFormat != WireFormat.CONFLUENT) {
+  private @Nullable URI registry(boolean needed) {
+    if (!needed) {
       if (root.find("registry").isPresent()) {
         throw root.get("registry").mistake("registry needs format: confluent.");
       }

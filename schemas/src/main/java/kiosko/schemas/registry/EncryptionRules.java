@@ -13,6 +13,10 @@ record EncryptionRules(JsonNode registered) {
     return ofType("ENCRYPT_PAYLOAD").findAny().isPresent();
   }
 
+  boolean coverSomeField() {
+    return ofType("ENCRYPT").findAny().isPresent();
+  }
+
   /** A rule with no tags covers every member that can hold ciphertext. */
   boolean cover(Schema record, Schema.Field member) {
     return ofType("ENCRYPT")

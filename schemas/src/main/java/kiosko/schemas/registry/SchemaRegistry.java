@@ -34,7 +34,7 @@ import org.apache.avro.NameValidator;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** The schemas of one topic's values, in a registry with Confluent's REST API. */
+/** The schemas of one topic's values, or of its keys, in a registry with Confluent's REST API. */
 public final class SchemaRegistry implements Serializable {
 
   /** Starts the detail of a rejection that depends on the registry's answer, which may change. */
@@ -47,7 +47,7 @@ public final class SchemaRegistry implements Serializable {
   private static final Duration REQUEST_INTERVAL = Duration.ofMillis(250);
 
   // An id's schema never changes. An unknown id may be registered later.
-  private static final Map<URI, WriterSchema> KNOWN = new ConcurrentHashMap<>();
+  private static final Map<URI, Optional<WriterSchema>> KNOWN = new ConcurrentHashMap<>();
   private static final Map<URI, Instant> UNKNOWN_SINCE =
       CacheBuilder.newBuilder()
           .maximumSize(10_000)
@@ -68,10 +68,20 @@ public final class SchemaRegistry implements Serializable {
 
   /** It logs in by the environment, or by the registry's settings in Kafka's client file. */
   public SchemaRegistry(URI url, String topic, Map<String, String> clientProperties) {
+    this(
+        url,
+        topic + "-value",
+        RegistryAccess.of(url, clientProperties, System.getenv(Pipeline.REGISTRY_AUTH_VARIABLE)));
+  }
+
+  private SchemaRegistry(URI url, String subject, RegistryAccess access) {
     this.url = url;
-    this.subject = topic + "-value";
-    this.access =
-        RegistryAccess.of(url, clientProperties, System.getenv(Pipeline.REGISTRY_AUTH_VARIABLE));
+    this.subject = subject;
+    this.access = access;
+  }
+
+  public SchemaRegistry forKeys() {
+    return new SchemaRegistry(url, subject.replaceFirst("-value$", "-key"), access);
   }
 
   public static Optional<SchemaRegistry> of(
@@ -81,18 +91,18 @@ public final class SchemaRegistry implements Serializable {
   }
 
   /**
-   * A lookup from schema id to what {@code prepare} makes of that schema, cached by id. It is for
-   * one thread, and for records written before this call. It throws {@link BadValueException} for
-   * an id that is unknown or unusable.
+   * A lookup from schema id to what {@code ofAvro} makes of that schema, or {@code ofJson} gives
+   * for a JSON Schema, cached by id. It is for one thread, and for records written before this
+   * call. It throws {@link BadValueException} for an id that is unknown or unusable.
    */
-  public <T> IntFunction<T> byId(Function<WriterSchema, T> prepare) {
+  public <T> IntFunction<T> byId(Function<WriterSchema, T> ofAvro, Supplier<T> ofJson) {
 
     Instant started = TIME.instant();
     Map<Integer, Supplier<T>> prepared = new HashMap<>();
     Function<Integer, Supplier<T>> ask =
         id -> {
           try {
-            return Suppliers.ofInstance(prepare.apply(schema(id, started)));
+            return Suppliers.ofInstance(schema(id, started).map(ofAvro).orElseGet(ofJson));
           } catch (BadValueException e) {
             return () -> {
               throw e;
@@ -125,13 +135,13 @@ public final class SchemaRegistry implements Serializable {
     }
   }
 
-  private WriterSchema schema(int id, Instant writtenBefore) {
+  /** Empty for a JSON Schema, which is not needed to read a record. */
+  private Optional<WriterSchema> schema(int id, Instant writtenBefore) {
     // Ids repeat between a registry's contexts, and the subject says which is meant.
     String path = "/schemas/ids/" + id;
     URI inContext = address(path + "?subject=" + subject);
-    WriterSchema known = KNOWN.get(inContext);
-    if (known != null) {
-      return known;
+    if (KNOWN.containsKey(inContext)) {
+      return KNOWN.get(inContext);
     }
     // A replica may not yet have what a producer has just registered with the leader.
     Reply reply = get(inContext);
@@ -140,7 +150,8 @@ public final class SchemaRegistry implements Serializable {
       reply = get(inContext);
     }
     // Some registries look only under the subject, and producers may name theirs by the record.
-    WriterSchema schema = parse(id, require(id, isNotFound(reply) ? get(address(path)) : reply));
+    Optional<WriterSchema> schema =
+        parse(id, require(id, isNotFound(reply) ? get(address(path)) : reply));
     KNOWN.put(inContext, schema);
     return schema;
   }
@@ -150,20 +161,26 @@ public final class SchemaRegistry implements Serializable {
     return Comparators.min(since, writtenBefore).plus(MAX_REPLICA_LAG);
   }
 
-  private WriterSchema parse(int id, JsonNode registered) {
-    if (!registered.path("schemaType").asText("AVRO").equals("AVRO")) {
+  private Optional<WriterSchema> parse(int id, JsonNode registered) {
+    String type = registered.path("schemaType").asText("AVRO");
+    boolean isJson = type.equals("JSON");
+    if (!isJson && !type.equals("AVRO")) {
       throw unknown(id);
     }
     EncryptionRules rules = new EncryptionRules(registered);
-    if (rules.coverWholeRecord()) {
+    if (rules.coverWholeRecord() || (isJson && rules.coverSomeField())) {
       throw new BadValueException(
           "the record is encrypted by a rule of its schema, and Kiosko cannot decrypt");
+    }
+    if (isJson) {
+      return Optional.empty();
     }
     // Writers in other languages register names and defaults that Java's parser would refuse.
     Schema.Parser parser =
         new Schema.Parser(NameValidator.NO_VALIDATION).setValidateDefaults(false);
     try {
-      return new WriterSchema(parse(id, registered, parser, new HashSet<>()), rules::cover);
+      return Optional.of(
+          new WriterSchema(parse(id, registered, parser, new HashSet<>()), rules::cover));
     } catch (UnavailableException | RefusedException | BadValueException e) {
       throw e;
     } catch (RuntimeException e) {
@@ -205,7 +222,7 @@ public final class SchemaRegistry implements Serializable {
   }
 
   private static BadValueException unknown(int id) {
-    return new BadValueException(ANSWER + "has no Avro schema with the id " + id);
+    return new BadValueException(ANSWER + "has no Avro or JSON schema with the id " + id);
   }
 
   private RefusedException refusal(Reply reply) {

@@ -23,6 +23,9 @@ import org.jspecify.annotations.Nullable;
  * fit. Only a double's noise and a time's digits below a microsecond are dropped.
  */
 public final class Conversion {
+  /** Ends the detail of a record that lacks a field. */
+  public static final String NO_VALUE = ", but has no value";
+
   /** From a method that takes a primitive: the value needs {@link #apply}, which may refuse it. */
   public static final long NOT_PLAIN = Long.MIN_VALUE;
 
@@ -37,6 +40,8 @@ public final class Conversion {
     PART_OF_ID,
     /** As {@link #PART_OF_ID}, and never empty either. */
     WHOLE_ID,
+    /** Never null, since the order of two changes would be unknown. */
+    VERSION,
     /** Never in January 1970, which shows that an epoch count is in another unit. */
     ORDER_TIME
   }
@@ -47,6 +52,8 @@ public final class Conversion {
   private final boolean isWholeId;
   private final boolean isId;
   private final boolean isOrderTime;
+  private final boolean isVersion;
+  private final @Nullable DecimalEncoding encoding;
   private final @Nullable Epoch epoch;
   private final TimeText timeText;
   private final long unscaledLimit;
@@ -64,8 +71,11 @@ public final class Conversion {
     this.isWholeId = roles.contains(Role.WHOLE_ID);
     this.isId = isWholeId || roles.contains(Role.PART_OF_ID);
     this.isOrderTime = roles.contains(Role.ORDER_TIME);
-    this.epoch = Epoch.named(field.timeFormat()).orElse(null);
-    this.timeText = new TimeText(epoch == null ? field.timeFormat() : null, this.zone);
+    this.epoch = Epoch.named(field.format()).orElse(null);
+    this.isVersion = roles.contains(Role.VERSION);
+    this.encoding = DecimalEncoding.named(field.format()).orElse(null);
+    this.timeText =
+        new TimeText(epoch == null && encoding == null ? field.format() : null, this.zone);
   }
 
   public Field field() {
@@ -74,14 +84,22 @@ public final class Conversion {
 
   /** Gives null for null and for {@link NullWords}, if the field is nullable. */
   public @Nullable Object applyNullable(@Nullable Object value) {
-    if (value != null && !(value instanceof String text && NullWords.isNull(text, type))) {
+    if (value != null && !(value instanceof String text && isNull(text))) {
       return apply(value);
     }
-    if (isId || !field.nullable()) {
-      String why = field.nullable() ? " is part of the id" : " is required";
-      throw new BadValueException(field.name() + why + ", but has no value");
+    if (isId || isVersion || !field.nullable()) {
+      String why =
+          isVersion
+              ? " is part of the version"
+              : field.nullable() ? " is part of the id" : " is required";
+      throw new BadValueException(field.name() + why + NO_VALUE);
     }
     return null;
+  }
+
+  /** Some words for null are base64 too. */
+  private boolean isNull(String text) {
+    return encoding == DecimalEncoding.BASE64 ? text.isEmpty() : NullWords.isNull(text, type);
   }
 
   public Object apply(Object value) {
@@ -92,7 +110,11 @@ public final class Conversion {
             value instanceof Integer ? value : (Object) Math.toIntExact(Numbers.toLong(value));
         case LONG -> value instanceof Long ? value : (Object) Numbers.toLong(value);
         case DOUBLE -> Numbers.toDouble(value);
-        case DECIMAL -> Numbers.toDecimal(value, type.precision(), type.scale());
+        case DECIMAL ->
+            Numbers.toDecimal(
+                encoding == null ? value : encoding.read(value, field),
+                type.precision(),
+                type.scale());
         case BOOLEAN -> value instanceof Boolean ? value : bool(value);
         case DATE -> date(time(value));
         case TIMESTAMP -> timestamp(time(value));
@@ -107,7 +129,16 @@ public final class Conversion {
    */
   public long unscaled(double value) {
     long unscaled = Numbers.unscaled(value, type.scale());
-    return Math.abs(unscaled) < unscaledLimit ? unscaled : NOT_PLAIN;
+    return ifPlain(unscaled);
+  }
+
+  /** The same from text such as 19.99. */
+  public long unscaled(char[] text, int start, int length) {
+    return ifPlain(Numbers.unscaled(text, start, length, type.scale()));
+  }
+
+  private long ifPlain(long unscaled) {
+    return encoding == null && Math.abs(unscaled) < unscaledLimit ? unscaled : NOT_PLAIN;
   }
 
   /** A timestamp's microseconds from a count of some unit since 1970, or {@link #NOT_PLAIN}. */
@@ -121,14 +152,14 @@ public final class Conversion {
   /** A timestamp field's microseconds from ISO text with an offset, or {@link #NOT_PLAIN}. */
   public long micros(char[] text, int start, int length) {
     long micros =
-        type.kind() == ValueType.Kind.TIMESTAMP && field.timeFormat() == null
+        type.kind() == ValueType.Kind.TIMESTAMP && field.format() == null
             ? IsoTimes.micros(text, start, length)
             : NOT_PLAIN;
     return micros == NOT_PLAIN ? NOT_PLAIN : micros(micros, 1);
   }
 
   public BadValueException mismatch(Object value) {
-    String inFormat = field.timeFormat() == null ? "" : " in the format " + field.timeFormat();
+    String inFormat = field.format() == null ? "" : " in the format " + field.format();
     return refusal(value, "which does not fit the type " + type + inFormat + advice(value));
   }
 
@@ -141,6 +172,12 @@ public final class Conversion {
         && (value instanceof Double || value instanceof Float)
         && Double.isFinite(((Number) value).doubleValue())) {
       return " (to round it, read it as a double and use round under columns)";
+    }
+    if (type.kind() == ValueType.Kind.DECIMAL
+        && encoding == null
+        && value.toString().matches("(?:[A-Za-z0-9+/]{4}){0,5}[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]{2}")
+        && !value.toString().matches("[a-z]+|[+\\d]+")) {
+      return " (if Kafka Connect wrote it, give the field format: base64)";
     }
     if (!type.isTime() || value instanceof Temporal) {
       return "";
@@ -155,7 +192,7 @@ public final class Conversion {
   }
 
   private String patternAdvice() {
-    return field.timeFormat() == null
+    return field.format() == null
         ? " (if it is one, give the field a format, such as dd/MM/yyyy HH:mm)"
         : "";
   }

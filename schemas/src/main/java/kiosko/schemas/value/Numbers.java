@@ -1,5 +1,6 @@
 package kiosko.schemas.value;
 
+import com.google.common.math.LongMath;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.stream.IntStream;
@@ -10,6 +11,7 @@ import java.util.stream.IntStream;
  */
 final class Numbers {
   private static final int MAX_LENGTH = 400;
+  private static final int DIGITS_IN_A_LONG = 18;
 
   /** The rounding error that a few operations on doubles may leave in a price. */
   private static final int NOISE_ULPS = 4;
@@ -89,6 +91,30 @@ final class Numbers {
       }
     }
     return Conversion.NOT_PLAIN;
+  }
+
+  /** Of digits with at most a sign and a point, which need no rounding and fit a long. */
+  static long unscaled(char[] text, int start, int length, int scale) {
+    int end = start + length;
+    boolean negative = length > 0 && text[start] == '-';
+    int point = -1;
+    int digits = 0;
+    long unscaled = 0;
+    for (int at = negative ? start + 1 : start; at < end; at++) {
+      if (text[at] >= '0' && text[at] <= '9') {
+        unscaled = 10 * unscaled + text[at] - '0';
+        digits++;
+      } else if (text[at] == '.' && point < 0) {
+        point = at;
+      } else {
+        return Conversion.NOT_PLAIN;
+      }
+    }
+    int padding = scale - (point < 0 ? 0 : end - point - 1);
+    if (digits == 0 || padding < 0 || digits + padding > DIGITS_IN_A_LONG) {
+      return Conversion.NOT_PLAIN;
+    }
+    return (negative ? -unscaled : unscaled) * LongMath.pow(10, padding);
   }
 
   private static BigDecimal fromDouble(double value, int scale) {

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import kiosko.core.text.Names;
@@ -28,9 +29,11 @@ public record PathStep(String exact, String normal, Set<String> taken) {
 
   /** The steps of each field's path. */
   public static List<List<PathStep>> pathsOf(List<Field> fields) {
-    Map<List<String>, List<Field>> samePath = fields.stream().collect(groupingBy(Field::path));
+    Function<Field, List<Object>> place =
+        field -> List.of(field.isInValue() ? Field.Origin.VALUE : field.origin(), field.path());
+    Map<List<Object>, List<Field>> samePath = fields.stream().collect(groupingBy(place));
     return fields.stream()
-        .map(field -> pathOf(field, requireNonNull(samePath.get(field.path()))))
+        .map(field -> pathOf(field, requireNonNull(samePath.get(place.apply(field)))))
         .toList();
   }
 

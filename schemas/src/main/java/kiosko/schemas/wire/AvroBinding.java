@@ -6,6 +6,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
 import kiosko.core.text.Names;
+import kiosko.schemas.value.DecimalEncoding;
+import kiosko.schemas.value.Field;
 import kiosko.schemas.value.PathStep;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +44,17 @@ public sealed interface AvroBinding {
           (field, step) ->
               step.pick(entries.keySet(), Names::normalize)
                   .ifPresent(key -> row[field] = requireNonNull(entries.get(key))[field]));
+    }
+  }
+
+  /** The array of items. A reader takes each element into a row of its own. */
+  record Elements(int field, Field array, AvroBinding element) implements AvroBinding {}
+
+  /** A scale, and then the bytes of an unscaled value. */
+  record ScaledDecimal(Map<Integer, Field> fields) implements AvroBinding {
+    public void fill(@Nullable Object[] row, int scale, byte[] unscaled) {
+      fields.forEach(
+          (ordinal, field) -> row[ordinal] = DecimalEncoding.ofBytes(unscaled, scale, field));
     }
   }
 

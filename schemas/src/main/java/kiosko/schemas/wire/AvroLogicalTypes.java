@@ -4,13 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Utf8;
 import java.math.BigDecimal;
-import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.util.UUID;
 import java.util.function.UnaryOperator;
 import kiosko.schemas.avro.AvroSchemas;
 import kiosko.schemas.avro.AvroTime;
 import kiosko.schemas.value.BadValueException;
+import kiosko.schemas.value.DecimalEncoding;
 import kiosko.schemas.value.Epoch;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
@@ -21,7 +21,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What a stored number, symbol or run of bytes means, by the logical types of both schemas. */
 final class AvroLogicalTypes {
-  private static final int MAX_DECIMAL_BYTES = 64;
 
   private AvroLogicalTypes() {}
 
@@ -64,7 +63,7 @@ final class AvroLogicalTypes {
     if (hasLogicalType(writer)) {
       return time;
     }
-    if (field.timeFormat() != null) {
+    if (field.format() != null) {
       return null;
     }
     // The writer gave no unit. A count of an unlikely size stays a number, so that its rejection
@@ -80,13 +79,7 @@ final class AvroLogicalTypes {
 
   private static UnaryOperator<Object> bytes(Schema schema, Field field) {
     if (schema.getLogicalType() instanceof LogicalTypes.Decimal decimal) {
-      return stored -> {
-        byte[] bytes = (byte[]) stored;
-        if (bytes.length == 0 || bytes.length > MAX_DECIMAL_BYTES) {
-          throw new BadValueException("%s is a decimal of %,d bytes", field.name(), bytes.length);
-        }
-        return new BigDecimal(new BigInteger(bytes), decimal.getScale());
-      };
+      return stored -> DecimalEncoding.ofBytes((byte[]) stored, decimal.getScale(), field);
     }
     if (AvroSchemas.isFixedUuid(schema)) {
       return stored -> {

@@ -15,15 +15,18 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import kiosko.core.text.Names;
 import kiosko.schemas.avro.AvroSchemas;
-import kiosko.schemas.pipeline.Pipeline;
+import kiosko.schemas.avro.AvroTime;
+import kiosko.schemas.pipeline.Envelope;
 import kiosko.schemas.registry.WriterSchema;
 import kiosko.schemas.value.BadValueException;
 import kiosko.schemas.value.Field;
+import kiosko.schemas.value.Items;
 import kiosko.schemas.value.PathStep;
 import org.apache.avro.Schema;
 import org.apache.avro.util.internal.Accessor;
@@ -38,6 +41,15 @@ public final class AvroResolution {
    * @param reader the reader's schema at this place; null where the writer's has another shape
    */
   private record Wanted(int ordinal, Field field, List<PathStep> path, @Nullable Schema reader) {
+    boolean isArray() {
+      return path.isEmpty() && field.origin() == Field.Origin.ITEMS;
+    }
+
+    /** Whether a text at this place must hold JSON. */
+    boolean goesOn() {
+      return !path.isEmpty() || isArray();
+    }
+
     PathStep next() {
       return path.get(0);
     }
@@ -62,28 +74,57 @@ public final class AvroResolution {
   // A schema that the fields imply has no names, aliases or defaults that the user chose.
   private final boolean declared;
 
-  private AvroResolution(WriterSchema written, boolean declared) {
+  private final boolean fromConnect;
+  private final List<Field> fields;
+
+  private AvroResolution(
+      WriterSchema written, boolean declared, boolean fromConnect, List<Field> fields) {
     this.written = written;
     this.declared = declared;
+    this.fromConnect = fromConnect;
+    this.fields = fields;
   }
 
-  public static AvroBinding bind(WriterSchema writer, Pipeline pipeline) {
-    return new AvroResolution(writer, pipeline.declaresSchema())
-        .bindRoot(requireNonNull(pipeline.avroSchema()), pipeline.fields());
+  /**
+   * @param reader the pipeline's schema, if it has one
+   * @param declared whether the user wrote that
+   * @param fromConnect whether Kafka Connect's names for types count as logical types
+   */
+  static AvroBinding bind(
+      WriterSchema writer,
+      @Nullable Schema reader,
+      boolean declared,
+      boolean fromConnect,
+      List<Field> fields) {
+    Schema schema = writer.schema();
+    if (!fromConnect
+        && schema.getType() == Schema.Type.RECORD
+        && Envelope.hasItsMembers(memberNames(schema))
+        && Envelope.isOverlookedBy(fields)
+        && fields.stream()
+            .filter(field -> field.isInValue() && !field.from().isEmpty())
+            .noneMatch(
+                field ->
+                    memberNames(schema).stream()
+                        .map(Names::normalize)
+                        .anyMatch(field.path().get(0)::equals))) {
+      return new AvroBinding.Refused(
+          "the record has none of the pipeline's fields. " + Envelope.ADVICE);
+    }
+    AvroResolution resolution = new AvroResolution(writer, declared, fromConnect, fields);
+    return resolution.resolve(schema, resolution.wanted(Field::isInValue, reader));
   }
 
   /** For records that are read with the schema that wrote them. */
   public static AvroBinding bind(Schema schema, List<Field> fields) {
-    return new AvroResolution(WriterSchema.of(schema), true).bindRoot(schema, fields);
+    return bind(WriterSchema.of(schema), schema, true, false, fields);
   }
 
-  private AvroBinding bindRoot(Schema reader, List<Field> fields) {
+  private List<Wanted> wanted(Predicate<Field> startsHere, @Nullable Schema reader) {
     List<List<PathStep>> paths = PathStep.pathsOf(fields);
-    return resolve(
-        written.schema(),
-        IntStream.range(0, fields.size())
-            .mapToObj(i -> new Wanted(i, fields.get(i), paths.get(i), reader))
-            .toList());
+    return IntStream.of(Field.ordinals(fields, startsHere))
+        .mapToObj(i -> new Wanted(i, fields.get(i), paths.get(i), reader))
+        .toList();
   }
 
   private AvroBinding resolve(Schema writer, List<Wanted> wanted) {
@@ -94,9 +135,15 @@ public final class AvroResolution {
       return new AvroBinding.Union(
           writer.getTypes().stream().map(branch -> resolve(branch, wanted)).toList());
     }
+    if (AvroSchemas.isScaledDecimal(writer)
+        && wanted.stream().allMatch(each -> each.path.isEmpty() && !each.isArray())) {
+      return new AvroBinding.ScaledDecimal(
+          wanted.stream().collect(toMap(Wanted::ordinal, Wanted::field)));
+    }
     try {
       wanted.forEach(each -> requireShape(writer, each));
       return switch (writer.getType()) {
+        case ARRAY -> elements(writer, wanted.get(0));
         case RECORD -> members(writer, wanted);
         case MAP -> entries(writer, wanted);
         default ->
@@ -110,13 +157,17 @@ public final class AvroResolution {
 
   private void requireShape(Schema writer, Wanted wanted) {
     Schema.Type type = writer.getType();
-    if (type == Schema.Type.ARRAY) {
-      throw new BadValueException(AvroSchemas.arrayRefusal(wanted.field.name()));
+    if (type == Schema.Type.STRING || (type == Schema.Type.ARRAY && wanted.isArray())) {
+      return;
     }
-    if ((type == Schema.Type.RECORD || type == Schema.Type.MAP) == wanted.path.isEmpty()) {
+    if (type == Schema.Type.ARRAY) {
+      throw new BadValueException(Items.refusal(wanted.field.name()));
+    }
+    if (wanted.isArray()
+        || (type == Schema.Type.RECORD || type == Schema.Type.MAP) == wanted.path.isEmpty()) {
       throw new BadValueException(
           "the writer's schema has a %s where the pipeline looks for %s",
-          type.getName(), wanted.field.name());
+          type.getName(), wanted.isArray() ? "an array of items" : wanted.field.name());
     }
     Schema reader = wanted.readerOf(Schema.Type.RECORD).orElse(null);
     if (declared
@@ -130,7 +181,7 @@ public final class AvroResolution {
   }
 
   /** Avro compares names without their namespaces. */
-  private static boolean hasNameOrAlias(Schema reader, String name) {
+  static boolean hasNameOrAlias(Schema reader, String name) {
     return Stream.concat(Stream.of(reader.getName()), reader.getAliases().stream())
         .anyMatch(own -> own.substring(own.lastIndexOf('.') + 1).equals(name));
   }
@@ -198,9 +249,37 @@ public final class AvroResolution {
         wanted.stream().collect(toMap(Wanted::ordinal, Wanted::next)));
   }
 
+  private AvroBinding elements(Schema writer, Wanted array) {
+    Schema reader =
+        array
+            .readerOf(Schema.Type.ARRAY)
+            .map(schema -> AvroSchemas.withoutNull(schema.getElementType()))
+            .orElse(null);
+    return new AvroBinding.Elements(
+        array.ordinal,
+        array.field,
+        resolve(
+            writer.getElementType(), wanted(field -> field.origin() == Field.Origin.ITEM, reader)));
+  }
+
   private AvroBinding.Target target(Schema writer, Wanted wanted) {
-    return new AvroBinding.Target(
-        wanted.ordinal, AvroLogicalTypes.of(writer, wanted.reader, declared, wanted.field));
+    return new AvroBinding.Target(wanted.ordinal, meaning(writer, wanted.reader, wanted));
+  }
+
+  private @Nullable UnaryOperator<Object> meaning(
+      Schema writer, @Nullable Schema reader, Wanted wanted) {
+    if (wanted.goesOn()) {
+      JsonTree tree = new JsonTree(fields);
+      return text -> tree.valueInText(text.toString(), wanted.ordinal, wanted.path);
+    }
+    boolean isCount = writer.getType() == Schema.Type.INT || writer.getType() == Schema.Type.LONG;
+    Optional<AvroTime> time =
+        fromConnect && isCount && !wanted.field.type().isNumber()
+            ? AvroTime.ofConnect(writer.getProp("connect.name"))
+            : Optional.empty();
+    return time.isPresent()
+        ? time.get()
+        : AvroLogicalTypes.of(writer, reader, declared, wanted.field);
   }
 
   /**
@@ -209,7 +288,7 @@ public final class AvroResolution {
    */
   private Optional<Object> defaultIn(@Nullable JsonNode json, Wanted wanted) {
     Schema reader = wanted.reader;
-    if (json == null || json.isNull() || reader == null) {
+    if (json == null || json.isNull() || reader == null || wanted.isArray()) {
       return Optional.empty();
     }
     Schema schema =
@@ -243,7 +322,7 @@ public final class AvroResolution {
           case BYTES, FIXED -> json.textValue().getBytes(StandardCharsets.ISO_8859_1);
           default -> json.textValue();
         };
-    UnaryOperator<Object> meaning = AvroLogicalTypes.of(schema, schema, declared, wanted.field);
-    return Optional.of(meaning == null ? stored : meaning.apply(stored));
+    UnaryOperator<Object> meaning = meaning(schema, schema, wanted);
+    return Optional.ofNullable(meaning == null ? stored : meaning.apply(stored));
   }
 }

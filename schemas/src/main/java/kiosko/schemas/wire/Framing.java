@@ -5,7 +5,10 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.HexFormat;
 import java.util.Map;
+import java.util.stream.Stream;
 import kiosko.core.Limits;
+import kiosko.schemas.pipeline.Envelope;
+import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.Pipeline.WireFormat;
 import kiosko.schemas.value.BadValueException;
 import org.jspecify.annotations.Nullable;
@@ -71,6 +74,29 @@ public final class Framing {
   /** What to append to the reason why a record is malformed; empty if there is no advice. */
   public static String advice(byte @Nullable [] value, WireFormat declared) {
     return advice(value, declared, "set format:");
+  }
+
+  /** The same, with advice on a wrapper that the pipeline does not look into. */
+  public static String advice(byte @Nullable [] value, Pipeline pipeline) {
+    if (value != null
+        && value.length > 0
+        && value[0] == '{'
+        && pipeline.wireFormat() == WireFormat.JSON
+        && !pipeline.shape().envelope()
+        && Envelope.isOverlookedBy(pipeline.fields())) {
+      String json = new String(value, StandardCharsets.ISO_8859_1);
+      boolean readsPayload =
+          pipeline.fields().stream().anyMatch(field -> field.path().indexOf("payload") == 0);
+      if (Stream.of(Envelope.BEFORE, Envelope.AFTER, Envelope.OPERATION)
+              .allMatch(name -> json.contains('"' + name + '"'))
+          && !readsPayload) {
+        return ". " + Envelope.ADVICE;
+      }
+      if (json.startsWith("{\"schema\"") && json.contains("\"payload\"") && !readsPayload) {
+        return ". It looks like Kafka Connect's wrapper: start each from with payload, as in from: payload.id";
+      }
+    }
+    return advice(value, pipeline.wireFormat());
   }
 
   /** {@code howToSet} comes before the name of the likely format. */

@@ -9,6 +9,7 @@ import com.fasterxml.jackson.core.io.SerializedString;
 import com.google.common.primitives.Ints;
 import java.io.IOException;
 import java.math.BigDecimal;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
@@ -16,9 +17,11 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.IntStream;
 import kiosko.core.text.Names;
 import kiosko.core.text.Utf8Text;
 import kiosko.schemas.value.Field;
+import kiosko.schemas.value.Items;
 import kiosko.schemas.value.PathStep;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * as a name in two spellings, and the wording of an error, are left to {@link JsonTree}. Not
  * thread-safe.
  */
-public final class JsonReader {
+public final class JsonReader implements PayloadReader {
   // Jackson's own check for duplicate keys would build a set for every object.
   private static final JsonFactory FACTORY =
       JsonFactory.builder().streamReadConstraints(JsonTree.CONSTRAINTS).build();
@@ -38,13 +41,21 @@ public final class JsonReader {
   private static final int MAX_HARMLESS_NUMBER = 10;
   private static final int MAX_SAFE_LONG_CHARS = 18;
 
-  /** A place in the object that some field's path passes through or ends at. */
+  /**
+   * A place in the object that some field's path passes through or ends at. The members of the
+   * array of items are those of its elements.
+   */
   private static final class Target {
     final Map<String, Target> members = new HashMap<>();
     final Set<String> spellings = new HashSet<>();
     int[] fields = {};
+    int itemsField = -1;
     long lastSeenIn = -1;
     String lastSeenAs = "";
+
+    void add(int field) {
+      fields = Ints.concat(fields, new int[] {field});
+    }
   }
 
   /**
@@ -66,13 +77,17 @@ public final class JsonReader {
   }
 
   private final Target targets = new Target();
+  private final List<Field> fields;
+  private final int[] inItem;
   private final JsonTree tree;
   private final JsonScalars[] scalars;
   // Two fields' names are the same once normalized.
   private final boolean hasSimilarNames;
   private Key root = new Key("", targets);
   private long keyBytes;
-  private long records;
+  // The number of the record or the item that is being read, and of the last that was begun.
+  private long scope;
+  private long scopes;
   private long objects;
 
   public JsonReader(List<Field> fields) {
@@ -82,13 +97,16 @@ public final class JsonReader {
   /** There is one of {@code scalars} for each field. */
   public JsonReader(List<Field> fields, List<? extends JsonScalars> scalars) {
     List<List<PathStep>> steps = PathStep.pathsOf(fields);
-    for (int field = 0; field < steps.size(); field++) {
-      Target target = targets;
-      for (PathStep step : steps.get(field)) {
-        target = target.members.computeIfAbsent(step.normal(), unused -> new Target());
-        target.spellings.add(step.exact());
+    this.fields = fields;
+    this.inItem = Field.ordinals(fields, field -> field.origin() == Field.Origin.ITEM);
+    for (int field : Field.ordinals(fields, Field::isInValue)) {
+      Target target = targetAt(targets, steps.get(field));
+      if (fields.get(field).isOfItem()) {
+        target.itemsField = field;
+        IntStream.of(inItem).forEach(member -> targetAt(target, steps.get(member)).add(member));
+      } else {
+        target.add(field);
       }
-      target.fields = Ints.concat(target.fields, new int[] {field});
     }
     this.tree = new JsonTree(fields);
     this.scalars = scalars.toArray(JsonScalars[]::new);
@@ -96,10 +114,20 @@ public final class JsonReader {
         steps.stream().flatMap(List::stream).anyMatch(step -> !step.taken().isEmpty());
   }
 
+  private static Target targetAt(Target from, List<PathStep> path) {
+    Target target = from;
+    for (PathStep step : path) {
+      target = target.members.computeIfAbsent(step.normal(), unused -> new Target());
+      target.spellings.add(step.exact());
+    }
+    return target;
+  }
+
   /**
    * Fills a row of nulls with what {@link JsonTree#values} would give, or a field's {@link
    * JsonScalars} returns.
    */
+  @Override
   public void read(byte[] bytes, int start, int end, @Nullable Object[] row) {
     if (hasSimilarNames
         || !Utf8Text.isWellFormed(bytes, start, end)
@@ -110,7 +138,7 @@ public final class JsonReader {
   }
 
   private boolean readInOnePass(byte[] bytes, int start, int end, @Nullable Object[] row) {
-    records++;
+    scope = ++scopes;
     if (keyBytes > MAX_KEY_BYTES) {
       forgetKeys();
     }
@@ -142,7 +170,7 @@ public final class JsonReader {
       key.lastObject = object;
       JsonToken token = parser.nextToken();
       Target target = wanted ? key.target : null;
-      boolean skipped = target == null || (target.lastSeenIn == records && wasSeenExactly(target));
+      boolean skipped = target == null || (target.lastSeenIn == scope && wasSeenExactly(target));
       if (!(skipped ? skip(parser, token, key, row) : readValue(parser, token, key, row))) {
         return false;
       }
@@ -184,11 +212,16 @@ public final class JsonReader {
   private boolean readValue(JsonParser parser, JsonToken token, Key key, @Nullable Object[] row)
       throws IOException {
     Target target = requireNonNull(key.target);
-    if (target.lastSeenIn == records) {
+    if (target.lastSeenIn == scope) {
       return false;
     }
-    target.lastSeenIn = records;
+    target.lastSeenIn = scope;
     target.lastSeenAs = key.name.getValue();
+    if (target.itemsField >= 0 && token != JsonToken.VALUE_NULL) {
+      return token == JsonToken.START_ARRAY
+          && target.fields.length == 0
+          && readItems(parser, key, target.itemsField, row);
+    }
     if (token.isStructStart()) {
       return token == JsonToken.START_OBJECT
           && target.fields.length == 0
@@ -201,6 +234,27 @@ public final class JsonReader {
       row[field] = scalar(parser, token, scalars[field]);
     }
     return target.members.isEmpty();
+  }
+
+  private boolean readItems(JsonParser parser, Key key, int field, @Nullable Object[] row)
+      throws IOException {
+    long record = scope;
+    List<@Nullable Object[]> items = new ArrayList<>(4);
+    while (parser.nextToken() == JsonToken.START_OBJECT) {
+      Items.requireCount(fields.get(field), items.size() + 1L);
+      for (int member : inItem) {
+        scalars[member].moveToItem(items.size());
+      }
+      @Nullable Object[] item = new Object[fields.size()];
+      scope = ++scopes;
+      if (!readMembers(parser, key, true, item)) {
+        return false;
+      }
+      items.add(item);
+    }
+    scope = record;
+    row[field] = items;
+    return parser.currentToken() == JsonToken.END_ARRAY;
   }
 
   private static Object scalar(JsonParser parser, JsonToken token, JsonScalars taker)

@@ -25,4 +25,7 @@ public interface JsonScalars {
   Object text(char[] chars, int start, int length);
 
   Object whole(long value);
+
+  /** For a field of the items: its next value is of the item with this index. */
+  default void moveToItem(int index) {}
 }

@@ -18,16 +18,20 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.primitives.Bytes;
 import java.io.IOException;
 import java.math.BigDecimal;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
 import kiosko.core.Limits;
 import kiosko.core.failure.Causes;
 import kiosko.core.text.NameCache;
 import kiosko.core.text.Utf8Text;
-import kiosko.schemas.avro.AvroSchemas;
+import kiosko.schemas.pipeline.Envelope;
 import kiosko.schemas.value.BadValueException;
+import kiosko.schemas.value.DecimalEncoding;
 import kiosko.schemas.value.Field;
+import kiosko.schemas.value.Items;
 import kiosko.schemas.value.PathStep;
 import org.jspecify.annotations.Nullable;
 
@@ -52,11 +56,23 @@ public final class JsonTree {
   private final Set<String> firstSteps;
   private final List<List<PathStep>> paths;
   private final NameCache names = new NameCache();
+  private final int[] inValue;
+  private final int[] inItem;
+  // Several fields mostly lie in the same text.
+  private String lastText = "null";
+  private JsonNode lastParsed = MAPPER.nullNode();
 
   public JsonTree(List<Field> fields) {
     this.fields = fields;
     this.paths = PathStep.pathsOf(fields);
-    this.firstSteps = paths.stream().map(path -> path.get(0).normal()).collect(toSet());
+    this.inValue = Field.ordinals(fields, Field::isInValue);
+    this.inItem = Field.ordinals(fields, field -> field.origin() == Field.Origin.ITEM);
+    this.firstSteps =
+        IntStream.of(inValue)
+            .mapToObj(paths::get)
+            .flatMap(path -> path.stream().limit(1))
+            .map(PathStep::normal)
+            .collect(toSet());
   }
 
   /** Jackson accepts overlong UTF-8, and so reads different bytes as the same text. */
@@ -82,7 +98,10 @@ public final class JsonTree {
                     reason.replaceAll(": enable `.*|, from `[^`]*`| \\(start marker.*|\\R.*", "")));
   }
 
-  /** Each field's text, number, boolean or null, not yet converted to its type. */
+  /**
+   * Each field's text, number, boolean or null, not yet converted to its type. Items are {@link
+   * Items#rowsIn rows} of those.
+   */
   public @Nullable Object[] values(byte[] json) {
     JsonNode root;
     try (JsonParser parser = MAPPER.createParser(requireUnicode(json))) {
@@ -100,10 +119,16 @@ public final class JsonTree {
       throw new BadValueException("the record is not a JSON object");
     }
     @Nullable Object[] values = new Object[fields.size()];
-    for (int i = 0; i < values.length; i++) {
+    for (int i : inValue) {
       values[i] = value(root, paths.get(i), fields.get(i));
     }
     return values;
+  }
+
+  /** The value of one field, the rest of whose path lies in a text that holds JSON. */
+  @Nullable Object valueInText(String text, int ordinal, List<PathStep> rest) {
+    Field field = fields.get(ordinal);
+    return value(parsed(text, field), rest, field);
   }
 
   /** The others are checked, but no tree is built of them. */
@@ -134,13 +159,14 @@ public final class JsonTree {
 
   private @Nullable Object value(JsonNode root, List<PathStep> path, Field field) {
     JsonNode node = root;
-    for (PathStep step : path) {
+    for (int depth = 0; depth < path.size(); depth++) {
+      PathStep step = path.get(depth);
+      node = node.isTextual() ? parsed(node.textValue(), field) : node;
       if (node.isNull() || node.isMissingNode()) {
         return null;
       }
       if (!node.isObject()) {
-        throw new BadValueException(
-            String.join(".", field.from()) + " lies inside a value that is not an object");
+        throw notInAnObject(field);
       }
       node =
           node.has(step.exact())
@@ -148,17 +174,75 @@ public final class JsonTree {
               : step.pick(node::fieldNames, names::normalize)
                   .map(node::path)
                   .orElse(MAPPER.missingNode());
-      if (node.isArray()) {
-        throw new BadValueException(AvroSchemas.arrayRefusal(step.normal()));
+      if (node.isArray() && (field.origin() != Field.Origin.ITEMS || depth < path.size() - 1)) {
+        throw new BadValueException(Items.refusal(step.normal()));
       }
     }
-    if (node.isObject()) {
+    if (field.origin() == Field.Origin.ITEMS) {
+      return items(node.isTextual() ? parsed(node.textValue(), field) : node, field);
+    }
+    if (field.type().isNumber() && isScaledDecimal(node)) {
+      return DecimalEncoding.ofBase64(
+          node.path("value").textValue(), node.path("scale").intValue(), field);
+    }
+    if (node.isContainerNode()) {
       throw new BadValueException(
-          String.join(".", field.from()) + " is an object, not a single value");
+          (path.isEmpty() ? field.name() : String.join(".", field.from()))
+              + (node.isArray() ? " is an array" : " is an object")
+              + ", not a single value");
     }
     if (node.isNumber()) {
       return node.decimalValue();
     }
     return node.isBoolean() ? (Object) node.booleanValue() : node.textValue();
+  }
+
+  /** Whether it is Debezium's object for a decimal whose scale differs from value to value. */
+  static boolean isScaledDecimal(JsonNode node) {
+    return node.size() == 2 && node.path("scale").isInt() && node.path("value").isTextual();
+  }
+
+  private @Nullable List<@Nullable Object[]> items(JsonNode array, Field field) {
+    if (array.isNull() || array.isMissingNode()) {
+      return null;
+    }
+    if (!array.isArray()) {
+      throw new BadValueException(Items.nameOf(field) + " is not an array, which items needs");
+    }
+    Items.requireCount(field, array.size());
+    List<@Nullable Object[]> items = new ArrayList<>(array.size());
+    for (JsonNode element : array) {
+      @Nullable Object[] item = new Object[fields.size()];
+      try {
+        for (int i : inItem) {
+          item[i] = value(element, paths.get(i), fields.get(i));
+        }
+      } catch (BadValueException e) {
+        throw Items.failure(field, items.size(), e);
+      }
+      items.add(item);
+    }
+    return items;
+  }
+
+  private JsonNode parsed(String text, Field field) {
+    if (!text.equals(lastText)) {
+      Envelope.requireAvailable(text, field);
+      try {
+        lastParsed = MAPPER.readValue(text, JsonNode.class);
+      } catch (IOException | NumberFormatException e) {
+        throw new BadValueException(
+            "%s lies inside a text, and %s",
+            field.from().isEmpty() ? field.name() : String.join(".", field.from()),
+            notJson(e).detail());
+      }
+      lastText = text;
+    }
+    return lastParsed;
+  }
+
+  private static BadValueException notInAnObject(Field field) {
+    return new BadValueException(
+        String.join(".", field.from()) + " lies inside a value that is not an object");
   }
 }

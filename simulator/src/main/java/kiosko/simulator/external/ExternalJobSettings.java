@@ -9,6 +9,8 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import kiosko.core.failure.RefusedException;
+import kiosko.core.failure.Setting;
+import kiosko.producer.generate.DataSet;
 import kiosko.simulator.output.OutputAudit;
 import kiosko.simulator.output.OutputSpec;
 import kiosko.simulator.runner.Fault;
@@ -34,6 +36,11 @@ public record ExternalJobSettings(
   private static final int MIN_ORDERS_PER_FAULT = 100;
 
   public ExternalJobSettings {
+    if (scenario.dataSet().kind() != DataSet.Kind.KIOSKO) {
+      throw new RefusedException(
+          "%s webshop is for Kiosko's own job: another's output must have one row for each order.",
+          Setting.DATA_SET);
+    }
     if (scenario.includes(Fault.CHANGE_DIMENSIONS)) {
       throw new RefusedException(
           "change-dimensions is for Kiosko's own job: of another's output, only the ids are checked.");

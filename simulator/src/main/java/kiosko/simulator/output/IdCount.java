@@ -29,6 +29,7 @@ import kiosko.schemas.outcome.Counts;
 import kiosko.schemas.outcome.Reason;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.value.BadValueException;
+import kiosko.schemas.wire.RawRecord;
 import kiosko.simulator.reference.ReferenceDecoder;
 import kiosko.simulator.reference.ReferenceJoin;
 import kiosko.simulator.reference.ReferenceModel;
@@ -146,7 +147,7 @@ final class IdCount {
     readInput(
         isolation,
         record -> {
-          @Nullable Object[] order = decoder.decode(record.value());
+          @Nullable Object[] order = decoder.order(RawRecord.ofBytes(record));
           if (order != null) {
             action.accept(record, model.idOf(order));
           }
@@ -173,7 +174,7 @@ final class IdCount {
   private void countSent(ConsumerRecord<byte[], byte[]> record) {
     recordsRead++;
     boolean isDue = record.offset() < expected.until().at(record.partition());
-    @Nullable Object[] order = decoder.decode(record.value());
+    @Nullable Object[] order = decoder.order(RawRecord.ofBytes(record));
     Reason reason = null;
     if (order == null) {
       // A more lenient job may read it, and would most likely find its key as its id.

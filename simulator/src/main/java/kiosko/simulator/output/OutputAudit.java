@@ -56,6 +56,13 @@ public final class OutputAudit implements AutoCloseable {
       throw new RefusedException(
           "%s is the job's input. Give its output as %s.", topic, JOB_OUTPUT);
     }
+    if (pipeline.pipeline().hasItems()
+        || pipeline.pipeline().hasVersions()
+        || pipeline.pipeline().shape().filters()) {
+      throw new RefusedException(
+          "%s expects one row for each order, so it takes no pipeline with items, version, deleted, where or envelope.",
+          JOB_OUTPUT);
+    }
     LoadedPipeline loaded = LoadedPipeline.load(pipeline);
     this.admin = admin;
     this.topic = topic;

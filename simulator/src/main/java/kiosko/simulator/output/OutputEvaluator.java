@@ -102,7 +102,8 @@ final class OutputEvaluator {
             null,
             examples,
             notes(missing),
-            Caveats.ofRejects(count.tombstones, count.pipeline.maxRejected()));
+            Caveats.ofRejects(count.tombstones, count.pipeline.maxRejected()),
+            null);
     Guarantee found = Guarantee.of(verdict, totals.resendsRepeated() > 0 && !resendsAllowed);
     Optional<String> inconclusive =
         found == Guarantee.EXACTLY_ONCE

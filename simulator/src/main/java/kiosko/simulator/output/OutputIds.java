@@ -43,7 +43,9 @@ final class OutputIds {
           spec.kind() == OutputSpec.Kind.TOPIC
               && spec.schema() == null
               && requireNonNullElse(spec.encoding(), pipeline.wireFormat()) == WireFormat.AVRO;
-      return asInput ? id : id.stream().map(field -> at(field, pathOf(field.name()))).toList();
+      return asInput && id.stream().allMatch(Field::isInValue)
+          ? id
+          : id.stream().map(field -> at(field, pathOf(field.name()))).toList();
     }
     if (spec.idFields().size() != id.size()) {
       throw new RefusedException(

@@ -7,6 +7,7 @@ import static kiosko.core.failure.Setting.JOB_OUTPUT_REGISTRY;
 import static kiosko.core.failure.Setting.JOB_OUTPUT_SCHEMA;
 
 import java.net.URI;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.IntFunction;
@@ -64,7 +65,7 @@ final class RecordIds {
     try {
       AvroWalker walker = upToId(schema, id);
       return value -> {
-        @Nullable Object[] values = walker.values(value, 0, true);
+        @Nullable Object[] values = walker.leadingValues(value, 0);
         if (Framing.mayBeFramed(value, 0, value.length) && String.valueOf(values[0]).isEmpty()) {
           throw new BadValueException("its id is empty");
         }
@@ -86,20 +87,24 @@ final class RecordIds {
       throw new RefusedException(
           "%s confluent needs %s URL.", JOB_OUTPUT_FORMAT, JOB_OUTPUT_REGISTRY);
     }
-    IntFunction<AvroWalker> walkers =
+    IntFunction<Function<byte[], @Nullable Object[]>> readers =
         new SchemaRegistry(url, topic, kafka.clientProperties())
             .byId(
                 writer -> {
                   try {
-                    return upToId(writer.schema(), id);
+                    AvroWalker walker = upToId(writer.schema(), id);
+                    return value -> walker.leadingValues(value, Framing.CONFLUENT_HEADER);
                   } catch (IllegalArgumentException | AvroRuntimeException e) {
                     throw new BadValueException(Causes.reason(e));
                   }
+                },
+                () -> {
+                  JsonTree tree = new JsonTree(id);
+                  return value ->
+                      tree.values(
+                          Arrays.copyOfRange(value, Framing.CONFLUENT_HEADER, value.length));
                 });
-    return value ->
-        walkers
-            .apply(Framing.schemaId(value, 0, value.length))
-            .values(value, Framing.CONFLUENT_HEADER, true);
+    return value -> readers.apply(Framing.schemaId(value, 0, value.length)).apply(value);
   }
 
   /** Reads no further than the id, so that the job may add any fields after it. */

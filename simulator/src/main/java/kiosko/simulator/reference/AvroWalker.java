@@ -2,13 +2,16 @@ package kiosko.simulator.reference;
 
 import com.google.common.base.Utf8;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import kiosko.core.Limits;
 import kiosko.core.text.NameCache;
 import kiosko.schemas.value.BadValueException;
+import kiosko.schemas.value.Items;
 import kiosko.schemas.wire.AvroBinding;
+import kiosko.schemas.wire.PayloadReader;
 import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.Schema;
 import org.apache.avro.io.BinaryDecoder;
@@ -16,7 +19,7 @@ import org.apache.avro.io.DecoderFactory;
 import org.jspecify.annotations.Nullable;
 
 /** Reads Avro with the library's own decoder, which is slower than the job's, and simpler. */
-public final class AvroWalker {
+public final class AvroWalker implements PayloadReader {
   private final AvroBinding root;
   private final int width;
   private final ValueForm form;
@@ -30,10 +33,21 @@ public final class AvroWalker {
     this.form = form;
   }
 
-  /** Each field's value, unconverted. {@code allowRest} lets the record go on past the schema. */
-  public @Nullable Object[] values(byte[] record, int start, boolean allowRest) {
+  /** Each field's value, unconverted, from a record that may go on past the schema. */
+  public @Nullable Object[] leadingValues(byte[] record, int start) {
     @Nullable Object[] values = new Object[width];
-    decoder = DecoderFactory.get().binaryDecoder(record, start, record.length - start, decoder);
+    read(record, start, record.length, true, values);
+    return values;
+  }
+
+  @Override
+  public void read(byte[] bytes, int start, int end, @Nullable Object[] row) {
+    read(bytes, start, end, false, row);
+  }
+
+  private void read(
+      byte[] record, int start, int end, boolean allowRest, @Nullable Object[] values) {
+    decoder = DecoderFactory.get().binaryDecoder(record, start, end - start, decoder);
     try {
       walk(root, 0, values);
       require(allowRest || decoder.isEnd());
@@ -43,7 +57,6 @@ public final class AvroWalker {
         | AvroRuntimeException e) {
       throw notAvro();
     }
-    return values;
   }
 
   private void walk(AvroBinding binding, int depth, @Nullable Object[] values) throws IOException {
@@ -64,6 +77,10 @@ public final class AvroWalker {
       walk(union.branches().get(index()), depth, values);
     } else if (binding instanceof AvroBinding.Entries map) {
       map.choose(entries(map, depth), values);
+    } else if (binding instanceof AvroBinding.Elements array) {
+      values[array.field()] = items(array, depth);
+    } else if (binding instanceof AvroBinding.ScaledDecimal decimal) {
+      decimal.fill(values, index(), bytes(decoder.readLong()));
     } else if (binding instanceof AvroBinding.Unwanted unwanted) {
       skip(unwanted.writer(), depth);
     } else {
@@ -94,6 +111,16 @@ public final class AvroWalker {
       }
     }
     return entries;
+  }
+
+  private List<@Nullable Object[]> items(AvroBinding.Elements array, int depth) throws IOException {
+    List<@Nullable Object[]> items = new ArrayList<>();
+    for (int left = block(); left > 0; left = left == 1 ? block() : left - 1) {
+      Items.requireCount(array.array(), (long) items.size() + left);
+      items.add(new Object[width]);
+      walk(array.element(), depth + 1, items.get(items.size() - 1));
+    }
+    return items;
   }
 
   private void skip(Schema schema, int depth) throws IOException {

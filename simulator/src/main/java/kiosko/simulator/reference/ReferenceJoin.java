@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import kiosko.inputs.dimension.Dimension;
+import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
 import org.jspecify.annotations.Nullable;
@@ -21,14 +22,20 @@ public final class ReferenceJoin {
   private final int[] keyOrdinals;
   private final int validAtOrdinal;
   private final int firstKept;
+  private final int deletedOrdinal;
+  private final int itemOrdinal;
   private final int firstTarget;
   private final int keptCount;
   private final boolean optional;
   private final String noRow;
   private final Map<Object, List<@Nullable Object[]>> rows = new HashMap<>();
 
-  /** The dimension's columns go into a joined row of {@code columns}, from {@code firstTarget}. */
-  ReferenceJoin(Dimension dimension, List<String> columns, int firstTarget, ValueForm form) {
+  /** The dimension's columns go into a joined row, from {@code firstTarget}. */
+  ReferenceJoin(Dimension dimension, LoadedPipeline loaded, int firstTarget, ValueForm form) {
+    List<String> columns = Field.names(loaded.joinedColumns());
+    this.deletedOrdinal = loaded.pipeline().deletedOrdinal();
+    this.itemOrdinal =
+        dimension.isJoinedOn(loaded.itemColumns()) ? loaded.pipeline().itemOrdinal() : -1;
     Field validAt = dimension.validAt();
     this.form = form;
     this.keyOrdinals =
@@ -51,9 +58,11 @@ public final class ReferenceJoin {
 
   /** The columns of a joined row that decide which row of the dimension it gets. */
   public int[] inputs() {
-    return validAtOrdinal < 0
-        ? keyOrdinals.clone()
-        : Ints.concat(keyOrdinals, new int[] {validAtOrdinal});
+    return Ints.concat(
+        keyOrdinals,
+        IntStream.of(validAtOrdinal, deletedOrdinal, itemOrdinal)
+            .filter(ordinal -> ordinal >= 0)
+            .toArray());
   }
 
   /** The columns that {@link #join} fills in. */
@@ -76,6 +85,12 @@ public final class ReferenceJoin {
    * it is optional: then the miss is reported, as in "no row in coupons.csv".
    */
   public boolean join(@Nullable Object[] order, Consumer<String> onOptionalMiss) {
+    // A deletion is not joined, nor is an order with no items to what its items would be.
+    if ((deletedOrdinal >= 0 && Boolean.TRUE.equals(order[deletedOrdinal]))
+        || (itemOrdinal >= 0 && order[itemOrdinal] == null)) {
+      Arrays.fill(order, firstTarget, firstTarget + keptCount, null);
+      return true;
+    }
     for (@Nullable Object[] row : rows.getOrDefault(key(order, keyOrdinals), List.of())) {
       if (validAtOrdinal < 0 || isValidAt(row, order[validAtOrdinal])) {
         System.arraycopy(row, firstKept, order, firstTarget, keptCount);

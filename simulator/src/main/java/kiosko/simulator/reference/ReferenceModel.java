@@ -8,7 +8,6 @@ import kiosko.inputs.dimension.Dimension;
 import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.registry.SchemaRegistry;
-import kiosko.schemas.value.Field;
 import org.jspecify.annotations.Nullable;
 
 /** What a pipeline should make of a record, worked out without the job's code. */
@@ -44,11 +43,11 @@ public final class ReferenceModel implements Serializable {
   /** One for each dimension, in order. They are built once in each JVM. */
   public synchronized List<ReferenceJoin> joins() {
     if (joins == null) {
-      List<String> columns = Field.names(loaded.joinedColumns());
+
       List<ReferenceJoin> built = new ArrayList<>();
       int next = loaded.pipeline().fields().size();
       for (Dimension dimension : loaded.dimensions()) {
-        built.add(new ReferenceJoin(dimension, columns, next, form));
+        built.add(new ReferenceJoin(dimension, loaded, next, form));
         next += dimension.kept().size();
       }
       joins = built;

@@ -4,9 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.Serializable;
 import java.math.BigDecimal;
-import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import kiosko.core.text.Padding;
 import kiosko.core.text.Text;
 import kiosko.schemas.pipeline.Pipeline;
@@ -31,10 +32,25 @@ public interface ValueForm extends Serializable {
     return converted;
   }
 
-  /** Converts a record's values, in place, to the types of the pipeline's fields. */
-  default Consumer<@Nullable Object[]> converter(Pipeline pipeline) {
+  /** Converts the values at these ordinals, in place, to the types of the pipeline's fields. */
+  default Consumer<@Nullable Object[]> converter(Pipeline pipeline, int[] ordinals) {
     List<Conversion> conversions = pipeline.conversions();
-    return row -> Arrays.setAll(row, i -> conversions.get(i).applyNullable(row[i]));
+    return row -> {
+      for (int i : ordinals) {
+        row[i] = conversions.get(i).applyNullable(row[i]);
+      }
+    };
+  }
+
+  /**
+   * An SQL condition over converted values. {@code holds} throws {@link BadValueException} if it
+   * fails.
+   */
+  record Condition(Set<String> fieldsRead, Predicate<@Nullable Object[]> holds) {}
+
+  /** Only Spark can evaluate one. */
+  default Condition condition(Pipeline.DerivedColumn sql, Pipeline pipeline) {
+    throw new UnsupportedOperationException(sql.name() + " needs Spark");
   }
 
   /** Text without its {@link Padding}; any other value as it is. */

@@ -42,7 +42,11 @@ public final class Workload implements AutoCloseable {
     this.scenario = scenario;
     this.context = context;
     this.pipeline =
-        CatalogFiles.write(scenario.dataSet().catalog(), TOPIC, folder.resolve("pipeline"));
+        CatalogFiles.write(
+            scenario.dataSet().kind(),
+            scenario.dataSet().catalog(),
+            TOPIC,
+            folder.resolve("pipeline"));
     // A job may stamp its records with the orders' own times, which retention would take for old.
     this.broker = EmbeddedBroker.start(folder, 0, Map.of("log.retention.ms", "-1"));
     this.admin = new TopicAdmin(broker.connection());

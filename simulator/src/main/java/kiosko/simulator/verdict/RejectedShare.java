@@ -15,7 +15,7 @@ public record RejectedShare(long malformed, long unmatched, long records, double
     return new RejectedShare(
         counts.malformed() - legacy.malformed() - caveats.tombstones(),
         counts.unmatched() - legacy.unmatched(),
-        counts.records() - legacy.records() - caveats.tombstones(),
+        counts.stored() - legacy.stored() - caveats.tombstones(),
         caveats.maxRejected());
   }
 

@@ -2,6 +2,7 @@ package kiosko.simulator.verdict;
 
 import java.util.List;
 import kiosko.schemas.outcome.Counts;
+import kiosko.schemas.pipeline.Pipeline;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,13 +10,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param records committed records from where the job started: those still in the topic, and those
  *     expired
- * @param counts the rows of the two tables
+ * @param counts the records by what became of them
  * @param expired rows whose records Kafka no longer has, checked as far as the tables alone allow
  * @param skipped offsets that retention removed unread, and that the user chose to skip
  * @param pending records that the job has not read
  * @param beyondWindow ids enriched again beyond a duplicate window that the user chose
  * @param conflictsAllowed whether the pipeline says {@code on_conflict: keep_first}
  * @param seed null unless the whole of a generated topic was audited
+ * @param current null unless orders have versions
  */
 public record Verdict(
     long records,
@@ -31,19 +33,26 @@ public record Verdict(
     @Nullable SeedCheck seed,
     List<Finding> examples,
     List<String> notes,
-    Caveats caveats) {
+    Caveats caveats,
+    @Nullable CurrentCounts current) {
 
   /** For a topic that no job has read. */
   public static Verdict allPending(long n, String note) {
     List<String> notes = List.of(note);
     return new Verdict(
-        n, Counts.ZERO, 0, 0, n, 0, 0, 0, 0, false, null, List.of(), notes, Caveats.NONE);
+        n, Counts.ZERO, 0, 0, n, 0, 0, 0, 0, false, null, List.of(), notes, Caveats.NONE, null);
   }
 
   public boolean ok() {
     return pending + missing + doubled + wrong + failingConflicts() == 0
         && caveats.damage().isEmpty()
-        && !rejectedShare().isTooHigh();
+        && !rejectedShare().isTooHigh()
+        && !isAllFiltered();
+  }
+
+  /** More likely a wrong {@code where} than a topic with no orders. */
+  public boolean isAllFiltered() {
+    return counts.filtered() >= Pipeline.MIN_RECORDS_FOR_ALL && counts.enriched() == 0;
   }
 
   /** Rows and rejects that an earlier release stored under a rule since corrected. */
@@ -74,6 +83,7 @@ public record Verdict(
         seed,
         others,
         notes,
-        caveats);
+        caveats,
+        current);
   }
 }

@@ -2,8 +2,10 @@ package kiosko.spark.column;
 
 import java.util.Iterator;
 import java.util.List;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import kiosko.core.Limits;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.vectorized.ColumnVector;
@@ -13,6 +15,9 @@ import org.apache.spark.sql.vectorized.ColumnarBatch;
 public final class ColumnBatch {
   /** Enough to pay for a call on each column, and few enough to stay in the processor's cache. */
   public static final int MAX_ROWS = 4096;
+
+  /** The order that fills a batch up brings all of its items. */
+  public static final int CAPACITY = MAX_ROWS + Limits.MAX_ITEMS;
 
   public static final int MAX_BYTES = 4 << 20;
   private static final int[] IN_ORDER = IntStream.range(0, MAX_ROWS).toArray();
@@ -46,6 +51,11 @@ public final class ColumnBatch {
     bytes = 0;
   }
 
+  /** Keeps only the first rows. */
+  public void truncate(int rows) {
+    size = rows;
+  }
+
   /** Takes the row's first values, one for each column. */
   public void append(InternalRow row) {
     bytes = 0;
@@ -76,6 +86,13 @@ public final class ColumnBatch {
   /** Every row of each column. */
   public List<ColumnSlice> slices() {
     return Stream.of(columns).map(column -> new ColumnSlice(column, IN_ORDER, false)).toList();
+  }
+
+  /** Any row that is set, without a copy. Each is overwritten by the next. */
+  public IntFunction<InternalRow> rowView() {
+    ColumnarBatch view = forSpark();
+    view.setNumRows(CAPACITY);
+    return view::getRow;
   }
 
   /** The same rows as Spark's operators read them, without a copy. */

@@ -7,6 +7,7 @@ import java.util.Arrays;
 import kiosko.schemas.value.ValueType;
 import kiosko.spark.row.SparkTypes;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.catalyst.expressions.XXH64;
 import org.apache.spark.sql.types.BinaryType;
 import org.apache.spark.sql.types.DataType;
@@ -154,12 +155,56 @@ public final class ColumnBuffer implements Serializable {
       case LONG -> setNumber(row, source.getLong(ordinal));
       case DOUBLE -> setNumber(row, Double.doubleToLongBits(source.getDouble(ordinal)));
       case SHORT_DECIMAL, WIDE_DECIMAL -> {
-        DecimalType decimal = (DecimalType) type;
-        set(row, source.getDecimal(ordinal, decimal.precision(), decimal.scale()));
+        if (source instanceof UnsafeRow && layout == Layout.WIDE_DECIMAL) {
+          // Such a row holds the same bytes, in the way that it holds a text.
+          setText(row, source.getUTF8String(ordinal));
+        } else {
+          DecimalType decimal = (DecimalType) type;
+          set(row, source.getDecimal(ordinal, decimal.precision(), decimal.scale()));
+        }
       }
       case TEXT -> setText(row, source.getUTF8String(ordinal));
       case BINARY -> set(row, source.getBinary(ordinal));
     }
+  }
+
+  /** Gives the rows after this one, up to {@code until}, its value. They share its bytes. */
+  public void repeat(int row, int until) {
+    for (int next = row + 1; next < until; next++) {
+      values[next] = values[row];
+      nulls[next] = nulls[row];
+    }
+  }
+
+  public void copy(int row, ColumnBuffer source, int sourceRow) {
+    if (source.isNull(sourceRow)) {
+      setNull(row);
+    } else if (layout.isBytes()) {
+      setBytes(row, source.bytes, source.start(sourceRow), source.length(sourceRow));
+    } else {
+      setNumber(row, source.number(sourceRow));
+    }
+  }
+
+  /** As SQL orders two values, neither of which is null. */
+  public int compare(int row, ColumnBuffer other, int otherRow) {
+    return switch (layout) {
+      case TEXT, BINARY ->
+          Arrays.compareUnsigned(
+              bytes,
+              start(row),
+              start(row) + length(row),
+              other.bytes,
+              other.start(otherRow),
+              other.start(otherRow) + other.length(otherRow));
+      case WIDE_DECIMAL -> decimal(row).compare(other.decimal(otherRow));
+      // Adding zero makes negative zero positive.
+      case DOUBLE ->
+          Double.compare(
+              Double.longBitsToDouble(values[row]) + 0.0,
+              Double.longBitsToDouble(other.values[otherRow]) + 0.0);
+      case BOOLEAN, INT, LONG, SHORT_DECIMAL -> Long.compare(values[row], other.values[otherRow]);
+    };
   }
 
   public boolean isNull(int row) {

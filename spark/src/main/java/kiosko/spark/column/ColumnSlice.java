@@ -14,12 +14,12 @@ import org.jspecify.annotations.Nullable;
 public record ColumnSlice(ColumnBuffer values, int[] positions, boolean isDictionary) {
   public static final int NULL = -1;
 
-  /** The same value in each of up to {@link ColumnBatch#MAX_ROWS} rows. */
+  /** The same value in each of up to {@link ColumnBatch#CAPACITY} rows. */
   public static ColumnSlice constant(DataType type, Object value) {
     ColumnBuffer one = new ColumnBuffer(type);
     one.reserve(1);
     one.set(0, value);
-    return new ColumnSlice(one, new int[ColumnBatch.MAX_ROWS], true);
+    return new ColumnSlice(one, new int[ColumnBatch.CAPACITY], true);
   }
 
   public boolean isNull(int row) {

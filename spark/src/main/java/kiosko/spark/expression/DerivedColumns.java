@@ -7,22 +7,19 @@ import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.struct;
 import static org.apache.spark.sql.functions.when;
 
-import com.google.errorprone.annotations.FormatMethod;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.regex.MatchResult;
-import java.util.regex.Pattern;
-import kiosko.core.failure.RefusedException;
+import java.util.Set;
 import kiosko.core.text.Names;
 import kiosko.inputs.dimension.LoadedPipeline;
+import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.Pipeline.DerivedColumn;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
+import kiosko.spark.row.OrderRows;
 import kiosko.spark.row.SparkTypes;
 import kiosko.spark.tree.Expressions;
-import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -36,11 +33,6 @@ public final class DerivedColumns {
 
   private static final String ATTEMPT = "attempted column";
 
-  // Text in quotes, or else a word that Spark would read as a number, such as 7d.
-  private static final Pattern NUMBER_LIKE =
-      Pattern.compile(
-          "'(?:\\\\.|[^'\\\\])*+'|\"(?:\\\\.|[^\"\\\\])*+\"|`[^`]*`|(?<![\\w.])(\\d\\w*+)(?!\\.)");
-
   private DerivedColumns() {}
 
   /** The type of each column; refuses an expression that cannot be used. */
@@ -53,16 +45,41 @@ public final class DerivedColumns {
     return List.copyOf(known.subList(first, known.size()));
   }
 
+  /** The columns, joined or derived, that have a value for each item, and not one for the order. */
+  public static Set<String> itemColumns(LoadedPipeline loaded, List<Field> types) {
+    Set<String> names = loaded.itemColumns();
+    List<Field> known = new ArrayList<>(loaded.joinedColumns());
+    for (int i = 0; i < types.size() && !names.isEmpty(); i++) {
+      DerivedColumn column = loaded.pipeline().derived().get(i);
+      if (ExpressionCheck.resolve(column, known).columnsRead().stream()
+          .map(Names::normalize)
+          .anyMatch(names::contains)) {
+        names.add(column.name());
+      }
+      known.add(types.get(i));
+    }
+    return names;
+  }
+
   /** Adds the columns, of the types that {@link #resolve} gave, and {@link #FAILED}. */
-  public static Dataset<Row> add(
-      Dataset<Row> joined, List<DerivedColumn> columns, List<Field> types) {
+  public static Dataset<Row> add(Dataset<Row> joined, LoadedPipeline loaded, List<Field> types) {
+    Pipeline pipeline = loaded.pipeline();
+    List<DerivedColumn> columns = pipeline.derived();
+    Set<String> ofItems = itemColumns(loaded, types);
     Dataset<Row> rows = joined.withColumn(FAILED, lit(null).cast(DataTypes.StringType));
     for (int i = 0; i < columns.size(); i++) {
+      boolean ofItem = ofItems.contains(columns.get(i).name());
+      Column computed =
+          when(OrderRows.hasValues(pipeline, ofItem), guarded(rows, columns.get(i), types.get(i)));
       // The struct is null if the expression fails, which tells that from a null value.
-      Column attempt =
-          Expressions.orNull(struct(guarded(rows, columns.get(i), types.get(i)).as("value")));
+      Column attempt = Expressions.orNull(struct(computed.as("value")));
       Column value = col(ATTEMPT).getField("value");
-      Column failed = coalesce(col(FAILED), when(col(ATTEMPT).isNull(), failure(types.get(i))));
+      Column failed =
+          coalesce(
+              col(FAILED),
+              when(
+                  col(ATTEMPT).isNull(),
+                  OrderRows.describe(pipeline, ofItem, lit(failure(types.get(i))))));
       rows =
           rows.withColumn(ATTEMPT, attempt)
               .withColumns(Map.of(columns.get(i).name(), value, FAILED, failed));
@@ -72,7 +89,7 @@ public final class DerivedColumns {
 
   /** The column's expression, which throws where a digit would be lost. */
   public static Column guarded(Dataset<Row> rows, DerivedColumn column, Field type) {
-    String sql = withNamesQuoted(column, List.of(rows.columns()));
+    String sql = ExpressionCheck.withNamesQuoted(column, List.of(rows.columns()));
     return RowExpression.guarded(sql, rows, SparkTypes.of(type.type()));
   }
 
@@ -88,77 +105,15 @@ public final class DerivedColumns {
         };
   }
 
-  /** A word of digits alone stays a number, and {@link #typeOf} refuses it if it is a name too. */
-  private static String withNamesQuoted(DerivedColumn column, List<String> names) {
-    return NUMBER_LIKE
-        .matcher(column.expression())
-        .replaceAll(word -> isName(word, names) && !isDigits(word) ? "`$1`" : "$0");
-  }
-
-  private static boolean isName(MatchResult word, List<String> names) {
-    return word.group(1) != null && names.contains(Names.normalize(word.group(1)));
-  }
-
-  private static boolean isDigits(MatchResult word) {
-    return word.group().matches("\\d+");
-  }
-
   private static ValueType typeOf(DerivedColumn column, List<Field> known) {
-    List<String> names = Field.names(known);
-    for (MatchResult word : NUMBER_LIKE.matcher(column.expression()).results().toList()) {
-      if (isName(word, names) && isDigits(word)) {
-        throw refusal(
-            column,
-            "%s is both a number and a column. Write `%1$s` for the column, or %1$s.0 for the number.",
-            word.group());
-      }
-    }
-    RowExpression expression;
-    try {
-      expression = new RowExpression(withNamesQuoted(column, names), SparkTypes.struct(known));
-    } catch (AnalysisException e) {
-      throw refusal(column, "%s", explain(e, names));
-    } catch (UnsupportedOperationException askedForACatalog) {
-      throw refusal(
-          column,
-          "%s names a function or a table that Spark SQL does not have built in.",
-          column.expression());
-    }
-    if (!expression.dependsOnlyOnItsRow()) {
-      throw refusal(
-          column,
-          "it must depend on its own order alone, not on other rows, the clock or chance, or verify could not compute it again.");
-    }
-    Optional<String> text = expression.textUsedAsNumber();
-    if (text.isPresent()) {
-      throw refusal(
-          column,
-          "%s is text, which is not for arithmetic. Give it a type, such as %1$s: decimal.",
-          text.get());
-    }
-    DataType type = expression.type();
-    Optional<ValueType> supported = SparkTypes.valueType(type);
-    if (supported.isEmpty()) {
-      String choices = String.join(", ", ValueType.NAMES);
-      throw refusal(
-          column, "its type would be %s. Cast it to one of: %s.", type.simpleString(), choices);
-    }
-    return supported.get();
-  }
-
-  private static String explain(AnalysisException failure, List<String> names) {
-    String unknown = failure.getMessageParameters().get("objectName");
-    if (unknown != null) {
-      String name = unknown.replace("`", "");
-      return format("there is no column %s. %s", name, Names.suggest(name, names));
-    }
-    String firstLine = failure.getSimpleMessage().strip().lines().findFirst().orElse("");
-    return firstLine.replaceAll("^\\[\\S+\\] |\\.? SQLSTATE.*", "") + ".";
-  }
-
-  @FormatMethod
-  private static RefusedException refusal(DerivedColumn column, String problem, Object... values) {
-    return new RefusedException(
-        "%s: cannot compute %s: %s", column.place(), column.name(), format(problem, values));
+    DataType type = ExpressionCheck.resolve(column, known).type();
+    return SparkTypes.valueType(type)
+        .orElseThrow(
+            () ->
+                ExpressionCheck.refusal(
+                    column,
+                    "its type would be %s. Cast it to one of: %s.",
+                    type.simpleString(),
+                    String.join(", ", ValueType.NAMES)));
   }
 }

@@ -1,10 +1,12 @@
 package kiosko.spark.expression;
 
+import static java.util.stream.Collectors.toSet;
 import static kiosko.spark.tree.Expressions.children;
 import static kiosko.spark.tree.Expressions.seq;
 import static kiosko.spark.tree.Expressions.stream;
 
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import kiosko.spark.tree.Expressions;
 import org.apache.hadoop.conf.Configuration;
@@ -22,10 +24,13 @@ import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.BinaryComparison;
+import org.apache.spark.sql.catalyst.expressions.BindReferences;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.In;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.expressions.package$;
+import org.apache.spark.sql.catalyst.optimizer.ReplaceExpressions;
 import org.apache.spark.sql.catalyst.parser.CatalystSqlParser$;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -50,10 +55,10 @@ final class RowExpression {
               FunctionRegistry$.MODULE$.builtin()));
 
   private final LogicalPlan plan;
+  private final Seq<Attribute> attributes;
 
   RowExpression(String sql, StructType columns) throws AnalysisException {
-    Seq<Attribute> attributes =
-        seq(stream(DataTypeUtils.toAttributes(columns)).toArray(Attribute[]::new));
+    this.attributes = seq(stream(DataTypeUtils.toAttributes(columns)).toArray(Attribute[]::new));
     LocalRelation input = new LocalRelation(attributes, seq(), false, Option.empty());
     NamedExpression selected =
         new UnresolvedAlias(CatalystSqlParser$.MODULE$.parseExpression(sql), Option.empty());
@@ -67,6 +72,21 @@ final class RowExpression {
         (Project) rows.select(functions.expr(sql).as("value")).queryExecution().analyzed();
     Expression resolved = ((Alias) selected.projectList().head()).child();
     return ExpressionUtils.column(RegexCall.everywhereIn(LossGuard.guard(resolved, type)));
+  }
+
+  Set<String> columnsRead() {
+    return stream(plan.expressions())
+        .flatMap(part -> stream(part.references().toSeq()))
+        .map(Attribute::name)
+        .collect(toSet());
+  }
+
+  /** In a form that can be evaluated on a row of the columns, with no query around it. */
+  Expression bound() {
+    Expression selected = ReplaceExpressions.apply(plan).expressions().head();
+    Expression value = selected instanceof Alias alias ? alias.child() : selected;
+    return BindReferences.bindReference(
+        LossGuard.guard(value, value.dataType()), package$.MODULE$.AttributeSeq(attributes), false);
   }
 
   DataType type() {

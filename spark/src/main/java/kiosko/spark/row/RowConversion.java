@@ -12,15 +12,18 @@ import org.jspecify.annotations.Nullable;
 public final class RowConversion {
   private final Conversion[] conversions;
   private final ValueType[] types;
+  private final int[] ordinals;
 
-  public RowConversion(Pipeline pipeline) {
+  /** It converts only the fields at {@code ordinals}. */
+  public RowConversion(Pipeline pipeline, int[] ordinals) {
     this.conversions = pipeline.conversions().toArray(Conversion[]::new);
     this.types = pipeline.fields().stream().map(Field::type).toArray(ValueType[]::new);
+    this.ordinals = ordinals;
   }
 
-  /** Converts the leading values in place. Throws {@code BadValueException} if one does not fit. */
+  /** Converts in place. Throws {@code BadValueException} if a value does not fit. */
   public void applyTo(@Nullable Object[] row) {
-    for (int i = 0; i < types.length; i++) {
+    for (int i : ordinals) {
       Object value = row[i];
       if (value instanceof UTF8String text) {
         // Text that has been read as valid UTF-8 needs no copy.

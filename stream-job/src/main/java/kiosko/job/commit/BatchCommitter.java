@@ -20,6 +20,7 @@ import kiosko.job.metrics.CommitReport;
 import kiosko.job.metrics.JobObserver;
 import kiosko.job.source.BatchSize;
 import kiosko.job.source.MicroBatch;
+import kiosko.job.source.SourceSettings;
 import kiosko.job.source.TopicContinuity;
 import kiosko.job.source.decode.TaskChunk;
 import kiosko.schemas.outcome.Counts;
@@ -56,7 +57,7 @@ public final class BatchCommitter implements AutoCloseable {
   private final @Nullable SchemaRegistry registry;
   private final JobObserver observer;
   private final Time time;
-  private final RejectionGuard guard = new RejectionGuard();
+  private final RejectionGuard guard;
   private final ConflictLookup conflicts;
   private final TableMaintenance maintenance;
   // Compaction reads it on another thread, for the columns, which only ever grow.
@@ -70,9 +71,11 @@ public final class BatchCommitter implements AutoCloseable {
       DimensionSnapshot snapshot,
       DuplicateIndex index,
       TopicContinuity continuity,
+      SourceSettings source,
       @Nullable SchemaRegistry registry,
       JobObserver observer,
       Time time) {
+    this.guard = new RejectionGuard(source.skipTruncate());
     this.spark = spark;
     this.tables = tables;
     this.snapshot = snapshot;
@@ -186,6 +189,10 @@ public final class BatchCommitter implements AutoCloseable {
    */
   public boolean hasFailed() {
     return committing;
+  }
+
+  public TableCommitter tables() {
+    return tables;
   }
 
   public CommitRecord lastCommit() {

@@ -68,7 +68,7 @@ final class PendingBatch implements AutoCloseable {
                 })
             .stream()
             .reduce(WrittenBatch.NOTHING, WrittenBatch::plus);
-    claims.end(DataFile.rowsIn(written.enriched()));
+    claims.end(written.counts().enriched());
     tables.files(Table.ENRICHED).only(written.enriched()).requireVisible();
     tables.files(Table.REJECTED).only(written.rejected()).requireVisible();
     return written;
@@ -85,7 +85,7 @@ final class PendingBatch implements AutoCloseable {
       writeConflicts(written, snapshot).ifPresent(rejected::add);
       track(Table.REJECTED, rejected.subList(written.rejected().size(), rejected.size()));
     }
-    if (DataFile.rowsIn(written.enriched()) != written.counts().enriched()
+    if (DataFile.rowsIn(written.enriched()) != written.counts().rows()
         || DataFile.rowsIn(rejected) != written.counts().rejected()) {
       throw new IllegalStateException("The rows that were written are not those that were counted");
     }
@@ -134,7 +134,7 @@ final class PendingBatch implements AutoCloseable {
         file.write(
             conflict
                 .rejection()
-                .withDetail(differences)
+                .withDetail(differences + Triage.cureOfConflict(snapshot.pipeline()))
                 .toRow(snapshot.version(), tables.nextSequence()));
       }
       return file.finish();

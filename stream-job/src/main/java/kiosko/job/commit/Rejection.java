@@ -1,10 +1,9 @@
 package kiosko.job.commit;
 
 import java.io.Serializable;
-import java.nio.ByteBuffer;
-import kiosko.job.source.decode.Chunk;
 import kiosko.schemas.outcome.Reason;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
+import kiosko.schemas.wire.RawRecord;
+import kiosko.tables.commit.RejectedRecord;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.unsafe.types.UTF8String;
@@ -18,21 +17,28 @@ record Rejection(
     byte @Nullable [] key,
     byte @Nullable [] value,
     int partition,
-    long offset)
+    long offset,
+    long timestamp,
+    @Nullable String headers,
+    @Nullable String orderKey)
     implements Serializable {
   /** Copies the record's bytes. */
-  static Rejection of(Reason reason, String detail, ConsumerRecord<ByteBuffer, ByteBuffer> record) {
+  static Rejection of(Reason reason, String detail, RawRecord record, @Nullable String orderKey) {
     return new Rejection(
         reason,
         detail,
-        Chunk.bytesOf(record.key()),
-        Chunk.bytesOf(record.value()),
+        record.copyOfKey(),
+        record.copyOfValue(),
         record.partition(),
-        record.offset());
+        record.offset(),
+        record.timestamp(),
+        RejectedRecord.headersOf(record),
+        orderKey);
   }
 
   Rejection withDetail(String more) {
-    return new Rejection(reason, detail + more, key, value, partition, offset);
+    return new Rejection(
+        reason, detail + more, key, value, partition, offset, timestamp, headers, orderKey);
   }
 
   /** In the order of {@link Columns#REJECTED}. */
@@ -46,7 +52,10 @@ record Rejection(
           partition,
           offset,
           dimensionsVersion,
-          sequence
+          sequence,
+          timestamp == RawRecord.NOT_KEPT ? null : timestamp,
+          UTF8String.fromString(headers),
+          UTF8String.fromString(orderKey)
         });
   }
 }

@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.LongSupplier;
 import kiosko.core.failure.RunFailedException;
+import kiosko.core.failure.Setting;
 import kiosko.core.text.Share;
 import kiosko.schemas.outcome.Counts;
 import kiosko.schemas.outcome.Reason;
@@ -18,26 +19,36 @@ import kiosko.schemas.pipeline.Pipeline;
 
 /**
  * Stops the job before a broken upstream, or a wrong pipeline, drains into {@code rejected}.
- * Tombstones are a sign of neither, so it leaves them out of every count.
+ * Tombstones and filtered records are a sign of neither, so it leaves them out of every count.
  */
 final class RejectionGuard {
   private static final String RETRIED = "the %s retried records are";
 
   // A caught-up job's batches are small, so they are checked together until they make a large one.
   private Counts unchecked = Counts.ZERO;
+  private final boolean skipTruncate;
+
+  RejectionGuard(boolean skipTruncate) {
+    this.skipTruncate = skipTruncate;
+  }
 
   /**
    * {@code storedTombstones} scans the table, so it is called only if every record is malformed.
    */
   void check(
       Pipeline pipeline, Counts before, LongSupplier storedTombstones, WrittenBatch written) {
+    if (written.truncate() != null && !skipTruncate) {
+      throw new RunFailedException(
+          "Stopped before committing: the record at %s says that the table was truncated, and current would keep its orders. Start a new %s after that record, or run once with %s to put it in rejected and keep them.",
+          written.truncate(), OUT, Setting.SKIP_TRUNCATE);
+    }
     Counts latest = lessMalformed(written.counts(), written.tombstones());
     Counts total = before.plus(latest);
     if (pipeline.maxRejected() < 1
         && latest.malformed() > 0
-        && total.malformed() == total.records()
-        && total.records() >= Pipeline.MIN_RECORDS_FOR_ALL) {
-      long malformed = total.records() - storedTombstones.getAsLong();
+        && total.malformed() == total.stored()
+        && total.stored() >= Pipeline.MIN_RECORDS_FOR_ALL) {
+      long malformed = total.stored() - storedTombstones.getAsLong();
       if (malformed >= Pipeline.MIN_RECORDS_FOR_ALL) {
         throw new RunFailedException(
             "Stopped before committing: the first %,d records are all malformed. The first: %s. Fix %s, and run again.",
@@ -45,9 +56,9 @@ final class RejectionGuard {
       }
     }
     Counts batch =
-        latest.records() >= Pipeline.MIN_RECORDS_FOR_A_SHARE ? latest : unchecked.plus(latest);
-    unchecked = batch.records() >= Pipeline.MIN_RECORDS_FOR_A_SHARE ? Counts.ZERO : batch;
-    stopIf(excess(pipeline, batch, batch.records(), "the last %s records are", written));
+        latest.stored() >= Pipeline.MIN_RECORDS_FOR_A_SHARE ? latest : unchecked.plus(latest);
+    unchecked = batch.stored() >= Pipeline.MIN_RECORDS_FOR_A_SHARE ? Counts.ZERO : batch;
+    stopIf(excess(pipeline, batch, batch.stored(), "the last %s records are", written));
   }
 
   /**
@@ -57,14 +68,14 @@ final class RejectionGuard {
   static void checkRetry(
       Pipeline pipeline, Counts before, Set<Reason> reasons, WrittenBatch written) {
     Counts retried = lessMalformed(written.counts(), written.tombstones());
-    if (retried.records() < Pipeline.MIN_RECORDS_FOR_A_SHARE) {
+    if (retried.stored() < Pipeline.MIN_RECORDS_FOR_A_SHARE) {
       return;
     }
     long stillMalformed = Math.min(retried.malformed(), before.malformed() - written.tombstones());
     Counts newlyBad = lessMalformed(retried, stillMalformed);
-    stopIf(excess(pipeline, newlyBad, retried.records(), RETRIED, written));
+    stopIf(excess(pipeline, newlyBad, retried.stored(), RETRIED, written));
     Counts after = before.without(reasons).plus(retried);
-    stopIf(excess(pipeline, after, after.records(), "the tables' %s records stay", written));
+    stopIf(excess(pipeline, after, after.stored(), "the tables' %s records stay", written));
   }
 
   /**
@@ -72,7 +83,7 @@ final class RejectionGuard {
    * later start.
    */
   static Optional<String> warnOfRetry(Pipeline pipeline, WrittenBatch written) {
-    return excess(pipeline, written.counts(), written.counts().records(), RETRIED, written)
+    return excess(pipeline, written.counts(), written.counts().stored(), RETRIED, written)
         .map(excess -> "The job goes on, although " + excess);
   }
 
@@ -96,10 +107,10 @@ final class RejectionGuard {
     return Optional.of(
         conflicts > counts.malformed()
             ? format(
-                "%s: %,d repeat an id with other fields. Most likely id: [%s] does not identify an order: add the fields that do, with a new %s. If they are updates to ignore, set on_conflict: keep_first.",
+                "%s: %,d repeat an id with other fields. Either id: [%s] does not identify an order, or these are changes to orders: add the fields that do, or name those that put the changes in order under version, with a new %s. To ignore changes, set on_conflict: keep_first.",
                 past, conflicts, String.join(", ", pipeline.id()), OUT)
             : format(
-                "%s: %,d are malformed. The first: %s. Fix %s and run again with %s, or raise max_rejected to let them into rejected.",
+                "%s: %,d are malformed. The first: %s. Fix %s and run again with %s, or raise max_rejected to let them into rejected. If they are not orders, leave them out with where.",
                 past,
                 counts.malformed(),
                 requireNonNullElse(written.firstProblem(), "see rejected"),

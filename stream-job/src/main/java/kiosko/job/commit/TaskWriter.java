@@ -1,18 +1,17 @@
 package kiosko.job.commit;
 
+import static kiosko.core.text.Text.format;
+
 import com.google.common.collect.EnumMultiset;
 import com.google.common.collect.Multiset;
 import java.io.IOException;
 import java.io.Serializable;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
-import java.util.StringJoiner;
+import java.util.Map;
 import kiosko.job.dedup.Claims;
 import kiosko.job.dedup.ConflictLookup;
-import kiosko.job.dedup.DedupResult;
-import kiosko.job.dedup.FingerprintBatch;
 import kiosko.job.dedup.Fingerprints;
 import kiosko.job.dedup.OrderDigest;
 import kiosko.job.enrich.EnrichedChunk;
@@ -22,13 +21,12 @@ import kiosko.job.source.decode.Chunk;
 import kiosko.schemas.outcome.Counts;
 import kiosko.schemas.outcome.Reason;
 import kiosko.schemas.pipeline.Pipeline;
-import kiosko.schemas.value.Field;
-import kiosko.spark.column.ColumnBatch;
+import kiosko.schemas.wire.EnvelopeReader;
+import kiosko.schemas.wire.RawRecord;
 import kiosko.spark.column.ColumnSlice;
-import kiosko.spark.row.SparkTypes;
+import kiosko.tables.current.RejectedVersions;
 import kiosko.tables.delta.DataFileWriter;
 import kiosko.tables.delta.FileLayout;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.types.DataTypes;
 import org.jspecify.annotations.Nullable;
@@ -57,17 +55,19 @@ final class TaskWriter {
   private final DataFileWriter toEnriched;
   private final DataFileWriter toRejected;
   private final List<ColumnSlice> origin;
-  private final int[] idOrdinals;
-  private final int[] selected = new int[ColumnBatch.MAX_ROWS];
+  private final Triage triage;
   private final BatchPreview.Collector preview;
   private final SendTimes sent = new SendTimes();
   private final Multiset<Reason> rejected = EnumMultiset.create(Reason.class);
   private final List<WrittenBatch.Conflict> conflicts = new ArrayList<>();
   private long conflictBytes;
   private long enriched;
+  private long filtered;
+  private long rows;
   private long tombstones;
   private long bytes;
   private @Nullable String firstProblem;
+  private @Nullable String truncate;
 
   private TaskWriter(Plan plan, DataFileWriter toEnriched, DataFileWriter toRejected) {
     this.plan = plan;
@@ -77,8 +77,7 @@ final class TaskWriter {
         List.of(
             ColumnSlice.constant(DataTypes.IntegerType, plan.dimensionsVersion),
             ColumnSlice.constant(DataTypes.LongType, plan.sequence));
-    this.idOrdinals =
-        plan.pipeline.idFields().stream().mapToInt(plan.pipeline.fields()::indexOf).toArray();
+    this.triage = new Triage(plan.pipeline, plan.fingerprints, plan.claims::claim);
     this.preview = new BatchPreview.Collector(plan.shown);
   }
 
@@ -96,106 +95,74 @@ final class TaskWriter {
 
   private void write(EnrichedChunk chunk) throws IOException {
     Chunk records = chunk.records();
-    int valid = selectValid(chunk);
-    FingerprintBatch fingerprints =
-        plan.fingerprints.ofNewOrders(records.columns(), selected, valid);
-    int fresh = rejectOthers(chunk, fingerprints, plan.claims.claim(fingerprints));
-    List<ColumnSlice> slices = new ArrayList<>(chunk.slices(selected, fresh));
-    slices.addAll(origin);
-    toEnriched.write(slices, fresh);
-    preview.add(slices, fresh);
-    enriched += fresh;
-  }
-
-  private int selectValid(EnrichedChunk chunk) {
-    int valid = 0;
-    for (int row = 0; row < chunk.records().size(); row++) {
-      ConsumerRecord<ByteBuffer, ByteBuffer> record = chunk.records().record(row);
-      bytes += Chunk.sizeOf(record);
-      if (record.timestamp() > 0) {
-        sent.add(record.timestamp());
+    triage.classify(chunk);
+    for (int record = 0; record < records.size(); record++) {
+      RawRecord raw = records.record(record);
+      bytes += raw.size();
+      if (raw.timestamp() > 0) {
+        sent.add(raw.timestamp());
       }
-      if (chunk.problem(row) == null) {
-        selected[valid++] = row;
-      }
-    }
-    return valid;
-  }
-
-  /**
-   * Leaves selected only the orders that have claimed their ids, and returns how many those are.
-   */
-  private int rejectOthers(EnrichedChunk chunk, FingerprintBatch fingerprints, DedupResult repeats)
-      throws IOException {
-    int fresh = 0;
-    for (int row = 0, order = 0; row < chunk.records().size(); row++) {
-      EnrichedChunk.Problem problem = chunk.problem(row);
+      EnrichedChunk.Problem problem = triage.problem(record);
       if (problem != null) {
-        rejectInvalid(problem, chunk.records().record(row));
-        continue;
-      }
-      Reason repeat = repeats.of(order);
-      if (repeat == null) {
-        selected[fresh++] = row;
+        reject(problem, records, record);
+      } else if (records.isOrder(record)) {
+        enriched++;
       } else {
-        rejectRepeat(repeat, chunk.records(), row, fingerprints.idHigh(order));
+        filtered++;
       }
-      order++;
     }
-    return fresh;
-  }
-
-  private void rejectInvalid(
-      EnrichedChunk.Problem problem, ConsumerRecord<ByteBuffer, ByteBuffer> record)
-      throws IOException {
-    if (record.value() == null) {
-      tombstones++;
-    } else if (problem.reason() == Reason.MALFORMED && firstProblem == null) {
-      firstProblem = problem.detail();
-    }
-    rejected.add(problem.reason());
-    write(Rejection.of(problem.reason(), problem.detail(), record));
+    List<ColumnSlice> slices = new ArrayList<>(chunk.slices(triage.rows(), triage.rowCount()));
+    slices.addAll(origin);
+    toEnriched.write(slices, triage.rowCount());
+    preview.add(slices, triage.rowCount());
+    rows += triage.rowCount();
   }
 
   /** Conflicts go to the driver, as long as they are few, to learn how they differ. */
-  private void rejectRepeat(Reason reason, Chunk records, int row, long id) throws IOException {
-    ConsumerRecord<ByteBuffer, ByteBuffer> record = records.record(row);
-    String fields = reason == Reason.DUPLICATE ? "the same fields" : "other fields";
+  private void reject(EnrichedChunk.Problem problem, Chunk records, int record) throws IOException {
+    RawRecord raw = records.record(record);
+    count(problem, raw);
     Rejection rejection =
-        Rejection.of(reason, idOf(records, row) + " is already enriched, with " + fields, record);
-    rejected.add(reason);
-    if (reason == Reason.DUPLICATE
+        Rejection.of(problem.reason(), problem.detail(), raw, orderKey(records, record));
+    Long id = problem.reason() == Reason.CONFLICT ? triage.conflictingId(record) : null;
+    if (id == null
         || conflicts.size() >= ConflictLookup.MAX_IDS
         || conflictBytes >= MAX_CONFLICT_BYTES) {
-      write(rejection);
+      toRejected.write(
+          rejection.withDetail(triage.cureOf(record)).toRow(plan.dimensionsVersion, plan.sequence));
       return;
     }
     OrderDigest digest =
         new OrderDigest(
-            records.columns(),
-            row,
-            plan.pipeline.fields().size(),
-            record.partition(),
-            record.offset(),
-            plan.dimensionsVersion);
-    conflicts.add(new WrittenBatch.Conflict(rejection, id, digest));
-    conflictBytes += Chunk.sizeOf(record);
-  }
-
-  private void write(Rejection rejection) throws IOException {
-    toRejected.write(rejection.toRow(plan.dimensionsVersion, plan.sequence));
-  }
-
-  private String idOf(Chunk records, int row) {
-    StringJoiner id = new StringJoiner(", ");
-    for (int ordinal : idOrdinals) {
-      Field field = plan.pipeline.fields().get(ordinal);
-      id.add(
-          field.name()
-              + " "
-              + SparkTypes.text(records.columns().column(ordinal).get(row), field.type()));
+            plan.pipeline.fields().size(), raw.partition(), raw.offset(), plan.dimensionsVersion);
+    for (int row = records.firstRow(record); row < records.firstRow(record + 1); row++) {
+      digest.add(records.columns(), row, plan.pipeline);
     }
-    return id.toString();
+    conflicts.add(new WrittenBatch.Conflict(rejection, id, digest));
+    conflictBytes += raw.size();
+  }
+
+  private void count(EnrichedChunk.Problem problem, RawRecord record) {
+    rejected.add(problem.reason());
+    if (problem.reason() != Reason.MALFORMED) {
+      return;
+    }
+    if (record.value() == null) {
+      tombstones++;
+    } else if (problem.detail().startsWith(EnvelopeReader.TRUNCATE)) {
+      truncate = format("partition %d, offset %d", record.partition(), record.offset());
+    }
+    if (record.value() != null && firstProblem == null) {
+      firstProblem = problem.detail();
+    }
+  }
+
+  private @Nullable String orderKey(Chunk records, int record) {
+    Map<String, String> key =
+        plan.pipeline.hasVersions()
+            ? records.textOf(record, plan.pipeline.idAndVersion())
+            : Map.of();
+    return key.isEmpty() ? null : RejectedVersions.orderKey(key);
   }
 
   private WrittenBatch finish() throws IOException {
@@ -203,9 +170,10 @@ final class TaskWriter {
         toEnriched.finish().stream().toList(),
         toRejected.finish().stream().toList(),
         conflicts,
-        Counts.of(enriched, rejected::count),
+        Counts.of(enriched, rejected::count).with(filtered, rows),
         tombstones,
         firstProblem,
+        truncate,
         bytes,
         List.of(sent),
         preview.finish());

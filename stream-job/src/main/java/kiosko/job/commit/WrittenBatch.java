@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param conflicts those that are counted but not yet in a file, since their detail is incomplete
  * @param tombstones those of the malformed that have no value
  * @param firstProblem that of a malformed record other than a tombstone
+ * @param truncate where some record says that its table was emptied
  * @param bytes of the records' keys and values
  */
 record WrittenBatch(
@@ -25,6 +26,7 @@ record WrittenBatch(
     Counts counts,
     long tombstones,
     @Nullable String firstProblem,
+    @Nullable String truncate,
     long bytes,
     List<SendTimes> sent,
     BatchPreview preview)
@@ -36,6 +38,7 @@ record WrittenBatch(
           List.of(),
           Counts.ZERO,
           0,
+          null,
           null,
           0,
           List.of(),
@@ -51,6 +54,7 @@ record WrittenBatch(
         counts.plus(later.counts),
         tombstones + later.tombstones,
         firstProblem != null ? firstProblem : later.firstProblem,
+        truncate != null ? truncate : later.truncate,
         bytes + later.bytes,
         concat(sent, later.sent),
         preview.plus(later.preview));

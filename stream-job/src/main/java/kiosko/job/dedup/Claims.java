@@ -28,14 +28,15 @@ public final class Claims implements AutoCloseable {
   private record Claim(FingerprintBatch orders, DedupResult result) {}
 
   private final DuplicateIndex index;
-  private final long idsBefore;
+
   private final DriverEndpoint endpoint;
   private final List<Claim> pending = new ArrayList<>();
+  private long accepted;
   private boolean ended;
 
   public Claims(DuplicateIndex index) {
     this.index = index;
-    this.idsBefore = index.size();
+
     this.endpoint = new DriverEndpoint(words -> claim(new FingerprintBatch(words)).codes());
   }
 
@@ -44,12 +45,12 @@ public final class Claims implements AutoCloseable {
   }
 
   /**
-   * Takes no more claims, and throws unless each id that was claimed has its row. A task that Spark
-   * has run again takes its first attempt's orders for duplicates.
+   * Takes no more claims, and throws unless each claim that was accepted has its rows. A task that
+   * Spark has run again takes its first attempt's orders for duplicates.
    */
-  public synchronized void end(long enrichedRows) {
+  public synchronized void end(long enriched) {
     ended = true;
-    if (index.size() - idsBefore != enrichedRows) {
+    if (accepted != enriched) {
       throw new TaskLostException();
     }
   }
@@ -73,6 +74,11 @@ public final class Claims implements AutoCloseable {
     }
     DedupResult result = index.classify(orders);
     pending.add(new Claim(orders, result));
+    if (orders.rule() != FingerprintBatch.Rule.MARK) {
+      for (int order = 0; order < orders.size(); order++) {
+        accepted += result.of(order) == null ? 1 : 0;
+      }
+    }
     return result;
   }
 }

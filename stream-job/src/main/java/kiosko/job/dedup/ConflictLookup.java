@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;
 import kiosko.core.time.Time;
+import kiosko.schemas.pipeline.Pipeline;
 import kiosko.spark.column.ColumnBatch;
 import kiosko.spark.row.InternalRows;
 import kiosko.tables.commit.Columns;
@@ -79,7 +80,9 @@ public final class ConflictLookup {
               .only(nextScan(files))
               .read(spark, Columns.enriched(snapshot))
               .where(col(Columns.SEQUENCE).geq(firstSequence));
-      scan(rows, snapshot, ids).forEach(part -> part.forEach(found::putIfAbsent));
+      scan(rows, snapshot, ids)
+          .forEach(
+              part -> part.forEach((id, digest) -> found.merge(id, digest, OrderDigest::plus)));
     }
     creditNanos -= rationed ? sinceLookup.elapsed().toNanos() : 0;
     return found;
@@ -107,9 +110,9 @@ public final class ConflictLookup {
 
   private static List<Map<Long, OrderDigest>> scan(
       Dataset<Row> rows, DimensionSnapshot snapshot, long[] ids) {
-    int fields = snapshot.pipeline().fields().size();
+    Pipeline pipeline = snapshot.pipeline();
     Fingerprints fingerprints = new Fingerprints(snapshot);
-    Dataset<Row> stored = fingerprints.select(rows, Columns.PARTITION, Columns.OFFSET);
+    Dataset<Row> stored = fingerprints.select(rows, Columns.OFFSET);
     StructType columns = stored.schema();
     return InternalRows.of(stored)
         .mapPartitions(
@@ -119,7 +122,8 @@ public final class ConflictLookup {
                 FingerprintBatch hashed = fingerprints.ofStoredRows(batch);
                 for (int row = 0; row < batch.size(); row++) {
                   if (Arrays.binarySearch(ids, hashed.idHigh(row)) >= 0) {
-                    found.put(hashed.idHigh(row), digest(batch, row, fields));
+                    found.merge(
+                        hashed.idHigh(row), digest(batch, row, pipeline), OrderDigest::plus);
                   }
                 }
               }
@@ -128,10 +132,13 @@ public final class ConflictLookup {
         .collect();
   }
 
-  private static OrderDigest digest(ColumnBatch batch, int row, int fields) {
+  private static OrderDigest digest(ColumnBatch batch, int row, Pipeline pipeline) {
+    int fields = pipeline.fields().size();
     int version = (int) batch.column(fields).number(row);
     int partition = (int) batch.column(fields + 1).number(row);
-    return new OrderDigest(
-        batch, row, fields, partition, batch.column(fields + 2).number(row), version);
+    OrderDigest digest =
+        new OrderDigest(fields, partition, batch.column(fields + 2).number(row), version);
+    digest.add(batch, row, pipeline);
+    return digest;
   }
 }

@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 public final class DedupResult {
   private static final byte DUPLICATE = 1;
   private static final byte CONFLICT = 2;
+  private static final byte KNOWN = 3;
 
   private final byte[] codes;
 
@@ -20,6 +21,15 @@ public final class DedupResult {
 
   void reject(int order, boolean sameFields) {
     codes[order] = sameFields ? DUPLICATE : CONFLICT;
+  }
+
+  /** It is accepted, and the index had no need to store it. */
+  void acceptKnown(int order) {
+    codes[order] = KNOWN;
+  }
+
+  boolean isStored(int order) {
+    return codes[order] == 0;
   }
 
   /** Null if the order is to be enriched. */

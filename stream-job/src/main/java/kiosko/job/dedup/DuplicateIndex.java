@@ -2,6 +2,7 @@ package kiosko.job.dedup;
 
 import com.google.common.primitives.Longs;
 import java.util.stream.Stream;
+import kiosko.job.dedup.FingerprintBatch.Rule;
 import kiosko.tables.commit.DuplicateWindow;
 import kiosko.tables.commit.DuplicateWindow.Generation;
 
@@ -38,13 +39,31 @@ public final class DuplicateIndex {
   }
 
   /** Lets each order claim its id, in order, and returns those that could not. */
-  DedupResult classify(FingerprintBatch fingerprints) {
+  public DedupResult classify(FingerprintBatch fingerprints) {
     int tag = tag(window.current());
+    Rule rule = fingerprints.rule();
     DedupResult result = new DedupResult(new byte[fingerprints.size()]);
     for (int order = 0; order < fingerprints.size(); order++) {
+      long high = fingerprints.idHigh(order);
+      if (rule == Rule.MARK && fingerprints.content(order, 0) == FingerprintBatch.ASK) {
+        if (shardOf(high).contains(high, fingerprints.idLow(order))) {
+          result.reject(order, false);
+        } else {
+          result.acceptKnown(order);
+        }
+        continue;
+      }
       long stored = put(fingerprints, order, tag);
-      if (stored != IndexShard.ABSENT) {
-        result.reject(order, fingerprints.matches(order, (int) stored));
+      if (stored == IndexShard.ABSENT) {
+        continue;
+      }
+      boolean isSame = fingerprints.matches(order, (int) stored);
+      if (isSame && (rule == Rule.IN_ONE_PARTITION || rule == Rule.MARK)) {
+        // An order that keeps changing is never forgotten.
+        shardOf(high).retag(high, fingerprints.idLow(order), tag);
+        result.acceptKnown(order);
+      } else {
+        result.reject(order, isSame);
       }
     }
     return result;
@@ -53,7 +72,7 @@ public final class DuplicateIndex {
   /** Undoes {@link #classify}. */
   void release(FingerprintBatch fingerprints, DedupResult result) {
     for (int order = 0; order < fingerprints.size(); order++) {
-      if (result.of(order) == null) {
+      if (result.isStored(order)) {
         shardOf(fingerprints.idHigh(order))
             .remove(fingerprints.idHigh(order), fingerprints.idLow(order));
       }
@@ -69,7 +88,7 @@ public final class DuplicateIndex {
       }
     }
     window = next;
-    MEMORY.requireRoom(next.remembered());
+    MEMORY.requireRoom(Math.max(next.remembered(), size()));
   }
 
   public long size() {
@@ -82,8 +101,13 @@ public final class DuplicateIndex {
 
   void restore(FingerprintBatch fingerprints, Generation generation) {
     int tag = tag(generation);
+    boolean inRows = fingerprints.rule() == Rule.ONCE_WITH_ITEMS;
     for (int order = 0; order < fingerprints.size(); order++) {
-      put(fingerprints, order, tag);
+      if (put(fingerprints, order, tag) != IndexShard.ABSENT && inRows) {
+        long high = fingerprints.idHigh(order);
+        shardOf(high)
+            .addContent(high, fingerprints.idLow(order), fingerprints.content(order, 0), tag);
+      }
     }
   }
 

@@ -1,23 +1,48 @@
 package kiosko.job.dedup;
 
 import java.io.Serializable;
+import java.util.List;
 
 /** The fingerprints of some orders, in order, packed for the trip from a task to the driver. */
 public final class FingerprintBatch implements Serializable {
-  // The number of content hashes. Then for each order its id's 64 bits, and for each content hash
+  /** What the index does with each fingerprint. */
+  enum Rule {
+    /** An id is claimed once. A repeat is a duplicate or a conflict, by its content. */
+    ONCE,
+    /** The same, where a stored order's content is the sum of those of its rows. */
+    ONCE_WITH_ITEMS,
+    /** The content is the partition, and a repeat in the same one is a further version. */
+    IN_ONE_PARTITION,
+    /**
+     * It notes that some version of an id is enriched, or with the content {@link #ASK} asks
+     * whether one is.
+     */
+    MARK
+  }
+
+  static final int ASK = 1;
+
+  private static final List<Rule> RULES = List.of(Rule.values());
+
+  // The rule and the number of content hashes. Then for each order its id's 64 bits, and for each
+  // content hash
   // the id's other 32 beside it.
   private final long[] words;
   private final int stride;
 
-  FingerprintBatch(int contentHashes, int size) {
+  FingerprintBatch(Rule rule, int contentHashes, int size) {
     this.stride = 1 + contentHashes;
     this.words = new long[1 + size * stride];
-    words[0] = contentHashes;
+    words[0] = (long) RULES.indexOf(rule) << Integer.SIZE | contentHashes;
   }
 
   FingerprintBatch(long[] words) {
     this.words = words;
     this.stride = 1 + (int) words[0];
+  }
+
+  Rule rule() {
+    return RULES.get((int) (words[0] >>> Integer.SIZE));
   }
 
   long[] words() {

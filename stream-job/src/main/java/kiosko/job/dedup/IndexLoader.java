@@ -73,6 +73,7 @@ public final class IndexLoader {
     List<FingerprintBatch> packed = new ArrayList<>();
     for (ColumnBatch batch = new ColumnBatch(columns); batch.refill(rows); ) {
       packed.add(fingerprints.ofStoredRows(batch));
+      packed.add(fingerprints.marksOfStoredRows(batch));
     }
     return packed.iterator();
   }

@@ -20,8 +20,10 @@ public record IndexMemory(long heap) {
   }
 
   /** The window for a user who chose none: 100M, or less if a full one would not fit. */
-  public long defaultWindow() {
-    long ids = Math.min(maxIds(), Math.max(heap - BYTES_FOR_THE_REST, heap / 4) / BYTES_PER_ID);
+  public long defaultWindow(int idsPerOrder) {
+    long ids =
+        Math.min(maxIds(), Math.max(heap - BYTES_FOR_THE_REST, heap / 4) / BYTES_PER_ID)
+            / idsPerOrder;
     // A full window holds up to a generation and a batch more than its size.
     long room = ids - Math.min(SourceSettings.DEFAULT_BATCH_RECORDS, ids / 2);
     long orders = room * DuplicateWindow.GENERATIONS / (DuplicateWindow.GENERATIONS + 1);

@@ -32,6 +32,24 @@ final class IndexShard {
     return ABSENT;
   }
 
+  boolean contains(long idHigh, int idLow) {
+    return slots[find(idHigh, idLow)] != 0;
+  }
+
+  /** Moves an id that is there to another generation. */
+  void retag(long idHigh, int idLow, int tag) {
+    slots[find(idHigh, idLow)] = idHigh << Byte.SIZE | tag;
+  }
+
+  /** Adds to the content of an id that is there, unless it is of another generation. */
+  void addContent(long idHigh, int idLow, int content, int tag) {
+    int slot = find(idHigh, idLow);
+    if ((slots[slot] & TAG) == tag) {
+      slots[slot + 1] =
+          (long) idLow << Integer.SIZE | Integer.toUnsignedLong((int) slots[slot + 1] + content);
+    }
+  }
+
   /** The id must be there. */
   void remove(long idHigh, int idLow) {
     int free = find(idHigh, idLow);

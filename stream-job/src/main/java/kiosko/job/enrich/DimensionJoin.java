@@ -11,8 +11,11 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import kiosko.inputs.dimension.Dimension;
+import kiosko.inputs.dimension.LoadedPipeline;
+import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
+import kiosko.spark.row.OrderRows;
 import kiosko.spark.row.SparkTypes;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -27,10 +30,14 @@ import org.apache.spark.sql.types.StructType;
  */
 public final class DimensionJoin {
   private final Dimension dimension;
+  private final Pipeline pipeline;
+  private final boolean ofItem;
   private final List<String> names = new ArrayList<>();
 
-  public DimensionJoin(Dimension dimension, int position) {
-    this.dimension = dimension;
+  public DimensionJoin(LoadedPipeline loaded, int position) {
+    this.dimension = loaded.dimensions().get(position);
+    this.pipeline = loaded.pipeline();
+    this.ofItem = dimension.isJoinedOn(loaded.itemColumns());
     for (int i = 0; i < dimension.firstKept(); i++) {
       names.add("dimension " + position + " key " + i);
     }
@@ -58,6 +65,15 @@ public final class DimensionJoin {
     return IntStream.range(0, dimension.keys().size())
         .mapToObj(i -> orderKey(i).equalTo(dimensionKey(i)))
         .reduce(period(), Column::and);
+  }
+
+  /** False for a row that is not joined to this dimension, such as a deletion. */
+  public Column applies() {
+    return OrderRows.hasValues(pipeline, ofItem);
+  }
+
+  public boolean isOfItem() {
+    return ofItem;
   }
 
   public Column period() {
@@ -97,7 +113,10 @@ public final class DimensionJoin {
                             SparkTypes.column(key.name()).cast(DataTypes.StringType), lit("null"))))
             .toArray(Column[]::new);
     return when(
-        dimensionKey(0).isNull(),
-        concat(lit(dimension.name() + " has no row for "), concat_ws(", ", sought)));
+        applies().and(dimensionKey(0).isNull()),
+        OrderRows.describe(
+            pipeline,
+            ofItem,
+            concat(lit(dimension.name() + " has no row for "), concat_ws(", ", sought))));
   }
 }

@@ -78,15 +78,17 @@ public final class EnrichedChunk {
       return false;
     }
     // Spark fills the chunk when it is asked for its first row, and again after its last.
-    int size = chunk.size();
     for (ColumnBuffer column : found) {
       column.clear();
-      column.reserve(size);
+      column.reserve(chunk.columns().size());
     }
-    for (int order = 0; order < size; order++) {
-      if (!rows.hasNext() || !take(rows.next(), order)) {
-        throw new IllegalStateException(
-            "Spark's plan did not give one row for each record, in order");
+    for (int record = 0, size = chunk.size(); record < size; record++) {
+      String undecodable = chunk.problem(record);
+      problems[record] = undecodable == null ? null : new Problem(Reason.MALFORMED, undecodable);
+      for (int row = chunk.firstRow(record); row < chunk.firstRow(record + 1); row++) {
+        if (!rows.hasNext() || !take(rows.next(), record, row)) {
+          throw new IllegalStateException("Spark's plan did not give each row once, in order");
+        }
       }
     }
     return true;
@@ -96,47 +98,54 @@ public final class EnrichedChunk {
     return chunk;
   }
 
-  /** Null for a valid order. */
-  public @Nullable Problem problem(int order) {
-    return problems[order];
+  /** Whether that dimension has a row for this one. */
+  public boolean isMatched(int dimension, int row) {
+    return !found[dimension].isNull(row);
+  }
+
+  /** Null for a valid order, and for a record that is filtered. */
+  public @Nullable Problem problem(int record) {
+    return problems[record];
   }
 
   /**
-   * The first {@code count} of these orders: their fields, each dimension's columns, the derived
+   * The first {@code count} of these rows: their fields, each dimension's columns, the derived
    * columns, the partition and the offset.
    */
-  public List<ColumnSlice> slices(int[] orders, int count) {
+  public List<ColumnSlice> slices(int[] selected, int count) {
     List<ColumnSlice> slices = new ArrayList<>();
     for (int i = 0; i < fields; i++) {
-      slices.add(new ColumnSlice(chunk.columns().column(i), orders, false));
+      slices.add(new ColumnSlice(chunk.columns().column(i), selected, false));
     }
     for (int i = 0; i < found.length; i++) {
       slices.addAll(
           i < dimensions.size()
-              ? dimensions.get(i).kept(found[i], orders, count)
-              : List.of(new ColumnSlice(found[i], orders, false)));
+              ? dimensions.get(i).kept(found[i], selected, count)
+              : List.of(new ColumnSlice(found[i], selected, false)));
     }
-    slices.add(new ColumnSlice(chunk.partitions(), orders, false));
-    slices.add(new ColumnSlice(chunk.offsets(), orders, false));
+    slices.add(new ColumnSlice(chunk.partitions(), selected, false));
+    slices.add(new ColumnSlice(chunk.offsets(), selected, false));
     return slices;
   }
 
-  private boolean take(UnsafeRow row, int order) {
+  private boolean take(UnsafeRow joined, int record, int row) {
     for (int i = 0; i < found.length; i++) {
-      found[i].copy(order, row, FIRST_DIMENSION + i);
+      found[i].copy(row, joined, FIRST_DIMENSION + i);
     }
-    problems[order] = problemOf(row, chunk.problem(order));
-    return row.getLong(OFFSET) == chunk.offsets().number(order);
+    if (chunk.isOrder(record)) {
+      problems[record] = problemOf(joined, problems[record]);
+    }
+    return joined.getLong(OFFSET) == chunk.offsets().number(row);
   }
 
   /** An unmatched order lacks its dimension's columns, so what fails on it may yet succeed. */
-  private static @Nullable Problem problemOf(UnsafeRow row, @Nullable String undecodable) {
-    if (undecodable != null) {
-      return new Problem(Reason.MALFORMED, undecodable);
-    }
-    if (!row.isNullAt(UNMATCHED)) {
+  private static @Nullable Problem problemOf(UnsafeRow row, @Nullable Problem ofEarlierItem) {
+    if (!row.isNullAt(UNMATCHED)
+        && (ofEarlierItem == null || ofEarlierItem.reason() != Reason.UNMATCHED)) {
       return new Problem(Reason.UNMATCHED, row.getString(UNMATCHED));
     }
-    return row.isNullAt(FAILED) ? null : new Problem(Reason.MALFORMED, row.getString(FAILED));
+    return ofEarlierItem != null || row.isNullAt(FAILED)
+        ? ofEarlierItem
+        : new Problem(Reason.MALFORMED, row.getString(FAILED));
   }
 }

@@ -28,7 +28,7 @@ import org.apache.spark.sql.types.StructType;
 
 /**
  * Joins decoded orders to each dimension of one snapshot by broadcast, and derives their columns.
- * Spark's plan gives exactly one row for each order, with only what it has found out: {@link
+ * Spark's plan gives exactly one row for each of a chunk's, with only what it has found out: {@link
  * EnrichedChunk} puts that together with the order.
  */
 public final class Enrichment {
@@ -53,12 +53,14 @@ public final class Enrichment {
     List<Column> rowNumbers = new ArrayList<>();
     List<Dimension> dimensions = snapshot.loaded().dimensions();
     for (int i = 0; i < dimensions.size(); i++) {
-      DimensionJoin join = new DimensionJoin(dimensions.get(i), i);
+      DimensionJoin join = new DimensionJoin(snapshot.loaded(), i);
       String number = "dimension " + i + " row";
       StructType columns = join.columns().add(number, DataTypes.IntegerType, false);
       rows =
           rows.join(
-              broadcast(rowsOf(orders.sparkSession(), i, columns)), join.condition(), "left_outer");
+              broadcast(rowsOf(orders.sparkSession(), i, columns)),
+              join.condition().and(join.applies()),
+              "left_outer");
       unmatched = coalesce(unmatched, join.mismatch());
       rowNumbers.add(col(number));
     }
@@ -66,7 +68,7 @@ public final class Enrichment {
         new ArrayList<>(List.of(col(Columns.OFFSET), unmatched, col(DerivedColumns.FAILED)));
     found.addAll(rowNumbers);
     found.addAll(List.of(SparkTypes.columns(Field.names(snapshot.derived()))));
-    return DerivedColumns.add(rows, snapshot.pipeline().derived(), snapshot.derived())
+    return DerivedColumns.add(rows, snapshot.loaded(), snapshot.derived())
         .select(found.toArray(Column[]::new));
   }
 

@@ -13,8 +13,10 @@ import kiosko.core.failure.RefusedException;
 import kiosko.inputs.dimension.Dimension;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.value.Field;
+import kiosko.spark.expression.OrderCondition;
 import kiosko.tables.snapshot.DimensionSnapshot;
 import kiosko.tables.storage.OutFolder;
+import org.jspecify.annotations.Nullable;
 
 /** A pipeline may gain columns. It may not change what the columns of stored rows mean. */
 public final class PipelineChange {
@@ -22,17 +24,54 @@ public final class PipelineChange {
 
   public static void requireCompatible(
       DimensionSnapshot stored, DimensionSnapshot wanted, OutFolder out) {
-    Map<String, String> now = meanings(wanted.after(stored));
-    meanings(stored)
-        .forEach(
-            (subject, was) -> {
-              String is = now.get(subject);
-              if (!was.equals(is)) {
-                throw new RefusedException(
-                    "Cannot use this pipeline on %s: %s was %s and would be %s, which changes the meaning of stored rows. Undo that, or give it a new %s.",
-                    out, subject, was, requireNonNullElse(is, "gone"), OUT);
-              }
-            });
+    requireSame(meanings(stored), meanings(wanted.after(stored)), out);
+  }
+
+  /**
+   * The records that it has left out are stored nowhere, so another filter could not bring them
+   * back.
+   */
+  public static void requireSameFilter(
+      DimensionSnapshot stored, DimensionSnapshot wanted, OutFolder out) {
+    requireSame(filterOf(stored.pipeline()), filterOf(wanted.pipeline()), out);
+  }
+
+  /**
+   * A filter that has let nothing through may have read the wrong thing, and those records are
+   * passed.
+   */
+  public static void requireFilterReadsTheSame(
+      DimensionSnapshot stored, DimensionSnapshot wanted, OutFolder out) {
+    Pipeline.DerivedColumn where = wanted.pipeline().shape().where();
+    for (String field : fieldsReadOtherwise(stored, wanted)) {
+      if (where != null
+          && new OrderCondition(where, wanted.pipeline()).fieldsRead().contains(field)) {
+        throw new RefusedException(
+            "Cannot use this pipeline on %s: where reads %s, which is now read in another way, and the records that it left out would not be read again. Give it a new %s.",
+            out, field, OUT);
+      }
+    }
+  }
+
+  private static Map<String, String> filterOf(Pipeline pipeline) {
+    return Map.of("the condition of where", textOf(pipeline.shape().where()));
+  }
+
+  private static String textOf(Pipeline.@Nullable DerivedColumn sql) {
+    return sql == null ? "none" : sql.expression().replaceAll("\\s+", " ").strip();
+  }
+
+  private static void requireSame(
+      Map<String, String> before, Map<String, String> now, OutFolder out) {
+    before.forEach(
+        (subject, was) -> {
+          String is = now.get(subject);
+          if (!was.equals(is)) {
+            throw new RefusedException(
+                "Cannot use this pipeline on %s: %s was %s and would be %s, which changes the meaning of stored rows. Undo that, or give it a new %s.",
+                out, subject, was, requireNonNullElse(is, "gone"), OUT);
+          }
+        });
   }
 
   /**
@@ -45,8 +84,9 @@ public final class PipelineChange {
         field ->
             List.of(
                 field.name(),
+                field.origin(),
                 field.path(),
-                String.valueOf(field.timeFormat()),
+                String.valueOf(field.format()),
                 String.valueOf(field.timezone()));
     List<List<Object>> now = wanted.pipeline().fields().stream().map(reading).toList();
     return Field.names(
@@ -60,6 +100,18 @@ public final class PipelineChange {
     Map<String, String> meanings = new LinkedHashMap<>();
     // These keys contain a space, so that they cannot clash with a column called id or timezone.
     meanings.put("the id", pipeline.id().stream().sorted().toList().toString());
+    meanings.putAll(filterOf(pipeline));
+    meanings.put("the version", pipeline.shape().versionColumns().toString());
+    meanings.put("the condition of deleted", textOf(pipeline.shape().deleted()));
+    meanings.put(
+        "the list of item fields",
+        Field.names(pipeline.fields().stream().filter(Field::isOfItem).toList()).stream()
+            .sorted()
+            .toList()
+            .toString());
+    meanings.put(
+        "the array of items",
+        pipeline.items().map(array -> String.join(".", array.path())).orElse("none"));
     meanings.put("the timezone", pipeline.timezone().normalized().getId());
     pipeline
         .fields()
@@ -75,11 +127,7 @@ public final class PipelineChange {
               column ->
                   meanings.put(column.name(), format("a %s joined on %s", column.type(), join)));
     }
-    pipeline
-        .derived()
-        .forEach(
-            column ->
-                meanings.put(column.name(), column.expression().replaceAll("\\s+", " ").strip()));
+    pipeline.derived().forEach(column -> meanings.put(column.name(), textOf(column)));
     snapshot
         .derived()
         .forEach(column -> meanings.put("the type of " + column.name(), column.type().toString()));

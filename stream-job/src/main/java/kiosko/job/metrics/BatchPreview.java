@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import kiosko.inputs.dimension.Dimension;
@@ -45,8 +46,12 @@ public record BatchPreview(Map<String, Double> revenue, List<List<String>> lastO
     return List.copyOf(all.subList(Math.max(0, all.size() - ORDERS_SHOWN), all.size()));
   }
 
-  /** The ordinals of what is shown; -1 where the pipeline has no such column. */
-  public record Shown(List<Field> all, int group, int revenue, List<Integer> shown)
+  /**
+   * The ordinals of what is shown; -1 where the pipeline has no such column.
+   *
+   * @param onceAnOrder the item's index, if each of an order's rows repeats its revenue
+   */
+  public record Shown(List<Field> all, int group, int revenue, int onceAnOrder, List<Integer> shown)
       implements Serializable {
     public static Shown of(DimensionSnapshot snapshot) {
       List<Field> columns = snapshot.columns();
@@ -62,9 +67,17 @@ public record BatchPreview(Map<String, Double> revenue, List<List<String>> lastO
               .filter(ordinal -> ordinal >= 0)
               .toList();
       int revenue = names.indexOf(report.revenue());
-      boolean summable = revenue >= 0 && columns.get(revenue).type().isNumber();
+      Set<String> ofItems = snapshot.itemColumns();
+      boolean ofItem = ofItems.contains(report.revenue());
+      // A sum of changes would count each version of an order.
+      boolean summable =
+          revenue >= 0
+              && columns.get(revenue).type().isNumber()
+              && !snapshot.pipeline().hasVersions()
+              && (ofItem || labels.stream().limit(1).noneMatch(ofItems::contains));
       int group = summable && !labels.isEmpty() ? names.indexOf(labels.get(0)) : -1;
-      return new Shown(columns, group, revenue, shown);
+      return new Shown(
+          columns, group, revenue, ofItem ? -1 : snapshot.pipeline().itemOrdinal(), shown);
     }
 
     private static Stream<String> firstTextColumn(Dimension dimension) {
@@ -119,9 +132,13 @@ public record BatchPreview(Map<String, Double> revenue, List<List<String>> lastO
       }
       ColumnSlice groups = slices.get(columns.group);
       ColumnSlice revenues = slices.get(columns.revenue);
+      ColumnSlice items = columns.onceAnOrder < 0 ? null : slices.get(columns.onceAnOrder);
       double unit = Math.pow(10, -columns.all.get(columns.revenue).type().scale());
       for (int row = 0; row < count; row++) {
-        if (!revenues.isNull(row)) {
+        if (!revenues.isNull(row)
+            && (items == null
+                || items.isNull(row)
+                || items.values().number(items.positions()[row]) == 0)) {
           sumFor(groups, row).revenue +=
               toDouble(revenues.values(), revenues.positions()[row], unit);
         }
@@ -131,9 +148,17 @@ public record BatchPreview(Map<String, Double> revenue, List<List<String>> lastO
     private static double toDouble(ColumnBuffer numbers, int position, double unit) {
       return switch (numbers.layout()) {
         case DOUBLE -> Double.longBitsToDouble(numbers.number(position));
-        case WIDE_DECIMAL -> numbers.decimal(position).toDouble();
+        case WIDE_DECIMAL -> unscaled(numbers, position) * unit;
         default -> (double) numbers.number(position) * unit;
       };
+    }
+
+    private static double unscaled(ColumnBuffer wide, int position) {
+      double value = wide.bytes()[wide.start(position)];
+      for (int i = 1; i < wide.length(position); i++) {
+        value = value * 256 + Byte.toUnsignedInt(wide.bytes()[wide.start(position) + i]);
+      }
+      return value;
     }
 
     private Sum sumFor(ColumnSlice groups, int row) {

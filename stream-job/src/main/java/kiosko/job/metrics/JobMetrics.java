@@ -23,6 +23,7 @@ import kiosko.schemas.outcome.Reason;
 import kiosko.spark.plan.PlanNode;
 import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.commit.CommittedState;
+import kiosko.tables.current.CurrentPosition;
 import kiosko.tables.snapshot.DimensionSnapshot;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +35,7 @@ public final class JobMetrics implements JobObserver {
   private @Nullable CommittedState state;
   private @Nullable TopicState topic;
   private @Nullable CommitReport lastCommit;
+  private @Nullable CurrentPosition current;
   private long shuffledBytes;
   private long timedRecords;
   private double latencySum;
@@ -84,6 +86,11 @@ public final class JobMetrics implements JobObserver {
     }
   }
 
+  @Override
+  public synchronized void followed(CurrentPosition position) {
+    current = position;
+  }
+
   synchronized JobCondition condition() {
     return condition;
   }
@@ -117,7 +124,15 @@ public final class JobMetrics implements JobObserver {
     if (state != null) {
       Counts counts = state.counts();
       scrape.gauge("dimensions_version", "The snapshot in use.", state.dimensionsVersion());
-      scrape.counter("enriched_orders", "Rows of enriched.", counts.enriched());
+      scrape.counter("enriched_orders", "Records that were enriched.", counts.enriched());
+      scrape.counter("enriched_rows", "Rows of enriched: one for each item.", counts.rows());
+      scrape.counter("filtered_records", "Records that are stored nowhere.", counts.filtered());
+      if (current != null) {
+        scrape.gauge(
+            "current_lag_rows",
+            "Rows of enriched that current has not taken in.",
+            current.rowsBehind(counts));
+      }
       Map<Labels, Long> rejected =
           Stream.of(Reason.values())
               .collect(toMap(reason -> Labels.of("reason", reason.label()), counts::of));

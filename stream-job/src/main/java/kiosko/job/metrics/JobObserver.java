@@ -4,11 +4,15 @@ import java.util.Optional;
 import kiosko.core.kafka.TopicState;
 import kiosko.spark.plan.PlanNode;
 import kiosko.tables.commit.CommitRecord;
+import kiosko.tables.current.CurrentFollower;
 import kiosko.tables.maintenance.TableMaintenance;
 import kiosko.tables.snapshot.DimensionSnapshot;
 
 /** Hears from the job, on several threads. */
-public interface JobObserver extends TableMaintenance.Listener {
+public interface JobObserver extends TableMaintenance.Listener, CurrentFollower.Listener {
+  @Override
+  default void notice(String message) {}
+
   default void sparkStarted(Optional<String> webUi) {}
 
   default void conditionChanged(JobCondition condition) {}

@@ -12,8 +12,8 @@ import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import kiosko.core.kafka.OffsetRange;
-import kiosko.job.source.decode.Chunk;
 import kiosko.job.source.decode.TaskChunk;
+import kiosko.schemas.wire.RawRecord;
 import kiosko.spark.column.ColumnBatch;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
@@ -37,7 +37,7 @@ final class ChunkReader implements PartitionReader<ColumnarBatch> {
   private final KafkaConsumer<ByteBuffer, ByteBuffer> consumer;
   private final TaskChunk chunk;
   private final Map<TopicPartition, OffsetRange> unread = new HashMap<>();
-  private List<ConsumerRecord<ByteBuffer, ByteBuffer>> gathered = List.of();
+  private List<RawRecord> gathered = List.of();
   private @Nullable ColumnarBatch decoded;
 
   ChunkReader(ConsumerPool pool, String topic, List<OffsetRange> ranges, TaskChunk chunk) {
@@ -55,8 +55,8 @@ final class ChunkReader implements PartitionReader<ColumnarBatch> {
     if (gathered.isEmpty()) {
       gathered = gather();
     }
-    int count = Math.min(gathered.size(), ColumnBatch.MAX_ROWS);
-    decoded = chunk.fill(gathered.subList(0, count));
+    decoded = chunk.fill(gathered);
+    int count = chunk.get().size();
     gathered = gathered.subList(count, gathered.size());
     return count > 0;
   }
@@ -77,28 +77,29 @@ final class ChunkReader implements PartitionReader<ColumnarBatch> {
   }
 
   /** Empty only at the end. A poll may pass nothing but markers and aborted records. */
-  private List<ConsumerRecord<ByteBuffer, ByteBuffer>> gather() {
-    SortedMap<Integer, List<ConsumerRecord<ByteBuffer, ByteBuffer>>> byPartition = new TreeMap<>();
+  private List<RawRecord> gather() {
+    SortedMap<Integer, List<RawRecord>> byPartition = new TreeMap<>();
     int records = 0;
     long bytes = 0;
     while (!unread.isEmpty() && records < ColumnBatch.MAX_ROWS && bytes < ColumnBatch.MAX_BYTES) {
       ConsumerRecords<ByteBuffer, ByteBuffer> polled = consumer.poll(TIMEOUT);
       for (TopicPartition partition : polled.partitions()) {
         long until = requireNonNull(unread.get(partition)).until();
-        List<ConsumerRecord<ByteBuffer, ByteBuffer>> within =
+        List<RawRecord> within =
             byPartition.computeIfAbsent(
                 partition.partition(), unused -> new ArrayList<>(polled.records(partition).size()));
         for (ConsumerRecord<ByteBuffer, ByteBuffer> record : polled.records(partition)) {
           if (record.offset() < until) {
-            within.add(record);
+            RawRecord raw = RawRecord.of(record);
+            within.add(raw);
             records++;
-            bytes += Chunk.sizeOf(record);
+            bytes += raw.size();
           }
         }
       }
       advance(polled.nextOffsets());
     }
-    List<ConsumerRecord<ByteBuffer, ByteBuffer>> inOrder = new ArrayList<>(records);
+    List<RawRecord> inOrder = new ArrayList<>(records);
     byPartition.values().forEach(inOrder::addAll);
     return inOrder;
   }

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param start where a first run starts; null is the earliest record, or wherever an earlier run
  *     did
  * @param skipLost whether to go on past records that retention removed before they were read
+ * @param skipTruncate whether to go on past an event that says that the table was emptied
  * @param batchRecords the most offsets in one batch
  */
 public record SourceSettings(
@@ -18,11 +19,12 @@ public record SourceSettings(
     String topic,
     @Nullable StartPoint start,
     boolean skipLost,
+    boolean skipTruncate,
     long batchRecords) {
   public static final long DEFAULT_BATCH_RECORDS = 1_000_000;
 
   public static SourceSettings of(KafkaConnection kafka, String topic) {
-    return new SourceSettings(kafka, topic, null, false, DEFAULT_BATCH_RECORDS);
+    return new SourceSettings(kafka, topic, null, false, false, DEFAULT_BATCH_RECORDS);
   }
 
   /** Null unless the pipeline has one. */

@@ -27,6 +27,7 @@ import kiosko.job.source.decode.Chunk;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
+import kiosko.schemas.wire.RawRecord;
 import kiosko.spark.row.InternalRows;
 import kiosko.spark.row.SparkTypes;
 import kiosko.tables.commit.Columns;
@@ -40,7 +41,6 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Checks that the topic still holds the last records that the job read. Its id and its length
@@ -60,7 +60,7 @@ final class TailCheck {
   private final CommittedState state;
   private final Function<Pipeline, Optional<Chunk>> newDecoder;
   private final List<OffsetRange> tails;
-  private final Map<Position, Predicate<byte @Nullable []>> expected = new HashMap<>();
+  private final Map<Position, Predicate<RawRecord>> expected = new HashMap<>();
   private final Map<Integer, Pipeline> pipelines = new HashMap<>();
 
   TailCheck(
@@ -100,14 +100,14 @@ final class TailCheck {
         long until = Math.min(tail.until(), topic.stable().at(tail.partition()));
         reader.read(
             new OffsetRange(tail.partition(), tail.from(), Math.max(tail.from(), until)),
-            record ->
-                requireExpected(new Position(record.partition(), record.offset()), record.value()));
+            record -> requireExpected(RawRecord.ofBytes(record)));
       }
     }
   }
 
-  private void requireExpected(Position position, byte @Nullable [] value) {
-    if (!expected.getOrDefault(position, any -> true).test(value)) {
+  private void requireExpected(RawRecord record) {
+    Position position = new Position(record.partition(), record.offset());
+    if (!expected.getOrDefault(position, any -> true).test(record)) {
       throw new RefusedException(
           "Topic %s has another record at partition %d, offset %d than %s was filled from: it was deleted and recreated, or Kafka lost records and has been sent others since. Restore the topic, or give it a new %s.",
           topic.name(), position.partition(), position.offset(), out, OUT);
@@ -119,9 +119,12 @@ final class TailCheck {
       String hash = row.isNullAt(CONTENT) ? null : row.getString(CONTENT);
       expected.put(
           positionOf(row),
-          value ->
+          record ->
               Objects.equals(
-                  hash, value == null ? null : Hashing.sha256().hashBytes(value).toString()));
+                  hash,
+                  record.value() == null
+                      ? null
+                      : Hashing.sha256().hashBytes(record.value().duplicate()).toString()));
     }
   }
 
@@ -152,15 +155,15 @@ final class TailCheck {
           .ifPresent(
               decoder ->
                   expected.put(
-                      positionOf(row), value -> mayBeSame(row, value, decoder, pipeline, id)));
+                      positionOf(row), record -> mayBeSame(row, record, decoder, pipeline, id)));
     }
   }
 
   private static boolean mayBeSame(
-      UnsafeRow row, byte @Nullable [] value, Chunk decoder, Pipeline pipeline, List<Field> id) {
+      UnsafeRow row, RawRecord record, Chunk decoder, Pipeline pipeline, List<Field> id) {
     List<String> fields = Field.names(pipeline.fields());
-    decoder.decodeOne(value);
-    return decoder.problem(0) != null
+    decoder.decode(List.of(record));
+    return !decoder.isOrder(0)
         || IntStream.range(0, id.size())
             .allMatch(
                 i ->

@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 
 class ClaimsTest {
   private final DuplicateIndex index = new DuplicateIndex(DuplicateWindow.empty(1000), 0);
-  private final FingerprintBatch order = new FingerprintBatch(1, 1);
+  private final FingerprintBatch order = new FingerprintBatch(FingerprintBatch.Rule.ONCE, 1, 1);
 
   @BeforeAll
   static void startSpark() {

@@ -30,13 +30,15 @@ class DuplicateIndexTest {
     long enrichedEver = 0;
 
     for (long sequence = 1; sequence <= 60; sequence++) {
-      FingerprintBatch abandoned = new FingerprintBatch(1, random.nextInt(2000));
+      FingerprintBatch abandoned =
+          new FingerprintBatch(FingerprintBatch.Rule.ONCE, 1, random.nextInt(2000));
       for (int i = 0; i < abandoned.size(); i++) {
         set(abandoned, i, random.nextInt(20_000), 7);
       }
       index.release(abandoned, index.classify(abandoned));
 
-      FingerprintBatch fingerprints = new FingerprintBatch(1, random.nextInt(600));
+      FingerprintBatch fingerprints =
+          new FingerprintBatch(FingerprintBatch.Rule.ONCE, 1, random.nextInt(600));
       List<Reason> expected = new ArrayList<>();
       for (int i = 0; i < fingerprints.size(); i++) {
         int id = random.nextInt(20_000);
@@ -67,7 +69,7 @@ class DuplicateIndexTest {
   @Property(seed = "1", tries = 40)
   void aFullDefaultWindowFitsItsHeap(@ForAll @IntRange(min = 512, max = 16_384) int megabytes) {
     IndexMemory memory = new IndexMemory((long) megabytes << 20);
-    DuplicateWindow window = DuplicateWindow.empty(memory.defaultWindow());
+    DuplicateWindow window = DuplicateWindow.empty(memory.defaultWindow(1));
     Random random = new Random(megabytes);
 
     for (long sequence = 1; sequence <= 500; sequence++) {
@@ -78,8 +80,8 @@ class DuplicateIndexTest {
 
   @Test
   void theDefaultWindowIsWhatTheHeapHoldsUpToAHundredMillion() {
-    assertThat(new IndexMemory(1830L << 20).defaultWindow()).isEqualTo(28_000_000);
-    assertThat(new IndexMemory(5L << 30).defaultWindow()).isEqualTo(100_000_000);
+    assertThat(new IndexMemory(1830L << 20).defaultWindow(1)).isEqualTo(28_000_000);
+    assertThat(new IndexMemory(5L << 30).defaultWindow(1)).isEqualTo(100_000_000);
   }
 
   @Test
@@ -98,7 +100,7 @@ class DuplicateIndexTest {
   @Test
   void anIdTakesUnderThirtyBytes() {
     DuplicateIndex index = new DuplicateIndex(DuplicateWindow.empty(1_000_000), 0);
-    FingerprintBatch fingerprints = new FingerprintBatch(1, 500_000);
+    FingerprintBatch fingerprints = new FingerprintBatch(FingerprintBatch.Rule.ONCE, 1, 500_000);
     IntStream.range(0, 500_000).forEach(i -> set(fingerprints, i, 2 * i, 0));
     index.classify(fingerprints);
 

@@ -98,6 +98,8 @@ class JobMetricsTest {
             "lag_offsets gauge",
             "dimensions_version gauge",
             "enriched_orders_total counter",
+            "enriched_rows_total counter",
+            "filtered_records_total counter",
             "rejected_records gauge",
             "batch_seconds gauge",
             "index_ids gauge",

@@ -2,6 +2,8 @@ package kiosko.tables.commit;
 
 import java.util.HashSet;
 import java.util.Set;
+import kiosko.schemas.pipeline.Pipeline;
+import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
 import kiosko.spark.row.SparkTypes;
 import kiosko.tables.delta.FileLayout;
@@ -22,22 +24,32 @@ public final class Columns {
   public static final String REASON = "reason";
   public static final String DETAIL = "detail";
 
+  public static final String TIMESTAMP = "kafka_timestamp_ms";
+  public static final String HEADERS = "headers";
+  public static final String ORDER_KEY = "order_key";
+
   public static final StructType REJECTED =
       withOrigin(
-          new StructType()
-              .add(REASON, DataTypes.StringType, false)
-              .add(DETAIL, DataTypes.StringType, false)
-              .add(KEY, DataTypes.BinaryType)
-              .add(VALUE, DataTypes.BinaryType));
+              new StructType()
+                  .add(REASON, DataTypes.StringType, false)
+                  .add(DETAIL, DataTypes.StringType, false)
+                  .add(KEY, DataTypes.BinaryType)
+                  .add(VALUE, DataTypes.BinaryType))
+          .add(TIMESTAMP, DataTypes.LongType)
+          .add(HEADERS, DataTypes.StringType)
+          .add(ORDER_KEY, DataTypes.StringType);
 
   private Columns() {}
 
   public static StructType enriched(DimensionSnapshot snapshot) {
-    int fields = snapshot.pipeline().fields().size();
+    Pipeline pipeline = snapshot.pipeline();
     StructField[] columns = SparkTypes.struct(snapshot.columns()).asNullable().fields();
-    // Only the order's own required fields are sure to have a value.
-    System.arraycopy(
-        SparkTypes.struct(snapshot.pipeline().fields()).fields(), 0, columns, 0, fields);
+    // Only the order's own required fields are sure to have a value, and only if it cannot be
+    // deleted.
+    for (int i :
+        Field.ordinals(pipeline.fields(), field -> field.isOfOrder() && !pipeline.hasVersions())) {
+      columns[i] = SparkTypes.struct(pipeline.fields()).fields()[i];
+    }
     return withOrigin(new StructType(columns));
   }
 

@@ -16,7 +16,7 @@ public record CommitRecord(
     long committedAtMillis,
     CommittedState state)
     implements Serializable {
-  private static final int FORMAT_VERSION = 2;
+  private static final int FORMAT_VERSION = 3;
 
   public static CommitRecord parse(String json, OutFolder out) {
     return StoredJson.read(
@@ -24,7 +24,16 @@ public record CommitRecord(
         CommitRecord.class,
         FORMAT_VERSION,
         "the commit record of " + out,
-        (fields, found) -> addWindowSizes(fields));
+        CommitRecord::migrate);
+  }
+
+  /** Before version 3, nothing was filtered and each order was one row. */
+  private static void migrate(ObjectNode fields, int version) {
+    if (version == 1) {
+      addWindowSizes(fields);
+    }
+    ObjectNode counts = fields.withObject("/state/counts");
+    counts.put("filtered", 0).put("rows", counts.path("enriched").asLong());
   }
 
   /**

@@ -101,7 +101,7 @@ public record PinnedTables(
         new PinnedTables(
             out,
             record,
-            pin(enriched.get(), record.enrichedVersion(), counts.enriched(), tampering),
+            pin(enriched.get(), record.enrichedVersion(), counts.rows(), tampering),
             pin(latestRejected, record.rejectedVersion(), counts.rejected(), tampering),
             tampering);
     return Optional.of(new Opened(pinned, enriched.get(), latestRejected));

@@ -28,7 +28,7 @@ import org.apache.spark.sql.types.StructType;
  *
  * <p>So there is one way to recover, from a crash as from a failed write: read the last record, and
  * restore {@code rejected} to the version that it names. After a failed commit, this object must
- * not be used again. It is for one thread.
+ * not be used again. One thread commits, and others may read its files and its record.
  */
 public final class TableCommitter {
   private final OutFolder out;

@@ -38,6 +38,9 @@ public record DamagedFile(DataFile file, String problem, boolean readable) {
   public static final String REMEDY =
       "Restore it from a backup, or start again with an empty " + OUT;
 
+  public static final String REBUILD_CURRENT =
+      "Delete the folder current, and the job builds it again from enriched";
+
   private static final ObjectMapper JSON = new ObjectMapper();
 
   /** Compares the file's size and footer with the log. It reads no rows. */
@@ -54,7 +57,9 @@ public record DamagedFile(DataFile file, String problem, boolean readable) {
           what ->
               new DamagedFile(
                   file,
-                  format("The file %s was replaced: %s. %s.", table.pathOf(file), what, REMEDY),
+                  format(
+                      "The file %s was replaced: %s. %s.",
+                      table.pathOf(file), what, remedyFor(table)),
                   true));
     } catch (FileNotFoundException e) {
       return Optional.of(gone(table, file));
@@ -73,15 +78,23 @@ public record DamagedFile(DataFile file, String problem, boolean readable) {
     }
   }
 
+  private static String remedyFor(TableFiles table) {
+    return table.table().equals(table.out().current()) ? REBUILD_CURRENT : REMEDY;
+  }
+
   static DamagedFile gone(TableFiles table, DataFile file) {
     return new DamagedFile(
-        file, format("A file of the table is gone: %s. %s.", table.pathOf(file), REMEDY), false);
+        file,
+        format("A file of the table is gone: %s. %s.", table.pathOf(file), remedyFor(table)),
+        false);
   }
 
   static DamagedFile unreadable(TableFiles table, DataFile file, Throwable cause) {
     return new DamagedFile(
         file,
-        format("The file %s is damaged: %s. %s.", table.pathOf(file), Causes.reason(cause), REMEDY),
+        format(
+            "The file %s is damaged: %s. %s.",
+            table.pathOf(file), Causes.reason(cause), remedyFor(table)),
         false);
   }
 

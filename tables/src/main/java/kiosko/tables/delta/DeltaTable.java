@@ -101,8 +101,19 @@ public final class DeltaTable {
 
   public static DeltaTable create(
       OutFolder out, Path location, StructType columns, @Nullable Note note) {
+    return create(out, location, columns, note, Map.of());
+  }
+
+  /** {@code own} are Delta's table properties, where they are not the usual ones. */
+  public static DeltaTable create(
+      OutFolder out,
+      Path location,
+      StructType columns,
+      @Nullable Note note,
+      Map<String, String> own) {
     Engine engine = DefaultEngine.create(new KernelFileIO(out.storage()));
     Map<String, String> properties = new HashMap<>(PROPERTIES);
+    properties.putAll(own);
     if (note != null) {
       properties.put("delta.feature.domainMetadata", "supported");
     }
@@ -137,6 +148,14 @@ public final class DeltaTable {
 
   public List<DataFile> files() {
     return files.get();
+  }
+
+  public List<String> columnNames() {
+    return snapshot.getSchema().fieldNames();
+  }
+
+  public boolean hasColumns(StructType columns) {
+    return KernelActions.schema(columns).equals(snapshot.getSchema());
   }
 
   public Optional<String> note() {

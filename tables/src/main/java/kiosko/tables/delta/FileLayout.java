@@ -22,6 +22,11 @@ import org.apache.spark.sql.types.StructType;
  */
 public record FileLayout(OutFolder out, Path table, StructType columns, Set<String> distinctColumns)
     implements Serializable {
+  /** The same, for another table of these columns. */
+  public FileLayout in(Path otherTable) {
+    return new FileLayout(out, otherTable, columns, distinctColumns);
+  }
+
   public DataFileWriter newFile(long sequence) {
     return new DataFileWriter(this, sequence);
   }

@@ -55,7 +55,7 @@ public record TableChange(
     return added.isEmpty() && removed.isEmpty() && columns == null;
   }
 
-  List<DataFile> applyTo(List<DataFile> files) {
+  public List<DataFile> applyTo(List<DataFile> files) {
     return Stream.concat(without(files, removed).stream(), added.stream()).toList();
   }
 

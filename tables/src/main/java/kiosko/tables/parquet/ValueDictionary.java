@@ -34,7 +34,9 @@ final class ValueDictionary {
     ColumnBuffer buffer = slice.values();
     if (!slice.isDictionary() || buffer.capacity() > MAX_ENTRIES) {
       for (int i = 0; i < count; i++) {
-        ids[firstId + i] = idOf(buffer, at[i]);
+        // An order's items share the bytes of its fields.
+        boolean repeats = i > 0 && buffer.number(at[i]) == buffer.number(at[i - 1]);
+        ids[firstId + i] = repeats ? ids[firstId + i - 1] : idOf(buffer, at[i]);
       }
       return;
     }

@@ -15,6 +15,7 @@ import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.value.ValueType;
 import kiosko.spark.row.SparkTypes;
 import org.apache.spark.sql.Column;
@@ -38,6 +39,9 @@ final class ColumnSum {
   private static final int BITS_IN_A_THIRD = 20;
   private static final int MAX_SCALE_IN_LONGS = 12;
 
+  /** The column that is true of one row of each order in a group. */
+  static final String ONCE = "once an order";
+
   private enum Part {
     EXACT,
     LARGE,
@@ -49,9 +53,11 @@ final class ColumnSum {
   private final String figure;
   private final String column;
   private final ValueType type;
+  private final boolean ofItem;
 
   /** {@code figure} is the sum's name in the report. A non-numeric column has null sums. */
-  ColumnSum(String figure, String column, ValueType type) {
+  ColumnSum(String figure, String column, ValueType type, boolean ofItem) {
+    this.ofItem = ofItem;
     this.figure = figure;
     this.column = column;
     this.type = type;
@@ -102,7 +108,7 @@ final class ColumnSum {
 
   private Stream<String> note(Row total, Part part, String value) {
     return Stream.ofNullable(number(total, part))
-        .map(count -> counted(count.longValue(), "order"))
+        .map(count -> counted(count.longValue(), ofItem ? "item" : "order"))
         .map(orders -> format("%s is %s in %s, which its sum leaves out.", column, value, orders));
   }
 
@@ -111,7 +117,7 @@ final class ColumnSum {
    * room for trillions of them.
    */
   private Column sumInLongs() {
-    Column rest = SparkTypes.unscaled(SparkTypes.column(column));
+    Column rest = SparkTypes.unscaled(value());
     Column total = lit(BigDecimal.ZERO);
     for (int shift = 0; shift <= 2 * BITS_IN_A_THIRD; shift += BITS_IN_A_THIRD) {
       Column shifted = functions.shiftright(rest, shift);
@@ -131,14 +137,23 @@ final class ColumnSum {
     return type.isShortDecimal() && type.scale() <= MAX_SCALE_IN_LONGS;
   }
 
+  private Column counts() {
+    return ofItem ? col(Pipeline.ITEM_INDEX).isNotNull() : col(ONCE);
+  }
+
+  private Column value() {
+    return when(counts(), SparkTypes.column(column));
+  }
+
   private Column term(Part part) {
     Column none = lit(null).cast(DataTypes.LongType);
     if (!type.isNumber()) {
       return none;
     }
-    Column value = SparkTypes.column(column);
+    Column value = value();
+    Column isNull = counts().and(value.isNull());
     if (!isDouble()) {
-      return part == Part.EXACT ? value : part == Part.NULLS ? when(value.isNull(), 1) : none;
+      return part == Part.EXACT ? value : part == Part.NULLS ? when(isNull, 1) : none;
     }
     // In Spark, NaN is greater than infinity.
     Column finite = abs(value).lt(Double.POSITIVE_INFINITY);
@@ -147,7 +162,7 @@ final class ColumnSum {
       case EXACT -> when(small, value.cast(DataTypes.createDecimalType(28, 18)));
       case LARGE -> when(finite.and(functions.not(small)), value.divide(SCALE_DOWN));
       case MAGNITUDE -> when(finite, abs(value).divide(SCALE_DOWN));
-      case NULLS -> when(value.isNull(), 1);
+      case NULLS -> when(isNull, 1);
       case NOT_FINITE -> when(functions.not(finite), 1);
     };
   }

@@ -1,37 +1,45 @@
 package kiosko.tables.report;
 
 import static java.util.Objects.requireNonNullElse;
-import static kiosko.core.text.Text.format;
 import static org.apache.spark.sql.functions.coalesce;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.count;
 import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.sum;
+import static org.apache.spark.sql.functions.when;
 
+import com.google.common.collect.ObjectArrays;
 import com.google.common.collect.Streams;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.failure.Setting;
-import kiosko.schemas.outcome.Counts;
+import kiosko.schemas.pipeline.Pipeline;
+import kiosko.spark.row.OrderRows;
 import kiosko.spark.row.SparkTypes;
 import kiosko.spark.session.SparkSettings;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.PinnedTables;
+import kiosko.tables.current.PinnedCurrent;
 import kiosko.tables.snapshot.DimensionSnapshot;
 import kiosko.tables.storage.OutFolder;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.expressions.Window;
+import org.apache.spark.sql.expressions.WindowSpec;
+import org.apache.spark.sql.functions;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Orders, units and revenue from {@code enriched}, by some columns.
+ * Orders, units and revenue, by some columns: from {@code enriched}, or from {@code current} if
+ * orders have versions.
  *
  * @param groupCount how many groups there are, of which {@code groups} may be only the top
  * @param notes what the figures leave out
@@ -63,30 +71,42 @@ public record Report(
   }
 
   public static Report of(OutFolder out, SparkSettings settings, Request request) {
+    Optional<PinnedCurrent> current = PinnedCurrent.find(out);
     PinnedTables tables = PinnedTables.require(out);
     tables.requireUntampered();
+    DimensionSnapshot snapshot = tables.snapshotWithoutRows();
+    ReportColumns columns = new ReportColumns(snapshot, request);
+    ReportSource source = new ReportSource(tables, snapshot, current);
     try {
-      return of(tables, settings, request);
+      return of(source, settings.newSession(snapshot.pipeline().timezone()), columns, request);
     } catch (Exception e) {
-      tables.enriched().refuseIfDamageCaused(e);
+      source.files().refuseIfDamageCaused(e);
       throw e;
     }
   }
 
-  private static Report of(PinnedTables tables, SparkSettings settings, Request request) {
-    DimensionSnapshot snapshot = tables.snapshotWithoutRows();
-    ReportColumns columns = new ReportColumns(snapshot, request);
-    SparkSession spark = settings.newSession(snapshot.pipeline().timezone());
-    Dataset<Row> enriched = tables.enriched().read(spark, Columns.enriched(snapshot));
+  private static Report of(
+      ReportSource source, SparkSession spark, ReportColumns columns, Request request) {
     ColumnSum units = columns.unitsSum();
     ColumnSum revenue = columns.revenueSum();
     Column[] sums = Stream.concat(units.ofRows(), revenue.ofRows()).toArray(Column[]::new);
+    Column counted = count(when(col(ColumnSum.ONCE), 1)).as(ORDERS);
+    Dataset<Row> whole =
+        source
+            .rows(spark)
+            .withColumn(ColumnSum.ONCE, OrderRows.isFirst(source.snapshot().pipeline()));
     Dataset<Row> grouped =
-        enriched.groupBy(columns.keys()).agg(count(lit(1)).as(ORDERS), sums).localCheckpoint();
+        (columns.splitsOrders() ? onceInEachGroup(whole, columns) : whole)
+            .groupBy(columns.keys())
+            .agg(counted, sums)
+            .localCheckpoint();
     Stream<Column> orders = Stream.of(coalesce(sum(ORDERS), lit(0L)).as(ORDERS));
     Stream<Column> totals = Streams.concat(orders, units.ofGroups(), revenue.ofGroups());
-    Row total = grouped.agg(count(lit(1)), totals.toArray(Column[]::new)).head();
-    long groupCount = total.getLong(0);
+    Row total =
+        (columns.splitsOrders() ? whole.agg(counted, sums) : grouped)
+            .agg(count(lit(1)), totals.toArray(Column[]::new))
+            .head();
+    long groupCount = columns.splitsOrders() ? grouped.count() : total.getLong(0);
 
     int top = requireNonNullElse(request.top(), Integer.MAX_VALUE);
     if (Math.min(groupCount, top) > MAX_GROUPS) {
@@ -104,8 +124,19 @@ public record Report(
     List<Group> groups = groups(rows, columns.by().size(), units.read(rows), revenue.read(rows));
     Group all = groups.remove(groups.size() - 1);
     Stream<String> notes =
-        Streams.concat(rejects(tables), units.notes(total), revenue.notes(total));
+        Streams.concat(source.notes(spark), units.notes(total), revenue.notes(total));
     return new Report(columns.by(), groups, groupCount, all, notes.distinct().toList());
+  }
+
+  private static Dataset<Row> onceInEachGroup(Dataset<Row> rows, ReportColumns columns) {
+    WindowSpec orderInGroup =
+        Window.partitionBy(
+                ObjectArrays.concat(
+                    SparkTypes.columns(List.of(Columns.PARTITION, Columns.OFFSET)),
+                    columns.keys(),
+                    Column.class))
+            .orderBy(Pipeline.ITEM_INDEX);
+    return rows.withColumn(ColumnSum.ONCE, functions.row_number().over(orderInGroup).equalTo(1));
   }
 
   /** The last row is the total, which has no keys. */
@@ -123,15 +154,5 @@ public record Report(
           new Group(Arrays.asList(key), row.<Long>getAs(ORDERS), units.get(i), revenue.get(i)));
     }
     return groups;
-  }
-
-  private static Stream<String> rejects(PinnedTables tables) {
-    Counts counts = tables.record().state().counts();
-    return counts.rejected() == counts.duplicate()
-        ? Stream.of()
-        : Stream.of(
-            format(
-                "Not in these figures: %,d malformed, %,d unmatched and %,d conflicting records, which are in rejected.",
-                counts.malformed(), counts.unmatched(), counts.conflict()));
   }
 }

@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.text.Names;
@@ -30,12 +31,14 @@ public final class ReportColumns {
   private final Pipeline.ReportColumns named;
   private final List<String> by;
   private final String revenue;
+  private final Set<String> ofItems;
 
   public ReportColumns(DimensionSnapshot snapshot, Report.Request request) {
     for (StructField column : Columns.enriched(snapshot).fields()) {
       types.put(column.name(), SparkTypes.valueType(column.dataType()).orElseThrow());
     }
     this.named = snapshot.pipeline().report();
+    this.ofItems = snapshot.itemColumns();
     this.by =
         request.by().isEmpty()
             ? defaultGroups(snapshot)
@@ -94,12 +97,24 @@ public final class ReportColumns {
         .toArray(Column[]::new);
   }
 
+  /** Whether one order can be in several groups. */
+  boolean splitsOrders() {
+    return by.stream()
+        .map(name -> isBusinessDay(name) ? named.time() : name)
+        .anyMatch(ofItems::contains);
+  }
+
+  public boolean isRevenueOfItem() {
+    return ofItems.contains(revenue);
+  }
+
   ColumnSum unitsSum() {
-    return new ColumnSum("units", named.units(), typeOf(named.units()));
+    return new ColumnSum(
+        "units", named.units(), typeOf(named.units()), ofItems.contains(named.units()));
   }
 
   ColumnSum revenueSum() {
-    return new ColumnSum("revenue", revenue, typeOf(revenue));
+    return new ColumnSum("revenue", revenue, typeOf(revenue), isRevenueOfItem());
   }
 
   public Column revenue() {

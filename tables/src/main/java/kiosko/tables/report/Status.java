@@ -16,6 +16,7 @@ import kiosko.core.kafka.TopicState;
 import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.commit.ConsumedOffsets;
 import kiosko.tables.commit.PinnedTables;
+import kiosko.tables.current.CurrentPosition;
 import kiosko.tables.storage.JobWait;
 import kiosko.tables.storage.OutFolder;
 import org.jspecify.annotations.Nullable;
@@ -24,9 +25,14 @@ import org.jspecify.annotations.Nullable;
  * A job's position, lag and wait, whether or not it is running.
  *
  * @param record empty while a running job has not made its tables
+ * @param current empty unless orders have versions
  */
 public record Status(
-    Optional<CommitRecord> record, boolean running, Optional<JobWait> waiting, Lag lag) {
+    Optional<CommitRecord> record,
+    boolean running,
+    Optional<JobWait> waiting,
+    Lag lag,
+    Optional<CurrentPosition> current) {
   private static final Duration TIMEOUT = Duration.ofSeconds(3);
 
   /**
@@ -46,6 +52,7 @@ public record Status(
   }
 
   public static Status of(OutFolder out, KafkaConnection kafka) {
+    Optional<CurrentPosition> current = CurrentPosition.find(out);
     Optional<CommitRecord> record = PinnedTables.lastRecord(out);
     boolean running = out.isLocked();
     if (record.isEmpty() && !running) {
@@ -53,7 +60,8 @@ public record Status(
     }
     Optional<JobWait> waiting = running ? waiting(out) : Optional.empty();
     Optional<Lag> lag = record.map(last -> lag(last.state().consumed(), out, kafka));
-    return new Status(record, running, waiting, lag.orElse(Lag.unknown("there are no tables yet")));
+    return new Status(
+        record, running, waiting, lag.orElse(Lag.unknown("there are no tables yet")), current);
   }
 
   private static Optional<JobWait> waiting(OutFolder out) {

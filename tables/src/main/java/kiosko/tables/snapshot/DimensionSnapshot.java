@@ -6,6 +6,7 @@ import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import kiosko.inputs.dimension.Dimension;
 import kiosko.inputs.dimension.LoadedPipeline;
@@ -14,6 +15,7 @@ import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
 import kiosko.spark.expression.DerivedColumns;
+import kiosko.spark.expression.OrderCondition;
 import kiosko.spark.row.SparkTypes;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +38,9 @@ public record DimensionSnapshot(
   /** Reads and checks the pipeline's files. */
   public static DimensionSnapshot load(PipelineFile file) {
     LoadedPipeline loaded = LoadedPipeline.load(file);
+    for (Pipeline.DerivedColumn condition : loaded.pipeline().shape().conditions()) {
+      OrderCondition unused = new OrderCondition(condition, loaded.pipeline());
+    }
     Map<String, Integer> since =
         loaded.pipeline().fields().stream().collect(toMap(Field::name, field -> 1));
     DimensionSnapshot snapshot =
@@ -98,6 +103,11 @@ public record DimensionSnapshot(
   /** The user's columns of an enriched row: fields, then dimension columns, then derived ones. */
   public List<Field> columns() {
     return Stream.concat(loaded.joinedColumns().stream(), derived.stream()).toList();
+  }
+
+  /** Those of {@link #columns} that have a value for each item, and not one for the order. */
+  public Set<String> itemColumns() {
+    return DerivedColumns.itemColumns(loaded, derived);
   }
 
   public boolean hasSameContent(DimensionSnapshot other) {

@@ -30,6 +30,10 @@ public record OutFolder(TableStorage storage) implements Serializable {
     return new Path(storage.root(), "rejected");
   }
 
+  public Path current() {
+    return new Path(storage.root(), "current");
+  }
+
   /** The folder of the job's own files. */
   public Path state() {
     return new Path(storage.root(), STATE);

@@ -65,6 +65,9 @@ class CommitSimulationTest {
                 "failed: FileAlreadyExistsException",
                 "failed: RefusedException",
                 "compacted",
+                "said: The stream goes on, but the table current",
+                "create \\S*current/\\S+checkpoint.parquet",
+                "delete \\S*current/part-",
                 "create \\S+checkpoint.parquet",
                 "delete \\S+json",
                 "delete \\S+/part-"))

@@ -1,6 +1,7 @@
 package kiosko.tables.simulation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -17,12 +18,15 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.hadoop.fs.Path;
 
 /**
  * Checks, after every change to the files, that each offset up to the last commit's is in exactly
- * one table, once. It reads the Delta logs itself, and shares no code with the job's reader.
+ * one table, once, and that {@code current} is right for the commit that it names. It reads the
+ * Delta logs itself, and shares no code with the job's reader.
  */
 final class Guarantee {
   private static final ObjectMapper JSON = new ObjectMapper();
@@ -32,12 +36,20 @@ final class Guarantee {
 
   /** By table: the live files of each version. */
   private final Map<String, List<Set<Path>>> versions =
-      Map.of("enriched", new ArrayList<>(), "rejected", new ArrayList<>());
+      Map.of(
+          "enriched",
+          new ArrayList<>(),
+          "rejected",
+          new ArrayList<>(),
+          "current",
+          new ArrayList<>());
 
   /** When the last commit record that counted a file was replaced by one that does not. */
   private final Map<Path, Instant> retiredAt = new HashMap<>();
 
   private final List<Set<Path>> filesByCommit = new ArrayList<>();
+  private final List<List<Long>> enrichedByCommit = new ArrayList<>();
+  private long currentSequence;
   private long end;
 
   Guarantee(MemoryFiles files) {
@@ -91,11 +103,51 @@ final class Guarantee {
     history.add(live);
     if (table.getName().equals("enriched")) {
       checkCommit(record, live, now);
+      enrichedByCommit.add(rowsIn(live));
+    } else if (table.getName().equals("current")) {
+      currentSequence = record.path("sequence").asLong();
+      assertThat(currentSequence)
+          .as("the commit that current names")
+          .isLessThanOrEqualTo(sequence());
+      requireCurrentAt(currentSequence);
     }
   }
 
+  void requireCurrentCaughtUp() {
+    try {
+      requireCurrentAt(sequence());
+    } catch (IOException e) {
+      throw new AssertionError(e);
+    }
+  }
+
+  /** An offset is a version of one of a few orders, and every fifth is a deletion. */
+  static Set<Long> highestVersions(List<Long> enriched) {
+    Map<Long, Long> byOrder =
+        enriched.stream().collect(toMap(offset -> offset % 23, offset -> offset, Math::max));
+    return byOrder.values().stream()
+        .filter(offset -> offset % 5 != 0)
+        .collect(Collectors.toCollection(TreeSet::new));
+  }
+
+  private void requireCurrentAt(long sequence) throws IOException {
+    assertThat(rowsIn(Iterables.getLast(versions.get("current"))))
+        .as("current at commit %d", sequence)
+        .containsExactlyInAnyOrderElementsOf(highestVersions(enrichedByCommit.get((int) sequence)));
+  }
+
+  private List<Long> rowsIn(Set<Path> table) throws IOException {
+    List<Long> rows = new ArrayList<>();
+    for (Path file : table) {
+      rows.addAll(offsetsIn(files.get(file).content()));
+    }
+    return rows;
+  }
+
   void beforeDelete(Path file, Instant now) {
-    assertThat(Iterables.getLast(filesByCommit, Set.of()).contains(file))
+    assertThat(
+            Iterables.getLast(filesByCommit, Set.of()).contains(file)
+                || Iterables.getLast(versions.get("current"), Set.of()).contains(file))
         .as("%s is live, and was deleted", file)
         .isFalse();
     assertThat(retiredAt.getOrDefault(file, Instant.EPOCH).plus(RETENTION).isAfter(now))

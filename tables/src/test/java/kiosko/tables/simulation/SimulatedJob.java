@@ -12,6 +12,7 @@ import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.UUID;
 import java.util.function.BooleanSupplier;
@@ -26,6 +27,7 @@ import kiosko.tables.commit.ConsumedOffsets;
 import kiosko.tables.commit.DuplicateWindow;
 import kiosko.tables.commit.Table;
 import kiosko.tables.commit.TableCommitter;
+import kiosko.tables.current.CurrentFollower;
 import kiosko.tables.delta.DataFile;
 import kiosko.tables.delta.TableChange;
 import kiosko.tables.delta.TableFiles;
@@ -61,7 +63,7 @@ final class SimulatedJob {
     try (WriterLock lock = out.lock()) {
       while (goOn.getAsBoolean()) {
         try {
-          stream(TableCommitter.recover(out, lock).orElseGet(() -> create(lock)), goOn);
+          stream(TableCommitter.recover(out, lock).orElseGet(() -> create(lock)), lock, goOn);
           return;
         } catch (IOException | RuntimeException e) {
           // The real job ends on a failure that has a message for the user.
@@ -89,7 +91,8 @@ final class SimulatedJob {
         new CommittedState(consumed, 1, Counts.ZERO, DuplicateWindow.empty(100)));
   }
 
-  private void stream(TableCommitter tables, BooleanSupplier goOn) throws IOException {
+  private void stream(TableCommitter tables, WriterLock lock, BooleanSupplier goOn)
+      throws IOException {
     TableMaintenance.Listener listener =
         new TableMaintenance.Listener() {
           @Override
@@ -103,7 +106,16 @@ final class SimulatedJob {
           }
         };
     try (TableMaintenance maintenance =
-        new TableMaintenance(tables, this::compact, process, listener)) {
+            new TableMaintenance(tables, this::compact, process, listener);
+        CurrentFollower follower =
+            simulation.hasVersions
+                ? new CurrentFollower(
+                    tables,
+                    lock,
+                    COLUMNS,
+                    this::fold,
+                    notice -> simulation.requireExplained(process, notice))
+                : null) {
       do {
         if (random.nextInt(6) == 0) {
           retryRejected(tables);
@@ -113,6 +125,9 @@ final class SimulatedJob {
         maintenance.advance();
         process.idle(simulation.gapBetweenBatches());
       } while (goOn.getAsBoolean());
+      if (follower != null) {
+        follower.finish(new StopSignal());
+      }
       maintenance.finish(new StopSignal());
     }
   }
@@ -167,6 +182,25 @@ final class SimulatedJob {
   private List<DataFile> compact(
       Table table, TableFiles small, long sequence, BooleanSupplier abandoned) throws IOException {
     return write(small.table(), read(small), sequence, Integer.MAX_VALUE);
+  }
+
+  /** Keeps the files that hold no outdated order, as the real fold does. */
+  private CurrentFollower.Step fold(CurrentFollower.Input input) throws IOException {
+    Set<Long> highest = Guarantee.highestVersions(read(input.enriched()));
+    List<DataFile> outdated = new ArrayList<>();
+    for (DataFile file : input.current().files()) {
+      List<Long> held = read(input.current().only(List.of(file)));
+      if (highest.containsAll(held)) {
+        held.forEach(highest::remove);
+      } else {
+        outdated.add(file);
+      }
+    }
+    return new CurrentFollower.Step(
+        TableChange.replace(
+            outdated, write(out.current(), List.copyOf(highest), input.fileNumber(), 2)),
+        input.last().sequence(),
+        input.enriched().rows() - input.from().enrichedRows());
   }
 
   private List<Long> read(TableFiles table) throws IOException {

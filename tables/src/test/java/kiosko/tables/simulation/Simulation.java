@@ -30,6 +30,7 @@ final class Simulation {
   final MemoryFiles files = new MemoryFiles();
   final boolean isObjectStore;
   final int rowsPerFile;
+  final boolean hasVersions;
 
   private final Scheduler scheduler = new Scheduler();
   private final Guarantee guarantee = new Guarantee(files);
@@ -54,6 +55,7 @@ final class Simulation {
             .toList();
     this.faultRate = 0.03 + 0.15 * random.nextDouble();
     this.longGapRate = random.nextInt(3) == 0 ? 0.3 : 0;
+    this.hasVersions = seed % 2 == 0;
   }
 
   /** Throws {@link AssertionError} if the guarantee broke. */
@@ -191,6 +193,9 @@ final class Simulation {
     assertThat(guarantee.latestFiles())
         .as("what a plain Delta reader finds")
         .isEqualTo(guarantee.filesAt(guarantee.sequence()));
+    if (hasVersions) {
+      guarantee.requireCurrentCaughtUp();
+    }
     read();
   }
 

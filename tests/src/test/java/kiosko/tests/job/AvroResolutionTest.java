@@ -19,6 +19,7 @@ import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.PipelineParser;
 import kiosko.schemas.registry.SchemaRegistry;
 import kiosko.schemas.wire.Framing;
+import kiosko.schemas.wire.RawRecord;
 import kiosko.simulator.reference.ReferenceDecoder;
 import kiosko.spark.row.SparkTypes;
 import kiosko.tests.fixture.Orders;
@@ -120,7 +121,7 @@ class AvroResolutionTest {
       assertThat(job.decode(framed))
           .as("%s%nas %s%n%s", writer, reader, record)
           .containsExactly(expected);
-      assertThat(audit.decode(framed)).containsExactly(expected);
+      assertThat(audit.order(RawRecord.ofValue(framed))).containsExactly(expected);
     }
   }
 

@@ -9,6 +9,8 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 class ConflictDetailTest {
+  private static final String CURE =
+      ". If the order has changed, name the fields that put its changes in order under version";
   private static final String CONFLICT = " is already enriched, with other fields: ";
 
   @AutoClose private final Shop shop = new Shop();
@@ -25,9 +27,12 @@ class ConflictDetailTest {
 
     assertThat(shop.rejectedRows("detail"))
         .containsExactly(
-            "order_id stored" + CONFLICT + "store_id, order_ts (see partition 1, offset 1)",
-            "order_id fresh" + CONFLICT + "quantity (see partition 0, offset 0)",
-            "order_id stored" + CONFLICT + "store_id, unit_price (see partition 1, offset 1)");
+            "order_id stored" + CONFLICT + "store_id, order_ts (see partition 1, offset 1)" + CURE,
+            "order_id fresh" + CONFLICT + "quantity (see partition 0, offset 0)" + CURE,
+            "order_id stored"
+                + CONFLICT
+                + "store_id, unit_price (see partition 1, offset 1)"
+                + CURE);
   }
 
   @Test
@@ -50,6 +55,6 @@ class ConflictDetailTest {
     shop.enrich();
 
     assertThat(shop.rejectedRows("detail"))
-        .containsExactly("id a" + CONFLICT + "amount (see partition 0, offset 0)");
+        .containsExactly("id a" + CONFLICT + "amount (see partition 0, offset 0)" + CURE);
   }
 }

@@ -16,6 +16,7 @@ import kiosko.audit.check.SparkValues;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.schemas.pipeline.PipelineParser;
+import kiosko.schemas.wire.RawRecord;
 import kiosko.simulator.reference.ReferenceDecoder;
 import kiosko.simulator.reference.ValueForm;
 import kiosko.tests.fixture.Orders;
@@ -113,13 +114,14 @@ class DecoderPropertyTest {
               ReferenceDecoder audit =
                   new ReferenceDecoder(sample.getKey(), null, new SparkValues());
               ReferenceDecoder plain = new ReferenceDecoder(sample.getKey(), null, ValueForm.JAVA);
-              assertThat(audit.decode(sample.getValue())).isNotNull();
+              assertThat(audit.order(RawRecord.ofValue(sample.getValue()))).isNotNull();
               for (int i = 0; i < 1000; i++) {
                 byte[] damaged = damage(sample.getValue(), random);
                 assertThat(job.decode(damaged))
                     .as(() -> HexFormat.of().formatHex(damaged))
-                    .isEqualTo(audit.decode(damaged))
-                    .isEqualTo(inSparkForm(sample.getKey(), plain.decode(damaged)));
+                    .isEqualTo(audit.order(RawRecord.ofValue(damaged)))
+                    .isEqualTo(
+                        inSparkForm(sample.getKey(), plain.order(RawRecord.ofValue(damaged))));
               }
             });
   }
@@ -132,7 +134,7 @@ class DecoderPropertyTest {
             .toArray();
   }
 
-  private static byte[] damage(byte[] whole, Random random) {
+  static byte[] damage(byte[] whole, Random random) {
     byte[] bytes =
         random.nextInt(8) == 0
             ? Arrays.copyOf(whole, 1 + random.nextInt(whole.length + 4))

@@ -105,7 +105,7 @@ class EnrichmentTest {
             "1|malformed|the record ends too soon: a field needs 55 bytes, and 11 are left",
             "2|unmatched|dim_store.csv has no row for store_id S09",
             "3|duplicate|order_id a is already enriched, with the same fields",
-            "4|conflict|order_id a is already enriched, with other fields: quantity (see partition 0, offset 0)",
+            "4|conflict|order_id a is already enriched, with other fields: quantity (see partition 0, offset 0). If the order has changed, name the fields that put its changes in order under version",
             "5|malformed|the record has no value (a tombstone)");
     assertThat(shop.rejectedRows("string(key)", "string(value)").get(0))
         .isEqualTo("k|not an order");

@@ -9,7 +9,7 @@ import java.util.stream.IntStream;
 import kiosko.job.source.decode.Chunk;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.registry.SchemaRegistry;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
+import kiosko.schemas.wire.RawRecord;
 
 /** The job's decoder, for one record at a time, with the result that the audit's decoder has. */
 final class JobDecoder {
@@ -29,7 +29,7 @@ final class JobDecoder {
     ByteBuffer amid =
         ByteBuffer.wrap(Bytes.concat(new byte[] {0, 0, '{'}, value, new byte[] {2, '}'}))
             .slice(3, value.length);
-    chunk.decode(List.of(new ConsumerRecord<>("", 0, 0, null, amid)));
+    chunk.decode(List.of(new RawRecord(0, 0, 0, null, amid, List.of())));
     Object[] values =
         IntStream.range(0, fields).mapToObj(i -> chunk.columns().column(i).get(0)).toArray();
     if (chunk.problem(0) == null) {

@@ -20,6 +20,7 @@ import java.util.stream.Stream;
 import kiosko.audit.check.SparkValues;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.PipelineParser;
+import kiosko.schemas.wire.RawRecord;
 import kiosko.simulator.reference.ReferenceDecoder;
 import kiosko.tests.fixture.DuckDb;
 import kiosko.tests.fixture.Project;
@@ -83,7 +84,7 @@ class JsonValuesTest {
     for (int i = 0; i < lines.size(); i++) {
       byte[] record = lines.get(i).getBytes(UTF_8);
       assertThat(text(job.decode(record))).as(lines.get(i)).isEqualTo(expected.get(i));
-      assertThat(text(audit.decode(record))).isEqualTo(expected.get(i));
+      assertThat(text(audit.order(RawRecord.ofValue(record)))).isEqualTo(expected.get(i));
     }
   }
 

@@ -65,4 +65,15 @@ class RejectionLimitTest {
     assertThatThrownBy(() -> shop.enrich(run -> run.retryRejected = true))
         .hasMessageContainingAll("max_rejected (10%)", "1,000 are malformed");
   }
+
+  @Test
+  void aTruncateStopsTheJobUntilItIsToldToPassOverIt() {
+    shop.usePipeline("format: json\nenvelope: debezium\nfields: {id: long}\nid: id\n");
+    shop.sendQuoted("{'after': {'id': 1}, 'op': 'c'}", "{'op': 't'}");
+
+    assertThatThrownBy(shop::enrich)
+        .hasMessageContainingAll("partition 0, offset 1", "truncated", "--skip-truncate");
+    assertThat(shop.counts()).isEqualTo(Counts.ZERO);
+    assertThat(shop.enrich(run -> run.skipTruncate = true)).isEqualTo(new Counts(1, 1, 0, 0, 0));
+  }
 }

@@ -63,7 +63,8 @@ class RegistryTest {
     assertThat(shop.rejectedRows("detail"))
         .satisfiesExactly(
             unknown ->
-                assertThat(unknown).isEqualTo("the registry has no Avro schema with the id 99"),
+                assertThat(unknown)
+                    .isEqualTo("the registry has no Avro or JSON schema with the id 99"),
             plain -> assertThat(plain).endsWith("set format: avro"));
     shop.assertVerified(new Counts(3, 2, 0, 0, 0));
   }
@@ -144,7 +145,7 @@ class RegistryTest {
         .satisfiesExactly(
             undefined -> assertThat(undefined).contains("id 3 is not valid Avro", "More"),
             broken -> assertThat(broken).contains("id 4 is not valid Avro"),
-            text -> assertThat(text).contains("has a string"),
+            text -> assertThat(text).contains("id lies inside a text, and this is not valid JSON"),
             denied -> assertThat(denied).contains("refuses the schema with the id 6", "denied"));
     shop.assertVerified(new Counts(2, 4, 0, 0, 0));
   }

@@ -1,20 +1,30 @@
 package kiosko.tests.pipeline;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import kiosko.schemas.outcome.Counts;
+import kiosko.schemas.wire.JsonTree;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.DuckDb;
 import kiosko.tests.fixture.Project;
 import kiosko.tests.fixture.Shop;
+import kiosko.tests.fixture.TestKafka;
 import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /**
  * Published samples that may not be copied into the project. Their totals were computed apart from
@@ -85,5 +95,57 @@ class SampleDataTest {
                 shop.enriched,
                 "SELECT sum(revenue), sum(revenue) FILTER (categoryname = 'Beverages'), sum(net)::DECIMAL(18,4) FROM t"))
         .containsExactly("1354458.590000|286526.950000|1265793.0395");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1, false", "2, false", "3, true"})
+  @Tag("slow")
+  void theWebShopsTotalsAreRightToTheCentAlsoWhenItsSecondHalfComesFirst(int seed, boolean swapped)
+      throws IOException {
+    Assumptions.assumeTrue(
+        shell("command -v kcat && command -v python3").exitCode() == 0,
+        "kcat or python3 is not installed");
+    shell("python3 \"$2\" . 20000 " + seed).expect(0);
+    shop.edit("pipeline.yaml", yaml -> yaml.replace("topic: webshop", "topic: " + shop.topic));
+    for (String half : swapped ? List.of("tail -n +20001", "head -n 20000") : List.of("cat")) {
+      shell(half + " orders.jsonl | kcat -P -b $0 -t $1").expect(0);
+      shop.enrich();
+    }
+
+    JsonNode expected =
+        JsonTree.MAPPER.readTree(Project.read(shop.folder.resolve("expected.json")));
+    shop.assertVerified(
+        new Counts(
+            expected.get("enriched").asLong(),
+            0,
+            0,
+            expected.get("duplicate").asLong(),
+            0,
+            expected.get("filtered").asLong(),
+            expected.get("enriched_rows").asLong()));
+    assertThat(shop.counts().records()).isEqualTo(expected.get("records").asLong());
+    assertThat(
+            DuckDb.onTable(
+                shop.current, "SELECT count(DISTINCT order_id), count(*), sum(revenue) FROM t"))
+        .containsExactly(
+            Stream.of("orders", "rows", "revenue")
+                .map(name -> expected.get("current_" + name).asText())
+                .collect(joining("|")));
+    JsonNode total = Cli.call("report", "--out", shop.out, "--json").json().get("total");
+    assertThat(total.get("orders") + " " + total.get("revenue"))
+        .isEqualTo(expected.get("current_orders") + " " + expected.get("current_revenue").asText());
+  }
+
+  private Cli.Result shell(String script) {
+    return new Cli(
+            Path.of("bash"),
+            shop.folder,
+            Map.of(),
+            "-c",
+            script,
+            TestKafka.connection(),
+            shop.topic,
+            DATA.resolve("webshop/generate.py"))
+        .finish();
   }
 }

@@ -116,6 +116,34 @@ class StoredFormatsTest {
   }
 
   @Test
+  void theJobAndCurrentGoOnFromTablesOfVersionThree() throws IOException {
+    Path sample = VERSION_1.resolveSibling("3");
+    StoredSamples.copyTables(sample.resolve("out"), shop);
+    shop.write(
+        "pipeline.yaml",
+        PinnedTables.require(shop.out).snapshotWithoutRows().pipeline().source().text());
+    // The audit also compares a reject's timestamp.
+    long sent = Long.parseLong(shop.rejectedRows("kafka_timestamp_ms").get(0));
+    shop.send(
+        Project.read(sample.resolve("records.jsonl"))
+            .lines()
+            .map(
+                line ->
+                    new ProducerRecord<>(
+                        shop.topic, 0, sent, new byte[] {'k'}, line.getBytes(UTF_8)))
+            .toList());
+    shop.sendJson(
+        "{\"id\": \"gone\", \"v\": 1, \"status\": \"new\"}",
+        "{\"id\": \"kept\", \"v\": 3, \"status\": \"paid\", \"lines\": [{\"n\": 7}]}");
+    shop.enrich();
+
+    shop.assertVerified(new Counts(6, 1, 0, 0, 0, 1, 7));
+    assertThat(shop.currentRows("id", "v", "n"))
+        .containsExactlyInAnyOrder("kept|3|7", "other|1|null");
+    assertThat(shop.notices).noneMatch(notice -> notice.contains("current"));
+  }
+
+  @Test
   void aFormatFromALaterReleaseIsRefused() throws IOException {
     StoredSamples.copyTables(VERSION_1.resolve("out"), shop);
     shop.edit(

@@ -1,6 +1,7 @@
 package kiosko.job.source.decode;
 
 import com.google.common.collect.Maps;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -9,12 +10,14 @@ import java.util.function.UnaryOperator;
 import kiosko.core.text.NameCache;
 import kiosko.schemas.avro.AvroTime;
 import kiosko.schemas.value.BadValueException;
+import kiosko.schemas.value.Items;
 import kiosko.schemas.wire.AvroBinding;
+import kiosko.schemas.wire.PayloadReader;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a pipeline's fields from records of one writer's schema, which is compiled once. */
-final class AvroReader implements ValueReader {
+final class AvroReader implements PayloadReader {
   private interface Part {
     void read(AvroCursor cursor, @Nullable Object[] row);
   }
@@ -42,6 +45,13 @@ final class AvroReader implements ValueReader {
     }
     if (binding instanceof AvroBinding.Entries map) {
       return entries(map, depth);
+    }
+    if (binding instanceof AvroBinding.Elements array) {
+      return elements(array, depth);
+    }
+    if (binding instanceof AvroBinding.ScaledDecimal decimal) {
+      return (cursor, row) ->
+          decimal.fill(row, cursor.readInt(), cursor.readBytes(cursor.readLong()));
     }
     if (binding instanceof AvroBinding.Union union) {
       Part[] branches = compileAll(union.branches(), depth, columns);
@@ -93,6 +103,25 @@ final class AvroReader implements ValueReader {
             }
           });
       map.choose(entries, row);
+    };
+  }
+
+  private static Part elements(AvroBinding.Elements array, int depth) {
+    Part element = compile(array.element(), depth + 1, List.of());
+    return (cursor, row) -> {
+      List<@Nullable Object[]> items = new ArrayList<>();
+      cursor.forEachItem(
+          () -> {
+            Items.requireCount(array.array(), items.size() + 1L);
+            @Nullable Object[] item = new Object[row.length];
+            try {
+              element.read(cursor, item);
+            } catch (BadValueException e) {
+              throw Items.failure(array.array(), items.size(), e);
+            }
+            items.add(item);
+          });
+      row[array.field()] = items;
     };
   }
 

@@ -1,44 +1,44 @@
 package kiosko.job.source.decode;
 
-import java.nio.ByteBuffer;
-import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.registry.SchemaRegistry;
-import kiosko.schemas.value.BadValueException;
-import kiosko.schemas.value.Conversion;
-import kiosko.schemas.wire.Framing;
+import kiosko.schemas.wire.RawRecord;
 import kiosko.spark.column.ColumnBatch;
 import kiosko.spark.column.ColumnBuffer;
 import kiosko.spark.row.SparkTypes;
 import kiosko.tables.commit.Columns;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Some consecutive records, decoded strictly into columns: each has all of the pipeline's fields,
- * or a problem and only nulls. A task fills one chunk again and again. It keeps the records only
- * until then, and their bytes are not copied unless they are rejected.
+ * Some consecutive records, decoded strictly into columns: a row for each item, and at least one
+ * for each record. A task fills one chunk again and again. It keeps the records only until then,
+ * and their bytes are not copied unless they are rejected.
  */
 public final class Chunk {
   private final Pipeline pipeline;
   private final ColumnBatch columns;
-  private final FieldColumn[] fields;
-  private final ValueReader reader;
-  private final @Nullable Object[] values;
-  private List<ConsumerRecord<ByteBuffer, ByteBuffer>> records = List.of();
+  private final ColumnBuffer partitions;
+  private final ColumnBuffer offsets;
+  private final OrderDecoder decoder;
+  private final boolean hasItems;
+  private final int[] firstRows = new int[ColumnBatch.MAX_ROWS + 1];
+  private List<RawRecord> records = List.of();
+  private OrderDecoder.Kind[] kinds = {};
   private @Nullable String[] problems = {};
+  private int size;
 
   public Chunk(Pipeline pipeline, @Nullable SchemaRegistry registry) {
-    List<Conversion> conversions = pipeline.conversions();
     this.pipeline = pipeline;
     this.columns = new ColumnBatch(schema(pipeline));
-    this.fields = new FieldColumn[conversions.size()];
-    Arrays.setAll(fields, i -> new FieldColumn(conversions.get(i), columns.column(i)));
-    this.reader = ValueReader.of(pipeline, List.of(fields), registry);
-    this.values = new Object[fields.length];
+    this.partitions = columns.column(pipeline.fields().size());
+    this.offsets = columns.column(pipeline.fields().size() + 1);
+    this.decoder = new OrderDecoder(pipeline, registry, columns);
+    this.hasItems = pipeline.hasItems();
   }
 
   /** The pipeline's fields, then the partition and the offset. */
@@ -49,28 +49,44 @@ public final class Chunk {
         .add(Columns.OFFSET, DataTypes.LongType, false);
   }
 
-  /** Takes up to {@link ColumnBatch#MAX_ROWS} records, whose buffers are on the heap. */
-  public void decode(List<ConsumerRecord<ByteBuffer, ByteBuffer>> next) {
+  /**
+   * Takes the first of these records, until it has {@link ColumnBatch#MAX_ROWS} rows, or fewer that
+   * repeat much text.
+   */
+  public void decode(List<RawRecord> next) {
+    int most = Math.min(next.size(), ColumnBatch.MAX_ROWS);
     records = next;
-    problems = new String[next.size()];
-    columns.reset(next.size());
-    for (int row = 0; row < problems.length; row++) {
-      ConsumerRecord<ByteBuffer, ByteBuffer> record = next.get(row);
-      problems[row] = decode(record.value(), row);
-      partitions().setNumber(row, record.partition());
-      offsets().setNumber(row, record.offset());
+    kinds = new OrderDecoder.Kind[most];
+    problems = new String[most];
+    columns.reset(hasItems ? ColumnBatch.CAPACITY : most);
+    int row = 0;
+    long repeatedBytes = 0;
+    for (size = 0;
+        size < most && row < ColumnBatch.MAX_ROWS && repeatedBytes < ColumnBatch.MAX_BYTES;
+        size++) {
+      RawRecord record = next.get(size);
+      kinds[size] = decoder.decode(record, row);
+      problems[size] = decoder.problem();
+      if (decoder.rows() > 1) {
+        repeatedBytes += decoder.rows() * decoder.textBytes(row);
+      }
+      for (int end = row + decoder.rows(); row < end; row++) {
+        partitions.setNumber(row, record.partition());
+        offsets.setNumber(row, record.offset());
+      }
+      firstRows[size + 1] = row;
     }
+    columns.truncate(row);
   }
 
-  /** Makes this a chunk of one record with that value. */
-  public void decodeOne(byte @Nullable [] value) {
-    decode(
-        List.of(
-            new ConsumerRecord<>("", 0, 0, null, value == null ? null : ByteBuffer.wrap(value))));
-  }
-
+  /** How many records it has taken. */
   public int size() {
-    return records.size();
+    return size;
+  }
+
+  /** A record's rows end where those of the next would start, also for the last. */
+  public int firstRow(int record) {
+    return firstRows[record];
   }
 
   /** As in {@link #schema}. */
@@ -79,55 +95,41 @@ public final class Chunk {
   }
 
   public ColumnBuffer partitions() {
-    return columns.column(fields.length);
+    return partitions;
   }
 
   public ColumnBuffer offsets() {
-    return columns.column(fields.length + 1);
+    return offsets;
   }
 
-  public ConsumerRecord<ByteBuffer, ByteBuffer> record(int row) {
-    return records.get(row);
+  public RawRecord record(int record) {
+    return records.get(record);
+  }
+
+  public boolean isOrder(int record) {
+    return kinds[record] == OrderDecoder.Kind.ORDER;
+  }
+
+  /** Whether {@code where} leaves out what would be a valid version of an order. */
+  public boolean isLeftOut(int record) {
+    return kinds[record] == OrderDecoder.Kind.LEFT_OUT;
   }
 
   /** Why the record is malformed; null if it is not. */
-  public @Nullable String problem(int row) {
-    return problems[row];
+  public @Nullable String problem(int record) {
+    return problems[record];
   }
 
-  public static int sizeOf(ConsumerRecord<ByteBuffer, ByteBuffer> record) {
-    return (record.key() == null ? 0 : record.key().remaining())
-        + (record.value() == null ? 0 : record.value().remaining());
-  }
-
-  /** A copy of a record's key or value. */
-  public static byte @Nullable [] bytesOf(@Nullable ByteBuffer part) {
-    if (part == null) {
-      return null;
-    }
-    byte[] bytes = new byte[part.remaining()];
-    part.get(part.position(), bytes);
-    return bytes;
-  }
-
-  private @Nullable String decode(@Nullable ByteBuffer value, int row) {
-    for (int i = 0; i < fields.length; i++) {
-      fields[i].moveTo(row);
-      values[i] = null;
-    }
-    try {
-      ByteBuffer payload = Framing.requirePayload(value);
-      int start = payload.arrayOffset() + payload.position();
-      reader.read(payload.array(), start, start + payload.remaining(), values);
-      for (int i = 0; i < fields.length; i++) {
-        fields[i].finish(values[i]);
+  /** Some of the order's fields as text, by name. Those that are null are left out. */
+  public Map<String, String> textOf(int record, List<String> fields) {
+    Map<String, String> texts = new LinkedHashMap<>();
+    for (String name : fields) {
+      int ordinal = pipeline.ordinalOf(name);
+      Object value = columns.column(ordinal).get(firstRow(record));
+      if (value != null) {
+        texts.put(name, SparkTypes.text(value, pipeline.fields().get(ordinal).type()));
       }
-      return null;
-    } catch (BadValueException e) {
-      for (FieldColumn field : fields) {
-        field.setNull();
-      }
-      return e.detail() + Framing.advice(bytesOf(value), pipeline.wireFormat());
     }
+    return texts;
   }
 }

@@ -24,6 +24,7 @@ final class FieldColumn implements JsonScalars {
   private final ValueType type;
   private final ColumnBuffer buffer;
   private final Layout layout;
+  private int firstRow;
   private int row;
 
   FieldColumn(Conversion conversion, ColumnBuffer buffer) {
@@ -33,8 +34,15 @@ final class FieldColumn implements JsonScalars {
     this.layout = buffer.layout();
   }
 
+  /** To the first row of the next record. */
   void moveTo(int next) {
+    firstRow = next;
     row = next;
+  }
+
+  @Override
+  public void moveToItem(int index) {
+    row = firstRow + index;
   }
 
   /** The bytes are valid UTF-8. */
@@ -51,8 +59,11 @@ final class FieldColumn implements JsonScalars {
     if (layout == Layout.TEXT && length > 0 && buffer.setIfAscii(row, chars, start, length)) {
       return STORED;
     }
-    long micros = conversion.micros(chars, start, length);
-    return micros == Conversion.NOT_PLAIN ? new String(chars, start, length) : store(micros);
+    long number =
+        layout == Layout.SHORT_DECIMAL
+            ? conversion.unscaled(chars, start, length)
+            : conversion.micros(chars, start, length);
+    return number == Conversion.NOT_PLAIN ? new String(chars, start, length) : store(number);
   }
 
   @Override
@@ -86,10 +97,6 @@ final class FieldColumn implements JsonScalars {
     if (value != STORED) {
       buffer.set(row, SparkTypes.internal(type, conversion.applyNullable(value)));
     }
-  }
-
-  void setNull() {
-    buffer.setNull(row);
   }
 
   private Object store(long number) {

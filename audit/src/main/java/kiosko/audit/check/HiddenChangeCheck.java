@@ -1,0 +1,126 @@
+package kiosko.audit.check;
+
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.not;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import kiosko.core.kafka.KafkaConnection;
+import kiosko.core.kafka.OffsetRange;
+import kiosko.core.kafka.RangeReader;
+import kiosko.schemas.pipeline.Pipeline;
+import kiosko.schemas.value.Field;
+import kiosko.schemas.wire.RawRecord;
+import kiosko.simulator.reference.ReferenceDecoder;
+import kiosko.simulator.reference.ReferenceModel;
+import kiosko.simulator.verdict.Finding;
+import kiosko.spark.row.InternalRows;
+import kiosko.spark.row.OrderRows;
+import kiosko.spark.row.SparkTypes;
+import kiosko.tables.commit.Columns;
+import org.apache.spark.broadcast.Broadcast;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataTypes;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds a filtered record that is a newer version of an order in {@code current}. The job makes a
+ * conflict of one only if it reads it after that order.
+ */
+final class HiddenChangeCheck {
+  // No user's column has a space in its name.
+  private static final String RANK = "version rank";
+  private static final String HIGHEST = "highest version";
+
+  private HiddenChangeCheck() {}
+
+  static Findings run(AuditInput input, AuditScope scope, Broadcast<BlockChecksums> tables) {
+    Pipeline pipeline = input.current.pipeline();
+    if (!pipeline.hasVersions()
+        || pipeline.shape().where() == null
+        || pipeline.keepFirst()
+        || input.commit.state().counts().filtered() == 0) {
+      return new Findings();
+    }
+    ReferenceModel model = input.filteringModels().get(0);
+    KafkaConnection kafka = input.kafka;
+    String topic = input.consumed.topic();
+    List<Field> key =
+        pipeline.idAndVersion().stream()
+            .map(name -> pipeline.fields().get(pipeline.ordinalOf(name)))
+            .toList();
+    Dataset<Row> leftOut =
+        InternalRows.toDataset(
+            input.spark,
+            scope
+                .byTask(input.context)
+                .flatMap(
+                    ranges -> keysLeftOut(kafka, topic, ranges, tables.value(), model).iterator()),
+            SparkTypes.struct(key)
+                .add(Columns.PARTITION, DataTypes.IntegerType)
+                .add(Columns.OFFSET, DataTypes.LongType));
+    String[] id = pipeline.id().toArray(String[]::new);
+    Column rank = functions.struct(SparkTypes.columns(pipeline.shape().versionColumns()));
+    Dataset<Row> highest =
+        OrderRows.firstOf(input.enriched, pipeline)
+            .groupBy(SparkTypes.columns(pipeline.id()))
+            .agg(functions.max(functions.struct(rank.as(RANK), col(Pipeline.DELETED))).as(HIGHEST));
+    return Findings.in(
+        leftOut
+            .join(highest, id)
+            .where(
+                rank.gt(col(HIGHEST).getField(RANK))
+                    .and(not(col(HIGHEST).getField(Pipeline.DELETED))))
+            .select(col(Columns.PARTITION), col(Columns.OFFSET), IdCheck.idText(pipeline.id())),
+        row ->
+            new Finding(
+                Finding.Kind.WRONG,
+                row.getInt(0),
+                row.getLong(1),
+                row.getString(2),
+                "is left out by where, so current keeps an older version. If such a change ends an order, move that condition to deleted; to accept it, set on_conflict: keep_first"));
+  }
+
+  /**
+   * The id, the version, the partition and the offset of each valid order that is in neither table.
+   */
+  private static List<InternalRow> keysLeftOut(
+      KafkaConnection kafka,
+      String topic,
+      List<OffsetRange> ranges,
+      BlockChecksums tables,
+      ReferenceModel model) {
+    Pipeline pipeline = model.loaded().pipeline();
+    ReferenceDecoder decoder = model.newDecoder();
+    List<InternalRow> keys = new ArrayList<>();
+    try (RangeReader reader = RangeReader.committed(kafka, topic)) {
+      for (OffsetRange range : ranges) {
+        reader.read(
+            range,
+            record -> {
+              Block block = tables.blocks.get(Block.Key.of(record.partition(), record.offset()));
+              ReferenceDecoder.Decoded decoded =
+                  block != null && block.hasRow(record.offset())
+                      ? null
+                      : decoder.decode(RawRecord.ofBytes(record));
+              if (decoded != null && decoded.filtered() && !decoded.rows().isEmpty()) {
+                Stream<@Nullable Object> key =
+                    pipeline.idAndVersion().stream()
+                        .map(name -> decoded.rows().get(0)[pipeline.ordinalOf(name)]);
+                keys.add(
+                    new GenericInternalRow(
+                        Stream.concat(key, Stream.of(record.partition(), record.offset()))
+                            .toArray()));
+              }
+            });
+      }
+    }
+    return keys;
+  }
+}

@@ -1,0 +1,32 @@
+package kiosko.schemas.wire;
+
+import java.nio.ByteBuffer;
+import java.util.List;
+import kiosko.schemas.value.Field;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Fills a row of nulls with the unconverted values of a key or a value, or throws {@link
+ * BadValueException}.
+ */
+public interface PayloadReader {
+  /** The payload lies between {@code start} and {@code end}. */
+  void read(byte[] bytes, int start, int end, @Nullable Object[] row);
+
+  /** The buffer is on the heap. */
+  default void read(ByteBuffer payload, @Nullable Object[] row) {
+    int start = payload.arrayOffset() + payload.position();
+    read(payload.array(), start, start + payload.remaining(), row);
+  }
+
+  /**
+   * The job's readers, or the audit's. One that is {@code direct} may store a value itself, or give
+   * it in a class of its own; any other gives plain Java values.
+   */
+  interface Factory {
+    PayloadReader json(List<Field> fields, boolean direct);
+
+    /** {@code width} is the number of fields that were bound. */
+    PayloadReader avro(AvroBinding binding, int width, boolean direct);
+  }
+}

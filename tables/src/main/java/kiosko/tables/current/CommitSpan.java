@@ -1,0 +1,62 @@
+package kiosko.tables.current;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.util.List;
+import kiosko.tables.commit.Columns;
+import kiosko.tables.delta.DataFile;
+import kiosko.tables.delta.TableFiles;
+import org.apache.commons.io.function.Uncheck;
+
+/** The first and the last commit whose rows a file may hold, by its statistics. */
+record CommitSpan(DataFile file, long first, long last) {
+  private static final ObjectMapper JSON = new ObjectMapper();
+
+  /** A file without statistics may hold any up to {@code latest}. */
+  static List<CommitSpan> of(TableFiles table, long latest) {
+    return table.files().stream()
+        .map(
+            file -> {
+              JsonNode statistics =
+                  Uncheck.get(() -> JSON.readTree(requireNonNullElse(file.statistics(), "{}")));
+              return new CommitSpan(
+                  file,
+                  statistics.path("minValues").path(Columns.SEQUENCE).asLong(0),
+                  statistics.path("maxValues").path(Columns.SEQUENCE).asLong(latest));
+            })
+        .toList();
+  }
+
+  /**
+   * The furthest commit up to which about that many rows follow {@code from}, and at least the
+   * next.
+   */
+  static long endOfStep(List<CommitSpan> spans, long from, long latest, long rows) {
+    long low =
+        spans.stream()
+            .filter(span -> span.last > from)
+            .mapToLong(span -> Math.max(span.first, from + 1))
+            .min()
+            .orElse(latest);
+    long high = latest;
+    while (low < high) {
+      long middle = (low + high + 1) / 2;
+      if (spans.stream().mapToDouble(span -> span.rowsBetween(from, middle)).sum()
+          <= (double) rows) {
+        low = middle;
+      } else {
+        high = middle - 1;
+      }
+    }
+    return high;
+  }
+
+  /** Of the commits after {@code from} and up to {@code to}, as if all were of one size. */
+  double rowsBetween(long from, long to) {
+    return (double) file.rows()
+        * (double) Math.max(0, Math.min(last, to) - Math.max(first - 1, from))
+        / (double) (last - first + 1);
+  }
+}

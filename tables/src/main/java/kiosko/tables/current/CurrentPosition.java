@@ -1,0 +1,78 @@
+package kiosko.tables.current;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.hash.Hashing;
+import java.util.List;
+import java.util.Optional;
+import kiosko.core.StoredJson;
+import kiosko.core.failure.RefusedException;
+import kiosko.core.failure.Setting;
+import kiosko.schemas.outcome.Counts;
+import kiosko.tables.commit.CommitRecord;
+import kiosko.tables.delta.DataFile;
+import kiosko.tables.delta.DeltaTable;
+import kiosko.tables.storage.OutFolder;
+
+/**
+ * How far {@code current} has followed {@code enriched}. Every commit to {@code current} carries
+ * it, and its component names are a stored format.
+ *
+ * @param sequence the last commit of {@code enriched} that it has taken in
+ * @param enrichedRows the rows of {@code enriched} up to that commit
+ * @param filesHash of the files that it then had, which shows another writer's changes
+ */
+public record CurrentPosition(long sequence, long enrichedRows, long filesHash) {
+
+  static final CurrentPosition START = of(0, 0, List.of());
+
+  private static final int FORMAT_VERSION = 1;
+
+  static CurrentPosition of(long sequence, long enrichedRows, List<DataFile> files) {
+    return new CurrentPosition(
+        sequence,
+        enrichedRows,
+        files.stream()
+            .mapToLong(
+                file -> Hashing.farmHashFingerprint64().hashString(file.path(), UTF_8).asLong())
+            .sum());
+  }
+
+  static CurrentPosition of(DeltaTable current) {
+    String json =
+        current
+            .note()
+            .orElseThrow(
+                () ->
+                    new RefusedException(
+                        "%s holds a Delta table named current that Kiosko did not write. Move it, or choose another %s.",
+                        current.out(), Setting.OUT));
+    return StoredJson.read(
+        json, CurrentPosition.class, FORMAT_VERSION, "the position of " + current.location());
+  }
+
+  /** Empty if there is no such table, or if it is the user's own. */
+  public static Optional<CurrentPosition> find(OutFolder out) {
+    return DeltaTable.open(out, out.current())
+        .filter(table -> table.note().isPresent())
+        .map(CurrentPosition::of);
+  }
+
+  /** The rows of {@code enriched} that it has yet to take in. */
+  public long rowsBehind(Counts committed) {
+    return Math.max(0, committed.rows() - enrichedRows);
+  }
+
+  boolean isAheadOf(CommitRecord record) {
+    return sequence > record.sequence() || enrichedRows > record.state().counts().rows();
+  }
+
+  boolean describes(List<DataFile> files) {
+    return equals(of(sequence, enrichedRows, files));
+  }
+
+  /** A transaction's version must rise, and the sequence falls when the table is built again. */
+  DeltaTable.Note toNote(long tableVersion) {
+    return new DeltaTable.Note(tableVersion, StoredJson.write(this, FORMAT_VERSION));
+  }
+}
