@@ -37,7 +37,7 @@ public record SampleOutput(DimensionSnapshot snapshot, List<DryRun.Result> resul
   private record MatchRate(String dimension, long lookups, long matched) {}
 
   public boolean ok() {
-    return rows().findAny().isPresent();
+    return rows().anyMatch(row -> !isDeletion(row));
   }
 
   List<String> lines() {
@@ -53,7 +53,15 @@ public record SampleOutput(DimensionSnapshot snapshot, List<DryRun.Result> resul
             : format(
                 "Of the first %s, the job would make: %s; %s in enriched. Nothing was written.",
                 counted(results.size(), "record"), outcomes, counted(rows().count(), "row")));
-    List<List<@Nullable String>> first = rows().limit(Math.min(examples, MAX_ROWS_ACROSS)).toList();
+    if (snapshot.pipeline().shape().deleted() != null || snapshot.pipeline().shape().envelope()) {
+      lines.add(format("Of the enriched records, %,d would delete their order.", deletions()));
+    }
+    if (!ok() && withOutcome(DryRun.Result.FILTERED).findAny().isPresent()) {
+      lines.add(
+          "No order would be enriched. To see what the filtered records hold, run this without where.");
+    }
+    List<List<@Nullable String>> first =
+        rows().filter(row -> !isDeletion(row)).limit(Math.min(examples, MAX_ROWS_ACROSS)).toList();
     if (!first.isEmpty()) {
       // An order has too many columns for a line, so each row is a column here.
       TextTable table = new TextTable(column -> false);
@@ -101,6 +109,7 @@ public record SampleOutput(DimensionSnapshot snapshot, List<DryRun.Result> resul
   ObjectNode json() {
     ObjectNode json = Json.object().put("records", results.size());
     outcomes().forEach(json::put);
+    json.put("deletions", deletions());
     ArrayNode first = json.put("rows", rows().count()).putArray("first_rows");
     List<String> names = Field.names(snapshot.columns());
     rows()
@@ -144,6 +153,15 @@ public record SampleOutput(DimensionSnapshot snapshot, List<DryRun.Result> resul
 
   private Stream<List<@Nullable String>> rows() {
     return results.stream().flatMap(result -> result.rows().stream());
+  }
+
+  private long deletions() {
+    return rows().filter(this::isDeletion).count();
+  }
+
+  private boolean isDeletion(List<@Nullable String> row) {
+    return snapshot.pipeline().hasVersions()
+        && "true".equals(row.get(snapshot.pipeline().deletedOrdinal()));
   }
 
   private List<MatchRate> matchRates() {

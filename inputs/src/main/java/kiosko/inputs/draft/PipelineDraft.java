@@ -148,7 +148,12 @@ public final class PipelineDraft {
     Function<List<String>, String> listed =
         fields ->
             fields.stream()
-                .map(name -> quote(inKey != null ? name : names.getOrDefault(name, name)))
+                .map(
+                    name ->
+                        quote(
+                            inKey != null && name.equals(inKey.name())
+                                ? name
+                                : names.getOrDefault(name, name)))
                 .collect(joining(", ", "[", "]"));
     add(
         "",
@@ -175,27 +180,37 @@ public final class PipelineDraft {
     } else {
       test.ifPresent(name -> add("# where: " + name + " IS NOT TRUE  # leaves test orders out"));
     }
-    Optional<String> ending =
-        first(type -> true, "_*(is_?)?deleted")
-            .map(name -> inSql(name) + " = 'true'")
-            .or(
-                () ->
-                    first(ValueType.STRING::equals, ".*(status|state)")
-                        .flatMap(
-                            name ->
-                                requireNonNull(joinable.get(name)).stream()
-                                    .filter(
-                                        value ->
-                                            value != null
-                                                && value.matches(
-                                                    "(?i)void(ed)?|cancell?ed|deleted"))
-                                    .findFirst()
-                                    .map(value -> inSql(name) + " = '" + value + "'")));
+    Optional<String> ending = likelyEnding();
     ending.ifPresent(sql -> add("# deleted: " + sql + "  # takes such an order out of current"));
     if (test.isPresent() || ending.isPresent()) {
       shape.doubts.add(
-          "Some orders may not count: see where and deleted in the comments. Neither can change once orders are enriched.");
+          "Some orders may not count, such as test orders or cancelled ones. Check where and deleted: neither can change once orders are enriched.");
     }
+  }
+
+  /** A condition that may say that an order has ended. */
+  private Optional<String> likelyEnding() {
+    Optional<String> byValue =
+        columns.stream()
+            .map(Field::name)
+            .filter(name -> name.matches(".*(status|state|type|event)"))
+            .flatMap(
+                name ->
+                    requireNonNull(joinable.get(name)).stream()
+                        .filter(
+                            value ->
+                                value != null
+                                    && value.matches(
+                                        "(?i)([\\w.]+[/._])?(void(ed)?|cancell?ed|deleted)"))
+                        .map(value -> inSql(name) + " = '" + value + "'"))
+            .findFirst();
+    return first(type -> true, "_*(is_?)?deleted")
+        .map(name -> inSql(name) + " = 'true'")
+        .or(() -> byValue)
+        .or(
+            () ->
+                first(ValueType::isTime, "(cancell?ed|voided|deleted)_?(at|on)")
+                    .map(name -> inSql(name) + " IS NOT NULL"));
   }
 
   private void writeHeading(String topic, List<String> framing) {
@@ -321,7 +336,7 @@ public final class PipelineDraft {
     }
     // Any other price may be a total or a cost, and would give a plausible but wrong revenue.
     Optional<String> price =
-        firstPerLine("(item_)?((unit|sale|selling|item)_?)?price|price_(each|per_unit)");
+        firstPerLine("(item_)?((unit|sale|selling|item)_?)?price(_amount)?|price_(each|per_unit)");
     Optional<String> total =
         first(ValueType::isNumber, "(grand_|order_)?total(_price|_amount)?|amount")
             .filter(
@@ -339,7 +354,7 @@ public final class PipelineDraft {
                             + name
                             + " is taken for the revenue.")
                 .orElse(
-                    "Found no quantity and unit price to make a revenue of. Write it under columns, or name it under report."));
+                    "Found no unit price, or no quantity, to make a revenue of. Write it under columns, or name it under report."));
       }
       add("# columns:", "#   revenue: quantity * unit_price");
     }

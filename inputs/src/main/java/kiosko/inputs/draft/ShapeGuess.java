@@ -15,7 +15,9 @@ import com.google.common.collect.TreeMultimap;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
@@ -126,7 +128,7 @@ final class ShapeGuess {
               counted(sample.unreadable(), "record")));
     }
     this.id = id(records);
-    if (!envelope && keyField == null) {
+    if (!envelope) {
       guessVersion(records);
     }
   }
@@ -204,7 +206,7 @@ final class ShapeGuess {
           Field.required("order_id", ValueType.STRING)
               .at(Field.Origin.KEY, Lists.newArrayList(key.fieldNames()));
       doubts.add("No field looks like an id, so the record's key is taken for it.");
-      return List.of(keyField.name());
+      return new ArrayList<>(List.of(keyField.name()));
     }
 
     doubts.add("No field looks like an id. Those under id only tell the sampled records apart.");
@@ -212,7 +214,12 @@ final class ShapeGuess {
   }
 
   private void guessVersion(List<Keyed> records) {
-    long different = records.stream().map(Keyed::value).distinct().count();
+    Sample keyed = withKey(records);
+    long different =
+        records.stream()
+            .map(record -> keyField == null ? record.value() : record)
+            .distinct()
+            .count();
     Optional<String> ordering =
         orders.columns.stream()
             .filter(
@@ -223,12 +230,12 @@ final class ShapeGuess {
             .filter(
                 column ->
                     VERSION_NAME.matcher(column.name()).matches()
-                        || (column.type().isTime() && orders.distinct(id) < different))
+                        || (column.type().isTime() && keyed.distinct(id) < different))
             .sorted(comparing(column -> !VERSION_NAME.matcher(column.name()).matches()))
             .map(Field::name)
             .filter(
                 name ->
-                    different - orders.distinct(Names.append(id, name))
+                    different - keyed.distinct(Names.append(id, name))
                         <= (VERSION_NAME.matcher(name).matches()
                             ? TreeColumns.MAX_SHARE_OF_STRAYS * different
                             : 0))
@@ -241,20 +248,20 @@ final class ShapeGuess {
                 "%s comes again with a different %s, which is taken for its version: current keeps only the latest. If those records are lines of one order, remove version, and add what tells them apart to id.",
                 id.get(0), ordering.get()));
       }
-      long conflicts = different - orders.distinct(Names.append(id, ordering.get()));
+      long conflicts = different - keyed.distinct(Names.append(id, ordering.get()));
       if (conflicts > 0) {
         doubts.add(
             format(
                 "%s of the sample would have the id and the version of another, with other values. If two changes can have one %s, end version with kafka_offset.",
                 counted(conflicts, "record"), ordering.get()));
       }
-      if (orders.distinct(id) >= different) {
+      if (keyed.distinct(id) >= different) {
         doubts.add(
             format(
                 "No sampled order changes, but %s suggests that they can, so it is the version.",
                 ordering.get()));
       }
-    } else if (orders.distinct(id) < different) {
+    } else if (keyed.distinct(id) < different) {
       if (items != null
           || Field.names(orders.columns).stream()
               .anyMatch(name -> name.matches(".*(status|state)"))) {
@@ -266,9 +273,24 @@ final class ShapeGuess {
             format(
                 "%s comes again with other values. Those are taken for lines of one order, and more fields are under id. If they are changes, set version instead.",
                 id.get(0)));
-        KeyGuess.id(orders).stream().filter(name -> !id.contains(name)).forEach(id::add);
+        KeyGuess.id(keyed).stream().filter(name -> !id.contains(name)).forEach(id::add);
       }
     }
+  }
+
+  /** The orders, with their id if only the key has it. */
+  private Sample withKey(List<Keyed> records) {
+    if (keyField == null) {
+      return orders;
+    }
+    Map<Field, List<@Nullable String>> columns = new LinkedHashMap<>();
+    columns.put(
+        keyField,
+        records.stream().<@Nullable String>map(record -> record.key().toString()).toList());
+    orders.columns.stream()
+        .filter(column -> !id.contains(column.name()))
+        .forEach(column -> columns.put(column, orders.values(column.name())));
+    return new Sample("order", records.size(), columns);
   }
 
   private boolean isNearlyAlwaysThere(Field column) {

@@ -92,7 +92,11 @@ public final class Conversion {
           isVersion
               ? " is part of the version"
               : field.nullable() ? " is part of the id" : " is required";
-      throw new BadValueException(field.name() + why + NO_VALUE);
+      String source =
+          field.origin() == Field.Origin.HEADER
+              ? ", from the header spelled exactly " + field.from().get(0) + ","
+              : "";
+      throw new BadValueException(field.name() + source + why + NO_VALUE);
     }
     return null;
   }

@@ -50,6 +50,6 @@ public final class Items {
   /** For an array where a single value is wanted. */
   public static String refusal(String name) {
     return name
-        + " is an array, and a field holds one value. For a row for each element, name it under items";
+        + " is an array, and a field holds one value. Leave it out, or for a row for each element name it under items";
   }
 }

@@ -193,6 +193,34 @@ class InitTest {
         .doesNotContain("note_a", "coupon_code", "\nversion:");
   }
 
+  @Test
+  void anIdInTheKeyHasVersionsAndASampleOfOnlyDeletionsFails() {
+    shop.sendKeyed(
+        0,
+        IntStream.range(0, 6)
+            .mapToObj(
+                i ->
+                    format(
+                        "A-%d|{'eventType': 'orders/%s', 'updatedAt': '2026-03-02T09:1%d:00Z'}",
+                        i % 4, i == 5 ? "cancelled" : "paid", i))
+            .toArray(String[]::new));
+
+    assertThat(draft())
+        .contains(
+            "id: [order_id]", "version: [updatedat]", "# deleted: eventtype = 'orders/cancelled'");
+
+    shop.edit(
+        "pipeline.yaml",
+        yaml ->
+            yaml.replace("# deleted", "deleted")
+                .replace("\nfields:\n", "\nfields:\n  shop: {type: string, from: $header.Shop}\n"));
+    assertThat(Cli.call(shop.command("check", List.of("--sample", "10"))).expect(1).out())
+        .contains(
+            "1 would delete their order",
+            "5 malformed, such as",
+            "the header spelled exactly Shop");
+  }
+
   private String draft(String... more) {
     Project.delete(shop.pipeline);
     Cli.call(
