@@ -35,7 +35,9 @@ final class Throughput {
   }
 
   List<String> run(int rounds) throws Exception {
-    Topics.fill(bench, "orders", orders, Dirt.NONE);
+    // An earlier build cannot read the position of a later one's producer.
+    List<Build> builds = Build.all();
+    bench.run(builds.get(builds.size() - 1).command("produce", "--orders", orders));
     Topics.fill(bench, "dirty", orders, new Dirt(0.01, 0.005, 0.005, 0, 0));
     Topics.fillWithUuids(bench, "uuids", orders);
     try (OneSchemaRegistry registry = new OneSchemaRegistry()) {
