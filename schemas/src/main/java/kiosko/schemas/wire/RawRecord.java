@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * A record as Kafka has it. Its buffers are on the heap.
  *
  * @param timestamp in milliseconds, or {@link #NOT_KEPT}
+ * @param size of its key and its value; kept, since asking the buffers later misses the cache
  */
 public record RawRecord(
     int partition,
@@ -17,9 +18,27 @@ public record RawRecord(
     long timestamp,
     @Nullable ByteBuffer key,
     @Nullable ByteBuffer value,
-    Iterable<Header> headers) {
+    Iterable<Header> headers,
+    int size) {
   /** It was rejected by a release that kept neither its timestamp nor its headers. */
   public static final long NOT_KEPT = Long.MIN_VALUE;
+
+  public RawRecord(
+      int partition,
+      long offset,
+      long timestamp,
+      @Nullable ByteBuffer key,
+      @Nullable ByteBuffer value,
+      Iterable<Header> headers) {
+    this(
+        partition,
+        offset,
+        timestamp,
+        key,
+        value,
+        headers,
+        (key == null ? 0 : key.remaining()) + (value == null ? 0 : value.remaining()));
+  }
 
   public static RawRecord of(ConsumerRecord<ByteBuffer, ByteBuffer> record) {
     return new RawRecord(
@@ -48,11 +67,6 @@ public record RawRecord(
 
   public static @Nullable ByteBuffer wrap(byte @Nullable [] part) {
     return part == null ? null : ByteBuffer.wrap(part);
-  }
-
-  /** Of its key and its value. */
-  public int size() {
-    return (key == null ? 0 : key.remaining()) + (value == null ? 0 : value.remaining());
   }
 
   public byte @Nullable [] copyOfKey() {

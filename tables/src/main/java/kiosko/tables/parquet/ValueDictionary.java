@@ -33,9 +33,10 @@ final class ValueDictionary {
   void encode(ColumnSlice slice, int[] at, int count, int[] ids, int firstId) {
     ColumnBuffer buffer = slice.values();
     if (!slice.isDictionary() || buffer.capacity() > MAX_ENTRIES) {
+      boolean isBytes = buffer.layout().isBytes();
       for (int i = 0; i < count; i++) {
         // An order's items share the bytes of its fields.
-        boolean repeats = i > 0 && buffer.number(at[i]) == buffer.number(at[i - 1]);
+        boolean repeats = isBytes && i > 0 && buffer.number(at[i]) == buffer.number(at[i - 1]);
         ids[firstId + i] = repeats ? ids[firstId + i - 1] : idOf(buffer, at[i]);
       }
       return;
