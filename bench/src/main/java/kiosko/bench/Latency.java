@@ -5,6 +5,7 @@ import static kiosko.core.text.Text.format;
 import static kiosko.core.text.Text.grouped;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -93,7 +94,7 @@ final class Latency {
     }
     Histogram millis = new Histogram(3);
     OrderGenerator generator = Topics.generator();
-    try (RangeReader reader = RangeReader.committed(bench.broker.connection(), topic)) {
+    try (RangeReader<byte[]> reader = RangeReader.committed(bench.broker.connection(), topic)) {
       reader.readAll(
           bench.admin.require(topic),
           record -> {
@@ -183,7 +184,7 @@ final class Latency {
       OrderGenerator generator,
       ConsumerRecord<byte[], byte[]> record,
       long visibleAt) {
-    if (generator.numberIn(record.key()) >= RATE * WARM_UP_SECONDS) {
+    if (generator.numberIn(ByteBuffer.wrap(record.key())) >= RATE * WARM_UP_SECONDS) {
       millis.recordValue(visibleAt - record.timestamp());
     }
   }

@@ -2,6 +2,7 @@ package kiosko.bench;
 
 import static java.util.stream.Collectors.joining;
 
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -69,11 +70,11 @@ record Totals(long rows, long distinctIds, long revenueMicros) {
     OrderGenerator generator = Topics.generator();
     RoaringBitmap ids = new RoaringBitmap();
     LongSummaryStatistics revenue = new LongSummaryStatistics();
-    try (RangeReader reader = RangeReader.committed(admin.connection(), topic)) {
+    try (RangeReader<byte[]> reader = RangeReader.committed(admin.connection(), topic)) {
       reader.readAll(
           admin.require(topic),
           record -> {
-            ids.add((int) generator.numberIn(record.key()));
+            ids.add((int) generator.numberIn(ByteBuffer.wrap(record.key())));
             revenue.accept(StreamsOrder.revenueMicrosIn(record.value()));
           });
     }

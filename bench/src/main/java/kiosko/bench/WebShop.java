@@ -194,7 +194,7 @@ final class WebShop {
         STREAMS,
         bench.peer(job.getName(), file, output, expected.get(0), bench.folder.resolve(output)));
     LongSummaryStatistics checked = new LongSummaryStatistics();
-    try (RangeReader reader = RangeReader.committed(bench.admin.connection(), output)) {
+    try (RangeReader<byte[]> reader = RangeReader.committed(bench.admin.connection(), output)) {
       reader.readAll(
           bench.admin.require(output),
           record -> checked.accept(StreamsJsonJob.checkedIn(record.value())));

@@ -81,7 +81,7 @@ public final class DryRun {
             SchemaRegistry.of(snapshot.pipeline(), topic, kafka.clientProperties()).orElse(null)),
         settings,
         () -> {
-          try (RangeReader reader = RangeReader.committed(kafka, topic)) {
+          try (RangeReader<byte[]> reader = RangeReader.committed(kafka, topic)) {
             return reader.sample(state, records).stream().map(RawRecord::ofBytes).iterator();
           }
         });

@@ -35,7 +35,8 @@ final class AbortedRowCheck {
       OffsetRange span, KafkaConnection kafka, String topic, Findings soFar) {
     Findings aborted = new Findings();
     String problem = "is the row of an aborted record";
-    try (RangeReader reader = new RangeReader(kafka, topic, IsolationLevel.READ_UNCOMMITTED)) {
+    try (RangeReader<byte[]> reader =
+        RangeReader.of(kafka, topic, IsolationLevel.READ_UNCOMMITTED)) {
       reader.read(
           span,
           record -> {

@@ -12,6 +12,7 @@ import kiosko.core.kafka.KafkaConnection;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.simulator.reference.ReferenceModel;
 import kiosko.simulator.reference.ValueForm;
+import kiosko.spark.row.InternalRows;
 import kiosko.spark.session.SparkSettings;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.CommitRecord;
@@ -26,7 +27,6 @@ import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
@@ -125,7 +125,9 @@ final class AuditInput {
     if (files.files().isEmpty() || current.version() == 1) {
       return files.files().isEmpty() ? List.of() : List.of(1);
     }
-    return table.select(effectiveVersion()).distinct().as(Encoders.INT()).collectAsList();
+    return InternalRows.collect(table.select(effectiveVersion()).distinct()).stream()
+        .map(row -> row.getInt(0))
+        .toList();
   }
 
   /** A row that names no snapshot is checked, and found wrong, under the current one. */

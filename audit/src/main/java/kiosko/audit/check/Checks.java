@@ -174,7 +174,7 @@ public final class Checks {
     }
     TopicState topic = admin.require(name);
     ReferenceModel reference = input.modelOf(input.current).reference();
-    try (RangeReader reader = RangeReader.committed(input.kafka, name)) {
+    try (RangeReader<byte[]> reader = RangeReader.committed(input.kafka, name)) {
       for (ListIterator<Finding> each = shown.listIterator(); each.hasNext(); ) {
         Finding example = each.next();
         long offset = example.offset();

@@ -13,6 +13,7 @@ import kiosko.schemas.outcome.Counts;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.simulator.verdict.CurrentCounts;
 import kiosko.simulator.verdict.Finding;
+import kiosko.spark.row.InternalRows;
 import kiosko.spark.row.OrderRows;
 import kiosko.spark.row.SparkTypes;
 import kiosko.tables.commit.Columns;
@@ -55,9 +56,10 @@ final class CurrentCheck {
   CurrentCounts counts() {
     Counts committed = input.commit.state().counts();
     Row sizes =
-        current
-            .agg(functions.count(when(OrderRows.isFirst(pipeline), 1)), functions.count(lit(1)))
-            .head();
+        InternalRows.collect(
+                current.agg(
+                    functions.count(when(OrderRows.isFirst(pipeline), 1)), functions.count(lit(1))))
+            .get(0);
     return new CurrentCounts(
         position.sequence(),
         sizes.getLong(0),

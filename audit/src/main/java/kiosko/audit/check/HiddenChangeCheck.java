@@ -99,7 +99,7 @@ final class HiddenChangeCheck {
     Pipeline pipeline = model.loaded().pipeline();
     ReferenceDecoder decoder = model.newDecoder();
     List<InternalRow> keys = new ArrayList<>();
-    try (RangeReader reader = RangeReader.committed(kafka, topic)) {
+    try (RangeReader<byte[]> reader = RangeReader.committed(kafka, topic)) {
       for (OffsetRange range : ranges) {
         reader.read(
             range,

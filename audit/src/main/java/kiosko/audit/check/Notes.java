@@ -20,6 +20,7 @@ import kiosko.schemas.pipeline.Pipeline;
 import kiosko.simulator.verdict.Caveats;
 import kiosko.simulator.verdict.CurrentCounts;
 import kiosko.simulator.verdict.RejectedShare;
+import kiosko.spark.row.InternalRows;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.ConsumedOffsets;
 import kiosko.tables.current.RejectedVersions;
@@ -158,7 +159,8 @@ final class Notes {
       if (counts.of(reason) > 0) {
         Dataset<Row> rows = withValue.where(col(Columns.REASON).equalTo(reason.label()));
         for (Row row :
-            rows.select(Columns.PARTITION, Columns.OFFSET, Columns.DETAIL).takeAsList(1)) {
+            InternalRows.collect(
+                rows.select(Columns.PARTITION, Columns.OFFSET, Columns.DETAIL).limit(1))) {
           notes.add(
               format(
                   "For example, %s (partition %d, offset %d): %s.",

@@ -45,7 +45,7 @@ public final class PendingRecords {
       List<OffsetRange> ranges, TopicAdmin admin, String topic, IsolationLevel isolation) {
     LongAdder records = new LongAdder();
     if (!ranges.isEmpty()) {
-      try (RangeReader reader = new RangeReader(admin.connection(), topic, isolation)) {
+      try (RangeReader<byte[]> reader = RangeReader.of(admin.connection(), topic, isolation)) {
         ranges.forEach(range -> reader.read(range, record -> records.increment()));
       }
     }

@@ -1,6 +1,7 @@
 package kiosko.audit.check;
 
 import java.io.Serializable;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
@@ -27,7 +28,7 @@ final class SeedSightings implements Serializable {
     Stream.of(seen).forEach(byRole -> Arrays.setAll(byRole, role -> new Roaring64NavigableMap()));
   }
 
-  void see(byte @Nullable [] key, byte @Nullable [] value) {
+  void see(@Nullable ByteBuffer key, @Nullable ByteBuffer value) {
     records++;
     if (generators == null) {
       generators = seeds.stream().map(RecordGenerator::new).toArray(RecordGenerator[]::new);

@@ -3,6 +3,7 @@ package kiosko.audit.check;
 import static java.util.Objects.requireNonNull;
 
 import java.io.Serializable;
+import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -76,14 +77,14 @@ final class TopicScan {
   }
 
   private Result read(KafkaConnection kafka, String topic, List<OffsetRange> ranges) {
-    try (RangeReader reader = RangeReader.committed(kafka, topic)) {
+    try (RangeReader<ByteBuffer> reader = RangeReader.inPlace(kafka, topic)) {
       ranges.forEach(range -> reader.read(range, this::add));
     }
     result.sightings.compress();
     return result;
   }
 
-  private void add(ConsumerRecord<byte[], byte[]> record) {
+  private void add(ConsumerRecord<ByteBuffer, ByteBuffer> record) {
     long offset = record.offset();
     Block block = result.checksums.blockAt(record.partition(), offset);
     if (block != lastBlock) {
@@ -99,40 +100,32 @@ final class TopicScan {
       lastVersion = version;
       reading = version < 0 ? null : readings.computeIfAbsent(version, this::reading);
     }
-    RawRecord raw = RawRecord.ofBytes(record);
+    RawRecord raw = RawRecord.of(record);
     ReferenceDecoder.Decoded decoded = reading == null ? null : reading.decoder.decode(raw);
-    CorrectedRules corrected = reading != null && scope.isSecondPass() ? reading.corrected : null;
+    CorrectedRules corrected = reading == null ? null : reading.corrected;
     if (decoded != null && !decoded.filtered()) {
       for (int item = 0; item < decoded.rows().size(); item++) {
         @Nullable Object[] row = decoded.rows().get(item);
-        add(
-            block,
-            new Block.Entry(
-                offset,
-                item,
-                RowHash.ofOrder(offset, row, row.length),
-                corrected == null ? null : corrected.legacyOf(offset, row)));
+        long hash = RowHash.ofOrder(offset, row, row.length);
+        block.add(hash);
+        if (scope.isSecondPass()) {
+          block.entries.add(
+              new Block.Entry(
+                  offset, item, hash, corrected == null ? null : corrected.legacyOf(offset, row)));
+        }
       }
     } else if (version == Block.ABSENT && isFiltered(raw)) {
       result.checksums.filtered++;
     } else {
       long hash = RowHash.ofRaw(raw, version != Block.REJECTED_BARE);
-      add(
-          block,
-          new Block.Entry(
-              offset,
-              0,
-              hash,
-              corrected == null ? null : new Block.Legacy(hash, corrected.refusal(raw))));
+      block.add(hash);
+      if (scope.isSecondPass()) {
+        Block.Legacy legacy =
+            corrected == null ? null : new Block.Legacy(hash, corrected.refusal(raw));
+        block.entries.add(new Block.Entry(offset, 0, hash, legacy));
+      }
     }
     result.sightings.see(record.key(), record.value());
-  }
-
-  private void add(Block block, Block.Entry row) {
-    block.add(row.hash());
-    if (scope.isSecondPass()) {
-      block.entries.add(row);
-    }
   }
 
   /**

@@ -24,7 +24,7 @@ public final class BareConsumer {
 
   public static long count(TopicAdmin admin, String topic) {
     long[] records = {0};
-    try (RangeReader reader = RangeReader.committed(admin.connection(), topic)) {
+    try (RangeReader<byte[]> reader = RangeReader.committed(admin.connection(), topic)) {
       Offsets.NONE
           .rangesTo(admin.endOffsets(topic))
           .forEach(range -> reader.read(range, record -> records[0]++));

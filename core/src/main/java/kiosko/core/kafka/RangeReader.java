@@ -2,6 +2,7 @@ package kiosko.core.kafka;
 
 import static java.util.Comparator.comparingLong;
 
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,9 +19,13 @@ import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteBufferDeserializer;
 
-/** Reads exact ranges of a topic's offsets, outside any consumer group. */
-public final class RangeReader implements AutoCloseable {
+/**
+ * Reads exact ranges of a topic's offsets, outside any consumer group. {@code P} holds a key or a
+ * value.
+ */
+public final class RangeReader<P> implements AutoCloseable {
   private static final Duration TIMEOUT = Duration.ofSeconds(60);
   private static final Map<String, Object> TUNING =
       Map.ofEntries(
@@ -29,12 +34,17 @@ public final class RangeReader implements AutoCloseable {
           Map.entry("fetch.max.wait.ms", 20),
           Map.entry("receive.buffer.bytes", -1));
 
-  private final KafkaConsumer<byte[], byte[]> consumer;
+  private final KafkaConsumer<P, P> consumer;
   private final String topic;
 
-  public RangeReader(KafkaConnection connection, String topic, IsolationLevel isolation) {
-    this.consumer = newConsumer(connection, isolation);
+  private RangeReader(KafkaConsumer<P, P> consumer, String topic) {
+    this.consumer = consumer;
     this.topic = topic;
+  }
+
+  public static RangeReader<byte[]> of(
+      KafkaConnection connection, String topic, IsolationLevel isolation) {
+    return new RangeReader<>(newConsumer(connection, isolation), topic);
   }
 
   /** A consumer in no group. It must be assigned partitions, and positioned with {@code seek}. */
@@ -60,8 +70,18 @@ public final class RangeReader implements AutoCloseable {
     return config;
   }
 
-  public static RangeReader committed(KafkaConnection connection, String topic) {
-    return new RangeReader(connection, topic, IsolationLevel.READ_COMMITTED);
+  public static RangeReader<byte[]> committed(KafkaConnection connection, String topic) {
+    return of(connection, topic, IsolationLevel.READ_COMMITTED);
+  }
+
+  /** As {@link #committed}, with no copies: each buffer is a slice of a whole fetch. */
+  public static RangeReader<ByteBuffer> inPlace(KafkaConnection connection, String topic) {
+    return new RangeReader<>(
+        new KafkaConsumer<>(
+            config(connection, TUNING, IsolationLevel.READ_COMMITTED),
+            new ByteBufferDeserializer(),
+            new ByteBufferDeserializer()),
+        topic);
   }
 
   public boolean hasRecords(OffsetRange range) {
@@ -72,8 +92,8 @@ public final class RangeReader implements AutoCloseable {
    * Up to that many of the topic's first records, from all partitions alike, and fewer if they are
    * large.
    */
-  public List<ConsumerRecord<byte[], byte[]>> sample(TopicState state, int count) {
-    List<ConsumerRecord<byte[], byte[]>> sample = new ArrayList<>();
+  public List<ConsumerRecord<P, P>> sample(TopicState state, int count) {
+    List<ConsumerRecord<P, P>> sample = new ArrayList<>();
     // The shortest first, so that the others make up for what they lack.
     List<OffsetRange> ranges =
         state.earliest().rangesTo(state.stable()).stream()
@@ -95,12 +115,12 @@ public final class RangeReader implements AutoCloseable {
   }
 
   /** Passes records to {@code more} in order. Returns false as soon as that does. */
-  private boolean readWhile(OffsetRange range, Predicate<ConsumerRecord<byte[], byte[]>> more) {
+  private boolean readWhile(OffsetRange range, Predicate<ConsumerRecord<P, P>> more) {
     TopicPartition partition = new TopicPartition(topic, range.partition());
     consumer.assign(List.of(partition));
     consumer.seek(partition, range.from());
     for (long position = range.from(); position < range.until(); ) {
-      for (ConsumerRecord<byte[], byte[]> record : consumer.poll(TIMEOUT).records(partition)) {
+      for (ConsumerRecord<P, P> record : consumer.poll(TIMEOUT).records(partition)) {
         if (record.offset() >= range.until()) {
           return true;
         }
@@ -122,7 +142,7 @@ public final class RangeReader implements AutoCloseable {
     return true;
   }
 
-  public void read(OffsetRange range, Consumer<ConsumerRecord<byte[], byte[]>> action) {
+  public void read(OffsetRange range, Consumer<ConsumerRecord<P, P>> action) {
     readWhile(
         range,
         record -> {
@@ -132,7 +152,7 @@ public final class RangeReader implements AutoCloseable {
   }
 
   /** Reads every partition from its earliest offset to its stable one. */
-  public void readAll(TopicState topic, Consumer<ConsumerRecord<byte[], byte[]>> action) {
+  public void readAll(TopicState topic, Consumer<ConsumerRecord<P, P>> action) {
     topic.earliest().rangesTo(topic.stable()).forEach(range -> read(range, action));
   }
 

@@ -49,7 +49,7 @@ public record RecordSample(
   public static RecordSample ofTopic(KafkaConnection kafka, String topic, @Nullable URI registry) {
     List<ConsumerRecord<byte[], byte[]>> sampled;
     try (TopicAdmin admin = new TopicAdmin(kafka);
-        RangeReader reader = RangeReader.committed(kafka, topic)) {
+        RangeReader<byte[]> reader = RangeReader.committed(kafka, topic)) {
       sampled =
           reader.sample(admin.require(topic), RECORDS).stream()
               .filter(record -> record.value() != null)

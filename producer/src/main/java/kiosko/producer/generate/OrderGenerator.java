@@ -2,6 +2,7 @@ package kiosko.producer.generate;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
@@ -60,17 +61,18 @@ public final class OrderGenerator {
   }
 
   /** The order number in an id of this seed, ignoring any suffix; -1 for any other key. */
-  public long numberIn(byte[] key) {
-    int position = 0;
-    for (; position < idPrefix.length; position++) {
-      if (position == key.length || key[position] != idPrefix[position]) {
-        return -1;
-      }
+  public long numberIn(ByteBuffer key) {
+    byte[] bytes = key.array();
+    int start = key.arrayOffset() + key.position();
+    int position = start + idPrefix.length;
+    int end = start + key.remaining();
+    if (position > end || !Arrays.equals(bytes, start, position, idPrefix, 0, idPrefix.length)) {
+      return -1;
     }
     long number = 0;
-    int limit = Math.min(key.length, position + 18);
-    for (; position < limit && key[position] >= '0' && key[position] <= '9'; position++) {
-      number = number * 10 + key[position] - '0';
+    int limit = Math.min(end, position + 18);
+    for (; position < limit && bytes[position] >= '0' && bytes[position] <= '9'; position++) {
+      number = number * 10 + bytes[position] - '0';
     }
     return number;
   }

@@ -2,6 +2,7 @@ package kiosko.producer.generate;
 
 import static java.util.Objects.requireNonNull;
 
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
@@ -110,7 +111,7 @@ public final class RecordGenerator {
     return role == Role.ORDER || role.delay > 0 ? series.rowsOf(role, step - role.delay) : 0;
   }
 
-  public long numberIn(byte[] key) {
+  public long numberIn(ByteBuffer key) {
     return orders.numberIn(key);
   }
 
@@ -119,16 +120,25 @@ public final class RecordGenerator {
   }
 
   /** Which record of that order this value is, byte for byte. A duplicate counts as ORDER. */
-  public @Nullable Role roleOf(long number, byte @Nullable [] value) {
+  public @Nullable Role roleOf(long number, @Nullable ByteBuffer value) {
     for (int i = 0; i < roles.size(); i++) {
       Role role = roles.get(i);
       if (role != Role.DUPLICATE
           && has(role, number + role.delay)
-          && Arrays.equals(value, series.record(role, number).value())) {
+          && isEqual(value, series.record(role, number).value())) {
         return role;
       }
     }
     return null;
+  }
+
+  private static boolean isEqual(@Nullable ByteBuffer found, byte @Nullable [] expected) {
+    if (found == null || expected == null) {
+      return found == null && expected == null;
+    }
+    int start = found.arrayOffset() + found.position();
+    return Arrays.equals(
+        found.array(), start, start + found.remaining(), expected, 0, expected.length);
   }
 
   private static void send(Generated record, RecordEmitter emitter) {

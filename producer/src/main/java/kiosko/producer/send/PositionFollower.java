@@ -10,7 +10,7 @@ import kiosko.core.kafka.TopicState;
 public final class PositionFollower implements AutoCloseable {
   private final TopicAdmin admin;
   private final Positions positions;
-  private final RangeReader reader;
+  private final RangeReader<byte[]> reader;
   private Offsets read = Offsets.NONE;
   private long sent;
 

@@ -133,7 +133,7 @@ public final class Positions {
     if (accounted.reaches(orders.stable())) {
       return false;
     }
-    try (RangeReader reader = RangeReader.committed(admin.connection(), orders.name())) {
+    try (RangeReader<byte[]> reader = RangeReader.committed(admin.connection(), orders.name())) {
       return accounted.rangesTo(orders.stable()).stream().anyMatch(reader::hasRecords);
     }
   }
@@ -150,7 +150,7 @@ public final class Positions {
   private Map<String, ConsumerRecord<byte[], byte[]>> latest(
       TopicState state, Offsets until, IsolationLevel isolation) {
     Map<String, ConsumerRecord<byte[], byte[]>> latest = new TreeMap<>();
-    try (RangeReader reader = new RangeReader(admin.connection(), name, isolation)) {
+    try (RangeReader<byte[]> reader = RangeReader.of(admin.connection(), name, isolation)) {
       for (OffsetRange range : state.earliest().rangesTo(until)) {
         reader.read(range, record -> latest.put(new String(record.key(), UTF_8), record));
       }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
@@ -17,6 +18,7 @@ import java.util.stream.LongStream;
 import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.producer.generate.RecordGenerator.Role;
 import kiosko.schemas.pipeline.PipelineFile;
+import kiosko.schemas.wire.RawRecord;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.LongRange;
@@ -55,8 +57,10 @@ class OrderGeneratorTest {
     Order order = kiosko(seed).order(number);
 
     assertThat(kiosko(seed).order(number)).isEqualTo(order);
-    assertThat(kiosko(seed).numberIn(order.orderId().getBytes(UTF_8))).isEqualTo(number);
-    assertThat(kiosko(seed + 1).numberIn(order.orderId().getBytes(UTF_8))).isEqualTo(-1);
+    assertThat(kiosko(seed).numberIn(ByteBuffer.wrap(order.orderId().getBytes(UTF_8))))
+        .isEqualTo(number);
+    assertThat(kiosko(seed + 1).numberIn(ByteBuffer.wrap(order.orderId().getBytes(UTF_8))))
+        .isEqualTo(-1);
   }
 
   @Property(seed = "3", tries = 200)
@@ -95,8 +99,8 @@ class OrderGeneratorTest {
         new RecordEmitter() {
           @Override
           public void send(byte[] key, byte[] value) {
-            long number = generator.numberIn(key);
-            Role role = generator.roleOf(number, value);
+            long number = generator.numberIn(ByteBuffer.wrap(key));
+            Role role = generator.roleOf(number, RawRecord.wrap(value));
             seen.merge(number < current[0] ? "much later" : role.name(), 1, Integer::sum);
           }
 

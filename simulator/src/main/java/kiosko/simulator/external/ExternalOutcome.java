@@ -5,6 +5,7 @@ import static java.util.Comparator.comparingLong;
 import static kiosko.core.failure.Setting.ABORTED;
 import static kiosko.core.text.Text.format;
 
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -48,7 +49,10 @@ public record ExternalOutcome(Outcome run, OutputVerdict verdict, Path log, List
   /** Nearest by order number, not by time: few orders are sent while a job recovers. */
   private static Finding withNearestFault(
       Finding example, List<FaultEvent> events, OrderGenerator orders) {
-    long number = example.order() == null ? -1 : orders.numberIn(example.order().getBytes(UTF_8));
+    long number =
+        example.order() == null
+            ? -1
+            : orders.numberIn(ByteBuffer.wrap(example.order().getBytes(UTF_8)));
     String problem =
         events.stream()
             .filter(event -> number >= 0 && event.firedAt() != null)

@@ -253,7 +253,7 @@ final class IdCount {
 
   private void readInput(
       IsolationLevel isolation, Consumer<ConsumerRecord<byte[], byte[]>> action) {
-    try (RangeReader reader = new RangeReader(admin.connection(), input.name(), isolation)) {
+    try (RangeReader<byte[]> reader = RangeReader.of(admin.connection(), input.name(), isolation)) {
       reader.readAll(input, action);
     }
   }

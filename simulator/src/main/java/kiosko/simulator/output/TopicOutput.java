@@ -61,7 +61,7 @@ final class TopicOutput implements JobOutput {
 
   private List<BlindSpot> read(TopicState state, Sink sink) {
     LongAdder records = new LongAdder();
-    try (RangeReader reader = RangeReader.committed(admin.connection(), topic)) {
+    try (RangeReader<byte[]> reader = RangeReader.committed(admin.connection(), topic)) {
       reader.readAll(
           state,
           record -> {

@@ -44,9 +44,7 @@ public final class ValueHashes {
     long[] hashes = new long[rows];
     boolean hasNull = vector.hasNull();
     if (!(vector instanceof WritableColumnVector read && read.hasDictionary())) {
-      for (int row = 0; row < rows; row++) {
-        hashes[row] = hasNull && vector.isNullAt(row) ? NULL : of(vector, row, layout);
-      }
+      fill(hashes, vector, layout, hasNull);
       return hashes;
     }
     WritableColumnVector ids = read.getDictionaryIds();
@@ -67,6 +65,21 @@ public final class ValueHashes {
       }
     }
     return hashes;
+  }
+
+  /** The commonest layouts have loops of their own, which make no call for each value. */
+  private static void fill(
+      long[] hashes, ColumnVector vector, ColumnBuffer.Layout layout, boolean hasNull) {
+    if (!hasNull && layout == ColumnBuffer.Layout.LONG) {
+      System.arraycopy(vector.getLongs(0, hashes.length), 0, hashes, 0, hashes.length);
+    } else if (!hasNull && layout == ColumnBuffer.Layout.INT) {
+      int[] values = vector.getInts(0, hashes.length);
+      Arrays.setAll(hashes, row -> values[row]);
+    } else {
+      for (int row = 0; row < hashes.length; row++) {
+        hashes[row] = hasNull && vector.isNullAt(row) ? NULL : of(vector, row, layout);
+      }
+    }
   }
 
   /** Adds a value's bits to a hash of those before it. */

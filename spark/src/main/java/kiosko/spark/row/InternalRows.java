@@ -22,6 +22,7 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.execution.LogicalRDD;
+import org.apache.spark.sql.execution.SQLExecution;
 import org.apache.spark.sql.types.StructType;
 import scala.Function2;
 import scala.Option;
@@ -89,6 +90,14 @@ public final class InternalRows {
         throw new UncheckedIOException(e);
       }
     }
+  }
+
+  /** As {@code collectAsList}, whose encoder takes a second to start Scala's reflection. */
+  public static List<Row> collect(Dataset<Row> rows) {
+    return SQLExecution.withNewExecutionId(
+        rows.queryExecution(),
+        Option.empty(),
+        () -> List.of(rows.queryExecution().executedPlan().executeCollectPublic()));
   }
 
   /** Takes rows until it returns false. Each is overwritten by the next. */

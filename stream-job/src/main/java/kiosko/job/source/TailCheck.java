@@ -94,7 +94,7 @@ final class TailCheck {
     if (state.counts().rejected() > 0) {
       expectValues(rejected);
     }
-    try (RangeReader reader = RangeReader.committed(kafka, topic.name())) {
+    try (RangeReader<byte[]> reader = RangeReader.committed(kafka, topic.name())) {
       for (OffsetRange tail : tails) {
         // An open transaction would block the read. It began after all that the job has read.
         long until = Math.min(tail.until(), topic.stable().at(tail.partition()));

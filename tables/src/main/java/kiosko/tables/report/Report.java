@@ -20,6 +20,7 @@ import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.failure.Setting;
 import kiosko.schemas.pipeline.Pipeline;
+import kiosko.spark.row.InternalRows;
 import kiosko.spark.row.OrderRows;
 import kiosko.spark.row.SparkTypes;
 import kiosko.spark.session.SparkSettings;
@@ -102,10 +103,10 @@ public record Report(
             .localCheckpoint();
     Stream<Column> orders = Stream.of(coalesce(sum(ORDERS), lit(0L)).as(ORDERS));
     Stream<Column> totals = Streams.concat(orders, units.ofGroups(), revenue.ofGroups());
-    Row total =
+    Dataset<Row> inAll =
         (columns.splitsOrders() ? whole.agg(counted, sums) : grouped)
-            .agg(count(lit(1)), totals.toArray(Column[]::new))
-            .head();
+            .agg(count(lit(1)), totals.toArray(Column[]::new));
+    Row total = InternalRows.collect(inAll).get(0);
     long groupCount = columns.splitsOrders() ? grouped.count() : total.getLong(0);
 
     int top = requireNonNullElse(request.top(), Integer.MAX_VALUE);
@@ -119,7 +120,7 @@ public record Report(
       order.addAll(0, List.of(revenue.rank().desc(), col(ORDERS).desc()));
     }
     Dataset<Row> sorted = grouped.orderBy(order.toArray(Column[]::new));
-    List<Row> rows = new ArrayList<>(sorted.limit(Math.min(MAX_GROUPS, top)).collectAsList());
+    List<Row> rows = new ArrayList<>(InternalRows.collect(sorted.limit(Math.min(MAX_GROUPS, top))));
     rows.add(total);
     List<Group> groups = groups(rows, columns.by().size(), units.read(rows), revenue.read(rows));
     Group all = groups.remove(groups.size() - 1);
