@@ -107,7 +107,7 @@ public final class Audit {
     all.forEach(table -> damaged.addAll(table.damaged()));
     for (int overtaken = 0; ; ) {
       try {
-        return new Checks(settings.spark(), admin, tables, current, damaged)
+        return new Checks(settings.spark(), admin, tables, current, damaged, settings.incremental())
             .run(target, positions, new ArrayList<>(notes));
       } catch (Exception e) {
         Optional<DamagedFile> cause =

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param topic null means the topic that the tables were filled from
  * @param waitForJob how long to wait for a job that is not running now, as while it restarts
+ * @param incremental whether to read only what has changed since the last pass
  */
 public record AuditSettings(
     KafkaConnection kafka,
@@ -18,9 +19,10 @@ public record AuditSettings(
     String topicIfNoTables,
     OutFolder out,
     SparkSettings spark,
-    Duration waitForJob) {
+    Duration waitForJob,
+    boolean incremental) {
   public static AuditSettings of(
       KafkaConnection kafka, String topic, OutFolder out, SparkSettings spark) {
-    return new AuditSettings(kafka, topic, topic, out, spark, Duration.ZERO);
+    return new AuditSettings(kafka, topic, topic, out, spark, Duration.ZERO, false);
   }
 }

@@ -11,10 +11,15 @@ import kiosko.core.kafka.Offsets;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.kafka.TopicState;
 import kiosko.core.time.Time;
+import kiosko.tables.commit.CommitRecord;
+import kiosko.tables.commit.CommittedState;
 import kiosko.tables.commit.ConsumedOffsets;
 import kiosko.tables.commit.PinnedTables;
 
-/** Waits while a running job advances to the offsets that the audit has fixed. */
+/**
+ * Waits while a running job advances to the offsets that the audit has fixed, and ends a retry of
+ * unmatched records.
+ */
 final class CatchUp {
   private static final Duration POLL = Duration.ofMillis(300);
   private static final Duration STALLED = Duration.ofMinutes(2);
@@ -32,15 +37,17 @@ final class CatchUp {
     long lastMoved = time.nanos();
     long lastReported = lastMoved - STALLED.toNanos();
     while (true) {
-      Optional<ConsumedOffsets> known =
-          PinnedTables.lastRecord(settings.out()).map(record -> record.state().consumed());
+      Optional<CommittedState> state =
+          PinnedTables.lastRecord(settings.out()).map(CommitRecord::state);
+      Optional<ConsumedOffsets> known = state.map(CommittedState::consumed);
+      long awaitingRetry = state.map(CommittedState::awaitingRetry).orElse(0L);
       known.ifPresent(consumed -> consumed.requireSameTopicId(target.id(), settings.out()));
       Offsets position = known.map(ConsumedOffsets::end).orElse(Offsets.NONE);
-      if (known.isPresent() && position.reaches(target.end())) {
+      if (known.isPresent() && position.reaches(target.end()) && awaitingRetry == 0) {
         return;
       }
       long now = time.nanos();
-      long behind = position.distanceTo(target.end());
+      long behind = position.distanceTo(target.end()) + awaitingRetry;
       if (behind < nearest) {
         nearest = behind;
         lastMoved = now;
@@ -49,6 +56,7 @@ final class CatchUp {
       if (settings.out().isLocked()) {
         boolean blocked =
             known.isPresent()
+                && awaitingRetry == 0
                 && position.reaches(admin.require(target.name()).stable().min(target.end()));
         timeout = blocked ? BEHIND_AN_OPEN_TRANSACTION : Comparators.max(STALLED, timeout);
       }

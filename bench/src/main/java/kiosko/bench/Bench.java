@@ -5,6 +5,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.function.LongUnaryOperator;
+import java.util.stream.Stream;
 
 /** The benchmarks' entry point; {@code bench/run} shows its arguments. */
 public final class Bench {
@@ -41,7 +42,7 @@ public final class Bench {
         case "wide" ->
             new WideOrders(bench).run(nextOr.applyAsLong(1_000_000), (int) nextOr.applyAsLong(3));
         case "latency" -> new Latency(bench, Duration.ofSeconds(nextOr.applyAsLong(300))).run();
-        case "scale" -> Scale.run(bench, nextOr.applyAsLong(100_000_000));
+        case "scale" -> scale(bench, nextOr.applyAsLong(120_000_000));
         case "long" -> LongRun.run(bench, nextOr.applyAsLong(2000));
         case "dimensions" ->
             new ChangingDimension(bench, nextOr.applyAsLong(300_000))
@@ -53,5 +54,13 @@ public final class Bench {
                     + kind);
       };
     }
+  }
+
+  private static List<String> scale(Workbench bench, long orders) throws Exception {
+    Scoreboard board = new Scoreboard(bench);
+    String sizes = new Scale(bench, board, orders).run();
+    new ParkedRecords(bench, board).run();
+    String rates = new LargeDimension(bench, board, orders / 10).run();
+    return Stream.concat(board.lines().stream(), Stream.of("", sizes, rates)).toList();
   }
 }

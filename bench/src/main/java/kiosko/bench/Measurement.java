@@ -10,16 +10,24 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.ToDoubleFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import kiosko.core.time.StopSignal;
 
 /**
- * One whole process, from its start to its exit. CPU and memory are as last seen in Linux's /proc.
+ * One whole process, from its start to its exit. CPU and memory are sampled from Linux's /proc.
  *
+ * @param peakBytes resident, apart from mapped files
  * @param stolen the share of the cores' time that a hypervisor gave to other machines meanwhile
  */
 record Measurement(double seconds, double cpuSeconds, long peakBytes, double stolen) {
-  private static final Pattern PEAK = Pattern.compile("VmHWM:\\s*(\\d+) kB");
+  private static final Pattern RESIDENT = Pattern.compile("RssAnon:\\s*(\\d+) kB");
 
   static Measurement of(Workbench bench, List<String> command)
+      throws IOException, InterruptedException {
+    return of(bench, command, new StopSignal());
+  }
+
+  /** For a command that runs until it is stopped. */
+  static Measurement of(Workbench bench, List<String> command, StopSignal stop)
       throws IOException, InterruptedException {
     double stolenBefore = stolenSeconds();
     long started = System.nanoTime();
@@ -28,7 +36,11 @@ record Measurement(double seconds, double cpuSeconds, long peakBytes, double sto
     long peak = 0;
     while (!process.waitFor(50, TimeUnit.MILLISECONDS)) {
       cpu = process.info().totalCpuDuration().map(total -> total.toMillis() / 1000.0).orElse(cpu);
-      peak = Math.max(peak, peakOf(process));
+      peak = Math.max(peak, residentBytes(process));
+      if (stop.isRaised()) {
+        process.destroy();
+        process.waitFor();
+      }
     }
     if (process.exitValue() != 0) {
       throw new IllegalStateException(
@@ -46,9 +58,10 @@ record Measurement(double seconds, double cpuSeconds, long peakBytes, double sto
     return Quantiles.median().compute(runs.stream().mapToDouble(figure).toArray());
   }
 
-  private static long peakOf(Process process) {
+  private static long residentBytes(Process process) {
     try {
-      Matcher peak = PEAK.matcher(Files.readString(Path.of("/proc/" + process.pid() + "/status")));
+      Matcher peak =
+          RESIDENT.matcher(Files.readString(Path.of("/proc/" + process.pid() + "/status")));
       return peak.find() ? Long.parseLong(peak.group(1)) * 1024 : 0;
     } catch (IOException justEnded) {
       return 0;

@@ -28,7 +28,10 @@ final class Scoreboard {
   }
 
   void measure(String name, List<String> command) throws IOException, InterruptedException {
-    Measurement measurement = Measurement.of(bench, command);
+    add(name, Measurement.of(bench, command));
+  }
+
+  void add(String name, Measurement measurement) {
     runs.computeIfAbsent(name, unused -> new ArrayList<>()).add(measurement);
     System.err.println(
         format(
@@ -55,13 +58,13 @@ final class Scoreboard {
   /** It is left out if the other contender, a baseline, was not run. */
   void target(String contender, String other, double limit) {
     if (runs.containsKey(other)) {
-      double ratio = seconds(contender) / seconds(other);
-      targets.add(
-          contender + " / " + other,
-          format("%.2f", ratio),
-          format("%.2f", limit),
-          ratio <= limit ? "met" : "missed");
+      target(contender + " / " + other, seconds(contender) / seconds(other), limit);
     }
+  }
+
+  void target(String name, double ratio, double limit) {
+    targets.add(
+        name, format("%.2f", ratio), format("%.2f", limit), ratio <= limit ? "met" : "missed");
   }
 
   List<String> lines() {

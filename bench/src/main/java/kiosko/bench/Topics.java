@@ -6,7 +6,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.UUID;
-import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import kiosko.bench.peer.StreamsOrder;
 import kiosko.core.time.StopSignal;
 import kiosko.producer.generate.Catalog;
@@ -30,6 +31,8 @@ import org.apache.kafka.common.serialization.StringSerializer;
 
 /** The benchmark's inputs. */
 final class Topics {
+  private static final int MAX_REQUEST_BYTES = 9 << 20;
+
   private Topics() {}
 
   static OrderGenerator generator() {
@@ -49,13 +52,24 @@ final class Topics {
 
   /** Makes the topic, too. */
   static KafkaProducer<String, byte[]> producerFor(Workbench bench, String topic) {
-    bench.admin.ensure(topic, SendSettings.DEFAULT_PARTITIONS, Map.of());
+    bench.admin.ensure(
+        topic,
+        SendSettings.DEFAULT_PARTITIONS,
+        Map.of("max.message.bytes", Integer.toString(MAX_REQUEST_BYTES)));
     Map<String, Object> config =
         bench
             .broker
             .connection()
             .config(
-                Map.of("compression.type", "lz4", "batch.size", 256 << 10, "linger.ms", 100),
+                Map.of(
+                    "compression.type",
+                    "lz4",
+                    "batch.size",
+                    256 << 10,
+                    "linger.ms",
+                    100,
+                    "max.request.size",
+                    MAX_REQUEST_BYTES),
                 Map.of());
     return new KafkaProducer<>(config, new StringSerializer(), new ByteArraySerializer());
   }
@@ -69,17 +83,35 @@ final class Topics {
         0,
         orders,
         new byte[0],
-        order -> new UUID(random.nextLong(), random.nextLong()).toString());
+        order ->
+            order.with(
+                new UUID(random.nextLong(), random.nextLong()).toString(),
+                order.storeId(),
+                order.productId(),
+                order.unitPrice()));
   }
 
   /** The same orders, behind a schema registry's header. */
   static void fillFramed(Workbench bench, String topic, long orders, int schemaId)
       throws IOException {
-    fillAs(bench, topic, 0, orders, Framing.confluentHeader(schemaId), Order::orderId);
+    fillAs(bench, topic, 0, orders, Framing.confluentHeader(schemaId), order -> order);
   }
 
   static void sendRange(Workbench bench, String topic, long from, long until) throws IOException {
-    fillAs(bench, topic, from, until, new byte[0], Order::orderId);
+    fillAs(bench, topic, from, until, new byte[0], order -> order);
+  }
+
+  /** The same orders, each of the product that {@code products} gives next. */
+  static void sendRange(
+      Workbench bench, String topic, long from, long until, Supplier<String> products)
+      throws IOException {
+    fillAs(
+        bench,
+        topic,
+        from,
+        until,
+        new byte[0],
+        order -> order.with(order.orderId(), order.storeId(), products.get(), order.unitPrice()));
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // A lost record shows in the totals.
@@ -89,13 +121,13 @@ final class Topics {
       long from,
       long until,
       byte[] header,
-      Function<Order, String> ids)
+      UnaryOperator<Order> change)
       throws IOException {
     OrderGenerator generator = generator();
     try (KafkaProducer<String, byte[]> producer = producerFor(bench, topic)) {
       for (long number = from; number < until; number++) {
-        Order order = generator.order(number);
-        String id = ids.apply(order);
+        Order order = change.apply(generator.order(number));
+        String id = order.orderId();
         ByteArrayOutputStream bytes = new ByteArrayOutputStream(96);
         bytes.write(header);
         new StreamsOrder(

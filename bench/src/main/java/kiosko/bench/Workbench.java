@@ -5,12 +5,16 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.Stream;
 import kiosko.core.file.Folders;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.producer.send.SendSettings;
 import kiosko.simulator.broker.EmbeddedBroker;
+import kiosko.tables.commit.CommitRecord;
+import kiosko.tables.commit.PinnedTables;
+import kiosko.tables.storage.OutFolder;
 
 /** A broker and a folder of the benchmark's own, and the commands that start contenders on them. */
 final class Workbench implements AutoCloseable {
@@ -36,6 +40,25 @@ final class Workbench implements AutoCloseable {
 
   static List<String> kiosko(Object... arguments) {
     return Build.CURRENT.command(arguments);
+  }
+
+  /** With the defaults of a machine that has so many gigabytes. */
+  static List<String> kioskoOn(int gigabytes, Object... arguments) {
+    return Stream.concat(
+            Stream.of("env", "KIOSKO_JAVA_OPTS=-XX:MaxRAM=" + gigabytes + "g"),
+            kiosko(arguments).stream())
+        .toList();
+  }
+
+  /** The last commit to the default folder of that topic. */
+  Optional<CommitRecord> lastCommit(String topic) {
+    return PinnedTables.lastRecord(OutFolder.local(folder.resolve(topic)));
+  }
+
+  /** Frees the space of a topic and its tables. */
+  void delete(String topic) throws IOException {
+    admin.delete(topic);
+    Folders.delete(folder.resolve(topic));
   }
 
   String newTopic(String prefix) {

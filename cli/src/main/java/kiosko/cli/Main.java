@@ -24,7 +24,7 @@ import picocli.CommandLine;
 /** The entry point: one place where a failure becomes a sentence and an exit code. */
 public final class Main {
   private static final String OUT_OF_MEMORY =
-      "kiosko: Java ran out of memory. Give it more, as with KIOSKO_JAVA_OPTS=-Xmx8g; for enrich, a smaller --duplicate-window needs less. Nothing committed is lost.";
+      "kiosko: Java ran out of memory. Give it more, as with KIOSKO_JAVA_OPTS=-Xmx8g. Nothing committed is lost.";
 
   // enrich and demo log beside their tables, broker to a lasting file, and the other two not at
   // all.

@@ -1,11 +1,21 @@
 package kiosko.core;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.Optional;
 import java.util.function.ObjIntConsumer;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.GZIPOutputStream;
 import kiosko.core.failure.RefusedException;
 
 /** JSON that Kiosko stores. Each kind carries a format version, and an unknown one is refused. */
@@ -19,6 +29,27 @@ public final class StoredJson {
   public static String write(Object value, int formatVersion) {
     ObjectNode fields = MAPPER.valueToTree(value);
     return MAPPER.createObjectNode().put(VERSION_KEY, formatVersion).setAll(fields).toString();
+  }
+
+  /** For a cache. It is gzipped, and so has a checksum. */
+  public static byte[] pack(Object value, int formatVersion) throws IOException {
+    ByteArrayOutputStream packed = new ByteArrayOutputStream();
+    try (OutputStream gzip = new GZIPOutputStream(packed)) {
+      gzip.write(write(value, formatVersion).getBytes(UTF_8));
+    }
+    return packed.toByteArray();
+  }
+
+  /** Empty if it is damaged, or of another format version. */
+  public static <T> Optional<T> unpack(byte[] packed, Class<T> type, int formatVersion) {
+    try (InputStream gzip = new GZIPInputStream(new ByteArrayInputStream(packed))) {
+      ObjectNode fields = MAPPER.readValue(gzip.readAllBytes(), ObjectNode.class);
+      return fields.path(VERSION_KEY).asInt() == formatVersion
+          ? Optional.of(MAPPER.treeToValue(fields.without(VERSION_KEY), type))
+          : Optional.empty();
+    } catch (IOException damaged) {
+      return Optional.empty();
+    }
   }
 
   /** {@code what} names the thing for the user, as in "the commit record of enriched". */

@@ -25,7 +25,7 @@ import kiosko.spark.column.ColumnSlice;
 import kiosko.spark.row.InternalRows;
 import kiosko.spark.row.SparkTypes;
 import kiosko.spark.session.SparkSettings;
-import kiosko.tables.commit.DuplicateWindow;
+import kiosko.tables.index.IdSet;
 import kiosko.tables.snapshot.DimensionSnapshot;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
@@ -129,8 +129,7 @@ public final class DryRun {
                   new Triage(
                       pipeline,
                       fingerprints,
-                      new DuplicateIndex(DuplicateWindow.empty(DuplicateWindow.DEFAULT_ORDERS), 0)
-                          ::classify);
+                      new DuplicateIndex(new IdSet(fingerprints.sumsContent()), false)::classify);
               List<Result> results = new ArrayList<>();
               for (EnrichedChunk enriched = chunks.over(rows); enriched.advance(); ) {
                 triage.classify(enriched);

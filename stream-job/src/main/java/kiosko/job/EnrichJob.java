@@ -8,10 +8,12 @@ import java.time.Duration;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.function.BooleanSupplier;
 import kiosko.core.kafka.KafkaConnection;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.kafka.TopicState;
+import kiosko.core.memory.MemoryBudget;
 import kiosko.core.time.Background;
 import kiosko.core.time.StopSignal;
 import kiosko.core.time.Time;
@@ -27,7 +29,6 @@ import kiosko.job.source.KafkaSource;
 import kiosko.job.source.MicroBatch;
 import kiosko.job.source.StreamQuery;
 import kiosko.job.source.decode.TaskChunk;
-import kiosko.spark.plan.BroadcastOnce;
 import kiosko.spark.plan.OptimizeOnce;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.CommitRecord;
@@ -43,6 +44,8 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import scala.jdk.javaapi.OptionConverters;
 
 /**
@@ -57,10 +60,10 @@ import scala.jdk.javaapi.OptionConverters;
  *
  * <pre>
  * from        to          when
- * RECOVERING  PREPARING   the tables are open and the index is built
+ * RECOVERING  PREPARING   the tables and the index are open
  * PREPARING   STREAMING   the wanted dimensions are committed
  * STREAMING   PREPARING   the dimensions have changed
- * STREAMING   FINISHING   the topic is drained as far as it can be
+ * STREAMING   FINISHING   the topic is drained as far as it can be, and no retry is due
  * FINISHING   STOPPED     current has caught up, and no maintenance is due
  * PREPARING,
  * STREAMING   PREPARING   Kafka, the registry or a task failed before a commit began
@@ -69,6 +72,7 @@ import scala.jdk.javaapi.OptionConverters;
  * </pre>
  */
 public final class EnrichJob {
+  private static final Logger LOG = LoggerFactory.getLogger(EnrichJob.class);
   private static final Duration POLL = Duration.ofMillis(100);
   private static final Duration TOPIC_POLL = Duration.ofMillis(500);
 
@@ -76,11 +80,11 @@ public final class EnrichJob {
   private static final int STREAMING_PER_SWITCH = 3;
 
   private enum State {
-    /** Opens the tables, undoes an unfinished commit, and builds the duplicate index. */
+    /** Opens the tables, undoes an unfinished commit, and opens the index of ids. */
     RECOVERING,
-    /** Before each query: commits new dimensions, if any, and retries rejected records. */
+    /** Before each query: commits new dimensions, if any, and starts to retry rejected records. */
     PREPARING,
-    /** Runs one Spark query, and commits its batches. */
+    /** Runs one Spark query, and commits its batches, in turn with the steps of a retry. */
     STREAMING,
     /** Lets {@code current} and table maintenance finish. */
     FINISHING,
@@ -114,6 +118,8 @@ public final class EnrichJob {
   private @Nullable CurrentFollower follower;
   private DimensionPoller.Loaded wanted;
   private boolean retryRejected;
+  // The last commit whose rejects that retry takes, once it has begun.
+  private OptionalLong retryUpTo = OptionalLong.empty();
 
   private EnrichJob(
       JobSettings settings,
@@ -139,12 +145,13 @@ public final class EnrichJob {
     Background<SparkSession> session =
         new Background<>("spark-start", () -> settings.spark().newSession(zone));
     this.wanted =
-        new DimensionPoller.Loaded(DimensionSnapshot.load(settings.pipeline()), Duration.ZERO);
+        new DimensionPoller.Loaded(
+            DimensionSnapshot.load(settings.pipeline()), Duration.ZERO, null);
     reachable.rethrow();
     this.spark = session.get();
-    this.fold = new VersionFold(spark, VersionFold.Sizes.DEFAULT);
+    this.fold = new VersionFold(spark, VersionFold.Sizes.within(MemoryBudget.ofThisProcess()));
     this.batchSize =
-        new BatchSize(settings.source().batchRecords(), spark.sparkContext()::defaultParallelism);
+        new BatchSize(settings.source().batchLimit(), spark.sparkContext()::defaultParallelism);
   }
 
   /** Returns when told to stop, or when it has drained the topic as far as it can. */
@@ -177,7 +184,7 @@ public final class EnrichJob {
                 case STOPPED -> state;
               };
         } catch (Exception | Error e) {
-          // The index takes minutes to build, so it is kept if only a read has failed.
+          // The tables and the index stay open if only a read has failed.
           boolean intact = state != State.FINISHING && batches != null && !batches.hasFailed();
           state = intact && RetryPolicy.isFailedRead(e) ? State.PREPARING : State.RECOVERING;
           if (state == State.RECOVERING) {
@@ -186,8 +193,21 @@ public final class EnrichJob {
           retries.handleFailure(e);
         }
       }
+      storeIndex();
     } finally {
       closeTables();
+      fold.close();
+    }
+  }
+
+  /** A failure here loses nothing: the next start reads those ids from the table. */
+  private void storeIndex() {
+    try {
+      if (batches != null) {
+        batches.storeIndex();
+      }
+    } catch (IOException | RuntimeException e) {
+      LOG.warn("The index was not stored", e);
     }
   }
 
@@ -196,7 +216,7 @@ public final class EnrichJob {
     if (topic.isEmpty()) {
       return State.STOPPED;
     }
-    monitor.begin(JobPhase.RECOVERING, "Opening the tables and building the duplicate index.");
+    monitor.begin(JobPhase.RECOVERING, "Opening the tables and the index of ids.");
     batches =
         new Recovery(spark, settings, monitor.admin(), topic.get(), observer)
             .open(lock, wanted.snapshot(), time);
@@ -217,21 +237,28 @@ public final class EnrichJob {
     observer.resumed(open.lastCommit(), wanted.snapshot());
     monitor.begin(JobPhase.RUNNING, "Storing the dimensions and retrying rejected records.");
     Stopwatch switching = time.stopwatch();
-    open.switchDimensions(wanted.snapshot(), retryRejected);
-    retryRejected = false;
+    if (retryRejected) {
+      retryUpTo = OptionalLong.of(open.lastCommit().sequence());
+      retryRejected = false;
+    }
+    DimensionPoller.Loaded next = wanted;
+    // What was prepared serves one attempt, since a failed one may have closed it.
+    wanted = new DimensionPoller.Loaded(next.snapshot(), next.took(), null);
+    open.switchDimensions(next, retryUpTo);
     // However often the dimensions change, a backlog gets most of the time.
     Duration minRun = switching.elapsed().plus(wanted.took()).multipliedBy(STREAMING_PER_SWITCH);
     Stopwatch streaming = time.stopwatch();
     long progress = tracker.progressCount();
     BooleanSupplier hadItsTurn =
         () -> tracker.progressCount() > progress && streaming.elapsed().compareTo(minRun) > 0;
-    dimensions.watch(open.snapshot(), () -> !tracker.isBehind() || hadItsTurn.getAsBoolean());
+    dimensions.watch(
+        spark, open.snapshot(), () -> !tracker.isBehind() || hadItsTurn.getAsBoolean());
     return State.STREAMING;
   }
 
   private State stream(BatchCommitter open, ShuffleMeter shuffle) throws Exception {
     ConsumedOffsets from = open.consumed();
-    SparkSession session = BroadcastOnce.in(spark);
+    SparkSession session = open.enrichment().newSession();
     KafkaConnection kafka = settings.source().kafka();
     TaskChunk chunk = new TaskChunk(open.snapshot().pipeline(), settings.registry());
     Dataset<Row> rows =
@@ -242,8 +269,9 @@ public final class EnrichJob {
     tracker.awaitingBatch();
     try (StreamQuery query =
         new StreamQuery(OptimizeOnce.of(rows), from.topic(), settings.out(), stop, time)) {
-      while (!stop.isRaised() && !pollDrained(open.consumed())) {
+      while (!stop.isRaised() && (!pollDrained(open.consumed()) || open.isRetrying())) {
         lock.requireHeld();
+        retryUpTo = open.isRetrying() ? retryUpTo : OptionalLong.empty();
         Optional.ofNullable(follower).ifPresent(CurrentFollower::rethrow);
         Optional<DimensionPoller.Loaded> changed = dimensions.takeChange();
         if (changed.isPresent()) {
@@ -257,6 +285,9 @@ public final class EnrichJob {
             open.commit(batch, chunk, batchSize);
             tracker.awaitingBatch();
           }
+        }
+        if (open.isRetrying() && !stop.isRaised()) {
+          open.retryMore();
         }
       }
       return stop.isRaised() ? State.STOPPED : State.FINISHING;

@@ -1,5 +1,6 @@
 package kiosko.job;
 
+import java.nio.file.Path;
 import kiosko.core.time.StopSignal;
 import kiosko.job.source.SourceSettings;
 import kiosko.schemas.pipeline.PipelineFile;
@@ -12,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  * What one run of the job is asked to do.
  *
  * @param drain once this is raised, the job reads what the topic then has, and ends
- * @param duplicateWindow null keeps the size that the tables have, or takes the default
+ * @param duplicateWindow null keeps the size that the tables have, which by default is unlimited
+ * @param indexCopies where this machine keeps a copy of the index, if the tables are elsewhere
  */
 public record JobSettings(
     PipelineFile pipeline,
@@ -21,7 +23,8 @@ public record JobSettings(
     SparkSettings spark,
     StopSignal drain,
     @Nullable Long duplicateWindow,
-    boolean retryRejected) {
+    boolean retryRejected,
+    Path indexCopies) {
   @Nullable SchemaRegistry registry() {
     return source.registry(pipeline.pipeline());
   }

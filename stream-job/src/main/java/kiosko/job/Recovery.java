@@ -8,6 +8,7 @@ import static kiosko.core.failure.Setting.START;
 import static kiosko.core.text.Text.counted;
 import static kiosko.core.text.Text.format;
 
+import com.google.common.collect.ImmutableSortedMap;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -17,19 +18,20 @@ import kiosko.core.kafka.OffsetRange;
 import kiosko.core.kafka.Offsets;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.kafka.TopicState;
+import kiosko.core.memory.MemoryBudget;
+import kiosko.core.time.Background;
 import kiosko.core.time.Time;
 import kiosko.job.commit.BatchCommitter;
-import kiosko.job.dedup.DuplicateIndex;
 import kiosko.job.dedup.Fingerprints;
 import kiosko.job.dedup.IndexLoader;
-import kiosko.job.dedup.IndexMemory;
+import kiosko.job.dedup.IndexSize;
 import kiosko.job.enrich.PipelineChange;
 import kiosko.job.metrics.JobObserver;
 import kiosko.job.source.StartPoint;
 import kiosko.job.source.TopicContinuity;
 import kiosko.schemas.outcome.Counts;
-import kiosko.schemas.pipeline.Pipeline;
 import kiosko.tables.commit.Columns;
+import kiosko.tables.commit.CommitId;
 import kiosko.tables.commit.CommitSizes;
 import kiosko.tables.commit.CommittedState;
 import kiosko.tables.commit.ConsumedOffsets;
@@ -37,12 +39,11 @@ import kiosko.tables.commit.DuplicateWindow;
 import kiosko.tables.commit.Table;
 import kiosko.tables.commit.TableCommitter;
 import kiosko.tables.delta.TableChange;
+import kiosko.tables.index.IdIndex;
 import kiosko.tables.snapshot.DimensionSnapshot;
 import kiosko.tables.snapshot.SnapshotStore;
 import kiosko.tables.storage.OutFolder;
 import kiosko.tables.storage.WriterLock;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
 /**
@@ -60,7 +61,7 @@ record Recovery(
     Optional<TableCommitter> existing = TableCommitter.recover(out, lock);
     DimensionSnapshot stored =
         existing.isPresent()
-            ? snapshots.read(existing.get().state().dimensionsVersion())
+            ? snapshots.read(existing.get().state().dimensionsVersion()).sharingRowsWith(wanted)
             : snapshots.write(wanted);
     TableCommitter tables = existing.orElseGet(() -> create(lock, stored));
     requireSameSource(tables.state().consumed());
@@ -68,20 +69,25 @@ record Recovery(
     try {
       TopicContinuity continuity =
           new TopicContinuity(spark, admin, tables, settings.source(), wanted.pipeline());
+      // Damage is refused now, and not by a compaction or a reader much later.
+      Stream.of(Table.values()).forEach(table -> tables.files(table).requireUndamaged());
       continuity.require(stored);
-      Dataset<Row> enriched = tables.files(Table.ENRICHED).read(spark, Columns.enriched(stored));
       addColumnsOfRejected(tables);
       skipLostOffsets(tables);
-      ConsumedOffsets consumed = tables.state().consumed();
-      DuplicateWindow window = resizeWindow(tables, enriched, stored.pipeline());
-      DuplicateIndex index =
-          IndexLoader.load(enriched, stored, window, consumed.end().distanceTo(topic.stable()));
-      commitIfChanged(tables, tables.state().with(consumed.identifiedBy(topic)).with(window));
+      CommittedState next =
+          tables
+              .state()
+              .with(tables.state().consumed().identifiedBy(topic))
+              .with(resizeWindow(tables, stored));
+      // The index names a commit, and those of earlier releases have no id.
+      if (!next.equals(tables.state()) || tables.record().id().epoch() == CommitId.UNKNOWN) {
+        commit(tables, next);
+      }
       return new BatchCommitter(
           spark,
           tables,
           stored,
-          index,
+          openIndex(tables, lock, stored, wanted),
           continuity,
           settings.source(),
           settings.registry(),
@@ -89,6 +95,28 @@ record Recovery(
           time);
     } catch (Exception e) {
       Stream.of(Table.values()).forEach(table -> tables.files(table).refuseIfDamageCaused(e));
+      throw e;
+    }
+  }
+
+  private IdIndex openIndex(
+      TableCommitter tables, WriterLock lock, DimensionSnapshot stored, DimensionSnapshot wanted)
+      throws IOException {
+    // The two pipelines agree on items, unless nothing is enriched yet.
+    IdIndex.Settings kept =
+        new IdIndex.Settings(
+            settings.indexCopies(),
+            new IndexSize(MemoryBudget.ofThisProcess()).recentIds(),
+            new Fingerprints(wanted).sumsContent());
+    IdIndex index =
+        new IdIndex(tables, lock, kept, Background.newThreads("index"), observer::notice);
+    try {
+      index.load(
+          new IndexLoader(spark, tables.files(Table.ENRICHED), stored),
+          tables.state().consumed().end().distanceTo(topic.stable()));
+      return index;
+    } catch (Exception e) {
+      index.close();
       throw e;
     }
   }
@@ -103,7 +131,7 @@ record Recovery(
         settings.out(),
         lock,
         Columns.enriched(snapshot),
-        new CommittedState(consumed, snapshot.version(), Counts.ZERO, window));
+        new CommittedState(consumed, snapshot.version(), Counts.ZERO, window, 0));
   }
 
   private void requireSameSource(ConsumedOffsets consumed) {
@@ -158,45 +186,39 @@ record Recovery(
           "Retention removed records of topic %s before the job read them: %s. To go on without them, run once with %s; verify will report the gap.",
           topic.name(), ranges, SKIP_LOST);
     }
-    commitIfChanged(tables, tables.state().with(consumed.skippingTo(topic.earliest())));
+    commit(tables, tables.state().with(consumed.skippingTo(topic.earliest())));
     observer.notice("Skipped what retention removed: " + ranges + ".");
   }
 
-  /** A size that the user chose stays with the tables; the default follows the heap. */
-  private DuplicateWindow resizeWindow(
-      TableCommitter tables, Dataset<Row> enriched, Pipeline pipeline) {
+  /** A size that the user chose stays with the tables. */
+  private DuplicateWindow resizeWindow(TableCommitter tables, DimensionSnapshot snapshot) {
     DuplicateWindow stored = tables.state().window();
     DuplicateWindow window =
         settings.duplicateWindow() == null && stored.size().chosen()
             ? stored
             : stored.resized(wantedSize(tables.nextSequence()));
-    if (!window.size().chosen() && window.orders() < DuplicateWindow.DEFAULT_ORDERS) {
-      observer.notice(
-          format(
-              "This heap holds the ids of the latest %,d orders, not the default %,d. An id that returns later fails verify; raise -Xmx in KIOSKO_JAVA_OPTS to remember more.",
-              window.orders(), DuplicateWindow.DEFAULT_ORDERS));
-    }
+
     long rows = tables.state().counts().enriched();
     boolean fits =
         window.orders() == stored.orders()
             && window.remembered() >= Math.min(rows, window.orders());
-    return rows == 0 || fits ? window : window.refilled(CommitSizes.of(enriched, pipeline));
+    if (rows == 0 || fits) {
+      return window;
+    }
+    return window.refilled(
+        window.forgets()
+            ? CommitSizes.of(
+                tables.files(Table.ENRICHED).read(spark, Columns.enriched(snapshot)),
+                snapshot.pipeline())
+            : ImmutableSortedMap.of(tables.record().sequence(), rows));
   }
 
   private DuplicateWindow.Size wantedSize(long firstSequence) {
-    Long chosen = settings.duplicateWindow();
-    return new DuplicateWindow.Size(
-        firstSequence,
-        requireNonNullElse(
-            chosen,
-            IndexMemory.ofThisProcess()
-                .defaultWindow(Fingerprints.marksIds(settings.pipeline().pipeline()) ? 2 : 1)),
-        chosen != null);
+    long orders = requireNonNullElse(settings.duplicateWindow(), DuplicateWindow.UNLIMITED);
+    return new DuplicateWindow.Size(firstSequence, orders, orders != DuplicateWindow.UNLIMITED);
   }
 
-  private void commitIfChanged(TableCommitter tables, CommittedState next) throws IOException {
-    if (!next.equals(tables.state())) {
-      tables.commit(TableChange.NONE, TableChange.NONE, next, observer::reached);
-    }
+  private void commit(TableCommitter tables, CommittedState next) throws IOException {
+    tables.commit(TableChange.NONE, TableChange.NONE, next, observer::reached);
   }
 }

@@ -3,6 +3,8 @@ package kiosko.audit.check;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.when;
 
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
 import java.io.Serializable;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -13,6 +15,7 @@ import kiosko.schemas.pipeline.Pipeline;
 import kiosko.simulator.reference.ReferenceModel;
 import kiosko.simulator.reference.ValueForm;
 import kiosko.spark.row.InternalRows;
+import kiosko.spark.session.Shared;
 import kiosko.spark.session.SparkSettings;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.CommitRecord;
@@ -24,7 +27,6 @@ import kiosko.tables.delta.TableFiles;
 import kiosko.tables.snapshot.DimensionSnapshot;
 import kiosko.tables.snapshot.SnapshotStore;
 import org.apache.spark.api.java.JavaSparkContext;
-import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -46,17 +48,29 @@ final class AuditInput {
   /** The latest snapshot, without its dimensions' rows. */
   final DimensionSnapshot current;
 
+  final Increment increment;
+
   final Dataset<Row> enriched;
   final Dataset<Row> rejected;
+
+  /** The parts of the two that the increment needs. */
+  final Dataset<Row> auditedEnriched;
+
+  final Dataset<Row> auditedRejected;
+
   final List<Integer> enrichedVersions;
   private final List<Integer> rejectedVersions;
+  // Checks that run side by side share one copy of a snapshot's dimensions.
+  private final Cache<Integer, Shared<SnapshotModel>> models =
+      CacheBuilder.newBuilder().weakValues().build();
 
   /** A file that cannot be read is left out, so that its rows show up as missing. */
   AuditInput(
       SparkSettings settings,
       KafkaConnection kafka,
       PinnedTables tables,
-      List<DamagedFile> damaged) {
+      List<DamagedFile> damaged,
+      boolean incremental) {
     this.kafka = kafka;
     this.commit = tables.record();
     this.consumed = commit.state().consumed();
@@ -64,17 +78,33 @@ final class AuditInput {
     this.current = tables.snapshotWithoutRows();
     this.spark = settings.newSession(current.pipeline().timezone());
     this.context = JavaSparkContext.fromSparkContext(spark.sparkContext());
+    TableFiles ofEnriched = readable(tables.enriched(), damaged);
+    TableFiles ofRejected = readable(tables.rejected(), damaged);
+    this.increment =
+        Increment.of(
+            spark, tables, List.of(ofEnriched, ofRejected), current.pipeline(), incremental);
+    this.auditedEnriched =
+        increment.rowsOf(ofEnriched, files -> files.readAsFound(spark, Columns.enriched(current)));
+    this.auditedRejected =
+        increment.rowsOf(ofRejected, files -> files.readAsFound(spark, Columns.REJECTED));
+    boolean isFull = increment.blocks() == null;
     this.enriched =
-        readable(tables.enriched(), damaged).readAsFound(spark, Columns.enriched(current));
-    this.rejected = readable(tables.rejected(), damaged).readAsFound(spark, Columns.REJECTED);
-    this.enrichedVersions = versionsIn(tables.enriched(), enriched);
-    this.rejectedVersions = versionsIn(tables.rejected(), rejected);
+        isFull ? auditedEnriched : ofEnriched.readAsFound(spark, Columns.enriched(current));
+    this.rejected = isFull ? auditedRejected : ofRejected.readAsFound(spark, Columns.REJECTED);
+    this.enrichedVersions = versionsIn(tables.enriched(), auditedEnriched);
+    this.rejectedVersions = versionsIn(tables.rejected(), auditedRejected);
   }
 
   SnapshotModel modelOf(DimensionSnapshot snapshot) {
     ValueForm form = new SparkValues();
     return new SnapshotModel(
         snapshot, new ReferenceModel(snapshot.loaded(), kafka, consumed.topic(), form));
+  }
+
+  Shared<SnapshotModel> withDimensions(int version) {
+    return models
+        .asMap()
+        .computeIfAbsent(version, unused -> new Shared<>(spark, modelOf(snapshots.read(version))));
   }
 
   /** One for each pipeline with a filter that the tables have had, newest first. */
@@ -93,26 +123,25 @@ final class AuditInput {
   }
 
   /** One snapshot at a time, so that only one's dimensions need be in memory. */
-  void forEachEnrichedVersion(BiConsumer<Broadcast<SnapshotModel>, Dataset<Row>> action) {
-    forEachVersion(enriched, enrichedVersions, action);
+  void forEachEnrichedVersion(BiConsumer<Shared<SnapshotModel>, Dataset<Row>> action) {
+    forEachVersion(auditedEnriched, enrichedVersions, action);
   }
 
-  void forEachRejectedVersion(BiConsumer<Broadcast<SnapshotModel>, Dataset<Row>> action) {
-    forEachVersion(rejected, rejectedVersions, action);
+  void forEachRejectedVersion(BiConsumer<Shared<SnapshotModel>, Dataset<Row>> action) {
+    forEachVersion(auditedRejected, rejectedVersions, action);
   }
 
   private void forEachVersion(
       Dataset<Row> table,
       List<Integer> versions,
-      BiConsumer<Broadcast<SnapshotModel>, Dataset<Row>> action) {
+      BiConsumer<Shared<SnapshotModel>, Dataset<Row>> action) {
     for (int version : versions) {
-      action.accept(
-          context.broadcast(modelOf(snapshots.read(version))), under(version, table, versions));
+      action.accept(withDimensions(version), under(version, table, versions));
     }
   }
 
   Dataset<Row> enrichedUnder(int version) {
-    return under(version, enriched, enrichedVersions);
+    return under(version, auditedEnriched, enrichedVersions);
   }
 
   private Dataset<Row> under(int version, Dataset<Row> table, List<Integer> versions) {

@@ -1,7 +1,12 @@
 package kiosko.audit.check;
 
+import static java.util.Comparator.comparingInt;
+
+import com.google.common.collect.AbstractIterator;
+import com.google.common.collect.Iterators;
 import java.io.Serializable;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -18,29 +23,51 @@ import org.jspecify.annotations.Nullable;
  *
  * @param start by partition, where the job started, and {@code retained} where Kafka now does
  * @param read all that the job has read and Kafka still has
- * @param only null on the first pass; on the second, the blocks whose checksums differ
+ * @param only the blocks to compare, or null for all
+ * @param isSecondPass whether those are the ones whose checksums differ, so that each row is kept
  */
 @SuppressWarnings("ArrayRecordComponent") // They are read for every row, and never compared.
 record AuditScope(
-    long[] start, long[] retained, List<OffsetRange> read, @Nullable Set<Block.Key> only)
+    long[] start,
+    long[] retained,
+    List<OffsetRange> read,
+    @Nullable Set<Block.Key> only,
+    boolean isSecondPass)
     implements Serializable {
   private static final long OFFSETS_PER_TASK = 2_000_000;
+  private static final int ROWS_KEPT = 200_000;
 
-  static AuditScope of(ConsumedOffsets consumed, Offsets earliest) {
+  static AuditScope of(ConsumedOffsets consumed, Offsets earliest, @Nullable Set<Block.Key> only) {
     int partitions = earliest.partitions().size();
     return new AuditScope(
         IntStream.range(0, partitions).mapToLong(consumed.start()::at).toArray(),
         IntStream.range(0, partitions).mapToLong(earliest::at).toArray(),
         consumed.start().max(earliest).rangesTo(consumed.end()),
-        null);
+        only,
+        false);
   }
 
   AuditScope narrowedTo(Set<Block.Key> blocks) {
-    return new AuditScope(start, retained, read, blocks);
+    return new AuditScope(start, retained, read, blocks, true);
   }
 
-  boolean isSecondPass() {
-    return only != null;
+  /** With the blocks that an earlier audit has passed. */
+  AuditScope whole() {
+    return new AuditScope(start, retained, read, null, false);
+  }
+
+  /**
+   * A task's input, in parts whose rows fit in memory if they are kept. Each must be read to its
+   * end.
+   */
+  <T> Iterator<Iterator<T>> inParts(Iterator<T> input, int rowsInEach) {
+    int limit = isSecondPass ? ROWS_KEPT / rowsInEach : Integer.MAX_VALUE;
+    return new AbstractIterator<>() {
+      @Override
+      protected @Nullable Iterator<T> computeNext() {
+        return input.hasNext() ? Iterators.limit(input, limit) : endOfData();
+      }
+    };
   }
 
   boolean includes(int partition, long offset) {
@@ -58,25 +85,39 @@ record AuditScope(
     return readWithin(new OffsetRange(partition, offset, offset + 1)).findAny().isPresent();
   }
 
-  /** The ranges to read, shared out among tasks. */
-  JavaRDD<List<OffsetRange>> byTask(JavaSparkContext context) {
+  /**
+   * The ranges to read, shared out among tasks. Those are smaller if they keep something of each
+   * record.
+   */
+  JavaRDD<List<OffsetRange>> byTask(JavaSparkContext context, boolean keepsRecords) {
+    long perTask = keepsRecords ? ROWS_KEPT : OFFSETS_PER_TASK;
     List<OffsetRange> pieces = new ArrayList<>();
     for (OffsetRange range : ranges()) {
-      for (long from = range.from(); from < range.until(); from += OFFSETS_PER_TASK) {
+      for (long from = range.from(); from < range.until(); from += perTask) {
         pieces.add(
-            new OffsetRange(
-                range.partition(), from, Math.min(range.until(), from + OFFSETS_PER_TASK)));
+            new OffsetRange(range.partition(), from, Math.min(range.until(), from + perTask)));
       }
     }
     long offsets = pieces.stream().mapToLong(OffsetRange::size).sum();
     int cores = context.defaultParallelism();
-    return context
-        .parallelize(pieces, cores * (int) (1 + offsets / OFFSETS_PER_TASK / cores))
-        .glom();
+    return context.parallelize(pieces, cores * (int) (1 + offsets / perTask / cores)).glom();
   }
 
   private List<OffsetRange> ranges() {
-    return only == null ? read : only.stream().flatMap(key -> readWithin(key.range())).toList();
+    if (only == null) {
+      return read;
+    }
+    // Neighbouring blocks are read as one, since each seek wastes a fetch.
+    List<OffsetRange> joined = new ArrayList<>();
+    for (Block.Key block :
+        only.stream()
+            .sorted(comparingInt(Block.Key::partition).thenComparingLong(Block.Key::index))
+            .toList()) {
+      boolean continues = only.contains(new Block.Key(block.partition(), block.index() - 1));
+      long from = continues ? joined.remove(joined.size() - 1).from() : block.range().from();
+      joined.add(new OffsetRange(block.partition(), from, block.range().until()));
+    }
+    return joined.stream().flatMap(this::readWithin).toList();
   }
 
   private Stream<OffsetRange> readWithin(OffsetRange bounds) {

@@ -50,6 +50,7 @@ final class Block implements Serializable {
    */
   record Legacy(long uncorrectedHash, @Nullable String refusal) implements Serializable {}
 
+  final Tally tally = new Tally();
   final List<Entry> entries = new ArrayList<>();
   private long count;
   private long hashSum;
@@ -92,6 +93,7 @@ final class Block implements Serializable {
   /** Adds another task's part of this block, and reports each offset that both have a row for. */
   void merge(Block other, Key key, LongConsumer placedTwice) {
     count += other.count;
+    tally.add(other.tally.stored());
     hashSum += other.hashSum;
     entries.addAll(other.entries);
     other.offsetsByVersion.forEach(

@@ -1,9 +1,15 @@
 package kiosko.audit.check;
 
+import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.ListIterator;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import kiosko.audit.check.LastPass.AuditedBlock;
 import kiosko.core.kafka.OffsetRange;
 import kiosko.core.kafka.Offsets;
 import kiosko.core.kafka.RangeReader;
@@ -25,10 +31,15 @@ import kiosko.spark.session.SparkSettings;
 import kiosko.tables.commit.PinnedTables;
 import kiosko.tables.current.PinnedCurrent;
 import kiosko.tables.delta.DamagedFile;
+import kiosko.tables.storage.OutFolder;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Runs every check on one pinned state of the tables, and adds up the verdict. */
 public final class Checks {
+  private static final Logger LOG = LoggerFactory.getLogger(Checks.class);
+
   private final AuditInput input;
   private final TopicAdmin admin;
   private final List<String> damage;
@@ -39,11 +50,15 @@ public final class Checks {
       TopicAdmin admin,
       PinnedTables tables,
       Optional<PinnedCurrent> follower,
-      List<DamagedFile> damaged) {
-    this.input = new AuditInput(spark, admin.connection(), tables, damaged);
+      List<DamagedFile> damaged,
+      boolean incremental) {
+    this.input = new AuditInput(spark, admin.connection(), tables, damaged, incremental);
     this.admin = admin;
     this.damage = new ArrayList<>(tables.tampering());
     damaged.forEach(file -> damage.add(file.problem()));
+    input.increment.changedFiles().stream()
+        .filter(unused -> damaged.isEmpty())
+        .forEach(damage::add);
     Optional<PinnedCurrent> followed =
         follower.filter(unused -> input.current.pipeline().hasVersions());
     followed.flatMap(pinned -> pinned.problem(input.commit)).ifPresent(damage::add);
@@ -69,7 +84,11 @@ public final class Checks {
       notes.add(
           "Without DescribeConfigs on the topic, it is not known whether Kafka compacts it. A row whose record is gone counts as expired.");
     }
-    boolean isWhole = !compacts.orElse(false) && coversAllSent(earliest, positions);
+    input.increment.note().ifPresent(notes::add);
+    boolean isWhole =
+        input.increment.blocks() == null
+            && !compacts.orElse(false)
+            && coversAllSent(earliest, positions);
     List<DataSet> seeds = isWhole ? SeedComparison.dataSets(positions) : List.of();
 
     // First, since its replaced files are not kept for long.
@@ -78,16 +97,22 @@ public final class Checks {
     // These take the cores that planning and the ends of stages leave idle.
     Background<Findings> recomputed =
         new Background<>(
-            "recompute", () -> RejectionCheck.run(input).addAll(DerivedCheck.run(input)));
+            "recompute",
+            () -> {
+              List<AuditedFile> unused = input.increment.files();
+              return RejectionCheck.run(input).addAll(DerivedCheck.run(input));
+            });
     Reconciliation records;
     try {
       records = Reconciliation.run(input, earliest, compacts.orElse(true), seeds);
-      records.tables().findings.addAll(IdCheck.run(input, records.tables().enriched));
+      records
+          .tables()
+          .findings
+          .addAll(IdCheck.run(input, input.commit.state().counts().enriched()));
     } finally {
       recomputed.await();
     }
-    BlockChecksums tables = records.tables();
-    Findings findings = tables.findings.addAll(recomputed.get());
+    Findings findings = records.tables().findings.addAll(recomputed.get());
     findings.addAll(inCurrent);
     Findings aborted = AbortedRowCheck.run(input, findings);
     findings.addAll(aborted);
@@ -95,38 +120,97 @@ public final class Checks {
     long compacted = findings.count(Kind.COMPACTED) - aborted.count(Kind.WRONG);
     SeedCheck seed =
         seeds.isEmpty() || compacted > 0 ? null : SeedComparison.run(input, positions, records);
-    long pending = PendingRecords.count(admin, input.consumed.end(), target, notes);
-
-    boolean anyExpired =
-        tables.expired + compacted + input.consumed.start().distanceTo(earliest) > 0;
+    long pending =
+        PendingRecords.count(admin, input.consumed.end(), target, notes)
+            + input.commit.state().awaitingRetry();
+    List<AuditedBlock> blocks = auditedBlocks(records.tables(), aborted);
+    Tally tables = new Tally();
+    blocks.forEach(block -> tables.add(block.tally()));
+    long takenOver =
+        input.increment.takenOver().stream()
+            .mapToLong(block -> block.tally().counts().records() - block.tally().expired())
+            .sum();
+    boolean anyExpired = tables.expired + input.consumed.start().distanceTo(earliest) > 0;
     // A filtered record that Kafka has removed is only in the job's count.
     long expiredFiltered =
         anyExpired || compacts.orElse(true)
             ? Math.max(0, input.commit.state().counts().filtered() - tables.filtered)
             : 0;
     tables.filtered += expiredFiltered;
-    long expired = tables.expired + compacted + expiredFiltered;
-    Errors errors = errors(tables, seed, anyExpired);
-
-    Caveats caveats = caveats(tables, compacts.orElse(compacted > 0));
+    long expired = tables.expired + expiredFiltered;
+    Errors errors = errors(tables, findings, seed, anyExpired);
+    Caveats caveats = caveats(tables, findings, compacts.orElse(compacted > 0));
     notes.addAll(Notes.on(input, tables.counts(), caveats));
     notes.addAll(Notes.onFilterAndCurrent(input, tables.counts(), currentCounts));
-    return new Verdict(
-        records.topic().records + expired + pending,
-        tables.counts(),
-        expired,
-        input.consumed.skippedOffsets(),
-        pending,
-        errors.missing,
-        errors.doubled,
-        errors.wrong,
-        findings.count(Kind.BEYOND_WINDOW),
-        input.current.pipeline().keepFirst(),
-        seed,
-        withIds(findings.examples(), target.name()),
-        List.copyOf(notes),
-        caveats,
-        currentCounts);
+    Verdict verdict =
+        new Verdict(
+            records.topic().records
+                + takenOver
+                + expired
+                + pending
+                - input.commit.state().awaitingRetry(),
+            tables.counts(),
+            expired,
+            input.consumed.skippedOffsets(),
+            pending,
+            errors.missing,
+            errors.doubled,
+            errors.wrong,
+            tables.beyondWindow,
+            input.current.pipeline().keepFirst(),
+            seed,
+            withIds(findings.examples(), target.name()),
+            List.copyOf(notes),
+            caveats,
+            currentCounts);
+    remember(verdict, blocks);
+    return verdict;
+  }
+
+  /**
+   * Those that it has read, with what the findings add to their tallies, and those that it has
+   * taken over.
+   */
+  private List<AuditedBlock> auditedBlocks(BlockChecksums read, Findings aborted) {
+    Function<Block.Key, Tally> tallyOf = key -> read.blocks.getOrDefault(key, new Block()).tally;
+    read.findings.forEach(Kind.COMPACTED, key -> tallyOf.apply(key).expired++);
+    aborted.forEach(Kind.WRONG, key -> tallyOf.apply(key).expired--);
+    read.findings.forEach(Kind.BEYOND_WINDOW, key -> tallyOf.apply(key).beyondWindow++);
+    Set<Block.Key> withLegacy = new HashSet<>();
+    Stream.of(Kind.LEGACY_ROW, Kind.LEGACY_REJECT)
+        .forEach(kind -> read.findings.forEach(kind, withLegacy::add));
+    return Stream.concat(
+            read.blocks.keySet().stream()
+                .map(
+                    key ->
+                        new AuditedBlock(
+                            key, tallyOf.apply(key).stored(), withLegacy.contains(key))),
+            input.increment.takenOver().stream())
+        .toList();
+  }
+
+  /** An incremental audit that fails leaves the last pass as it is, and so finds the same again. */
+  private void remember(Verdict verdict, List<AuditedBlock> blocks) {
+    OutFolder out = input.snapshots.out();
+    try {
+      if (verdict.ok()) {
+        new LastPass(
+                input.commit.id(),
+                out.storage().time().millis(),
+                LastPass.hashOf(input.current.pipeline()),
+                input.current.version(),
+                input.consumed.end(),
+                input.increment.files(),
+                blocks)
+            .write(out);
+      } else if (input.increment.blocks() == null
+          && verdict.missing() + verdict.doubled() + verdict.wrong() + damage.size() > 0) {
+        LastPass.delete(out);
+      }
+    } catch (IOException e) {
+      // Someone who may only read the tables can still audit them.
+      LOG.warn("The pass was not recorded", e);
+    }
   }
 
   private boolean coversAllSent(Offsets earliest, List<Position> positions) {
@@ -136,7 +220,8 @@ public final class Checks {
 
   private record Errors(long missing, long doubled, long wrong) {}
 
-  private Errors errors(BlockChecksums tables, @Nullable SeedCheck seed, boolean anyExpired) {
+  private Errors errors(
+      Tally tables, Findings findings, @Nullable SeedCheck seed, boolean anyExpired) {
     // Where records have expired, only the job's own count can show that a row is gone or added.
     Counts committed = input.commit.state().counts();
     long surplus =
@@ -144,9 +229,9 @@ public final class Checks {
             ? tables.rows + tables.counts().rejected() - committed.rows() - committed.rejected()
             : 0;
     long absent = seed == null ? 0 : seed.absent();
-    long missing = Math.max(tables.findings.count(Kind.MISSING), -surplus) + absent;
-    long doubled = tables.findings.count(Kind.DOUBLED);
-    long wrong = Math.max(tables.findings.count(Kind.WRONG), surplus - doubled);
+    long missing = Math.max(findings.count(Kind.MISSING), -surplus) + absent;
+    long doubled = findings.count(Kind.DOUBLED);
+    long wrong = Math.max(findings.count(Kind.WRONG), surplus - doubled);
     boolean noneFound = missing + doubled + wrong == 0;
     long miscounted =
         Math.max(
@@ -154,15 +239,16 @@ public final class Checks {
     return new Errors(missing, doubled, noneFound ? miscounted : wrong);
   }
 
-  private Caveats caveats(BlockChecksums tables, boolean compacted) {
+  private Caveats caveats(Tally tables, Findings findings, boolean compacted) {
     return new Caveats(
-        tables.findings.count(Kind.LEGACY_ROW),
-        RejectionCheck.legacyByReason(input, tables.findings),
+        findings.count(Kind.LEGACY_ROW),
+        RejectionCheck.legacyByReason(input, findings),
         tables.tombstones,
         input.current.pipeline().maxRejected(),
         damage,
         Notes.unread(input, compacted),
-        tables.incomplete(input.current.pipeline().hasItems() ? "row" : "order"));
+        tables.incomplete(input.current.pipeline().hasItems() ? "row" : "order"),
+        input.increment.notReadAgain());
   }
 
   /** The examples to show. One that lacks its order's id gets it from the topic, if it is there. */

@@ -2,6 +2,7 @@ package kiosko.audit.check;
 
 import static kiosko.spark.row.SparkTypes.column;
 
+import com.google.common.collect.Iterators;
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.List;
@@ -14,15 +15,15 @@ import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.value.Field;
 import kiosko.simulator.verdict.Finding;
 import kiosko.simulator.verdict.Finding.Kind;
+import kiosko.spark.column.ColumnBatch;
 import kiosko.spark.column.ColumnarScans;
 import kiosko.spark.column.ValueHashes;
 import kiosko.spark.row.SparkTypes;
+import kiosko.spark.session.Shared;
 import kiosko.tables.commit.CommitRecord;
 import org.apache.spark.api.java.JavaRDD;
-import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 final class EnrichedScan {
   /** What every task needs. {@code stored} names the table's columns. */
   private record Plan(
-      Broadcast<SnapshotModel> model,
+      Shared<SnapshotModel> model,
       AuditScope scope,
       long lastSequence,
       int lastVersion,
@@ -58,7 +59,8 @@ final class EnrichedScan {
   private final int deleted;
   private final JoinCheck[] joins;
   private final BlockChecksums checksums = new BlockChecksums();
-  private final Consumer<String> countLacking = checksums::countLacking;
+  private Tally tally = new Tally();
+  private final Consumer<String> countLacking = this::countLacking;
 
   private EnrichedScan(Plan plan) {
     this.model = plan.model.value();
@@ -85,7 +87,7 @@ final class EnrichedScan {
 
   /** {@code rows} are those that name the model's snapshot. */
   static JavaRDD<BlockChecksums> of(
-      Dataset<Row> rows, Broadcast<SnapshotModel> model, AuditScope scope, CommitRecord commit) {
+      Dataset<Row> rows, Shared<SnapshotModel> model, AuditScope scope, CommitRecord commit) {
     Plan plan =
         new Plan(
             model,
@@ -95,21 +97,24 @@ final class EnrichedScan {
             List.of(rows.columns()));
     return ColumnarScans.of(rows)
         .mapPartitions(
-            batches -> {
-              EnrichedScan scan = new EnrichedScan(plan);
-              batches.forEachRemaining(scan::add);
-              return List.of(scan.checksums.compressed()).iterator();
-            });
+            batches ->
+                Iterators.transform(
+                    scope.inParts(batches, ColumnBatch.MAX_ROWS),
+                    part -> {
+                      EnrichedScan scan = new EnrichedScan(plan);
+                      part.forEachRemaining(scan::add);
+                      return scan.checksums.compressed();
+                    }));
   }
 
   private void add(ColumnarBatch batch) {
     int rows = batch.numRows();
     long[][] values = new long[columns.length][];
     Arrays.setAll(values, i -> ValueHashes.of(batch.column(ordinals[i]), rows));
-    long[] partitions = numbers(batch, 0);
-    long[] offsets = numbers(batch, 1);
-    long[] versions = numbers(batch, 2);
-    long[] sequences = numbers(batch, 3);
+    long[] partitions = numbers(batch.column(origin[0]), rows);
+    long[] offsets = numbers(batch.column(origin[1]), rows);
+    long[] versions = numbers(batch.column(origin[2]), rows);
+    long[] sequences = numbers(batch.column(origin[3]), rows);
     long[] hashes = RowHash.ofRows(offsets.clone(), values, fields);
     Stream.of(joins).forEach(join -> join.moveTo(values, rows));
     int version = model.snapshot().version();
@@ -122,19 +127,25 @@ final class EnrichedScan {
       }
       boolean isItem = itemIndex >= 0 && !batch.column(itemIndex).isNullAt(row);
       int item = isItem ? batch.column(itemIndex).getInt(row) : 0;
-      checksums.enriched += item == 0 ? 1 : 0;
-      checksums.rows++;
-      if (revenue >= 0
-          && batch.column(revenue).isNullAt(row)
-          && (isRevenueOfItem ? isItem : deleted < 0 || !batch.column(deleted).getBoolean(row))) {
-        checksums.countLacking(noRevenue);
-      }
+
       Block.Legacy legacy =
           corrected != null && scope.isSecondPass()
               ? corrected.legacyOf(offsets[row], order(batch, row))
               : null;
-      checksums.addRow(
-          partition, version, new Block.Entry(offsets[row], item, hashes[row], legacy), scope);
+      tally =
+          checksums.addRow(
+                  partition,
+                  version,
+                  new Block.Entry(offsets[row], item, hashes[row], legacy),
+                  scope)
+              .tally;
+      tally.enriched += item == 0 ? 1 : 0;
+      tally.rows++;
+      if (revenue >= 0
+          && batch.column(revenue).isNullAt(row)
+          && (isRevenueOfItem ? isItem : deleted < 0 || !batch.column(deleted).getBoolean(row))) {
+        tally.countLacking(noRevenue);
+      }
       boolean hasOrigin =
           partition >= 0
               && offsets[row] >= 0
@@ -148,17 +159,18 @@ final class EnrichedScan {
     }
   }
 
-  /** One of the {@link #origin} columns, with -1 for null. */
-  private long[] numbers(ColumnarBatch batch, int which) {
-    ColumnVector column = batch.column(origin[which]);
-    boolean isLong = column.dataType().equals(DataTypes.LongType);
-    boolean hasNull = column.hasNull();
-    long[] numbers = new long[batch.numRows()];
-    for (int row = 0; row < numbers.length; row++) {
-      numbers[row] =
-          hasNull && column.isNullAt(row) ? -1 : isLong ? column.getLong(row) : column.getInt(row);
+  /** Of a column of ints or longs, with -1 for null. */
+  static long[] numbers(ColumnVector column, int rows) {
+    long[] numbers = ValueHashes.of(column, rows);
+    for (int row = column.hasNull() ? 0 : rows; row < rows; row++) {
+      numbers[row] = column.isNullAt(row) ? -1 : numbers[row];
     }
     return numbers;
+  }
+
+  /** Of the row that was last added. */
+  private void countLacking(String what) {
+    tally.countLacking(what);
   }
 
   private @Nullable String joinProblem(ColumnarBatch batch, int row) {

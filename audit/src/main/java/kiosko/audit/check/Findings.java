@@ -14,6 +14,7 @@ import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import kiosko.core.kafka.OffsetRange;
 import kiosko.simulator.verdict.Finding;
 import kiosko.simulator.verdict.Finding.Kind;
@@ -81,6 +82,15 @@ final class Findings implements Serializable {
   boolean contains(Kind kind, int partition, long offset) {
     Roaring64NavigableMap found = offsets.get(kind, partition);
     return found != null && found.contains(offset);
+  }
+
+  /** The block of each finding of this kind. */
+  void forEach(Kind kind, Consumer<Block.Key> action) {
+    offsets
+        .row(kind)
+        .forEach(
+            (partition, found) ->
+                found.forEach((long offset) -> action.accept(Block.Key.of(partition, offset))));
   }
 
   /** In each partition, the range from the first finding of this kind to the last. */

@@ -3,8 +3,10 @@ package kiosko.audit.check;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.not;
 
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import kiosko.core.kafka.KafkaConnection;
 import kiosko.core.kafka.OffsetRange;
@@ -31,7 +33,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Finds a filtered record that is a newer version of an order in {@code current}. The job makes a
- * conflict of one only if it reads it after that order.
+ * conflict of one only if it reads it after that order. So this reads the whole topic, in an
+ * incremental audit too.
  */
 final class HiddenChangeCheck {
   // No user's column has a space in its name.
@@ -59,7 +62,8 @@ final class HiddenChangeCheck {
         InternalRows.toDataset(
             input.spark,
             scope
-                .byTask(input.context)
+                .whole()
+                .byTask(input.context, true)
                 .flatMap(
                     ranges -> keysLeftOut(kafka, topic, ranges, tables.value(), model).iterator()),
             SparkTypes.struct(key)
@@ -98,8 +102,9 @@ final class HiddenChangeCheck {
       ReferenceModel model) {
     Pipeline pipeline = model.loaded().pipeline();
     ReferenceDecoder decoder = model.newDecoder();
+    int[] ordinals = pipeline.idAndVersion().stream().mapToInt(pipeline::ordinalOf).toArray();
     List<InternalRow> keys = new ArrayList<>();
-    try (RangeReader<byte[]> reader = RangeReader.committed(kafka, topic)) {
+    try (RangeReader<ByteBuffer> reader = RangeReader.inPlace(kafka, topic)) {
       for (OffsetRange range : ranges) {
         reader.read(
             range,
@@ -108,11 +113,10 @@ final class HiddenChangeCheck {
               ReferenceDecoder.Decoded decoded =
                   block != null && block.hasRow(record.offset())
                       ? null
-                      : decoder.decode(RawRecord.ofBytes(record));
+                      : decoder.decode(RawRecord.of(record));
               if (decoded != null && decoded.filtered() && !decoded.rows().isEmpty()) {
                 Stream<@Nullable Object> key =
-                    pipeline.idAndVersion().stream()
-                        .map(name -> decoded.rows().get(0)[pipeline.ordinalOf(name)]);
+                    IntStream.of(ordinals).mapToObj(i -> decoded.rows().get(0)[i]);
                 keys.add(
                     new GenericInternalRow(
                         Stream.concat(key, Stream.of(record.partition(), record.offset()))

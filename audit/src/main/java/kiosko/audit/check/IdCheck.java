@@ -1,7 +1,5 @@
 package kiosko.audit.check;
 
-import static kiosko.core.failure.Setting.DUPLICATE_WINDOW;
-import static kiosko.core.failure.Setting.OUT;
 import static kiosko.core.text.Text.format;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.concat_ws;
@@ -10,6 +8,7 @@ import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.when;
 import static org.apache.spark.sql.functions.xxhash64;
 
+import com.google.common.collect.AbstractIterator;
 import com.google.common.collect.Iterators;
 import com.google.common.primitives.ImmutableLongArray;
 import com.google.common.primitives.Longs;
@@ -19,6 +18,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -28,6 +28,7 @@ import kiosko.simulator.verdict.Finding.Kind;
 import kiosko.spark.row.InternalRows;
 import kiosko.spark.row.OrderRows;
 import kiosko.spark.row.SparkTypes;
+import kiosko.spark.session.Shared;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.CommitSizes;
 import kiosko.tables.commit.DuplicateWindow;
@@ -46,11 +47,14 @@ import scala.Tuple2;
 
 /**
  * Shows that no id is enriched twice with one version. Only a hash of each id is shuffled; the rows
- * whose hashes repeat, usually none, are then compared exactly.
+ * whose hashes repeat, usually none, are then compared exactly. An incremental audit still reads
+ * every id, but shuffles only those that may equal a new one.
  */
 final class IdCheck {
   private static final int HASHES_PER_TASK = 2_000_000;
   private static final int SIEVE_CELLS_PER_HASH = 8;
+  private static final int CELLS_PER_NEW_ID = 16;
+  private static final int MAX_CELLS = 1 << 27;
   private static final String HASH = "id hash";
   private static final String EARLIER = "earlier sequence";
 
@@ -78,9 +82,10 @@ final class IdCheck {
           : classify(input, records.join(spread, hash.equalTo(col(HASH)), "left_semi"), rows);
     }
     int buckets = (int) Math.max(input.context.defaultParallelism(), rows / HASHES_PER_TASK + 1);
+    Shared<BitSet> wanted = new Shared<>(input.spark, sieveOfAudited(input, hash));
     JavaRDD<Long> repeated =
         InternalRows.of(records.select(hash))
-            .mapPartitionsToPair(part -> inBuckets(part, buckets))
+            .mapPartitionsToPair(part -> inBuckets(part, buckets, wanted.value()))
             .partitionBy(new HashPartitioner(buckets))
             .values()
             .mapPartitions(IdCheck::repeatedIn);
@@ -97,15 +102,57 @@ final class IdCheck {
         id.stream().map(name -> SparkTypes.column(name).cast("string")).toArray(Column[]::new));
   }
 
+  /**
+   * Its last bit marks its length. In a full audit it has one cell, which lets everything through.
+   */
+  private static BitSet sieveOfAudited(AuditInput input, Column hash) {
+    Set<Block.Key> blocks = input.increment.blocks();
+    int cells =
+        blocks == null
+            ? 1
+            : (int)
+                Math.min(MAX_CELLS, 1 + ((long) blocks.size() << Block.BITS) * CELLS_PER_NEW_ID);
+    BitSet empty = new BitSet();
+    empty.set(blocks == null ? 0 : cells, cells + 1);
+    return blocks == null
+        ? empty
+        : InternalRows.of(input.auditedEnriched.select(hash))
+            .aggregate(
+                empty,
+                (sieve, row) -> {
+                  sieve.set(cellOf(row.getLong(0), cells));
+                  return sieve;
+                },
+                (sieve, more) -> {
+                  sieve.or(more);
+                  return sieve;
+                });
+  }
+
+  /** A task's hashes that the sieve lets through, a bounded number at a time. */
   private static Iterator<Tuple2<Integer, long[]>> inBuckets(
-      Iterator<UnsafeRow> hashes, int buckets) {
-    ImmutableLongArray.Builder[] filled = new ImmutableLongArray.Builder[buckets];
-    Arrays.setAll(filled, bucket -> ImmutableLongArray.builder());
-    hashes.forEachRemaining(
-        row -> filled[Math.floorMod(row.getLong(0), buckets)].add(row.getLong(0)));
-    return IntStream.range(0, buckets)
-        .mapToObj(bucket -> new Tuple2<>(bucket, filled[bucket].build().toArray()))
-        .iterator();
+      Iterator<UnsafeRow> hashes, int buckets, BitSet sieve) {
+    int cells = sieve.length() - 1;
+    return Iterators.concat(
+        new AbstractIterator<Iterator<Tuple2<Integer, long[]>>>() {
+          @Override
+          protected @Nullable Iterator<Tuple2<Integer, long[]>> computeNext() {
+            if (!hashes.hasNext()) {
+              return endOfData();
+            }
+            ImmutableLongArray.Builder[] filled = new ImmutableLongArray.Builder[buckets];
+            Arrays.setAll(filled, bucket -> ImmutableLongArray.builder());
+            for (int read = 0; read < HASHES_PER_TASK && hashes.hasNext(); read++) {
+              long hash = hashes.next().getLong(0);
+              if (sieve.get(cellOf(hash, cells))) {
+                filled[cellOf(hash << Integer.SIZE, buckets)].add(hash);
+              }
+            }
+            return IntStream.range(0, buckets)
+                .mapToObj(bucket -> new Tuple2<>(bucket, filled[bucket].build().toArray()))
+                .iterator();
+          }
+        });
   }
 
   private static Iterator<Long> repeatedIn(Iterator<long[]> parts) {
@@ -163,7 +210,7 @@ final class IdCheck {
                   - total(rowsUpTo.floorEntry(row.getLong(4)));
           boolean isBeyond = rowsBetween >= size.orders();
           return new Finding(
-              isBeyond && size.chosen() ? Kind.BEYOND_WINDOW : Kind.DOUBLED,
+              !isBeyond ? Kind.DOUBLED : size.chosen() ? Kind.BEYOND_WINDOW : Kind.LEGACY_ROW,
               row.getInt(0),
               row.getLong(1),
               row.getString(2),
@@ -176,8 +223,8 @@ final class IdCheck {
         ? format(
             "was enriched again, more than the duplicate window of %,d orders later", size.orders())
         : format(
-            "was enriched again, more than the default duplicate window of %,d orders later: enrich into a new %s with a larger %s",
-            size.orders(), OUT, DUPLICATE_WINDOW);
+            "was enriched again by an earlier release, which remembered only %,d orders",
+            size.orders());
   }
 
   private static long total(Map.@Nullable Entry<Long, Long> rowsUpTo) {

@@ -66,6 +66,13 @@ final class Notes {
               "The job was started at %s; earlier records are not part of the audit.",
               consumed.startedAt()));
     }
+    long awaitingRetry = input.commit.state().awaitingRetry();
+    if (awaitingRetry > 0) {
+      notes.add(
+          format(
+              "The job has yet to retry %s with the new dimensions. Let enrich run.",
+              counted(awaitingRetry, "unmatched record")));
+    }
     for (OffsetRange range : consumed.skipped()) {
       notes.add("Skipped by choice, after retention removed them: " + range + ".");
     }

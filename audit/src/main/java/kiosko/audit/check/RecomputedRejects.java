@@ -24,11 +24,11 @@ import kiosko.simulator.reference.ReferenceModel;
 import kiosko.spark.expression.DerivedColumns;
 import kiosko.spark.row.InternalRows;
 import kiosko.spark.row.SparkTypes;
+import kiosko.spark.session.Shared;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.RejectedRecord;
 import kiosko.tables.snapshot.DimensionSnapshot;
 import org.apache.spark.api.java.JavaRDD;
-import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -61,8 +61,7 @@ final class RecomputedRejects {
 
   private RecomputedRejects() {}
 
-  static Dataset<Row> of(
-      SparkSession spark, Dataset<Row> rejected, Broadcast<SnapshotModel> model) {
+  static Dataset<Row> of(SparkSession spark, Dataset<Row> rejected, Shared<SnapshotModel> model) {
     DimensionSnapshot snapshot = model.value().snapshot();
     StructType columns =
         SparkTypes.struct(snapshot.loaded().joinedColumns())

@@ -36,7 +36,7 @@ record Reconciliation(BlockChecksums tables, SeedSightings topic) {
   /** {@code earliest} is where the topic now starts. */
   static Reconciliation run(
       AuditInput input, Offsets earliest, boolean compacted, List<DataSet> seeds) {
-    AuditScope whole = AuditScope.of(input.consumed, earliest);
+    AuditScope whole = AuditScope.of(input.consumed, earliest, input.increment.blocks());
     BlockChecksums tables = new BlockChecksums();
     scanTables(
         input, whole, scan -> tables.merge(scan.fold(new BlockChecksums(), BlockChecksums::merge)));
@@ -44,12 +44,18 @@ record Reconciliation(BlockChecksums tables, SeedSightings topic) {
     TopicScan.Result topic =
         TopicScan.of(input, whole, shared, seeds).reduce(TopicScan.Result::merge);
 
-    tables.filtered = topic.checksums().filtered;
     Set<Block.Key> differing = tables.differingFrom(topic.checksums());
     if (!differing.isEmpty()) {
       tables.findings.addAll(secondPass(input, whole.narrowedTo(differing), shared, compacted));
     }
     tables.findings.addAll(HiddenChangeCheck.run(input, whole, shared));
+    topic
+        .checksums()
+        .blocks
+        .forEach(
+            (key, block) ->
+                tables.blocks.computeIfAbsent(key, unused -> new Block()).tally.filtered =
+                    block.tally.filtered);
     return new Reconciliation(tables, topic.sightings());
   }
 
@@ -57,7 +63,7 @@ record Reconciliation(BlockChecksums tables, SeedSightings topic) {
       AuditInput input, AuditScope scope, Consumer<JavaRDD<BlockChecksums>> action) {
     input.forEachEnrichedVersion(
         (model, rows) -> action.accept(EnrichedScan.of(rows, model, scope, input.commit)));
-    action.accept(RejectedScan.of(input.rejected, scope));
+    action.accept(RejectedScan.of(input.auditedRejected, scope));
   }
 
   private static Findings secondPass(

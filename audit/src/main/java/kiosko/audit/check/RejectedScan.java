@@ -2,8 +2,8 @@ package kiosko.audit.check;
 
 import static java.util.stream.Collectors.toMap;
 
+import com.google.common.collect.Iterators;
 import java.util.Iterator;
-import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import kiosko.schemas.outcome.Reason;
@@ -23,7 +23,8 @@ final class RejectedScan {
 
   static JavaRDD<BlockChecksums> of(Dataset<Row> rejected, AuditScope scope) {
     return InternalRows.of(RejectedRecord.select(rejected, Columns.REASON))
-        .mapPartitions(rows -> List.of(scan(rows, scope)).iterator());
+        .mapPartitions(
+            rows -> Iterators.transform(scope.inParts(rows, 1), part -> scan(part, scope)));
   }
 
   private static BlockChecksums scan(Iterator<UnsafeRow> rows, AuditScope scope) {
@@ -38,14 +39,15 @@ final class RejectedScan {
       if (scope.includes(partition, offset)) {
         RawRecord record = RejectedRecord.read(row);
         boolean whole = record.timestamp() != RawRecord.NOT_KEPT;
-        checksums.addRow(
-            partition,
-            whole ? Block.REJECTED : Block.REJECTED_BARE,
-            new Block.Entry(offset, 0, RowHash.ofRaw(record, whole), null),
-            scope);
+        Block block =
+            checksums.addRow(
+                partition,
+                whole ? Block.REJECTED : Block.REJECTED_BARE,
+                new Block.Entry(offset, 0, RowHash.ofRaw(record, whole), null),
+                scope);
         Reason reason = reasons.get(row.getUTF8String(RejectedRecord.COLUMNS.size()));
         if (reason != null) {
-          checksums.countRejected(reason, record.value() != null);
+          block.tally.countRejected(reason, record.value() != null);
         }
       }
     }

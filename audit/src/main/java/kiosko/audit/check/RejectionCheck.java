@@ -24,16 +24,16 @@ import kiosko.schemas.pipeline.Pipeline;
 import kiosko.simulator.verdict.Finding;
 import kiosko.simulator.verdict.Finding.Kind;
 import kiosko.spark.row.SparkTypes;
+import kiosko.spark.session.Shared;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.snapshot.DimensionSnapshot;
-import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
 
 /** Shows that each rejected record has the right reason, under the snapshot that it names. */
-record RejectionCheck(AuditInput input, Broadcast<SnapshotModel> model) {
+record RejectionCheck(AuditInput input, Shared<SnapshotModel> model) {
   // No user's column has a space in its name.
 
   private static final String ID_HASH = "id hash";
@@ -99,10 +99,16 @@ record RejectionCheck(AuditInput input, Broadcast<SnapshotModel> model) {
     return model.value().snapshot();
   }
 
-  /** The audit must find the same reason. A change of dimensions retries every unmatched record. */
+  /**
+   * The audit must find the same reason. A change of dimensions retries every unmatched record, and
+   * until then the verdict has some pending.
+   */
   private Findings ofInvalidOrders(Dataset<Row> rejected) {
     Column isRight = col(FOUND).equalTo(col(REASON)).eqNullSafe(true);
-    Column isOld = lit(snapshot().version() < input.current.version());
+    Column isOld =
+        lit(
+            snapshot().version() < input.current.version()
+                && input.commit.state().awaitingRetry() == 0);
     Column isStale = isOld.and(col(REASON).equalTo(Reason.UNMATCHED.label()));
     Column why =
         when(isRight, "it was not retried when the dimensions changed")

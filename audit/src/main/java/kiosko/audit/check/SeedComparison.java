@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
-import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.producer.generate.CatalogFiles;
 import kiosko.producer.generate.DataSet;
 import kiosko.producer.generate.RecordGenerator;
@@ -78,7 +77,7 @@ final class SeedComparison {
             rows);
     absent = Math.max(absent, expected.records() - topic.generated);
     long others = topic.records - expected.records() + absent;
-    Counts tables = records.tables().counts();
+    Counts tables = records.tables().total().counts();
     long beyondWindow = records.tables().findings.count(Finding.Kind.BEYOND_WINDOW);
     long difference =
         Math.abs(tables.malformed() - expected.malformed())
@@ -96,9 +95,11 @@ final class SeedComparison {
   }
 
   private static boolean usesCatalog(AuditInput input, List<DataSet> dataSets) {
-    int version = input.current.version();
-    LoadedPipeline loaded = input.snapshots.read(version).loaded();
-    return version == 1
-        && dataSets.stream().allMatch(dataSet -> CatalogFiles.describes(loaded, dataSet));
+    return input.current.version() == 1
+        && dataSets.stream()
+            .allMatch(
+                dataSet ->
+                    CatalogFiles.describes(
+                        input.withDimensions(1).value().snapshot().loaded(), dataSet));
   }
 }

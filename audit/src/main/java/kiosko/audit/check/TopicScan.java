@@ -69,7 +69,7 @@ final class TopicScan {
     }
     List<ReferenceModel> filters = input.filteringModels();
     return scope
-        .byTask(input.context)
+        .byTask(input.context, scope.isSecondPass())
         .map(
             ranges ->
                 new TopicScan(scope, tables.value(), models, filters, seeds)
@@ -115,7 +115,7 @@ final class TopicScan {
         }
       }
     } else if (version == Block.ABSENT && isFiltered(raw)) {
-      result.checksums.filtered++;
+      block.tally.filtered++;
     } else {
       long hash = RowHash.ofRaw(raw, version != Block.REJECTED_BARE);
       block.add(hash);

@@ -13,6 +13,7 @@ import java.util.regex.Pattern;
 import kiosko.core.text.Names;
 import kiosko.core.text.Share;
 import kiosko.producer.generate.Shard;
+import kiosko.tables.commit.DuplicateWindow;
 import picocli.CommandLine;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
@@ -47,6 +48,14 @@ public final class Converters {
       }
       throw new TypeConversionException(
           text + " is not a count above zero, such as 5000, 50k or 10M.");
+    }
+  }
+
+  /** A count, or {@code none}. */
+  public static final class Window implements ITypeConverter<Long> {
+    @Override
+    public Long convert(String text) {
+      return text.equalsIgnoreCase("none") ? DuplicateWindow.UNLIMITED : new Count().convert(text);
     }
   }
 

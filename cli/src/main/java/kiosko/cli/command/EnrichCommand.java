@@ -71,9 +71,9 @@ final class EnrichCommand extends BaseCommand {
   @Option(
       names = "--duplicate-window",
       paramLabel = "N",
-      converter = Converters.Count.class,
+      converter = Converters.Window.class,
       description =
-          "Remember at least this many ids, and accept later repeats. Default: 100M or what the heap holds, or as last set.")
+          "Remember only the ids of about the latest N orders, so that older ones can be used again. Default: as last set, or none, which remembers all.")
   @Nullable Long duplicateWindow;
 
   @Option(
@@ -101,7 +101,14 @@ final class EnrichCommand extends BaseCommand {
     StopSignal drain = StopSignal.raisedIf(once);
     JobSettings settings =
         new JobSettings(
-            file, source, out, tables.spark().withWebUi(), drain, duplicateWindow, retryRejected);
+            file,
+            source,
+            out,
+            tables.spark().withWebUi(),
+            drain,
+            duplicateWindow,
+            retryRejected,
+            TableOptions.dataFolder().resolve(".index"));
     StopSignal stop = stopOnSignal();
     EnrichJob.Result result = run(settings, log, stop);
     Counts counts = result.lastCommit().map(record -> record.state().counts()).orElse(Counts.ZERO);

@@ -23,7 +23,7 @@ final class TableOptions {
       names = "--master",
       paramLabel = "URL",
       description =
-          "Spark's master, such as spark://HOST:7077. Default: all of this machine's cores.")
+          "Spark's master, such as spark://HOST:7077. Default: this machine's cores, as far as its memory allows.")
   @Nullable String master;
 
   @Option(names = "--conf", paramLabel = "K=V", description = "A Spark setting; may be repeated.")

@@ -29,7 +29,7 @@ import picocli.CommandLine.Option;
       "With --job-output it audits your own job's output instead, by the orders' ids."
     },
     footer = {
-      "  kiosko verify --json",
+      "  kiosko verify --incremental --json",
       "  kiosko verify --job-output topic:enriched --job-output-format json"
     })
 final class VerifyCommand extends BaseCommand {
@@ -38,6 +38,11 @@ final class VerifyCommand extends BaseCommand {
       paramLabel = "TIME",
       description = "Also wait this long for a job that is not running yet.")
   Duration waitForJob = Duration.ZERO;
+
+  @Option(
+      names = "--incremental",
+      description = "Read only what has changed since the last pass, and the older ids.")
+  boolean incremental;
 
   @Mixin PipelineOptions pipeline;
   @Mixin KafkaOptions kafka;
@@ -57,6 +62,10 @@ final class VerifyCommand extends BaseCommand {
   }
 
   private VerdictReport auditExternalJob(OutputSpec output) {
+    if (incremental) {
+      throw new RefusedException(
+          "--incremental audits only Kiosko's own tables. Leave it out, or leave out --job-output.");
+    }
     boolean isDelta = output.kind() == OutputSpec.Kind.DELTA;
     if (output.kind() != OutputSpec.Kind.TOPIC
         && !Files.isDirectory(Path.of(output.target(), isDelta ? "_delta_log" : ""))) {
@@ -87,7 +96,8 @@ final class VerifyCommand extends BaseCommand {
             pipeline.topic(),
             tables.out(pipeline),
             tables.spark(),
-            waitForJob);
+            waitForJob,
+            incremental);
     return VerdictOutput.of(Audit.run(settings, this::tell));
   }
 }

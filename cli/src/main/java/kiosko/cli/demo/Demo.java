@@ -103,7 +103,14 @@ public record Demo(
     SourceSettings input = SourceSettings.of(kafka, name);
     JobSettings enriching =
         new JobSettings(
-            settings.pipeline(), input, settings.out(), settings.spark(), drain, null, false);
+            settings.pipeline(),
+            input,
+            settings.out(),
+            settings.spark(),
+            drain,
+            null,
+            false,
+            settings.dir());
     Background<SendProgress> producer =
         new Background<>(
             "producer", () -> TransactionalProducer.send(sending, source, sendObserver, finish));

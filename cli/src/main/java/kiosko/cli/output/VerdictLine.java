@@ -8,8 +8,10 @@ import static kiosko.core.text.Text.grouped;
 import java.util.ArrayList;
 import java.util.List;
 import kiosko.simulator.verdict.CurrentCounts;
+import kiosko.simulator.verdict.NotReadAgain;
 import kiosko.simulator.verdict.RejectedShare;
 import kiosko.simulator.verdict.Verdict;
+import org.jspecify.annotations.Nullable;
 
 /** The first line of a verdict: why it fails, or what a pass covers and what it leaves out. */
 final class VerdictLine {
@@ -53,7 +55,16 @@ final class VerdictLine {
         + latest
         + sentence(" Not in the totals: ", leftOut(verdict))
         + sentence(" Incomplete: ", verdict.caveats().incomplete())
-        + sentence(" Not compared with the topic: ", List.of(expired));
+        + sentence(" Not compared with the topic: ", List.of(expired))
+        + notReadAgain(verdict.caveats().notReadAgain());
+  }
+
+  private static String notReadAgain(@Nullable NotReadAgain earlier) {
+    return earlier == null
+        ? ""
+        : format(
+            " Not read again, but for their ids: %s that passed at commit %d (%s), in unchanged files.",
+            counted(earlier.records(), "record"), earlier.sequence(), earlier.at());
   }
 
   private static List<String> leftOut(Verdict verdict) {

@@ -19,6 +19,7 @@ import kiosko.schemas.outcome.Counts;
 import kiosko.schemas.outcome.Reason;
 import kiosko.simulator.verdict.CurrentCounts;
 import kiosko.simulator.verdict.Finding;
+import kiosko.simulator.verdict.NotReadAgain;
 import kiosko.simulator.verdict.SeedCheck;
 import kiosko.simulator.verdict.Verdict;
 import org.jspecify.annotations.Nullable;
@@ -115,6 +116,14 @@ public final class VerdictOutput {
         .put("too_many_rejected", verdict.rejectedShare().isTooHigh());
     verdict.caveats().unread().forEach(json.putArray("unread")::add);
     verdict.caveats().incomplete().forEach(json.putArray("incomplete")::add);
+    NotReadAgain earlier = verdict.caveats().notReadAgain();
+    if (earlier != null) {
+      json.putObject("not_read_again")
+          .put("records", earlier.records())
+          .put("passed_at_commit", earlier.sequence())
+          .put("passed_at", earlier.at().toString())
+          .put("unchanged_files", earlier.unchangedFiles());
+    }
     SeedCheck seed = verdict.seed();
     if (seed != null) {
       ObjectNode check =

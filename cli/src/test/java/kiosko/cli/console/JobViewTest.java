@@ -23,6 +23,7 @@ import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.commit.CommittedState;
 import kiosko.tables.commit.ConsumedOffsets;
 import kiosko.tables.commit.DuplicateWindow;
+import kiosko.tables.commit.Lineage;
 import kiosko.tables.snapshot.DimensionSnapshot;
 import kiosko.tables.storage.OutFolder;
 import org.jline.utils.AttributedString;
@@ -51,7 +52,12 @@ class JobViewTest {
         new ConsumedOffsets("orders", "id", "earliest", Offsets.NONE, Offsets.NONE, List.of());
     CommitRecord record =
         new CommitRecord(
-            1, 1, 0, 0, new CommittedState(consumed, 1, counts, DuplicateWindow.empty(1)));
+            1,
+            1,
+            0,
+            0,
+            new CommittedState(consumed, 1, counts, DuplicateWindow.empty(1), 0),
+            Lineage.NONE);
     Map<String, Double> revenue = new HashMap<>(Map.of(HOSTILE, 9e9, "店".repeat(60), 8e9));
     IntStream.range(0, 50).forEach(store -> revenue.put("Store " + store, 1.0));
     view.resumed(record, snapshot);

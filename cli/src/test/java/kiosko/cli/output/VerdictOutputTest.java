@@ -21,7 +21,7 @@ class VerdictOutputTest {
         VerdictOutput.of(
             verdict(
                 new Counts(10, 1500, 0, 0, 1),
-                new Caveats(2, legacyRejects, 0, 0.5, List.of(), List.of(), List.of())));
+                new Caveats(2, legacyRejects, 0, 0.5, List.of(), List.of(), List.of(), null)));
 
     assertThat(report.ok()).isTrue();
     assertThat(report.headline()).startsWith("PASS").contains("Legacy: 1,503 rows");

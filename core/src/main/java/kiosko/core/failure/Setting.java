@@ -22,6 +22,7 @@ public enum Setting {
   FAULTS,
   FRESH,
   FROM,
+  INCREMENTAL,
   JOB_ALLOW,
   JOB_ID_FIELD,
   JOB_KILL,

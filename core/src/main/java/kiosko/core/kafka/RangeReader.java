@@ -50,10 +50,8 @@ public final class RangeReader<P> implements AutoCloseable {
   /** A consumer in no group. It must be assigned partitions, and positioned with {@code seek}. */
   public static KafkaConsumer<byte[], byte[]> newConsumer(
       KafkaConnection connection, IsolationLevel isolation) {
-    return new KafkaConsumer<>(
-        config(connection, TUNING, isolation),
-        new ByteArrayDeserializer(),
-        new ByteArrayDeserializer());
+    return new BoundedConsumer<>(
+        config(connection, TUNING, isolation), new ByteArrayDeserializer());
   }
 
   /** The settings of such a consumer. */
@@ -77,9 +75,8 @@ public final class RangeReader<P> implements AutoCloseable {
   /** As {@link #committed}, with no copies: each buffer is a slice of a whole fetch. */
   public static RangeReader<ByteBuffer> inPlace(KafkaConnection connection, String topic) {
     return new RangeReader<>(
-        new KafkaConsumer<>(
+        new BoundedConsumer<>(
             config(connection, TUNING, IsolationLevel.READ_COMMITTED),
-            new ByteBufferDeserializer(),
             new ByteBufferDeserializer()),
         topic);
   }

@@ -25,7 +25,7 @@ public record Dimension(
     List<Field> keys,
     @Nullable Field validAt,
     List<Field> kept,
-    List<List<@Nullable Object>> rows)
+    PackedRows rows)
     implements Serializable {
 
   public String name() {
@@ -34,6 +34,11 @@ public record Dimension(
 
   /** The type of each value in a row. */
   public List<ValueType> rowTypes() {
+    return rowTypes(keys, validAt, kept);
+  }
+
+  public static List<ValueType> rowTypes(
+      List<Field> keys, @Nullable Field validAt, List<Field> kept) {
     Stream<Field> bounds = validAt == null ? Stream.of() : Stream.of(validAt, validAt);
     return Streams.concat(keys.stream(), bounds, kept.stream()).map(Field::type).toList();
   }

@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.collect.Lists;
+import com.google.common.primitives.ImmutableLongArray;
 import java.time.ZoneId;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.HashMap;
+import java.util.BitSet;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -29,6 +29,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads one dimension, and refuses it unless every order can match at most one of its rows. */
 final class DimensionReader {
+  private record Lines(PackedRows rows, ImmutableLongArray numbers) {}
+
   private final DimensionSpec spec;
   private final RowFile file;
   private final ZoneId zone;
@@ -70,11 +72,11 @@ final class DimensionReader {
     return joinable.get(names.indexOf(name));
   }
 
-  Dimension read() {
+  Dimension read(DimensionSize size) {
     Validity valid = spec.valid();
     History history = valid == null ? null : new History(file, valid, keys, zone);
-    List<Line> lines = readLines(history == null ? line -> line : history::openInfiniteEnds);
-    if (lines.isEmpty()) {
+    Lines lines = readLines(history, size);
+    if (lines.rows().isEmpty()) {
       throw new RefusedException(
           "Cannot load %s: it is empty, so no order could match. Add its rows.", file.name());
     }
@@ -82,16 +84,10 @@ final class DimensionReader {
     for (int i = 0; i < keys.size(); i++) {
       int key = i;
       types.requireMatchable(
-          keys.get(key), Lists.transform(lines, line -> requireNonNull(line.values()[key])));
+          keys.get(key), Lists.transform(lines.rows(), row -> requireNonNull(row.get(key))));
     }
-    if (history == null) {
-      requireUniqueKeys(lines);
-    } else {
-      history.normalize(lines);
-    }
-    List<List<@Nullable Object>> rows =
-        lines.stream().map(line -> Arrays.asList(line.values())).toList();
-    return new Dimension(spec, keys, validAt, kept, rows);
+    forEachKey(lines, history == null ? this::requireUnique : history::requireDisjoint);
+    return new Dimension(spec, keys, validAt, kept, lines.rows());
   }
 
   private List<Field> fieldsToRead() {
@@ -116,9 +112,10 @@ final class DimensionReader {
     return fields;
   }
 
-  private List<Line> readLines(UnaryOperator<Line> prepare) {
-    List<Line> lines = new ArrayList<>();
-    long bytes = 0;
+  private Lines readLines(@Nullable History history, DimensionSize size) {
+    PackedRows.Builder packed = new PackedRows.Builder(Dimension.rowTypes(keys, validAt, kept));
+    ImmutableLongArray.Builder numbers = ImmutableLongArray.builder();
+    UnaryOperator<Line> prepare = history == null ? line -> line : history::openInfiniteEnds;
     List<Conversion> conversions =
         fieldsToRead().stream().map(field -> new Conversion(field, zone)).toList();
     TypedRows rows =
@@ -127,38 +124,50 @@ final class DimensionReader {
       for (Iterator<Line> rest = typed.iterator(); rest.hasNext(); ) {
         Line line = rest.next();
         @Nullable Object[] values = line.values();
-        for (int i = 0; i < values.length; i++) {
-          if (values[i] instanceof String text) {
-            values[i] = i < keys.size() ? Padding.trimKey(text) : text;
-            bytes += text.length();
-          }
+        for (int i = 0; i < keys.size(); i++) {
+          values[i] = values[i] instanceof String text ? Padding.trimKey(text) : values[i];
         }
-        bytes += (long) Long.BYTES * values.length;
-        lines.add(line);
-        if (lines.size() > Limits.MAX_DIMENSION_ROWS || bytes > Limits.MAX_DIMENSION_BYTES) {
-          throw new RefusedException(
-              "Cannot load %s: it is past the limit for a dimension, %,d rows or %d MB in the columns kept. Keep fewer rows, or list fewer under columns.",
-              file.name(), Limits.MAX_DIMENSION_ROWS, Limits.MAX_DIMENSION_BYTES >> 20);
+        if (history != null) {
+          history.makeEndExclusive(line);
+        }
+        // Past the budget it only counts, to say how much the whole needs.
+        if (size.add(file, values)) {
+          packed.add(values);
+          numbers.add(line.number());
         }
       }
     }
-    return lines;
+    size.requireRoom(file);
+    return new Lines(packed.build(), numbers.build());
   }
 
-  private void requireUniqueKeys(List<Line> lines) {
-    Map<List<@Nullable Object>, Line> seen = new HashMap<>();
-    for (Line line : lines) {
-      Line earlier = seen.put(keyOf(line, keys), line);
-      if (earlier != null) {
-        throw new RefusedException(
-            "Cannot load %s: %s is on %ss %d and %d. Keep one.",
-            file.name(), describeKey(line, keys), file.rowNoun(), earlier.number(), line.number());
+  /** Hands over the lines of each key, as far as the join needs them. */
+  private void forEachKey(Lines lines, Consumer<List<Line>> check) {
+    PackedRows rows = lines.rows();
+    RowsByKey byKey = new RowsByKey(rows.size(), row -> rows.get(row).subList(0, keys.size()));
+    int needed = fieldsToRead().size() - kept.size();
+    BitSet seen = new BitSet();
+    for (int first = 0; first < rows.size(); first = seen.nextClearBit(first + 1)) {
+
+      List<Line> ofKey = new ArrayList<>();
+      for (int row = first; row != RowsByKey.NONE; row = byKey.next(row)) {
+        seen.set(row);
+        ofKey.add(new Line(lines.numbers().get(row), rows.get(row).subList(0, needed).toArray()));
       }
+      check.accept(ofKey);
     }
   }
 
-  static List<@Nullable Object> keyOf(Line line, List<Field> keys) {
-    return Arrays.asList(line.values()).subList(0, keys.size());
+  private void requireUnique(List<Line> ofKey) {
+    if (ofKey.size() > 1) {
+      throw new RefusedException(
+          "Cannot load %s: %s is on %ss %d and %d. Keep one.",
+          file.name(),
+          describeKey(ofKey.get(0), keys),
+          file.rowNoun(),
+          ofKey.get(0).number(),
+          ofKey.get(1).number());
+    }
   }
 
   static String describeKey(Line line, List<Field> keys) {

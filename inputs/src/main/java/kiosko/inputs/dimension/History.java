@@ -7,9 +7,7 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneId;
 import java.time.temporal.ChronoUnit;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import kiosko.core.failure.RefusedException;
 import kiosko.inputs.file.RowFile;
 import kiosko.inputs.file.RowFile.Line;
@@ -48,16 +46,19 @@ final class History {
     }
   }
 
-  void normalize(List<Line> lines) {
-    Map<List<@Nullable Object>, Line> latest = new HashMap<>();
-    for (Line line : lines.stream().sorted(comparing(this::start)).toList()) {
-      if (Boolean.TRUE.equals(valid.toInclusive())) {
-        line.values()[to] = justAfter(line.values()[to]);
-      }
-      Line before = latest.put(DimensionReader.keyOf(line, keys), line);
+  void makeEndExclusive(Line line) {
+    if (Boolean.TRUE.equals(valid.toInclusive())) {
+      line.values()[to] = justAfter(line.values()[to]);
+    }
+  }
+
+  void requireDisjoint(List<Line> ofKey) {
+    Line before = null;
+    for (Line line : ofKey.stream().sorted(comparing(this::start)).toList()) {
       if (before != null) {
         requireOrdered(before, line);
       }
+      before = line;
       if (!start(line).isBefore(end(line))) {
         throw file.mistake(
             line.number(),

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
+import kiosko.core.memory.MemoryBudget;
 import kiosko.inputs.file.RowFile;
 import kiosko.schemas.pipeline.DimensionSpec;
 import kiosko.schemas.pipeline.Pipeline;
@@ -23,6 +24,11 @@ public record LoadedPipeline(Pipeline pipeline, List<Dimension> dimensions)
       List.of("kafka_partition", "kafka_offset", "dimensions_version", "commit_sequence");
 
   public static LoadedPipeline load(PipelineFile file) {
+    return load(file, MemoryBudget.ofThisProcess());
+  }
+
+  static LoadedPipeline load(PipelineFile file, MemoryBudget memory) {
+    DimensionSize size = new DimensionSize(memory);
     Pipeline pipeline = file.pipeline();
     List<Field> columns = new ArrayList<>(pipeline.fields());
     Map<String, String> owners = new HashMap<>();
@@ -33,7 +39,8 @@ public record LoadedPipeline(Pipeline pipeline, List<Dimension> dimensions)
     List<Dimension> dimensions = new ArrayList<>();
     for (DimensionSpec spec : pipeline.dimensions()) {
       RowFile rows = DimensionSources.open(file.resolve(spec), spec);
-      Dimension dimension = new DimensionReader(spec, rows, columns, pipeline.timezone()).read();
+      Dimension dimension =
+          new DimensionReader(spec, rows, columns, pipeline.timezone()).read(size);
       dimension
           .kept()
           .forEach(column -> claim(owners, column.name(), spec.fileName(), spec.place()));

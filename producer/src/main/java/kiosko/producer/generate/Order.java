@@ -10,7 +10,7 @@ public record Order(
     double unitPrice,
     long orderTs) {
 
-  Order with(String otherId, String otherStore, String otherProduct, double otherPrice) {
+  public Order with(String otherId, String otherStore, String otherProduct, double otherPrice) {
     return new Order(otherId, franchiseId, otherStore, otherProduct, quantity, otherPrice, orderTs);
   }
 }

@@ -1,7 +1,6 @@
 package kiosko.schemas.outcome;
 
 import java.io.Serializable;
-import java.util.Set;
 import java.util.function.ToLongFunction;
 
 /**
@@ -66,7 +65,8 @@ public record Counts(
         .with(filtered + other.filtered, rows + other.rows);
   }
 
-  public Counts without(Set<Reason> reasons) {
-    return of(enriched, reason -> reasons.contains(reason) ? 0 : of(reason)).with(filtered, rows);
+  public Counts minus(Counts other) {
+    return of(enriched - other.enriched, reason -> of(reason) - other.of(reason))
+        .with(filtered - other.filtered, rows - other.rows);
   }
 }

@@ -39,7 +39,7 @@ import org.apache.kafka.common.IsolationLevel;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the input, and the output as it is at one moment, and counts each id in both. */
-final class IdCount {
+final class IdCount implements AutoCloseable {
   final Expectation expected;
   final Pipeline pipeline;
   final JobOutput.Pinned output;
@@ -92,6 +92,11 @@ final class IdCount {
     this.inputBlindSpots = BlindSpot.ofTopic(admin, input, recordsRead);
     this.outputBlindSpots = readOutput(this::countWritten, this::countUnreadable);
     this.totals = table.totals();
+  }
+
+  @Override
+  public void close() {
+    table.close();
   }
 
   Counts counts() {

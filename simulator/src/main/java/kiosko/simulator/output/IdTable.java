@@ -9,9 +9,14 @@ import java.util.List;
 import java.util.function.IntToLongFunction;
 import java.util.stream.IntStream;
 import kiosko.core.failure.RefusedException;
+import kiosko.core.memory.LongArray;
+import kiosko.core.memory.MemoryBudget;
 
-/** How often each id is in the input and in the output: a fixed hash table of 128-bit hashes. */
-final class IdTable {
+/**
+ * How often each id is in the input and in the output: a fixed hash table of 128-bit hashes. Past
+ * its share of the heap, it is in a temporary file.
+ */
+final class IdTable implements AutoCloseable {
   static final int UNKNOWN = -1;
 
   /**
@@ -24,33 +29,27 @@ final class IdTable {
   record Totals(long delivered, long absent, long doubled, long doubledIds, long resendsRepeated) {}
 
   private static final double LOAD = 0.75;
-  // With the four in which OutputEvaluator may count uncommitted records.
-  private static final int BYTES_PER_SLOT = 28;
-  private static final double MAX_SHARE_OF_HEAP = 0.6;
   private static final long MAX_RECORDS = 1_000_000_000;
 
-  private final long[] high;
-  private final long[] low;
-  private final int[] sent;
-  private final int[] written;
+  // The longs of a slot. The last has the count in the input, above that in the output.
+  private static final int HIGH = 0;
+  private static final int LOW = 1;
+  private static final int COUNTS = 2;
+  private static final int WORDS = 3;
+
+  private final int slots;
+  private final LongArray words;
   private final BitSet required = new BitSet();
 
   IdTable(long records) {
-    long slots = (long) (records / LOAD) + 1;
     if (records > MAX_RECORDS) {
       throw new RefusedException(
           "There are %,d ids to count, past the limit of %,d for an audit of another job's output.",
           records, MAX_RECORDS);
     }
-    if (slots * BYTES_PER_SLOT > Runtime.getRuntime().maxMemory() * MAX_SHARE_OF_HEAP) {
-      throw new RefusedException(
-          "Counting %,d ids needs more memory. Give it, as with KIOSKO_JAVA_OPTS=-Xmx%dg.",
-          records, 2 * ((slots * BYTES_PER_SLOT) >> 30) + 2);
-    }
-    this.high = new long[(int) slots];
-    this.low = new long[(int) slots];
-    this.sent = new int[(int) slots];
-    this.written = new int[(int) slots];
+    this.slots = (int) (records / LOAD) + 1;
+    // This audit runs no tasks, and so takes their share.
+    this.words = new LongArray((long) slots * WORDS, MemoryBudget.ofThisProcess().forTasks());
   }
 
   /** Counts one more record of the input with this id, and returns the id's slot. */
@@ -58,9 +57,9 @@ final class IdTable {
   int addSent(List<String> id) {
     ByteBuffer hash = hash(id);
     int slot = probe(hash);
-    high[slot] = hash.getLong(0);
-    low[slot] = hash.getLong(Long.BYTES);
-    sent[slot]++;
+    set(slot, HIGH, hash.getLong(0));
+    set(slot, LOW, hash.getLong(Long.BYTES));
+    set(slot, COUNTS, get(slot, COUNTS) + (1L << Integer.SIZE));
     return slot;
   }
 
@@ -72,20 +71,20 @@ final class IdTable {
   }
 
   int sent(int slot) {
-    return sent[slot];
+    return (int) (get(slot, COUNTS) >>> Integer.SIZE);
   }
 
   int slots() {
-    return sent.length;
+    return slots;
   }
 
   int find(List<String> id) {
     int slot = probe(hash(id));
-    return sent[slot] == 0 ? UNKNOWN : slot;
+    return sent(slot) == 0 ? UNKNOWN : slot;
   }
 
   void addWritten(int slot) {
-    written[slot]++;
+    set(slot, COUNTS, get(slot, COUNTS) + 1);
   }
 
   Totals totals() {
@@ -93,18 +92,18 @@ final class IdTable {
     long doubled = 0;
     long doubledIds = 0;
     long resendsRepeated = 0;
-    for (int slot = 0; slot < sent.length; slot++) {
-      delivered += written[slot] > 0 && required.get(slot) ? 1 : 0;
+    for (int slot = 0; slot < slots; slot++) {
+      delivered += written(slot) > 0 && required.get(slot) ? 1 : 0;
       doubled += doubled(slot);
       doubledIds += Math.min(1, doubled(slot));
-      resendsRepeated += Math.max(0, Math.min(written[slot], sent[slot]) - 1);
+      resendsRepeated += Math.max(0, Math.min(written(slot), sent(slot)) - 1);
     }
     return new Totals(
         delivered, required.cardinality() - delivered, doubled, doubledIds, resendsRepeated);
   }
 
   long sum(IntToLongFunction ofSlot) {
-    return IntStream.range(0, sent.length).mapToLong(ofSlot).sum();
+    return IntStream.range(0, slots).mapToLong(ofSlot).sum();
   }
 
   boolean isRequired(int slot) {
@@ -112,20 +111,33 @@ final class IdTable {
   }
 
   int doubled(int slot) {
-    return Math.max(0, written[slot] - sent[slot]);
+    return Math.max(0, written(slot) - sent(slot));
   }
 
   int written(int slot) {
-    return written[slot];
+    return (int) get(slot, COUNTS);
+  }
+
+  @Override
+  public void close() {
+    words.close();
   }
 
   private int probe(ByteBuffer hash) {
-    int slot = Math.floorMod(hash.getLong(0), sent.length);
-    while (sent[slot] != 0
-        && (high[slot] != hash.getLong(0) || low[slot] != hash.getLong(Long.BYTES))) {
-      slot = slot + 1 == sent.length ? 0 : slot + 1;
+    int slot = Math.floorMod(hash.getLong(0), slots);
+    while (sent(slot) != 0
+        && (get(slot, HIGH) != hash.getLong(0) || get(slot, LOW) != hash.getLong(Long.BYTES))) {
+      slot = slot + 1 == slots ? 0 : slot + 1;
     }
     return slot;
+  }
+
+  private long get(int slot, int word) {
+    return words.get((long) slot * WORDS + word);
+  }
+
+  private void set(int slot, int word, long value) {
+    words.set((long) slot * WORDS + word, value);
   }
 
   private static ByteBuffer hash(List<String> id) {

@@ -80,7 +80,9 @@ public final class OutputAudit implements AutoCloseable {
 
   /** Why the rows so far cannot be matched with the input, if they cannot. */
   public Optional<String> misreading() {
-    return count(Expectation.NOTHING).misreading();
+    try (IdCount count = count(Expectation.NOTHING)) {
+      return count.misreading();
+    }
   }
 
   /** For a job that may never stop: audits the orders sent so far, once all are in the output. */
@@ -91,12 +93,13 @@ public final class OutputAudit implements AutoCloseable {
       boolean wasOver = watcher.isWaitOver();
       long rows = output.rowsSeen();
       long started = time.nanos();
-      IdCount count = count(expected);
-      if (count.isComplete() || count.misreading().isPresent()) {
-        return OutputEvaluator.verdict(count, allowed, Optional.empty());
-      }
-      if (wasOver && watcher.isWaitOver()) {
-        return OutputEvaluator.verdict(count, allowed, watcher.whyUnsettled());
+      try (IdCount count = count(expected)) {
+        if (count.isComplete() || count.misreading().isPresent()) {
+          return OutputEvaluator.verdict(count, allowed, Optional.empty());
+        }
+        if (wasOver && watcher.isWaitOver()) {
+          return OutputEvaluator.verdict(count, allowed, watcher.whyUnsettled());
+        }
       }
       if (isFirst) {
         progress.accept(
@@ -123,10 +126,11 @@ public final class OutputAudit implements AutoCloseable {
       while (failure.get().isEmpty() && !watcher.isWaitOver()) {
         pause();
       }
-      IdCount count = count(new Expectation(from, admin.require(topic).end(), true));
-      Optional<String> failed = failure.get();
-      if (failed.isPresent() || watcher.isWaitOver()) {
-        return OutputEvaluator.verdict(count, allowed, failed.or(watcher::whyUnsettled));
+      try (IdCount count = count(new Expectation(from, admin.require(topic).end(), true))) {
+        Optional<String> failed = failure.get();
+        if (failed.isPresent() || watcher.isWaitOver()) {
+          return OutputEvaluator.verdict(count, allowed, failed.or(watcher::whyUnsettled));
+        }
       }
     }
   }

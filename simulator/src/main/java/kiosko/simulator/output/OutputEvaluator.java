@@ -10,6 +10,8 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import kiosko.core.memory.LongArray;
+import kiosko.core.memory.MemoryBudget;
 import kiosko.schemas.outcome.Counts;
 import kiosko.simulator.verdict.Caveats;
 import kiosko.simulator.verdict.Finding;
@@ -165,17 +167,20 @@ final class OutputEvaluator {
     if (totals.doubled() == 0) {
       return 0;
     }
-    int[] uncommitted = new int[table.slots()];
-    count.forEachOrder(
-        IsolationLevel.READ_UNCOMMITTED,
-        (record, id) -> {
-          int slot = table.find(id);
-          if (slot != IdTable.UNKNOWN) {
-            uncommitted[slot]++;
-          }
-        });
-    return table.sum(
-        slot -> Math.min(table.doubled(slot), Math.max(0, uncommitted[slot] - table.sent(slot))));
+    try (LongArray uncommitted =
+        new LongArray(table.slots(), MemoryBudget.ofThisProcess().forIndex())) {
+      count.forEachOrder(
+          IsolationLevel.READ_UNCOMMITTED,
+          (record, id) -> {
+            int slot = table.find(id);
+            if (slot != IdTable.UNKNOWN) {
+              uncommitted.set(slot, uncommitted.get(slot) + 1);
+            }
+          });
+      return table.sum(
+          slot ->
+              Math.min(table.doubled(slot), Math.max(0, uncommitted.get(slot) - table.sent(slot))));
+    }
   }
 
   private List<String> unchecked(Counts counts) {

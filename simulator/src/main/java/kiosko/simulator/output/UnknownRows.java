@@ -28,37 +28,40 @@ final class UnknownRows {
   UnknownRows(IdCount count, boolean resendsAllowed) {
     long removed = count.removedOffsets();
     // The roles are reversed here: the table holds the output's ids, and the input's are looked up.
-    IdTable rows = new IdTable(count.unknownRows);
-    if (count.unknownRows > 0) {
-      count.forEachUnknownRow(
-          id -> {
-            if (rows.sent(rows.addSent(id)) == 2 && removed > 0 && !resendsAllowed) {
-              example(Kind.DOUBLED, id, "is in the output more than once");
-            }
-          });
-      count.forEachOrder(
-          IsolationLevel.READ_UNCOMMITTED,
-          (record, id) -> {
-            int slot = rows.find(id);
-            if (slot != IdTable.UNKNOWN && rows.written(slot) == 0) {
-              rows.addWritten(slot);
-              example(Kind.WRONG, id, "is in the output, but its record was aborted");
-            }
-          });
-    }
-    this.aborted = rows.sum(slot -> rows.written(slot) > 0 ? rows.sent(slot) : 0);
-    this.doubled =
-        removed == 0 || resendsAllowed
-            ? 0
-            : rows.sum(slot -> rows.written(slot) > 0 ? 0 : Math.max(0, rows.sent(slot) - 1));
-    this.expired = Math.min(removed, count.unknownRows - aborted - doubled);
-    this.wrong = count.unknownRows - doubled - expired;
-    // Where some have expired, nothing tells which of the rest are the wrong ones.
-    if (expired == 0) {
-      for (List<String> id : new LinkedHashSet<>(count.firstUnknownIds)) {
-        if (rows.written(rows.find(id)) == 0) {
-          example(
-              Kind.WRONG, id, "is in the output, but no committed record of the input has that id");
+    try (IdTable rows = new IdTable(count.unknownRows)) {
+      if (count.unknownRows > 0) {
+        count.forEachUnknownRow(
+            id -> {
+              if (rows.sent(rows.addSent(id)) == 2 && removed > 0 && !resendsAllowed) {
+                example(Kind.DOUBLED, id, "is in the output more than once");
+              }
+            });
+        count.forEachOrder(
+            IsolationLevel.READ_UNCOMMITTED,
+            (record, id) -> {
+              int slot = rows.find(id);
+              if (slot != IdTable.UNKNOWN && rows.written(slot) == 0) {
+                rows.addWritten(slot);
+                example(Kind.WRONG, id, "is in the output, but its record was aborted");
+              }
+            });
+      }
+      this.aborted = rows.sum(slot -> rows.written(slot) > 0 ? rows.sent(slot) : 0);
+      this.doubled =
+          removed == 0 || resendsAllowed
+              ? 0
+              : rows.sum(slot -> rows.written(slot) > 0 ? 0 : Math.max(0, rows.sent(slot) - 1));
+      this.expired = Math.min(removed, count.unknownRows - aborted - doubled);
+      this.wrong = count.unknownRows - doubled - expired;
+      // Where some have expired, nothing tells which of the rest are the wrong ones.
+      if (expired == 0) {
+        for (List<String> id : new LinkedHashSet<>(count.firstUnknownIds)) {
+          if (rows.written(rows.find(id)) == 0) {
+            example(
+                Kind.WRONG,
+                id,
+                "is in the output, but no committed record of the input has that id");
+          }
         }
       }
     }

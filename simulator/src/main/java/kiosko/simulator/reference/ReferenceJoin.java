@@ -1,22 +1,20 @@
 package kiosko.simulator.reference;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.common.primitives.Ints;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import kiosko.inputs.dimension.Dimension;
 import kiosko.inputs.dimension.LoadedPipeline;
+import kiosko.inputs.dimension.PackedRows;
+import kiosko.inputs.dimension.RowsByKey;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
 import org.jspecify.annotations.Nullable;
 
-/** Joins to one dimension independently of the job, with a hash map from keys to rows. */
+/** Joins to one dimension independently of the job, with a hash table from keys to rows. */
 public final class ReferenceJoin {
   private final ValueForm form;
   private final int[] keyOrdinals;
@@ -28,7 +26,9 @@ public final class ReferenceJoin {
   private final int keptCount;
   private final boolean optional;
   private final String noRow;
-  private final Map<Object, List<@Nullable Object[]>> rows = new HashMap<>();
+  private final PackedRows rows;
+  private final List<ValueType> types;
+  private final RowsByKey byKey;
 
   /** The dimension's columns go into a joined row, from {@code firstTarget}. */
   ReferenceJoin(Dimension dimension, LoadedPipeline loaded, int firstTarget, ValueForm form) {
@@ -46,14 +46,9 @@ public final class ReferenceJoin {
     this.keptCount = dimension.kept().size();
     this.noRow = "no row in " + dimension.name();
     this.optional = dimension.spec().optional();
-    List<ValueType> types = dimension.rowTypes();
-    int[] ownKeys = IntStream.range(0, keyOrdinals.length).toArray();
-    for (List<@Nullable Object> row : dimension.rows()) {
-      @Nullable Object[] values = new Object[types.size()];
-      Arrays.setAll(values, i -> form.of(types.get(i), row.get(i)));
-      rows.computeIfAbsent(requireNonNull(key(values, ownKeys)), unused -> new ArrayList<>(1))
-          .add(values);
-    }
+    this.rows = dimension.rows();
+    this.types = dimension.rowTypes();
+    this.byKey = new RowsByKey(rows.size(), row -> key(i -> value(row, i)));
   }
 
   /** The columns of a joined row that decide which row of the dimension it gets. */
@@ -91,9 +86,13 @@ public final class ReferenceJoin {
       Arrays.fill(order, firstTarget, firstTarget + keptCount, null);
       return true;
     }
-    for (@Nullable Object[] row : rows.getOrDefault(key(order, keyOrdinals), List.of())) {
+    for (int row = byKey.first(key(i -> order[keyOrdinals[i]]));
+        row != RowsByKey.NONE;
+        row = byKey.next(row)) {
       if (validAtOrdinal < 0 || isValidAt(row, order[validAtOrdinal])) {
-        System.arraycopy(row, firstKept, order, firstTarget, keptCount);
+        for (int i = 0; i < keptCount; i++) {
+          order[firstTarget + i] = value(row, firstKept + i);
+        }
         return true;
       }
     }
@@ -105,18 +104,22 @@ public final class ReferenceJoin {
   }
 
   @SuppressWarnings("unchecked") // The bounds have the type of the order's time.
-  private boolean isValidAt(@Nullable Object[] row, @Nullable Object at) {
+  private boolean isValidAt(int row, @Nullable Object at) {
     Comparable<Object> time = (Comparable<Object>) at;
-    Object from = row[firstKept - 2];
-    Object to = row[firstKept - 1];
+    Object from = value(row, firstKept - 2);
+    Object to = value(row, firstKept - 1);
     return (from == null || (time != null && time.compareTo(from) >= 0))
         && (to == null || (time != null && time.compareTo(to) < 0));
   }
 
-  private @Nullable Object key(@Nullable Object[] values, int[] ordinals) {
-    return ordinals.length == 1
-        ? keyPart(values[ordinals[0]])
-        : Arrays.asList(IntStream.of(ordinals).mapToObj(i -> keyPart(values[i])).toArray());
+  private @Nullable Object value(int row, int column) {
+    return form.of(types.get(column), rows.get(row).get(column));
+  }
+
+  private Object key(IntFunction<@Nullable Object> parts) {
+    @Nullable Object[] key = new Object[keyOrdinals.length];
+    Arrays.setAll(key, i -> keyPart(parts.apply(i)));
+    return Arrays.asList(key);
   }
 
   private @Nullable Object keyPart(@Nullable Object value) {

@@ -4,6 +4,7 @@ import java.io.Serializable;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.Arrays;
+import kiosko.inputs.dimension.PackedColumn;
 import kiosko.schemas.value.ValueType;
 import kiosko.spark.row.SparkTypes;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -70,6 +71,15 @@ public final class ColumnBuffer implements Serializable {
   public ColumnBuffer(DataType type) {
     this.type = type;
     this.layout = Layout.of(type);
+  }
+
+  /** A dimension's values, without a copy. They must not be changed. */
+  public static ColumnBuffer sharing(PackedColumn column) {
+    ColumnBuffer buffer = new ColumnBuffer(SparkTypes.of(column.type()));
+    buffer.values = column.values();
+    buffer.nulls = new boolean[buffer.values.length];
+    buffer.bytes = column.bytes();
+    return buffer;
   }
 
   public DataType type() {

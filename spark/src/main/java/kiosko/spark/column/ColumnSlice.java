@@ -1,5 +1,6 @@
 package kiosko.spark.column;
 
+import kiosko.inputs.dimension.PackedColumn;
 import org.apache.spark.sql.types.DataType;
 import org.jspecify.annotations.Nullable;
 
@@ -12,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("ArrayRecordComponent") // Slices are never compared.
 public record ColumnSlice(ColumnBuffer values, int[] positions, boolean isDictionary) {
-  public static final int NULL = -1;
+  public static final int NULL = PackedColumn.NULL;
 
   /** The same value in each of up to {@link ColumnBatch#CAPACITY} rows. */
   public static ColumnSlice constant(DataType type, Object value) {

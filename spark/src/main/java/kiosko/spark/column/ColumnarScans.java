@@ -1,10 +1,13 @@
 package kiosko.spark.column;
 
 import com.google.common.collect.AbstractIterator;
+import java.net.URI;
 import java.util.Arrays;
 import java.util.Iterator;
 import kiosko.spark.row.InternalRows;
+import org.apache.hadoop.fs.Path;
 import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.rdd.InputFileBlockHolder;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
@@ -30,6 +33,12 @@ public final class ColumnarScans {
     }
     // Spark reads more than a hundred columns only as rows.
     return InternalRows.of(table).mapPartitions(rows -> inBatches(rows, columns));
+  }
+
+  /** The name of the file that the calling task has its latest batch from. */
+  public static String currentFileName() {
+    String path = InputFileBlockHolder.getInputFilePath().toString();
+    return new Path(URI.create(path)).getName();
   }
 
   private static Iterator<ColumnarBatch> inBatches(Iterator<UnsafeRow> rows, StructType columns) {

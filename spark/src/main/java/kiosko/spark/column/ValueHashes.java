@@ -38,7 +38,10 @@ public final class ValueHashes {
     return value == null ? NULL : (boolean) value ? 1 : 0;
   }
 
-  /** Of the first rows of a vector. A value in Parquet's dictionary is mostly hashed only once. */
+  /**
+   * Of the first rows of a vector. A whole number is its own hash. A value in Parquet's dictionary
+   * is mostly hashed only once.
+   */
   public static long[] of(ColumnVector vector, int rows) {
     ColumnBuffer.Layout layout = ColumnBuffer.Layout.of(vector.dataType());
     long[] hashes = new long[rows];

@@ -3,7 +3,9 @@ package kiosko.spark.plan;
 import static kiosko.spark.tree.Expressions.seq;
 
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
@@ -18,25 +20,40 @@ import org.apache.spark.sql.execution.exchange.ReusedExchangeExec;
 import org.apache.spark.sql.execution.joins.BroadcastHashJoinExec;
 import scala.collection.immutable.Seq;
 import scala.jdk.javaapi.OptionConverters;
+import scala.util.Try;
 
 /**
- * Makes every batch of a stream reuse the first batch's broadcast. Spark would hash and send each
- * dimension again, which for a large one takes longer than the batch.
+ * Makes every batch reuse the first batch's broadcast. Spark would hash and send each dimension
+ * again, which for a large one takes longer than the batch.
  */
-public final class BroadcastOnce extends SparkStrategy {
+public final class BroadcastOnce extends SparkStrategy implements AutoCloseable {
+  private final org.apache.spark.sql.classic.SparkSession session;
   private final SparkPlanner planner;
   private final Map<Seq<Attribute>, BroadcastExchangeExec> built = new ConcurrentHashMap<>();
 
-  private BroadcastOnce(SparkPlanner planner) {
-    this.planner = planner;
+  public BroadcastOnce(SparkSession spark) {
+    this.session = (org.apache.spark.sql.classic.SparkSession) spark;
+    this.planner = session.sessionState().planner();
   }
 
-  /** A copy of the session, for one query whose static sides never change. */
-  public static SparkSession in(SparkSession spark) {
-    org.apache.spark.sql.classic.SparkSession copy =
-        ((org.apache.spark.sql.classic.SparkSession) spark).cloneSession();
-    copy.experimental().extraStrategies_$eq(seq(new BroadcastOnce(copy.sessionState().planner())));
+  /** A copy of the session, for queries whose joins have right sides that never change. */
+  public SparkSession newSession() {
+    org.apache.spark.sql.classic.SparkSession copy = session.cloneSession();
+    copy.experimental().extraStrategies_$eq(seq(this));
     return copy;
+  }
+
+  /** Frees the broadcasts now, and not two full GCs later. No query may be running. */
+  @Override
+  public void close() {
+    for (BroadcastExchangeExec exchange : built.values()) {
+      resultOf(exchange).filter(Try::isSuccess).ifPresent(result -> result.get().destroy());
+    }
+    built.clear();
+  }
+
+  private static Optional<Try<Broadcast<Object>>> resultOf(BroadcastExchangeExec exchange) {
+    return OptionConverters.toJava(exchange.completionFuture().value());
   }
 
   /** Spark still chooses the join; only its right side is replaced. */
@@ -54,8 +71,14 @@ public final class BroadcastOnce extends SparkStrategy {
     return seq();
   }
 
+  /** One that was cancelled with its query is built again. */
   private BroadcastExchangeExec exchange(LogicalPlan side, BroadcastMode mode) {
-    return built.computeIfAbsent(
-        side.output(), unused -> new BroadcastExchangeExec(mode, planner.plan(side).next()));
+
+    return built.compute(
+        side.output(),
+        (columns, known) ->
+            known != null && resultOf(known).filter(Try::isFailure).isEmpty()
+                ? known
+                : new BroadcastExchangeExec(mode, planner.plan(side).next()));
   }
 }

@@ -100,6 +100,13 @@ public final class InternalRows {
         () -> List.of(rows.queryExecution().executedPlan().executeCollectPublic()));
   }
 
+  /** A copy of the session that reads Parquet a row at a time, and not into vectors. */
+  public static SparkSession readingRowByRow(SparkSession spark) {
+    SparkSession copy = ((org.apache.spark.sql.classic.SparkSession) spark).cloneSession();
+    copy.conf().set("spark.sql.parquet.enableVectorizedReader", false);
+    return copy;
+  }
+
   /** Takes rows until it returns false. Each is overwritten by the next. */
   public interface RowSink {
     boolean take(UnsafeRow row) throws IOException;

@@ -11,6 +11,7 @@ import java.util.Map;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.failure.RunFailedException;
+import kiosko.core.memory.MemoryBudget;
 import kiosko.core.time.Background;
 import kiosko.inputs.hadoop.LocalFiles;
 import org.apache.spark.SparkConf;
@@ -20,7 +21,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * How to start Spark.
  *
- * @param master null takes {@code spark-submit}'s, or else all of this machine's cores
+ * @param master null takes {@code spark-submit}'s, or else as many of this machine's cores as the
+ *     heap has room for
  * @param overrides the user's own Spark settings
  */
 public record SparkSettings(@Nullable String master, Map<String, String> overrides, boolean webUi) {
@@ -41,7 +43,7 @@ public record SparkSettings(@Nullable String master, Map<String, String> overrid
           // A broadcast takes a whole page, which by default is tens of megabytes.
           Map.entry("spark.buffer.pageSize", "256k"),
           Map.entry("spark.driver.maxResultSize", "0"),
-          // One row group, since the driver holds a few tasks' fingerprints as it builds its index.
+          // Smaller tasks share the cores more evenly.
           Map.entry("spark.sql.files.maxPartitionBytes", "64m"),
           Map.entry("spark.sql.adaptive.enabled", "false"),
           // Without it, each batch parses class files to clean the closures of its operators.
@@ -132,12 +134,18 @@ public record SparkSettings(@Nullable String master, Map<String, String> overrid
       // Spark takes the UI's address from this variable alone, and without it listens on all.
       conf.setIfMissing(
           "spark.ui.enabled", Boolean.toString(webUi && System.getenv("SPARK_LOCAL_IP") != null));
-      conf.setMaster(master != null ? master : conf.get("spark.master", "local[*]"));
+      MemoryBudget memory = MemoryBudget.ofThisProcess();
+      int tasks = memory.tasks(Runtime.getRuntime().availableProcessors());
+      conf.setMaster(master != null ? master : conf.get("spark.master", "local[" + tasks + "]"));
       overrides.forEach(conf::set);
       if (isLocal(conf.get("spark.master"))) {
         conf.setIfMissing("spark.driver.host", "127.0.0.1");
         // Spark would silently end this process if a task ran out of memory or stack.
         conf.setIfMissing("spark.executor.killOnFatalError.depth", "0");
+        // Left to itself, a sort would take most of the heap before it spills.
+        conf.setIfMissing(
+            "spark.shuffle.spill.maxSizeInBytesForSpillThreshold",
+            Long.toString(memory.forTasks() / tasks / 2));
         conf.set("spark.hadoop.fs.file.impl", LocalFiles.class.getName());
       } else {
         ClusterSettings.addTo(conf);

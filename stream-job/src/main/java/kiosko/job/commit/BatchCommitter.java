@@ -1,19 +1,20 @@
 package kiosko.job.commit;
 
-import static java.util.stream.Collectors.toSet;
+import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Stopwatch;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
+import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.function.BooleanSupplier;
-import java.util.stream.Stream;
 import kiosko.core.time.Background;
 import kiosko.core.time.StopSignal;
 import kiosko.core.time.Time;
 import kiosko.job.dedup.ConflictLookup;
 import kiosko.job.dedup.DuplicateIndex;
+import kiosko.job.enrich.DimensionPoller;
 import kiosko.job.enrich.Enrichment;
 import kiosko.job.enrich.PlanCheck;
 import kiosko.job.metrics.CommitReport;
@@ -24,7 +25,7 @@ import kiosko.job.source.SourceSettings;
 import kiosko.job.source.TopicContinuity;
 import kiosko.job.source.decode.TaskChunk;
 import kiosko.schemas.outcome.Counts;
-import kiosko.schemas.outcome.Reason;
+import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.registry.SchemaRegistry;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.CommitPoint;
@@ -32,12 +33,14 @@ import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.commit.CommittedState;
 import kiosko.tables.commit.ConsumedOffsets;
 import kiosko.tables.commit.DuplicateWindow;
+import kiosko.tables.commit.RejectedRecord;
 import kiosko.tables.commit.Table;
 import kiosko.tables.commit.TableCommitter;
 import kiosko.tables.delta.DataFile;
 import kiosko.tables.delta.FileLayout;
 import kiosko.tables.delta.TableChange;
 import kiosko.tables.delta.TableFiles;
+import kiosko.tables.index.IdIndex;
 import kiosko.tables.maintenance.TableMaintenance;
 import kiosko.tables.snapshot.DimensionSnapshot;
 import kiosko.tables.snapshot.SnapshotStore;
@@ -52,7 +55,9 @@ import org.jspecify.annotations.Nullable;
 public final class BatchCommitter implements AutoCloseable {
   private final SparkSession spark;
   private final TableCommitter tables;
-  private final DuplicateIndex index;
+  private final IdIndex index;
+  private final DuplicateIndex duplicates;
+  private final long maxRetriedAtOnce;
   private final TopicContinuity continuity;
   private final @Nullable SchemaRegistry registry;
   private final JobObserver observer;
@@ -63,13 +68,14 @@ public final class BatchCommitter implements AutoCloseable {
   // Compaction reads it on another thread, for the columns, which only ever grow.
   private volatile DimensionSnapshot snapshot;
   private @Nullable Enrichment enrichment;
+  private @Nullable RetryQueue retries;
   private boolean committing;
 
   public BatchCommitter(
       SparkSession spark,
       TableCommitter tables,
       DimensionSnapshot snapshot,
-      DuplicateIndex index,
+      IdIndex index,
       TopicContinuity continuity,
       SourceSettings source,
       @Nullable SchemaRegistry registry,
@@ -80,6 +86,8 @@ public final class BatchCommitter implements AutoCloseable {
     this.tables = tables;
     this.snapshot = snapshot;
     this.index = index;
+    this.duplicates = new DuplicateIndex(index.ids(), tables.state().window().forgets());
+    this.maxRetriedAtOnce = source.batchLimit();
     this.continuity = continuity;
     this.registry = registry;
     this.observer = observer;
@@ -108,7 +116,7 @@ public final class BatchCommitter implements AutoCloseable {
       return;
     }
     WrittenBatch written;
-    try (PendingBatch pending = new PendingBatch(tables, index, conflicts)) {
+    try (PendingBatch pending = newBatch()) {
       // In one pass, the executors decode, join, deduplicate and write the records.
       written = pending.write(batch.rows(), enrichment(), chunk);
       size.observe(written.counts().records(), written.bytes());
@@ -123,7 +131,8 @@ public final class BatchCommitter implements AutoCloseable {
               before.consumed().reaching(batch.end()),
               snapshot.version(),
               before.counts().plus(written.counts()),
-              windowAfter(written.counts())),
+              windowAfter(written.counts()),
+              before.awaitingRetry()),
           pending);
     }
     report(written, false, took);
@@ -132,63 +141,114 @@ public final class BatchCommitter implements AutoCloseable {
   }
 
   /**
-   * Switches to {@code wanted} if it differs from the snapshot in use, and retries the unmatched
-   * records in the same commit. With {@code retryRejected} it retries those in any case, and the
-   * malformed ones too.
+   * Switches to {@code wanted} if it differs from the snapshot in use, and starts to retry the
+   * unmatched records, in the same commit. The malformed and unmatched ones up to the commit {@code
+   * retryUpTo} are retried in any case.
    */
-  public void switchDimensions(DimensionSnapshot wanted, boolean retryRejected) throws IOException {
-    boolean changed = !wanted.hasSameContent(snapshot);
+  public void switchDimensions(DimensionPoller.Loaded wanted, OptionalLong retryUpTo)
+      throws IOException {
+    Stopwatch took = time.stopwatch();
+    boolean changed = !wanted.snapshot().hasSameContent(snapshot);
+    Enrichment joins = changed ? store(wanted) : enrichment();
+    CommittedState state = tables.state();
+    boolean anyDue =
+        retryUpTo.isPresent()
+            || state.awaitingRetry() > 0
+            || (changed && state.counts().unmatched() > 0);
+    retries =
+        anyDue
+            ? new RetryQueue(
+                spark,
+                joins.snapshot().version(),
+                retryUpTo.orElse(RetryQueue.NOT_ASKED),
+                maxRetriedAtOnce)
+            : null;
+    retry(joins, took);
+  }
+
+  /** Whether {@link #retryMore} has work left. */
+  public boolean isRetrying() {
+    return retries != null;
+  }
+
+  /** Commits one step, which is about as large as a batch. */
+  public void retryMore() throws IOException {
+    retry(enrichment(), time.stopwatch());
+    committing = true;
+    maintenance.advance();
+    committing = false;
+  }
+
+  private Enrichment store(DimensionPoller.Loaded wanted) throws IOException {
+    DimensionPoller.Ready ready = wanted.ready();
+    return ready != null && ready.afterVersion() == snapshot.version()
+        ? ready.enrichment()
+        : new Enrichment(
+            spark, new SnapshotStore(tables.out()).write(wanted.snapshot().after(snapshot)));
+  }
+
+  /** Commits the next step of the retry, if there is one, and the snapshot of {@code joins}. */
+  private void retry(Enrichment joins, Stopwatch took) throws IOException {
     CommittedState before = tables.state();
-    Set<Reason> reasons =
-        Stream.of(Reason.MALFORMED, Reason.UNMATCHED)
-            .filter(reason -> retryRejected || (changed && reason == Reason.UNMATCHED))
-            .filter(reason -> before.counts().of(reason) > 0)
-            .collect(toSet());
-    if (!changed && reasons.isEmpty()) {
+    DimensionSnapshot next = joins.snapshot();
+    RetryQueue.Step step =
+        retries == null ? null : retries.next(tables.files(Table.REJECTED)).orElse(null);
+    if (step == null && next.version() == snapshot.version() && before.awaitingRetry() == 0) {
+      retries = null;
       return;
     }
-    Stopwatch took = time.stopwatch();
-    DimensionSnapshot next =
-        changed ? new SnapshotStore(tables.out()).write(wanted.after(snapshot)) : snapshot;
     StructType columns = Columns.enriched(next).asNullable();
     boolean sameColumns = columns.equals(Columns.enriched(snapshot).asNullable());
-    RejectedRecords rejects = new RejectedRecords(spark, tables.files(Table.REJECTED), reasons);
-    Enrichment joins = changed ? new Enrichment(spark, next) : enrichment();
-    TaskChunk chunk = new TaskChunk(next.pipeline(), registry);
-    try (PendingBatch pending = new PendingBatch(tables, index, conflicts)) {
-      WrittenBatch written =
-          reasons.isEmpty()
-              ? WrittenBatch.NOTHING
-              : pending.write(joins.applyTo(rejects.toRetry(chunk)), joins, chunk);
-      if (retryRejected) {
-        RejectionGuard.checkRetry(next.pipeline(), before.counts(), reasons, written);
-      } else {
-        RejectionGuard.warnOfRetry(next.pipeline(), written).ifPresent(observer::notice);
-      }
+    try (PendingBatch pending = newBatch()) {
+      WrittenBatch written = step == null ? WrittenBatch.NOTHING : rewrite(step, joins, pending);
       List<DataFile> rejected = new ArrayList<>(pending.finishRejected(written, next));
-      rejected.addAll(
-          Columns.rejectedLayout(tables.out()).write(rejects.toKeep(), tables.nextSequence()));
+      if (step != null && DataFile.rowsIn(step.files()) > step.taken().rejected()) {
+        rejected.addAll(
+            Columns.rejectedLayout(tables.out()).write(step.kept(), tables.nextSequence()));
+      }
       publish(
-          TableChange.replace(rejects.files(), rejected),
+          TableChange.replace(step == null ? List.of() : step.files(), rejected),
           TableChange.append(written.enriched()).withColumns(sameColumns ? null : columns),
           new CommittedState(
               before.consumed(),
               next.version(),
-              before.counts().without(reasons).plus(written.counts()),
-              windowAfter(written.counts())),
+              before
+                  .counts()
+                  .minus(step == null ? Counts.ZERO : step.taken())
+                  .plus(written.counts()),
+              windowAfter(written.counts()),
+              step == null ? 0 : step.staleAfter()),
           pending);
+      if (next.version() != snapshot.version()) {
+        Optional.ofNullable(enrichment).ifPresent(Enrichment::close);
+      }
       snapshot = next;
       enrichment = joins;
+      retries = step == null || step.isLast() ? null : retries;
       report(written, true, took);
       committing = false;
     }
   }
 
+  private WrittenBatch rewrite(RetryQueue.Step step, Enrichment joins, PendingBatch pending) {
+    Pipeline pipeline = joins.snapshot().pipeline();
+    TaskChunk chunk = new TaskChunk(pipeline, registry);
+    WrittenBatch written =
+        pending.write(joins.applyTo(step.decoded(joins.newSession(), chunk)), joins, chunk);
+    if (requireNonNull(retries).isAsked()) {
+      RejectionGuard.checkRetry(pipeline, tables.state().counts(), step, written);
+    } else {
+      RejectionGuard.warnOfRetry(pipeline, written).ifPresent(observer::notice);
+    }
+    return written;
+  }
+
   /**
-   * Whether a failure has left the tables in an unknown state. This object is then of no more use.
+   * Whether a failure has left the tables or the index in an unknown state. This object is then of
+   * no more use.
    */
   public boolean hasFailed() {
-    return committing;
+    return committing || index.isDamaged();
   }
 
   public TableCommitter tables() {
@@ -211,28 +271,41 @@ public final class BatchCommitter implements AutoCloseable {
     maintenance.finish(stop);
   }
 
+  /** Saves the next start from reading any ids. */
+  public void storeIndex() throws IOException {
+    index.finish();
+  }
+
   @Override
   public void close() {
-    maintenance.close();
+    try (index) {
+      maintenance.close();
+    }
+    Optional.ofNullable(enrichment).ifPresent(Enrichment::close);
+  }
+
+  private PendingBatch newBatch() throws IOException {
+    index.requireWhole();
+    return new PendingBatch(tables, duplicates, conflicts);
   }
 
   private void publish(
       TableChange toRejected, TableChange toEnriched, CommittedState next, PendingBatch pending)
       throws IOException {
     committing = true;
-    // After a failure from here on, the index is built again.
+    // After a failure from here on, the index is opened again.
     pending.keep();
     observer.reached(CommitPoint.FILES_WRITTEN);
     tables.commit(toRejected, toEnriched, next, observer::reached);
-    index.advanceTo(tables.state().window());
+    index.committed();
   }
 
   private DuplicateWindow windowAfter(Counts counts) {
-    return index.window().after(tables.nextSequence(), counts.enriched());
+    return tables.state().window().after(tables.nextSequence(), counts.enriched());
   }
 
   private long countStoredTombstones() {
-    return RejectedRecords.countTombstones(spark, tables.files(Table.REJECTED));
+    return RejectedRecord.countTombstones(spark, tables.files(Table.REJECTED));
   }
 
   private List<DataFile> compact(
@@ -247,7 +320,7 @@ public final class BatchCommitter implements AutoCloseable {
   private void report(WrittenBatch written, boolean retry, Stopwatch took) {
     CommitReport.Footprint footprint =
         new CommitReport.Footprint(
-            index.size(),
+            index.ids().size(),
             tables.files(Table.ENRICHED).files().size(),
             tables.files(Table.REJECTED).files().size());
     observer.committed(

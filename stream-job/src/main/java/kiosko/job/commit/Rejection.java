@@ -36,6 +36,13 @@ record Rejection(
         orderKey);
   }
 
+  long size() {
+    return (long) detail.length()
+        + (key == null ? 0 : key.length)
+        + (value == null ? 0 : value.length)
+        + (headers == null ? 0 : headers.length());
+  }
+
   Rejection withDetail(String more) {
     return new Rejection(
         reason, detail + more, key, value, partition, offset, timestamp, headers, orderKey);

@@ -8,13 +8,11 @@ import static kiosko.core.text.Text.format;
 import static kiosko.core.text.Text.grouped;
 
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.LongSupplier;
 import kiosko.core.failure.RunFailedException;
 import kiosko.core.failure.Setting;
 import kiosko.core.text.Share;
 import kiosko.schemas.outcome.Counts;
-import kiosko.schemas.outcome.Reason;
 import kiosko.schemas.pipeline.Pipeline;
 
 /**
@@ -62,20 +60,23 @@ final class RejectionGuard {
   }
 
   /**
-   * For a retry that the user asked for. Over time, a retry consists mostly of records that stay
-   * malformed, so those are measured against all records in the tables.
+   * For a step of a retry that the user asked for. Over time, a retry consists mostly of records
+   * that stay malformed, so those are measured against all records in the tables.
    */
   static void checkRetry(
-      Pipeline pipeline, Counts before, Set<Reason> reasons, WrittenBatch written) {
+      Pipeline pipeline, Counts before, RetryQueue.Step step, WrittenBatch written) {
     Counts retried = lessMalformed(written.counts(), written.tombstones());
     if (retried.stored() < Pipeline.MIN_RECORDS_FOR_A_SHARE) {
       return;
     }
-    long stillMalformed = Math.min(retried.malformed(), before.malformed() - written.tombstones());
+    long stillMalformed =
+        Math.min(retried.malformed(), step.taken().malformed() - written.tombstones());
     Counts newlyBad = lessMalformed(retried, stillMalformed);
     stopIf(excess(pipeline, newlyBad, retried.stored(), RETRIED, written));
-    Counts after = before.without(reasons).plus(retried);
-    stopIf(excess(pipeline, after, after.stored(), "the tables' %s records stay", written));
+    if (step.isLast()) {
+      Counts after = before.minus(step.taken()).plus(retried);
+      stopIf(excess(pipeline, after, after.stored(), "the tables' %s records stay", written));
+    }
   }
 
   /**

@@ -32,7 +32,7 @@ import org.apache.spark.sql.types.DataTypes;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes one task's records, a chunk at a time, to a new file of {@code enriched} or of {@code
+ * Takes one task's records, a chunk at a time, to new files of {@code enriched} or of {@code
  * rejected}.
  */
 final class TaskWriter {
@@ -53,7 +53,7 @@ final class TaskWriter {
 
   private final Plan plan;
   private final DataFileWriter toEnriched;
-  private final DataFileWriter toRejected;
+  private final RejectWriter toRejected;
   private final List<ColumnSlice> origin;
   private final Triage triage;
   private final BatchPreview.Collector preview;
@@ -69,7 +69,7 @@ final class TaskWriter {
   private @Nullable String firstProblem;
   private @Nullable String truncate;
 
-  private TaskWriter(Plan plan, DataFileWriter toEnriched, DataFileWriter toRejected) {
+  private TaskWriter(Plan plan, DataFileWriter toEnriched, RejectWriter toRejected) {
     this.plan = plan;
     this.toEnriched = toEnriched;
     this.toRejected = toRejected;
@@ -84,7 +84,8 @@ final class TaskWriter {
   /** {@code rows} are those of {@link Enrichment#applyTo}. */
   static WrittenBatch write(Plan plan, Iterator<UnsafeRow> rows) throws IOException {
     try (DataFileWriter toEnriched = plan.enriched.newFile(plan.sequence);
-        DataFileWriter toRejected = plan.rejected.newFile(plan.sequence)) {
+        RejectWriter toRejected =
+            new RejectWriter(plan.rejected, plan.dimensionsVersion, plan.sequence)) {
       TaskWriter writer = new TaskWriter(plan, toEnriched, toRejected);
       for (EnrichedChunk chunk = plan.chunks.over(rows); chunk.advance(); ) {
         writer.write(chunk);
@@ -128,8 +129,7 @@ final class TaskWriter {
     if (id == null
         || conflicts.size() >= ConflictLookup.MAX_IDS
         || conflictBytes >= MAX_CONFLICT_BYTES) {
-      toRejected.write(
-          rejection.withDetail(triage.cureOf(record)).toRow(plan.dimensionsVersion, plan.sequence));
+      toRejected.write(rejection.withDetail(triage.cureOf(record)));
       return;
     }
     OrderDigest digest =
@@ -168,7 +168,7 @@ final class TaskWriter {
   private WrittenBatch finish() throws IOException {
     return new WrittenBatch(
         toEnriched.finish().stream().toList(),
-        toRejected.finish().stream().toList(),
+        toRejected.finish(),
         conflicts,
         Counts.of(enriched, rejected::count).with(filtered, rows),
         tombstones,

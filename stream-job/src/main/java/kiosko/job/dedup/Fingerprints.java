@@ -22,9 +22,9 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
 /**
- * An order in 128 bits: 96 for its id and version, and 32 for its fields. They are never stored,
- * only computed again from the table, and are the same if the pipeline's fields have been
- * reordered.
+ * An order in 128 bits: 96 for its id and version, and 32 for its fields. They are the same if the
+ * pipeline's fields have been reordered. The index stores them, so any other change to them needs a
+ * new format version of its manifest.
  *
  * <p>A row that was enriched before a field was added can be compared only on the fields that it
  * has. So a new order has a content hash for each set of fields that the table has had, the current
@@ -75,6 +75,11 @@ public final class Fingerprints implements Serializable {
    */
   public static boolean marksIds(Pipeline pipeline) {
     return pipeline.hasVersions() && pipeline.shape().where() != null;
+  }
+
+  /** Whether an order's content is the sum of its rows'. */
+  public boolean sumsContent() {
+    return rule == Rule.ONCE_WITH_ITEMS;
   }
 
   private int[] ordinals(Predicate<String> wanted) {

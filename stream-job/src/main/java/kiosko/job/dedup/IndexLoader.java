@@ -2,79 +2,110 @@ package kiosko.job.dedup;
 
 import static org.apache.spark.sql.functions.col;
 
-import com.google.common.collect.Lists;
-import com.google.common.primitives.Ints;
-import java.util.ArrayList;
+import com.google.common.collect.Range;
+import java.io.IOException;
 import java.util.Iterator;
 import java.util.List;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
-import kiosko.core.time.Background;
 import kiosko.spark.column.ColumnBatch;
 import kiosko.spark.row.InternalRows;
+import kiosko.spark.session.DriverEndpoint;
 import kiosko.tables.commit.Columns;
-import kiosko.tables.commit.DuplicateWindow;
-import kiosko.tables.commit.DuplicateWindow.Generation;
+import kiosko.tables.delta.TableFiles;
+import kiosko.tables.index.IdIndex;
 import kiosko.tables.snapshot.DimensionSnapshot;
-import org.apache.spark.api.java.JavaRDD;
-import org.apache.spark.sql.Column;
+import org.apache.commons.io.function.Uncheck;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.types.StructType;
 
-/** Builds the duplicate index from {@code enriched}, which is the only place that ids are kept. */
-public final class IndexLoader {
-  private IndexLoader() {}
-
-  public static DuplicateIndex load(
-      Dataset<Row> enriched, DimensionSnapshot snapshot, DuplicateWindow window, long backlog) {
-    DuplicateIndex index = new DuplicateIndex(window, backlog);
-    if (window.remembered() == 0) {
-      return index;
+/**
+ * Reads the fingerprints of some commits from {@code enriched}. The tasks send them a chunk at a
+ * time, so none are held.
+ */
+public record IndexLoader(SparkSession spark, TableFiles enriched, DimensionSnapshot snapshot)
+    implements IdIndex.Loader {
+  @Override
+  public void load(long firstSequence, long lastSequence, IdIndex.Sink ids) {
+    TableFiles files =
+        enriched.only(
+            file ->
+                file.bounds(Columns.SEQUENCE)
+                    .isConnected(Range.closed(firstSequence, lastSequence)));
+    if (files.files().isEmpty()) {
+      return;
     }
     Fingerprints fingerprints = new Fingerprints(snapshot);
-    long until = Long.MAX_VALUE;
-    Background<?> restoring = Background.run("index", () -> {});
-    for (Generation generation : Lists.reverse(window.generations())) {
-      Column sequence = col(Columns.SEQUENCE);
-      Dataset<Row> rows =
-          enriched.where(sequence.geq(generation.firstSequence()).and(sequence.lt(until)));
-      until = generation.firstSequence();
-      if (generation.orders() == 0) {
-        continue;
-      }
-      Dataset<Row> stored = fingerprints.select(rows);
-      StructType columns = stored.schema();
-      JavaRDD<FingerprintBatch> packed =
-          InternalRows.of(stored).mapPartitions(part -> pack(part, columns, fingerprints));
-      // A few partitions at a time, so that the driver never holds all fingerprints twice. It
-      // indexes one group while Spark reads the next.
-      List<Integer> partitions = IntStream.range(0, packed.getNumPartitions()).boxed().toList();
-      for (List<Integer> some :
-          Lists.partition(partitions, packed.context().defaultParallelism())) {
-        List<FingerprintBatch>[] read = packed.collectPartitions(Ints.toArray(some));
-        restoring.rethrow();
-        restoring =
-            Background.run(
-                "index",
-                () ->
-                    Stream.of(read)
-                        .flatMap(List::stream)
-                        .forEach(batch -> index.restore(batch, generation)));
-      }
+    Dataset<Row> stored =
+        fingerprints.select(
+            files
+                .read(spark, Columns.enriched(snapshot))
+                .where(col(Columns.SEQUENCE).between(firstSequence, lastSequence)));
+    StructType columns = stored.schema();
+    try (Receiver receiver = new Receiver(ids)) {
+      DriverEndpoint.Client driver = receiver.endpoint.client();
+      receiver.end(
+          InternalRows.runTasks(stored, rows -> send(rows, columns, fingerprints, driver)).stream()
+              .mapToLong(Long::longValue)
+              .sum());
     }
-    restoring.rethrow();
-    return index;
   }
 
-  private static Iterator<FingerprintBatch> pack(
-      Iterator<UnsafeRow> rows, StructType columns, Fingerprints fingerprints) {
-    List<FingerprintBatch> packed = new ArrayList<>();
+  /** Returns how many it has sent. */
+  private static long send(
+      Iterator<UnsafeRow> rows,
+      StructType columns,
+      Fingerprints fingerprints,
+      DriverEndpoint.Client driver) {
+    long sent = 0;
     for (ColumnBatch batch = new ColumnBatch(columns); batch.refill(rows); ) {
-      packed.add(fingerprints.ofStoredRows(batch));
-      packed.add(fingerprints.marksOfStoredRows(batch));
+      for (FingerprintBatch ids :
+          List.of(fingerprints.ofStoredRows(batch), fingerprints.marksOfStoredRows(batch))) {
+        if (ids.size() > 0) {
+          byte[] unused = driver.ask(ids.words());
+          sent += ids.size();
+        }
+      }
     }
-    return packed.iterator();
+    return sent;
+  }
+
+  private static final class Receiver implements AutoCloseable {
+    private final IdIndex.Sink ids;
+    private final DriverEndpoint endpoint;
+    private long received;
+    private boolean ended;
+
+    Receiver(IdIndex.Sink ids) {
+      this.ids = ids;
+      this.endpoint =
+          new DriverEndpoint(words -> Uncheck.get(() -> receive(new FingerprintBatch(words))));
+    }
+
+    /** A task that Spark has run again has added its items twice. */
+    synchronized void end(long sent) {
+      ended = true;
+      if (received != sent) {
+        throw new IllegalStateException("Spark lost a task while the index was built");
+      }
+    }
+
+    @Override
+    public synchronized void close() {
+      ended = true;
+      endpoint.close();
+    }
+
+    private synchronized byte[] receive(FingerprintBatch batch) throws IOException {
+      if (ended) {
+        throw new IllegalStateException("The ids have been loaded");
+      }
+      for (int i = 0; i < batch.size(); i++) {
+        ids.add(batch.idHigh(i), batch.idLow(i), batch.content(i, 0));
+      }
+      received += batch.size();
+      return new byte[0];
+    }
   }
 }

@@ -3,6 +3,7 @@ package kiosko.job.enrich;
 import static kiosko.core.text.Text.format;
 
 import com.google.common.base.Stopwatch;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
@@ -12,20 +13,32 @@ import kiosko.core.failure.KioskoException;
 import kiosko.core.time.Time;
 import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.tables.snapshot.DimensionSnapshot;
+import kiosko.tables.snapshot.SnapshotStore;
 import kiosko.tables.storage.OutFolder;
+import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * Loads changed dimensions on a thread of its own, for the job's thread to take. A mistake in them
- * is reported, and never stops the job.
+ * Loads, stores and broadcasts changed dimensions on a thread of its own, for the job's thread to
+ * take. A mistake in them is reported, and never stops the job.
  */
 public final class DimensionPoller implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(DimensionPoller.class);
   private static final Duration POLL = Duration.ofMillis(500);
 
-  /** Dimensions, and how long they took to load. */
-  public record Loaded(DimensionSnapshot snapshot, Duration took) {}
+  /**
+   * Dimensions, and how long they took to load.
+   *
+   * @param ready null unless they are stored and broadcast too
+   */
+  public record Loaded(DimensionSnapshot snapshot, Duration took, @Nullable Ready ready) {}
 
-  private record Watch(DimensionSnapshot inUse, BooleanSupplier mayLoad) {}
+  /** The joins of a snapshot that is stored as the one after that version. */
+  public record Ready(int afterVersion, Enrichment enrichment) {}
+
+  private record Watch(SparkSession spark, DimensionSnapshot inUse, BooleanSupplier mayLoad) {}
 
   private final PipelineFile pipeline;
   private final OutFolder out;
@@ -49,12 +62,12 @@ public final class DimensionPoller implements AutoCloseable {
   }
 
   /** From now on, it looks for files that differ from {@code inUse} whenever it may load them. */
-  public void watch(DimensionSnapshot inUse, BooleanSupplier mayLoad) {
-    watch = new Watch(inUse, mayLoad);
+  public void watch(SparkSession spark, DimensionSnapshot inUse, BooleanSupplier mayLoad) {
+    watch = new Watch(spark, inUse, mayLoad);
   }
 
   /** Stops loading until the next {@link #watch}: what it loaded now could be stale by then. */
-  public void pause() {
+  public synchronized void pause() {
     watch = null;
   }
 
@@ -79,11 +92,13 @@ public final class DimensionPoller implements AutoCloseable {
     if (now == null || !now.mayLoad().getAsBoolean()) {
       return;
     }
+    Stopwatch loading = time.stopwatch();
     try {
       change =
           watcher
               .loadIfChanged(() -> load(now.inUse()))
-              .filter(loaded -> !loaded.snapshot().hasSameContent(now.inUse()))
+              .filter(loaded -> !loaded.hasSameContent(now.inUse()))
+              .map(loaded -> prepare(loaded, now, loading))
               .orElse(null);
     } catch (RuntimeException e) {
       String problem =
@@ -98,11 +113,33 @@ public final class DimensionPoller implements AutoCloseable {
     }
   }
 
-  private Loaded load(DimensionSnapshot inUse) {
-    Stopwatch loading = time.stopwatch();
+  private DimensionSnapshot load(DimensionSnapshot inUse) {
     DimensionSnapshot loaded = DimensionSnapshot.load(pipeline);
     PipelineChange.requireCompatible(inUse, loaded, out);
     lastProblem = "";
-    return new Loaded(loaded, loading.elapsed());
+    return loaded;
+  }
+
+  /** What fails here is done again on the job's thread, which knows how to wait or to stop. */
+  private Loaded prepare(DimensionSnapshot loaded, Watch now, Stopwatch loading) {
+    Ready ready = null;
+    try {
+      DimensionSnapshot stored = storeIfStillWatching(loaded, now);
+      if (stored != null) {
+        Enrichment joins = new Enrichment(now.spark(), stored);
+        joins.broadcastNow();
+        ready = new Ready(now.inUse().version(), joins);
+      }
+    } catch (Exception e) {
+      LOG.warn("The new dimensions were not prepared", e);
+    }
+    return new Loaded(loaded, loading.elapsed(), ready);
+  }
+
+  /** After a {@link #pause}, the job's thread may commit a snapshot of that same version. */
+  @SuppressWarnings("ReferenceEquality") // Each call of watch counts.
+  private synchronized @Nullable DimensionSnapshot storeIfStillWatching(
+      DimensionSnapshot loaded, Watch now) throws IOException {
+    return watch == now ? new SnapshotStore(out).write(loaded.after(now.inUse())) : null;
   }
 }

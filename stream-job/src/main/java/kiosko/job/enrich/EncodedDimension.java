@@ -2,16 +2,13 @@ package kiosko.job.enrich;
 
 import java.io.Serializable;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.IntStream;
 import kiosko.inputs.dimension.Dimension;
-import kiosko.schemas.value.ValueType;
+import kiosko.inputs.dimension.PackedColumn;
 import kiosko.spark.column.ColumnBuffer;
 import kiosko.spark.column.ColumnSlice;
-import kiosko.spark.row.SparkTypes;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.jspecify.annotations.Nullable;
@@ -23,34 +20,16 @@ import org.jspecify.annotations.Nullable;
 final class EncodedDimension implements Serializable {
   private final int size;
   private final int firstKept;
-  // For each column, its distinct values, and for each row the position of its value among them.
+  // For each column, its values, and for each row the position of its value among them.
   private final ColumnBuffer[] values;
   private final int[][] codes;
 
   EncodedDimension(Dimension dimension) {
-    List<ValueType> types = dimension.rowTypes();
+    List<PackedColumn> columns = dimension.rows().columns();
     this.size = dimension.rows().size();
     this.firstKept = dimension.firstKept();
-    this.values = new ColumnBuffer[types.size()];
-    this.codes = new int[types.size()][size];
-    IntStream.range(0, types.size())
-        .parallel()
-        .forEach(column -> encode(dimension.rows(), column, types.get(column)));
-  }
-
-  private void encode(List<List<@Nullable Object>> rows, int column, ValueType type) {
-    Map<Object, Integer> distinct = new HashMap<>();
-    for (int row = 0; row < size; row++) {
-      Object value = rows.get(row).get(column);
-      codes[column][row] =
-          value == null
-              ? ColumnSlice.NULL
-              : distinct.computeIfAbsent(value, unused -> distinct.size());
-    }
-    ColumnBuffer buffer = new ColumnBuffer(SparkTypes.of(type));
-    buffer.reserve(distinct.size());
-    distinct.forEach((value, code) -> buffer.set(code, SparkTypes.internal(type, value)));
-    values[column] = buffer;
+    this.values = columns.stream().map(ColumnBuffer::sharing).toArray(ColumnBuffer[]::new);
+    this.codes = columns.stream().map(PackedColumn::codes).toArray(int[][]::new);
   }
 
   /** Each row's values, and then its number. */

@@ -13,7 +13,7 @@ import kiosko.spark.column.ColumnBatch;
 import kiosko.spark.column.ColumnBuffer;
 import kiosko.spark.column.ColumnSlice;
 import kiosko.spark.row.SparkTypes;
-import org.apache.spark.broadcast.Broadcast;
+import kiosko.spark.session.Shared;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.types.DataTypes;
 import org.jspecify.annotations.Nullable;
@@ -30,13 +30,13 @@ public final class EnrichedChunk {
   public static final class Source implements Serializable {
     private final TaskChunk chunk;
     private final int fields;
-    private final Broadcast<List<EncodedDimension>> dimensions;
+    private final Shared<List<EncodedDimension>> dimensions;
     private final List<Field> derived;
 
     Source(
         TaskChunk chunk,
         int fields,
-        Broadcast<List<EncodedDimension>> dimensions,
+        Shared<List<EncodedDimension>> dimensions,
         List<Field> derived) {
       this.chunk = chunk;
       this.fields = fields;

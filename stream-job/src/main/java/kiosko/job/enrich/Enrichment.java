@@ -8,16 +8,18 @@ import static org.apache.spark.sql.functions.lit;
 import java.util.ArrayList;
 import java.util.List;
 import kiosko.inputs.dimension.Dimension;
+import kiosko.job.source.decode.Chunk;
 import kiosko.job.source.decode.TaskChunk;
 import kiosko.schemas.value.Field;
 import kiosko.spark.expression.DerivedColumns;
+import kiosko.spark.plan.BroadcastOnce;
 import kiosko.spark.row.InternalRows;
 import kiosko.spark.row.SparkTypes;
+import kiosko.spark.session.Shared;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.snapshot.DimensionSnapshot;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
-import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -31,15 +33,41 @@ import org.apache.spark.sql.types.StructType;
  * Spark's plan gives exactly one row for each of a chunk's, with only what it has found out: {@link
  * EnrichedChunk} puts that together with the order.
  */
-public final class Enrichment {
+public final class Enrichment implements AutoCloseable {
   private final DimensionSnapshot snapshot;
-  private final Broadcast<List<EncodedDimension>> encoded;
+  private final Shared<List<EncodedDimension>> encoded;
+  private final BroadcastOnce broadcasts;
+  private final List<Dataset<Row>> dimensionRows = new ArrayList<>();
 
   public Enrichment(SparkSession spark, DimensionSnapshot snapshot) {
     this.snapshot = snapshot;
     this.encoded =
-        JavaSparkContext.fromSparkContext(spark.sparkContext())
-            .broadcast(snapshot.loaded().dimensions().stream().map(EncodedDimension::new).toList());
+        new Shared<>(
+            spark, snapshot.loaded().dimensions().stream().map(EncodedDimension::new).toList());
+    this.broadcasts = new BroadcastOnce(spark);
+    for (int i = 0; i < snapshot.loaded().dimensions().size(); i++) {
+      dimensionRows.add(rowsOf(spark, i));
+    }
+  }
+
+  /** A new session. The queries on orders of all such share one broadcast of each dimension. */
+  public SparkSession newSession() {
+    return broadcasts.newSession();
+  }
+
+  /** Builds those broadcasts, so that the first batch need not wait for them. */
+  public void broadcastNow() {
+    SparkSession session = newSession();
+    JavaRDD<InternalRow> none =
+        JavaSparkContext.fromSparkContext(session.sparkContext()).emptyRDD();
+    InternalRows.of(
+            applyTo(InternalRows.toDataset(session, none, Chunk.schema(snapshot.pipeline()))))
+        .count();
+  }
+
+  @Override
+  public void close() {
+    broadcasts.close();
   }
 
   public DimensionSnapshot snapshot() {
@@ -54,15 +82,12 @@ public final class Enrichment {
     List<Dimension> dimensions = snapshot.loaded().dimensions();
     for (int i = 0; i < dimensions.size(); i++) {
       DimensionJoin join = new DimensionJoin(snapshot.loaded(), i);
-      String number = "dimension " + i + " row";
-      StructType columns = join.columns().add(number, DataTypes.IntegerType, false);
+
       rows =
           rows.join(
-              broadcast(rowsOf(orders.sparkSession(), i, columns)),
-              join.condition().and(join.applies()),
-              "left_outer");
+              broadcast(dimensionRows.get(i)), join.condition().and(join.applies()), "left_outer");
       unmatched = coalesce(unmatched, join.mismatch());
-      rowNumbers.add(col(number));
+      rowNumbers.add(col(numberOf(i)));
     }
     List<Column> found =
         new ArrayList<>(List.of(col(Columns.OFFSET), unmatched, col(DerivedColumns.FAILED)));
@@ -78,9 +103,17 @@ public final class Enrichment {
         chunk, snapshot.pipeline().fields().size(), encoded, snapshot.derived());
   }
 
-  private Dataset<Row> rowsOf(SparkSession spark, int dimension, StructType columns) {
+  private static String numberOf(int dimension) {
+    return "dimension " + dimension + " row";
+  }
+
+  private Dataset<Row> rowsOf(SparkSession spark, int dimension) {
+    StructType columns =
+        new DimensionJoin(snapshot.loaded(), dimension)
+            .columns()
+            .add(numberOf(dimension), DataTypes.IntegerType, false);
     // The task must not capture this object.
-    Broadcast<List<EncodedDimension>> shared = encoded;
+    Shared<List<EncodedDimension>> shared = encoded;
     JavaRDD<InternalRow> rows =
         JavaSparkContext.fromSparkContext(spark.sparkContext())
             .parallelize(List.of(dimension), 1)

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import kiosko.core.kafka.BoundedConsumer;
 import kiosko.core.kafka.KafkaConnection;
 import kiosko.core.kafka.RangeReader;
 import kiosko.spark.column.ColumnBatch;
@@ -24,6 +25,7 @@ final class ConsumerPool implements Serializable {
           // Only records that exist are asked for, and a fetch past them would hold up the next.
           .put("fetch.max.wait.ms", 1)
           .put("receive.buffer.bytes", -1)
+          .put("fetch.max.bytes", 16 << 20)
           .buildOrThrow();
 
   private record Idle(UUID pool, KafkaConsumer<ByteBuffer, ByteBuffer> consumer) {}
@@ -49,7 +51,7 @@ final class ConsumerPool implements Serializable {
     config.put("max.poll.records", ColumnBatch.MAX_ROWS);
     // An interceptor could change or drop records.
     config.remove("interceptor.classes");
-    return new KafkaConsumer<>(config, new ByteBufferDeserializer(), new ByteBufferDeserializer());
+    return new BoundedConsumer<>(config, new ByteBufferDeserializer());
   }
 
   void giveBack(KafkaConsumer<ByteBuffer, ByteBuffer> consumer) {

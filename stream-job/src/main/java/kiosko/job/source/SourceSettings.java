@@ -1,6 +1,8 @@
 package kiosko.job.source;
 
 import kiosko.core.kafka.KafkaConnection;
+import kiosko.core.memory.MemoryBudget;
+import kiosko.job.dedup.IndexSize;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.registry.SchemaRegistry;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +27,11 @@ public record SourceSettings(
 
   public static SourceSettings of(KafkaConnection kafka, String topic) {
     return new SourceSettings(kafka, topic, null, false, false, DEFAULT_BATCH_RECORDS);
+  }
+
+  /** The most records in one batch, as far as the heap has room for their ids. */
+  public long batchLimit() {
+    return Math.min(batchRecords, new IndexSize(MemoryBudget.ofThisProcess()).batchRecords());
   }
 
   /** Null unless the pipeline has one. */

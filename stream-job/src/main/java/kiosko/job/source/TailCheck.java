@@ -1,5 +1,6 @@
 package kiosko.job.source;
 
+import static java.util.Comparator.comparing;
 import static kiosko.core.failure.Setting.OUT;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.get;
@@ -32,14 +33,17 @@ import kiosko.spark.row.InternalRows;
 import kiosko.spark.row.SparkTypes;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.CommittedState;
-import kiosko.tables.commit.DuplicateWindow.Generation;
+import kiosko.tables.commit.Table;
 import kiosko.tables.commit.TableCommitter;
+import kiosko.tables.delta.DataFile;
+import kiosko.tables.delta.TableFiles;
 import kiosko.tables.snapshot.DimensionSnapshot;
 import kiosko.tables.snapshot.SnapshotStore;
 import kiosko.tables.storage.OutFolder;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 
 /**
@@ -49,12 +53,14 @@ import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
  */
 final class TailCheck {
   private static final int OFFSETS_PER_PARTITION = 8;
+  private static final long MAX_ROWS_SEARCHED = 20_000_000;
 
   /** The ordinal of the first column after a row's partition and offset. */
   private static final int CONTENT = 2;
 
   private record Position(int partition, long offset) {}
 
+  private final TableCommitter tables;
   private final OutFolder out;
   private final TopicState topic;
   private final CommittedState state;
@@ -65,6 +71,7 @@ final class TailCheck {
 
   TailCheck(
       TableCommitter tables, TopicState topic, Function<Pipeline, Optional<Chunk>> newDecoder) {
+    this.tables = tables;
     this.out = tables.out();
     this.topic = topic;
     this.state = tables.state();
@@ -80,19 +87,15 @@ final class TailCheck {
             .toList();
   }
 
-  void require(
-      KafkaConnection kafka,
-      DimensionSnapshot snapshot,
-      Dataset<Row> enriched,
-      Dataset<Row> rejected) {
+  void require(SparkSession spark, KafkaConnection kafka, DimensionSnapshot snapshot) {
     if (tails.isEmpty()) {
       return;
     }
     if (state.counts().enriched() > 0) {
-      expectIds(enriched, snapshot);
+      expectIds(newest(Table.ENRICHED).read(spark, Columns.enriched(snapshot)), snapshot);
     }
     if (state.counts().rejected() > 0) {
-      expectValues(rejected);
+      expectValues(newest(Table.REJECTED).read(spark, Columns.REJECTED));
     }
     try (RangeReader<byte[]> reader = RangeReader.committed(kafka, topic.name())) {
       for (OffsetRange tail : tails) {
@@ -103,6 +106,21 @@ final class TailCheck {
             record -> requireExpected(RawRecord.ofBytes(record)));
       }
     }
+  }
+
+  /** Only the newest files are searched, so the cost does not grow with the table. */
+  private TableFiles newest(Table table) {
+    long lowest = tails.stream().mapToLong(OffsetRange::from).min().orElseThrow();
+    TableFiles all = tables.files(table);
+    List<DataFile> newestFirst =
+        all.files().stream()
+            .filter(file -> file.bounds(Columns.OFFSET).upperEndpoint() >= lowest)
+            .sorted(
+                comparing((DataFile file) -> file.bounds(Columns.SEQUENCE).upperEndpoint())
+                    .reversed())
+            .toList();
+    return all.only(
+        DataFile.inGroups(newestFirst, MAX_ROWS_SEARCHED).stream().findFirst().orElse(List.of()));
   }
 
   private void requireExpected(RawRecord record) {
@@ -172,18 +190,15 @@ final class TailCheck {
                         decoder.columns().column(fields.indexOf(id.get(i).name())).get(0)));
   }
 
-  /** Only the last two generations are searched, so the cost does not grow with the table. */
   private List<UnsafeRow> lastRows(Dataset<Row> table, Stream<Column> content) {
     long[] from = new long[topic.partitions()];
     Arrays.fill(from, Long.MAX_VALUE);
     tails.forEach(tail -> from[tail.partition()] = tail.from());
-    List<Generation> generations = state.window().generations();
+
     Column offset = col(Columns.OFFSET);
     return InternalRows.of(
             table
-                .where(
-                    col(Columns.SEQUENCE)
-                        .geq(generations.get(Math.max(0, generations.size() - 2)).firstSequence()))
+
                 // The next condition implies this one, but only this one lets Parquet skip pages.
                 .where(offset.geq(Longs.min(from)))
                 .where(offset.geq(get(lit(from), col(Columns.PARTITION))))

@@ -8,9 +8,7 @@ import kiosko.core.kafka.TopicState;
 import kiosko.job.source.decode.Chunk;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.registry.SchemaRegistry;
-import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.ConsumedOffsets;
-import kiosko.tables.commit.Table;
 import kiosko.tables.commit.TableCommitter;
 import kiosko.tables.snapshot.DimensionSnapshot;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -56,12 +54,7 @@ public final class TopicContinuity {
     }
     TopicState topic = admin.require(consumed.topic());
     consumed.requireSameTopic(topic, tables.out());
-    new TailCheck(tables, topic, this::decoderFor)
-        .require(
-            admin.connection(),
-            snapshot,
-            tables.files(Table.ENRICHED).read(spark, Columns.enriched(snapshot)),
-            tables.files(Table.REJECTED).read(spark, Columns.REJECTED));
+    new TailCheck(tables, topic, this::decoderFor).require(spark, admin.connection(), snapshot);
     checkedEpochs = epochs;
   }
 

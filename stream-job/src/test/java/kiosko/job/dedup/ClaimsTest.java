@@ -6,12 +6,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.time.ZoneOffset;
 import kiosko.schemas.outcome.Reason;
 import kiosko.spark.session.SparkSettings;
-import kiosko.tables.commit.DuplicateWindow;
+import kiosko.tables.index.IdSet;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 class ClaimsTest {
-  private final DuplicateIndex index = new DuplicateIndex(DuplicateWindow.empty(1000), 0);
+  private final IdSet ids = new IdSet(false);
+  private final DuplicateIndex index = new DuplicateIndex(ids, false);
   private final FingerprintBatch order = new FingerprintBatch(FingerprintBatch.Rule.ONCE, 1, 1);
 
   @BeforeAll
@@ -33,7 +34,7 @@ class ClaimsTest {
       claims.end(1);
       claims.keep();
     }
-    assertThat(index.size()).isEqualTo(1);
+    assertThat(ids.size()).isEqualTo(1);
   }
 
   @Test
@@ -43,7 +44,7 @@ class ClaimsTest {
 
       assertThatThrownBy(() -> claims.client().claim(order))
           .hasRootCauseMessage("The batch has ended");
-      assertThat(index.size()).isZero();
+      assertThat(ids.size()).isZero();
     }
   }
 }

@@ -28,6 +28,7 @@ import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.commit.CommittedState;
 import kiosko.tables.commit.ConsumedOffsets;
 import kiosko.tables.commit.DuplicateWindow;
+import kiosko.tables.commit.Lineage;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -186,10 +187,11 @@ class JobMetricsTest {
             new ConsumedOffsets("t", "id", "earliest", Offsets.NONE, at(records), List.of()),
             1,
             counts,
-            DuplicateWindow.empty(10));
+            DuplicateWindow.empty(10),
+            0);
     metrics.committed(
         new CommitReport(
-            new CommitRecord(1, 1, 0, now, state),
+            new CommitRecord(1, 1, 0, now, state, Lineage.NONE),
             counts,
             false,
             Duration.ZERO,

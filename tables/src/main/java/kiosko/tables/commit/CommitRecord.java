@@ -14,9 +14,11 @@ public record CommitRecord(
     long enrichedVersion,
     long rejectedVersion,
     long committedAtMillis,
-    CommittedState state)
+    CommittedState state,
+    Lineage lineage)
     implements Serializable {
-  private static final int FORMAT_VERSION = 3;
+  private static final int FORMAT_VERSION = 4;
+  private static final long DEFAULT_WINDOW_OF_VERSION_1 = 100_000_000;
 
   public static CommitRecord parse(String json, OutFolder out) {
     return StoredJson.read(
@@ -27,13 +29,37 @@ public record CommitRecord(
         CommitRecord::migrate);
   }
 
-  /** Before version 3, nothing was filtered and each order was one row. */
+  public CommitId id() {
+    return lineage.idOf(sequence);
+  }
+
+  /** Whether that commit is certainly this one, or one that led to it. */
+  public boolean follows(CommitId earlier) {
+    return earlier.sequence() <= sequence
+        && earlier.epoch() != CommitId.UNKNOWN
+        && lineage.idOf(earlier.sequence()).equals(earlier);
+  }
+
+  /** Whether that commit is certainly not: the tables were rolled back, or are others. */
+  public boolean lacks(CommitId earlier) {
+    long epoch = lineage.idOf(earlier.sequence()).epoch();
+    return earlier.sequence() > sequence
+        || (epoch != CommitId.UNKNOWN
+            && earlier.epoch() != CommitId.UNKNOWN
+            && epoch != earlier.epoch());
+  }
+
   private static void migrate(ObjectNode fields, int version) {
-    if (version == 1) {
+    if (version < 2) {
       addWindowSizes(fields);
     }
-    ObjectNode counts = fields.withObject("/state/counts");
-    counts.put("filtered", 0).put("rows", counts.path("enriched").asLong());
+    if (version < 3) {
+      // Nothing was filtered, and each order was one row.
+      ObjectNode counts = fields.withObject("/state/counts");
+      counts.put("filtered", 0).put("rows", counts.path("enriched").asLong());
+    }
+    fields.withObject("/state").put("awaiting_retry", 0);
+    fields.withObject("/lineage").putArray("epochs");
   }
 
   /**
@@ -46,7 +72,7 @@ public record CommitRecord(
     long smallest = window.path("smallest_ever").asLong();
     window.remove(List.of("orders", "smallest_ever"));
     ArrayNode sizes = window.putArray("sizes");
-    boolean wasSmaller = smallest < Math.min(orders, DuplicateWindow.DEFAULT_ORDERS);
+    boolean wasSmaller = smallest < Math.min(orders, DEFAULT_WINDOW_OF_VERSION_1);
     if (wasSmaller) {
       addSize(sizes, 0, smallest);
     }
@@ -58,7 +84,7 @@ public record CommitRecord(
         .addObject()
         .put("first_sequence", firstSequence)
         .put("orders", orders)
-        .put("chosen", orders != DuplicateWindow.DEFAULT_ORDERS);
+        .put("chosen", orders != DEFAULT_WINDOW_OF_VERSION_1);
   }
 
   DeltaTable.Note toNote() {

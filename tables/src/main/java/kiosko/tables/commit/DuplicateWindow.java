@@ -6,18 +6,20 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.SortedMap;
 
 /**
- * The commits whose ids are remembered: enough of the latest to hold {@link #orders} orders. Ids
- * are forgotten a generation at a time. The window is stored, so a restart does not change it.
+ * The commits whose ids are remembered: all, or enough of the latest to hold {@link #orders}
+ * orders. Ids are forgotten a generation at a time. The window is stored, so a restart does not
+ * change it.
  *
  * @param sizes each size that the window has had, oldest first
  * @param generations oldest first; new ids join the last
  */
 public record DuplicateWindow(List<Size> sizes, List<Generation> generations)
     implements Serializable {
-  public static final long DEFAULT_ORDERS = 100_000_000;
+  public static final long UNLIMITED = Long.MAX_VALUE;
 
   /** A generation is closed once it holds more than this part of the window. */
   public static final int GENERATIONS = 8;
@@ -27,16 +29,16 @@ public record DuplicateWindow(List<Size> sizes, List<Generation> generations)
   /**
    * The window's size from the commit {@code firstSequence} up to the next size's.
    *
-   * @param chosen whether the user set it, and so accepted that older ids are forgotten
+   * @param chosen whether the user set it, and so accepted that older ids are forgotten. Earlier
+   *     releases had a limited one by default
    */
   public record Size(long firstSequence, long orders, boolean chosen) implements Serializable {}
 
   /** The commits from {@code firstSequence} up to the next generation's. */
   public record Generation(long number, long firstSequence, long orders) implements Serializable {}
 
-  /** A window that the user chose. */
   public static DuplicateWindow empty(long orders) {
-    return empty(List.of(new Size(0, orders, true)));
+    return empty(List.of(new Size(0, orders, orders != UNLIMITED)));
   }
 
   public static DuplicateWindow empty(List<Size> sizes) {
@@ -49,6 +51,17 @@ public record DuplicateWindow(List<Size> sizes, List<Generation> generations)
 
   public long orders() {
     return size().orders();
+  }
+
+  public boolean forgets() {
+    return orders() != UNLIMITED;
+  }
+
+  /** The generation that holds that commit; empty if it is forgotten. */
+  public Optional<Generation> generationOf(long sequence) {
+    return generations.stream()
+        .filter(generation -> generation.firstSequence <= sequence)
+        .reduce((earlier, later) -> later);
   }
 
   /** The size under which that commit's orders were deduplicated. */
@@ -68,7 +81,7 @@ public record DuplicateWindow(List<Size> sizes, List<Generation> generations)
     // Every commit stores this list, so it is bounded: old neighbours merge, keeping the smaller.
     for (int i = 0; all.size() > MAX_SIZES && i + 2 < all.size(); i++) {
       Size older = all.get(i);
-      if (older.chosen() == all.get(i + 1).chosen()) {
+      if (older.chosen() == all.get(i + 1).chosen() && all.get(i + 1).orders() != UNLIMITED) {
         long smaller = Math.min(older.orders(), all.remove(i + 1).orders());
         all.set(i, new Size(older.firstSequence(), smaller, older.chosen()));
       }

@@ -1,15 +1,22 @@
 package kiosko.tables.commit;
 
+import static org.apache.spark.sql.functions.col;
+
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.collect.Streams;
 import java.util.List;
 import java.util.stream.Stream;
+import kiosko.schemas.outcome.Reason;
 import kiosko.schemas.wire.RawRecord;
+import kiosko.spark.row.InternalRows;
 import kiosko.spark.row.SparkTypes;
+import kiosko.tables.delta.TableFiles;
 import org.apache.commons.io.function.Uncheck;
 import org.apache.kafka.common.header.Header;
+import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.jspecify.annotations.Nullable;
 
@@ -53,6 +60,16 @@ public final class RejectedRecord {
         RawRecord.wrap(row.getBinary(3)),
         RawRecord.wrap(row.getBinary(4)),
         headers);
+  }
+
+  public static long countTombstones(SparkSession spark, TableFiles rejected) {
+    Column isTombstone =
+        col(Columns.VALUE).isNull().and(col(Columns.REASON).equalTo(Reason.MALFORMED.label()));
+    return rejected.files().isEmpty()
+        ? 0
+        : InternalRows.of(
+                rejected.read(spark, Columns.REJECTED).where(isTombstone).select(Columns.OFFSET))
+            .count();
   }
 
   /** As JSON; null if it has none. */

@@ -34,10 +34,12 @@ public final class TableCommitter {
   private final OutFolder out;
   private final WriterLock lock;
   private final Map<Table, DeltaTable> tables = new EnumMap<>(Table.class);
+  private final long epoch;
   private volatile CommitRecord record;
 
   private TableCommitter(
-      WriterLock lock, DeltaTable enriched, DeltaTable rejected, CommitRecord record) {
+      WriterLock lock, DeltaTable enriched, DeltaTable rejected, CommitRecord record, long epoch) {
+    this.epoch = epoch;
     this.out = enriched.out();
     this.lock = lock;
     this.record = record;
@@ -63,7 +65,8 @@ public final class TableCommitter {
     if (found.rejected().version() == last.rejectedVersion()) {
       deleteUncommitted(pinned.rejected(), last);
     }
-    TableCommitter committer = new TableCommitter(lock, found.enriched(), found.rejected(), last);
+    TableCommitter committer =
+        new TableCommitter(lock, found.enriched(), found.rejected(), last, newEpoch(out));
     TableChange undo = TableChange.between(found.rejected().files(), pinned.rejected().files());
     if (!undo.isEmpty()) {
       committer.commit(REJECTED, undo, point -> {});
@@ -84,9 +87,21 @@ public final class TableCommitter {
     if (!rejected.files().isEmpty()) {
       throw PinnedTables.notKioskos(REJECTED, out);
     }
-    CommitRecord record = new CommitRecord(0, 0, 0, out.storage().time().millis(), state);
+    long epoch = newEpoch(out);
+    CommitRecord record =
+        new CommitRecord(
+            0, 0, 0, out.storage().time().millis(), state, Lineage.NONE.after(0, epoch));
     return new TableCommitter(
-        lock, DeltaTable.create(out, out.enriched(), columns, record.toNote()), rejected, record);
+        lock,
+        DeltaTable.create(out, out.enriched(), columns, record.toNote()),
+        rejected,
+        record,
+        epoch);
+  }
+
+  /** It has at most 53 bits, so that any reader of JSON keeps it whole. */
+  private static long newEpoch(OutFolder out) {
+    return out.storage().random().nextLong(1, 1L << 53);
   }
 
   public OutFolder out() {
@@ -142,7 +157,8 @@ public final class TableCommitter {
             delta(ENRICHED).version() + 1,
             delta(REJECTED).version(),
             out.storage().time().millis(),
-            state);
+            state,
+            record.lineage().after(nextSequence(), epoch));
     tables.put(ENRICHED, delta(ENRICHED).commit(toEnriched, next.toNote()));
     record = next;
     reached.accept(CommitPoint.ENRICHED_COMMITTED);

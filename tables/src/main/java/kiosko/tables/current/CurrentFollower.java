@@ -216,7 +216,9 @@ public final class CurrentFollower implements AutoCloseable {
   }
 
   private DeltaTable commit(DeltaTable before, TableChange change, long sequence, long rows) {
-    CurrentPosition position = CurrentPosition.of(sequence, rows, change.applyTo(before.files()));
+    CurrentPosition position =
+        CurrentPosition.of(
+            tables.record().lineage().idOf(sequence), rows, change.applyTo(before.files()));
     StructType wanted = change.columns();
     lock.requireHeld();
     DeltaTable after =

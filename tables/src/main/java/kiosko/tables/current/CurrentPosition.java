@@ -9,6 +9,7 @@ import kiosko.core.StoredJson;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.failure.Setting;
 import kiosko.schemas.outcome.Counts;
+import kiosko.tables.commit.CommitId;
 import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.delta.DataFile;
 import kiosko.tables.delta.DeltaTable;
@@ -19,18 +20,20 @@ import kiosko.tables.storage.OutFolder;
  * it, and its component names are a stored format.
  *
  * @param sequence the last commit of {@code enriched} that it has taken in
+ * @param epoch of that commit, as in {@link CommitId}
  * @param enrichedRows the rows of {@code enriched} up to that commit
  * @param filesHash of the files that it then had, which shows another writer's changes
  */
-public record CurrentPosition(long sequence, long enrichedRows, long filesHash) {
+public record CurrentPosition(long sequence, long epoch, long enrichedRows, long filesHash) {
 
-  static final CurrentPosition START = of(0, 0, List.of());
+  static final CurrentPosition START = of(new CommitId(0, CommitId.UNKNOWN), 0, List.of());
 
-  private static final int FORMAT_VERSION = 1;
+  private static final int FORMAT_VERSION = 2;
 
-  static CurrentPosition of(long sequence, long enrichedRows, List<DataFile> files) {
+  static CurrentPosition of(CommitId commit, long enrichedRows, List<DataFile> files) {
     return new CurrentPosition(
-        sequence,
+        commit.sequence(),
+        commit.epoch(),
         enrichedRows,
         files.stream()
             .mapToLong(
@@ -48,7 +51,11 @@ public record CurrentPosition(long sequence, long enrichedRows, long filesHash) 
                         "%s holds a Delta table named current that Kiosko did not write. Move it, or choose another %s.",
                         current.out(), Setting.OUT));
     return StoredJson.read(
-        json, CurrentPosition.class, FORMAT_VERSION, "the position of " + current.location());
+        json,
+        CurrentPosition.class,
+        FORMAT_VERSION,
+        "the position of " + current.location(),
+        (fields, found) -> fields.put("epoch", CommitId.UNKNOWN));
   }
 
   /** Empty if there is no such table, or if it is the user's own. */
@@ -63,12 +70,14 @@ public record CurrentPosition(long sequence, long enrichedRows, long filesHash) 
     return Math.max(0, committed.rows() - enrichedRows);
   }
 
+  /** Whether it has taken in commits that {@code enriched} no longer has. */
   boolean isAheadOf(CommitRecord record) {
-    return sequence > record.sequence() || enrichedRows > record.state().counts().rows();
+    return record.lacks(new CommitId(sequence, epoch))
+        || enrichedRows > record.state().counts().rows();
   }
 
   boolean describes(List<DataFile> files) {
-    return equals(of(sequence, enrichedRows, files));
+    return equals(of(new CommitId(sequence, epoch), enrichedRows, files));
   }
 
   /** A transaction's version must rise, and the sequence falls when the table is built again. */

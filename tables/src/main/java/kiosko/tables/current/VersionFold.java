@@ -16,10 +16,12 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import kiosko.core.memory.MemoryBudget;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.spark.row.InternalRows;
 import kiosko.spark.row.OrderRows;
 import kiosko.tables.commit.Columns;
+import kiosko.tables.commit.CommitSpan;
 import kiosko.tables.delta.DataFile;
 import kiosko.tables.delta.DataFileWriter;
 import kiosko.tables.delta.FileLayout;
@@ -42,7 +44,7 @@ import org.jspecify.annotations.Nullable;
  * ends once it has found each changed order. One that is in no file may have been deleted, by a
  * version that only {@code enriched} has.
  */
-public final class VersionFold implements CurrentFollower.Fold {
+public final class VersionFold implements CurrentFollower.Fold, AutoCloseable {
   /**
    * How much it takes on at once.
    *
@@ -51,7 +53,11 @@ public final class VersionFold implements CurrentFollower.Fold {
    * @param fileRows about the most rows in a file. A change to one of them rewrites all
    */
   public record Sizes(long stepRows, long fileRows) {
-    public static final Sizes DEFAULT = new Sizes(2_000_000, 200_000);
+    private static final int BYTES_PER_CHANGE = 160;
+
+    public static Sizes within(MemoryBudget memory) {
+      return new Sizes(Math.min(2_000_000, memory.forMaintenance() / BYTES_PER_CHANGE), 200_000);
+    }
   }
 
   private static final int SMALL_FILE_DIVISOR = 4;
@@ -73,6 +79,13 @@ public final class VersionFold implements CurrentFollower.Fold {
     currentIds.retain(input.current());
     deletedIds.retain(input.enriched());
     return new Pass(input).run();
+  }
+
+  /** No step may be in flight. */
+  @Override
+  public void close() {
+    currentIds.close();
+    deletedIds.close();
   }
 
   /** One step. */
@@ -108,7 +121,7 @@ public final class VersionFold implements CurrentFollower.Fold {
       forEachKey(OrderRows.firstOf(changes, pipeline), winners::add);
       List<DataFile> replaced = withSmallFiles(outdatedFiles());
       challengeWithDeletions();
-      for (List<DataFile> some : inGroups(replaced)) {
+      for (List<DataFile> some : DataFile.inGroups(replaced, sizes.fileRows)) {
         copyWinners(read(input.current().only(some)), 1);
       }
       long changedRows =
@@ -174,18 +187,6 @@ public final class VersionFold implements CurrentFollower.Fold {
       return small.size() < MAX_SMALL_FILES
           ? outdated
           : Stream.concat(outdated.stream(), small.stream()).distinct().toList();
-    }
-
-    private List<List<DataFile>> inGroups(List<DataFile> files) {
-      List<List<DataFile>> groups = new ArrayList<>();
-      for (DataFile file : files) {
-        if (groups.isEmpty()
-            || DataFile.rowsIn(groups.get(groups.size() - 1)) + file.rows() > sizes.fileRows) {
-          groups.add(new ArrayList<>());
-        }
-        groups.get(groups.size() - 1).add(file);
-      }
-      return groups;
     }
 
     /**

@@ -102,8 +102,7 @@ public record DamagedFile(DataFile file, String problem, boolean readable) {
     return new RefusedException("%s", problem);
   }
 
-  private static List<BlockMetaData> rowGroups(TableFiles table, FileStatus status)
-      throws IOException {
+  static List<BlockMetaData> rowGroups(TableFiles table, FileStatus status) throws IOException {
     try (ParquetFileReader reader =
         ParquetFileReader.open(
             HadoopInputFile.fromStatus(status, table.out().hadoop()),

@@ -1,13 +1,19 @@
 package kiosko.tables.delta;
 
+import static java.util.Objects.requireNonNullElse;
 import static kiosko.core.text.Text.format;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.google.common.collect.Range;
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.commons.io.function.Uncheck;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record DataFile(String path, long bytes, long rows, @Nullable String statistics)
     implements Serializable {
+  private static final ObjectMapper JSON = new ObjectMapper();
   private static final Pattern OWN_NAME =
       Pattern.compile("part-(\\d{10,18})-[0-9a-f-]{36}\\.parquet");
 
@@ -32,6 +39,29 @@ public record DataFile(String path, long bytes, long rows, @Nullable String stat
   public static OptionalLong sequenceIn(String fileName) {
     Matcher name = OWN_NAME.matcher(fileName);
     return name.matches() ? OptionalLong.of(Long.parseLong(name.group(1))) : OptionalLong.empty();
+  }
+
+  /** What one of Kiosko's own columns may hold, by the statistics; without those, any count. */
+  public Range<Long> bounds(String column) {
+    JsonNode logged = Uncheck.get(() -> JSON.readTree(requireNonNullElse(statistics, "{}")));
+    return Range.closed(
+        logged.path("minValues").path(column).asLong(0),
+        logged.path("maxValues").path(column).asLong(Long.MAX_VALUE));
+  }
+
+  /** Neighbours, in groups of at most that many rows. A larger file is alone in its group. */
+  public static List<List<DataFile>> inGroups(List<DataFile> files, long rows) {
+    List<List<DataFile>> groups = new ArrayList<>();
+    long room = -1;
+    for (DataFile file : files) {
+      if (file.rows > room) {
+        groups.add(new ArrayList<>());
+        room = rows;
+      }
+      groups.get(groups.size() - 1).add(file);
+      room -= file.rows;
+    }
+    return groups;
   }
 
   public static long rowsIn(List<DataFile> files) {

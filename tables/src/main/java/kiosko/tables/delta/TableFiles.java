@@ -8,16 +8,21 @@ import java.net.URI;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
+import kiosko.spark.row.InternalRows;
 import kiosko.tables.storage.OutFolder;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.parquet.hadoop.ParquetInputFormat;
+import org.apache.parquet.hadoop.metadata.BlockMetaData;
 import org.apache.parquet.io.ParquetDecodingException;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 
 /** A fixed set of a table's files, which later commits do not change. */
@@ -28,6 +33,10 @@ public record TableFiles(OutFolder out, Path table, List<DataFile> files) {
 
   public TableFiles only(List<DataFile> some) {
     return new TableFiles(out, table, some);
+  }
+
+  public TableFiles only(Predicate<DataFile> wanted) {
+    return only(files.stream().filter(wanted).toList());
   }
 
   public long rows() {
@@ -67,6 +76,13 @@ public record TableFiles(OutFolder out, Path table, List<DataFile> files) {
     return files.parallelStream().flatMap(file -> DamagedFile.find(this, file).stream()).toList();
   }
 
+  /** About what the file's rows take once they are read. */
+  public long uncompressedBytes(DataFile file) throws IOException {
+    return DamagedFile.rowGroups(this, out.storage().status(pathOf(file))).stream()
+        .mapToLong(BlockMetaData::getTotalByteSize)
+        .sum();
+  }
+
   /** The file whose damaged page made a read fail, if that is why it failed. */
   public Optional<DamagedFile> damageBehind(Throwable failure) {
     if (Causes.find(failure, ParquetDecodingException.class).isEmpty()) {
@@ -91,11 +107,15 @@ public record TableFiles(OutFolder out, Path table, List<DataFile> files) {
    * added after a file was written is null in it.
    */
   public Dataset<Row> read(SparkSession spark, StructType columns) {
+    requireUndamaged();
+    return readAsFound(spark, columns);
+  }
+
+  public void requireUndamaged() {
     List<DamagedFile> damaged = damaged();
     if (!damaged.isEmpty()) {
       throw damaged.get(0).refusal();
     }
-    return readAsFound(spark, columns);
   }
 
   /** For the audit, which says how a replaced file's rows differ. A damaged page still fails. */
@@ -103,7 +123,11 @@ public record TableFiles(OutFolder out, Path table, List<DataFile> files) {
     if (files.isEmpty()) {
       return spark.createDataFrame(List.of(), columns.asNullable());
     }
-    return spark
+    // A vector of 4,096 raw records may take gigabytes.
+    boolean hasRawRecords =
+        Stream.of(columns.fields())
+            .anyMatch(column -> column.dataType().equals(DataTypes.BinaryType));
+    return (hasRawRecords ? InternalRows.readingRowByRow(spark) : spark)
         .read()
         .options(out.storage().hadoopSettings())
         .option(ParquetInputFormat.PAGE_VERIFY_CHECKSUM_ENABLED, true)

@@ -42,6 +42,7 @@ final class ColumnEncoder {
   private int[] ids = {};
   // Where the slice that is being added has the values that are not null.
   private int[] present = {};
+  private long pageBytes;
   private int rows;
   private int values;
   private long min = Long.MAX_VALUE;
@@ -78,8 +79,8 @@ final class ColumnEncoder {
     }
   }
 
-  long bufferedBytes() {
-    return pages.getMemSize() + plain.size();
+  long uncompressedBytes() {
+    return pageBytes + plain.size();
   }
 
   void finish() throws IOException {
@@ -157,6 +158,7 @@ final class ColumnEncoder {
     }
     Encoding encoding = encoding();
     BytesInput page = BytesInput.concat(levels, encodedValues(encoding));
+    pageBytes += page.size();
     pages.writePage(
         page, rows, rows, statistics(), null, null, Encoding.RLE, Encoding.RLE, encoding);
     plain.clear();

@@ -23,7 +23,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes one Parquet file a column at a time, choosing each column's encoding and statistics. */
 public final class ColumnFileWriter implements AutoCloseable {
-  private static final long ROW_GROUP_BYTES = 64L << 20;
+  // Before compression, so that it bounds what a reader holds too.
+  private static final long ROW_GROUP_BYTES = 32L << 20;
   private static final ParquetProperties PROPERTIES = ParquetProperties.builder().build();
   // This tells Spark that the calendar is proleptic Gregorian. Without it, Spark 3 refuses dates
   // before 1582 and timestamps before 1900.
@@ -66,7 +67,7 @@ public final class ColumnFileWriter implements AutoCloseable {
     long bytes = 0;
     for (int i = 0; i < group.encoders.length; i++) {
       group.encoders[i].add(slices.get(i), rows);
-      bytes += group.encoders[i].bufferedBytes();
+      bytes += group.encoders[i].uncompressedBytes();
     }
     group.rows += rows;
     if (bytes > ROW_GROUP_BYTES) {

@@ -2,6 +2,7 @@ package kiosko.tables.snapshot;
 
 import static java.util.stream.Collectors.toMap;
 
+import com.google.common.collect.Streams;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
@@ -10,6 +11,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import kiosko.inputs.dimension.Dimension;
 import kiosko.inputs.dimension.LoadedPipeline;
+import kiosko.inputs.dimension.PackedRows;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.schemas.value.Field;
@@ -17,7 +19,6 @@ import kiosko.schemas.value.ValueType;
 import kiosko.spark.expression.DerivedColumns;
 import kiosko.spark.expression.OrderCondition;
 import kiosko.spark.row.SparkTypes;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A pipeline and its dimensions as they were when some rows were made. Rows name it in {@code
@@ -115,10 +116,20 @@ public record DimensionSnapshot(
         && pipeline().source().equals(other.pipeline().source())
         && SparkTypes.struct(loaded.joinedColumns())
             .equals(SparkTypes.struct(other.loaded.joinedColumns()))
-        && rows().equals(other.rows());
+        && loaded.dimensions().size() == other.loaded.dimensions().size()
+        && Streams.zip(rows(), other.rows(), PackedRows::hasSameRows).allMatch(same -> same);
   }
 
-  private List<List<List<@Nullable Object>>> rows() {
-    return loaded.dimensions().stream().map(Dimension::rows).toList();
+  /**
+   * This version, with the other's dimensions if those are the same, so that only one copy is held.
+   */
+  public DimensionSnapshot sharingRowsWith(DimensionSnapshot other) {
+    return hasSameContent(other)
+        ? new DimensionSnapshot(version, other.loaded, derived, fieldSince, lastLegacyVersion)
+        : this;
+  }
+
+  private Stream<PackedRows> rows() {
+    return loaded.dimensions().stream().map(Dimension::rows);
   }
 }

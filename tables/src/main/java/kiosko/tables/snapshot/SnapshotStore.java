@@ -2,20 +2,18 @@ package kiosko.tables.snapshot;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.BufferedReader;
-import java.io.BufferedWriter;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
-import java.io.OutputStreamWriter;
-import java.io.Writer;
+import java.io.OutputStream;
 import java.nio.file.FileAlreadyExistsException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.zip.Deflater;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
 import kiosko.core.StoredJson;
@@ -23,12 +21,14 @@ import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
 import kiosko.inputs.dimension.Dimension;
 import kiosko.inputs.dimension.LoadedPipeline;
+import kiosko.inputs.dimension.PackedRows;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.PipelineParser;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
 import kiosko.tables.delta.DamagedFile;
 import kiosko.tables.storage.OutFolder;
+import org.apache.commons.io.output.UnsynchronizedByteArrayOutputStream;
 import org.apache.hadoop.fs.Path;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +38,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record SnapshotStore(OutFolder out) {
   private static final int FORMAT_VERSION = 2;
+  private static final int BUFFER_BYTES = 1 << 16;
   private static final ObjectMapper JSON = new ObjectMapper();
 
   record Header(
@@ -94,21 +95,32 @@ public record SnapshotStore(OutFolder out) {
             stored(snapshot.derived()),
             snapshot.fieldSince(),
             snapshot.lastLegacyVersion());
-    ByteArrayOutputStream content = new ByteArrayOutputStream();
-    try (Writer writer =
-        new BufferedWriter(new OutputStreamWriter(new GZIPOutputStream(content), UTF_8))) {
-      writer.append(StoredJson.write(header, FORMAT_VERSION)).append('\n');
+    // Its blocks are not copied as it grows.
+    UnsynchronizedByteArrayOutputStream content =
+        UnsynchronizedByteArrayOutputStream.builder().get();
+    try (JsonGenerator lines =
+        JSON.createGenerator(new QuickGzip(content)).setRootValueSeparator(null)) {
+      lines.writeRaw(StoredJson.write(header, FORMAT_VERSION) + '\n');
       for (Dimension dimension : dimensions) {
         for (List<@Nullable Object> row : dimension.rows()) {
-          writer
-              .append(
-                  JSON.writeValueAsString(
-                      row.stream().map(value -> Objects.toString(value, null)).toList()))
-              .append('\n');
+          lines.writeStartArray();
+          for (Object value : row) {
+            lines.writeString(Objects.toString(value, null));
+          }
+          lines.writeEndArray();
+          lines.writeRaw('\n');
         }
       }
     }
     return content.toByteArray();
+  }
+
+  /** The default level takes several times as long, to save a tenth. */
+  private static final class QuickGzip extends GZIPOutputStream {
+    QuickGzip(OutputStream out) throws IOException {
+      super(out, BUFFER_BYTES);
+      def.setLevel(Deflater.BEST_SPEED);
+    }
   }
 
   public DimensionSnapshot read(int version) {
@@ -124,7 +136,8 @@ public record SnapshotStore(OutFolder out) {
     Path file = file(version);
     try (BufferedReader reader =
         new BufferedReader(
-            new InputStreamReader(new GZIPInputStream(out.storage().open(file)), UTF_8))) {
+            new InputStreamReader(
+                new GZIPInputStream(out.storage().open(file), BUFFER_BYTES), UTF_8))) {
       Header header =
           StoredJson.read(
               reader.readLine(),
@@ -135,20 +148,17 @@ public record SnapshotStore(OutFolder out) {
       Pipeline pipeline = PipelineParser.parse(header.pipeline());
       List<Dimension> dimensions = new ArrayList<>();
       for (StoredDimension stored : header.dimensions()) {
-        StoredColumn validAt = stored.validAt();
-        List<List<@Nullable Object>> rows = new ArrayList<>();
-        Dimension dimension =
-            new Dimension(
-                pipeline.dimensions().get(dimensions.size()),
-                fields(stored.keys()),
-                validAt == null ? null : validAt.toField(),
-                fields(stored.kept()),
-                rows);
-        List<ValueType> types = dimension.rowTypes();
-        while (withRows && rows.size() < stored.rows()) {
+        List<Field> keys = fields(stored.keys());
+        Field validAt = stored.validAt() == null ? null : stored.validAt().toField();
+        List<Field> kept = fields(stored.kept());
+        List<ValueType> types = Dimension.rowTypes(keys, validAt, kept);
+        PackedRows.Builder rows = new PackedRows.Builder(types);
+        for (int row = 0; withRows && row < stored.rows(); row++) {
           rows.add(row(JSON.readValue(reader.readLine(), String[].class), types));
         }
-        dimensions.add(dimension);
+        dimensions.add(
+            new Dimension(
+                pipeline.dimensions().get(dimensions.size()), keys, validAt, kept, rows.build()));
       }
       return new DimensionSnapshot(
           version,
@@ -166,13 +176,13 @@ public record SnapshotStore(OutFolder out) {
     }
   }
 
-  private static List<@Nullable Object> row(@Nullable String[] texts, List<ValueType> types) {
+  private static @Nullable Object[] row(@Nullable String[] texts, List<ValueType> types) {
     @Nullable Object[] values = new Object[texts.length];
     for (int i = 0; i < values.length; i++) {
       String text = texts[i];
       values[i] = text == null ? null : types.get(i).kind().fromCanonical(text);
     }
-    return Arrays.asList(values);
+    return values;
   }
 
   private Path file(int version) {

@@ -15,6 +15,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
+import org.apache.hadoop.fs.EtagSource;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FSDataOutputStreamBuilder;
 import org.apache.hadoop.fs.FileStatus;
@@ -133,6 +134,17 @@ public final class S3Storage extends HadoopStorage {
   @Override
   public void replace(Path file, byte[] content) throws IOException {
     writeUnsynced(file, content);
+  }
+
+  @Override
+  public void upload(java.nio.file.Path local, Path file) throws IOException {
+    files().copyFromLocalFile(false, true, new Path(local.toUri()), file);
+  }
+
+  /** The store's own tag, which takes no download. */
+  @Override
+  public String contentTag(Path file) throws IOException {
+    return ((EtagSource) status(file)).getEtag();
   }
 
   @Override

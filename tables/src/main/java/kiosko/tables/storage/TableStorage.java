@@ -7,10 +7,14 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.Serializable;
 import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.security.SecureRandom;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
+import java.util.zip.CRC32C;
 import kiosko.core.time.Time;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FileStatus;
@@ -34,6 +38,11 @@ public interface TableStorage extends Serializable {
 
   /** The clock that leases and retention are measured by. */
   Time time();
+
+  /** The source of the ids of commits. */
+  default RandomGenerator random() {
+    return new SecureRandom();
+  }
 
   /** Throws {@link FileNotFoundException} if there is no such file, as does {@link #status}. */
   FSDataInputStream open(Path file) throws IOException;
@@ -59,6 +68,23 @@ public interface TableStorage extends Serializable {
 
   /** A cheaper {@link #replace}, for a file that a crash may leave torn or out of date. */
   void writeUnsynced(Path file, byte[] content) throws IOException;
+
+  /** Copies a file of this machine, of any size, over any of that name. */
+  default void upload(java.nio.file.Path local, Path file) throws IOException {
+    replace(file, Files.readAllBytes(local));
+  }
+
+  /** Text that changes when the file's content does. */
+  default String contentTag(Path file) throws IOException {
+    try (InputStream bytes = open(file)) {
+      CRC32C checksum = new CRC32C();
+      byte[] buffer = new byte[1 << 16];
+      for (int count = bytes.read(buffer); count >= 0; count = bytes.read(buffer)) {
+        checksum.update(buffer, 0, count);
+      }
+      return Long.toHexString(checksum.getValue());
+    }
+  }
 
   /** Files that are already gone are ignored. */
   void delete(List<Path> files) throws IOException;
@@ -92,12 +118,16 @@ public interface TableStorage extends Serializable {
     return false;
   }
 
-  /** A small file's text; empty if there is no such file. */
-  default Optional<String> readText(Path file) throws IOException {
+  /** A small file's content; empty if there is no such file. */
+  default Optional<byte[]> readBytes(Path file) throws IOException {
     try (InputStream bytes = open(file)) {
-      return Optional.of(new String(bytes.readAllBytes(), UTF_8));
+      return Optional.of(bytes.readAllBytes());
     } catch (FileNotFoundException e) {
       return Optional.empty();
     }
+  }
+
+  default Optional<String> readText(Path file) throws IOException {
+    return readBytes(file).map(bytes -> new String(bytes, UTF_8));
   }
 }

@@ -49,11 +49,11 @@ class PinnedTablesTest {
     DuplicateWindow window = DuplicateWindow.empty(10);
     try (WriterLock lock = out.lock()) {
       TableCommitter.create(
-              out, lock, Columns.REJECTED, new CommittedState(consumed, 1, Counts.ZERO, window))
+              out, lock, Columns.REJECTED, new CommittedState(consumed, 1, Counts.ZERO, window, 0))
           .commit(
               TableChange.append(List.of(new DataFile("one.parquet", 1, 1, "{\"numRecords\":1}"))),
               TableChange.NONE,
-              new CommittedState(consumed, 1, new Counts(0, 1, 0, 0, 0), window),
+              new CommittedState(consumed, 1, new Counts(0, 1, 0, 0, 0), window, 0),
               point -> {});
     }
   }

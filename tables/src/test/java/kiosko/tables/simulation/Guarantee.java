@@ -70,6 +70,13 @@ final class Guarantee {
     return filesByCommit.get((int) sequence);
   }
 
+  /** The offsets that the commits from {@code first} to {@code last} enriched. */
+  Set<Long> enrichedIn(long first, long last) {
+    return Sets.difference(
+        new TreeSet<>(enrichedByCommit.get((int) last)),
+        Set.copyOf(first == 0 ? List.of() : enrichedByCommit.get((int) first - 1)));
+  }
+
   /** What a Delta reader that knows nothing of commit records finds. */
   Set<Path> latestFiles() {
     return Sets.union(

@@ -6,6 +6,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
 import kiosko.core.time.Time;
 import kiosko.tables.storage.TableStorage;
@@ -45,6 +46,11 @@ final class MemoryStorage implements TableStorage {
   @Override
   public Time time() {
     return process;
+  }
+
+  @Override
+  public RandomGenerator random() {
+    return simulation.random;
   }
 
   @Override

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Comparator.comparing;
 import static java.util.stream.Collectors.partitioningBy;
 import static kiosko.core.text.Text.format;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Joiner;
 import com.google.common.collect.Lists;
@@ -17,6 +18,7 @@ import java.util.SplittableRandom;
 import java.util.UUID;
 import java.util.function.BooleanSupplier;
 import java.util.stream.LongStream;
+import kiosko.core.failure.Causes;
 import kiosko.core.failure.KioskoException;
 import kiosko.core.kafka.Offsets;
 import kiosko.core.time.StopSignal;
@@ -31,6 +33,8 @@ import kiosko.tables.current.CurrentFollower;
 import kiosko.tables.delta.DataFile;
 import kiosko.tables.delta.TableChange;
 import kiosko.tables.delta.TableFiles;
+import kiosko.tables.index.IdIndex;
+import kiosko.tables.index.IdSet;
 import kiosko.tables.maintenance.TableMaintenance;
 import kiosko.tables.storage.OutFolder;
 import kiosko.tables.storage.WriterLock;
@@ -39,8 +43,8 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 
 /**
- * Drives the real lock, commit, recovery and maintenance code as the streaming job does. A record
- * is just its offset, and a data file is a list of offsets.
+ * Drives the real lock, commit, recovery, index and maintenance code as the streaming job does. A
+ * record is just its offset, and a data file is a list of offsets.
  */
 final class SimulatedJob {
   private static final StructType COLUMNS =
@@ -50,6 +54,7 @@ final class SimulatedJob {
   private final SimulatedProcess process;
   private final OutFolder out;
   private final SplittableRandom random;
+  private IdIndex index;
 
   SimulatedJob(Simulation simulation, SimulatedProcess process) {
     this.simulation = simulation;
@@ -61,7 +66,7 @@ final class SimulatedJob {
   /** Commits batches for as long as {@code goOn} says so, and recovers from every failure. */
   void run(BooleanSupplier goOn) {
     try (WriterLock lock = out.lock()) {
-      while (goOn.getAsBoolean()) {
+      for (boolean rebuilds = false; rebuilds || goOn.getAsBoolean(); ) {
         try {
           stream(TableCommitter.recover(out, lock).orElseGet(() -> create(lock)), lock, goOn);
           return;
@@ -72,6 +77,11 @@ final class SimulatedJob {
                   known -> {
                     throw known;
                   });
+          rebuilds = Causes.reason(e).matches("the index's file .* is damaged");
+          if (rebuilds) {
+            simulation.log(process + " found the index damaged");
+            continue;
+          }
           simulation.requireExplained(process, e);
         }
       }
@@ -88,7 +98,7 @@ final class SimulatedJob {
         out,
         lock,
         COLUMNS,
-        new CommittedState(consumed, 1, Counts.ZERO, DuplicateWindow.empty(100)));
+        new CommittedState(consumed, 1, Counts.ZERO, DuplicateWindow.empty(simulation.window), 0));
   }
 
   private void stream(TableCommitter tables, WriterLock lock, BooleanSupplier goOn)
@@ -105,7 +115,15 @@ final class SimulatedJob {
             simulation.requireExplained(process, message);
           }
         };
-    try (TableMaintenance maintenance =
+    index =
+        new IdIndex(
+            tables,
+            lock,
+            new IdIndex.Settings(simulation.indexDamage.copies, 10, false),
+            process,
+            notice -> simulation.log(process + " said: " + notice));
+    try (IdIndex ids = index;
+        TableMaintenance maintenance =
             new TableMaintenance(tables, this::compact, process, listener);
         CurrentFollower follower =
             simulation.hasVersions
@@ -116,20 +134,52 @@ final class SimulatedJob {
                     this::fold,
                     notice -> simulation.requireExplained(process, notice))
                 : null) {
+      ids.load(this::loadIds, 0);
       do {
+        requireIds(tables);
         if (random.nextInt(6) == 0) {
           retryRejected(tables);
         } else {
           commitBatch(tables);
         }
         maintenance.advance();
+        if (process.isFaulty()) {
+          simulation.indexDamage.perhapsStrike();
+        }
         process.idle(simulation.gapBetweenBatches());
       } while (goOn.getAsBoolean());
       if (follower != null) {
         follower.finish(new StopSignal());
       }
       maintenance.finish(new StopSignal());
+      requireIds(tables);
+      ids.finish();
     }
+  }
+
+  private void loadIds(long first, long last, IdIndex.Sink ids) throws IOException {
+    for (long offset : simulation.guarantee.enrichedIn(first, last)) {
+      ids.add(fingerprint(offset), 0, (int) offset);
+    }
+  }
+
+  /** The index has each enriched offset of the window, and no other. */
+  private void requireIds(TableCommitter tables) {
+    List<Long> found =
+        LongStream.range(0, tables.state().consumed().end().at(0) + 40)
+            .filter(offset -> index.ids().get(fingerprint(offset), 0) != IdSet.ABSENT)
+            .boxed()
+            .toList();
+    Set<Long> remembered =
+        simulation.guarantee.enrichedIn(
+            tables.state().window().generations().get(0).firstSequence(),
+            tables.record().sequence());
+    simulation.require(
+        () -> assertThat(found).as("the index's ids").isEqualTo(List.copyOf(remembered)));
+  }
+
+  private static long fingerprint(long offset) {
+    return new SplittableRandom(offset).nextLong();
   }
 
   private void commitBatch(TableCommitter tables) throws IOException {
@@ -156,6 +206,9 @@ final class SimulatedJob {
     double rejectedShare = random.nextInt(3) * 0.3;
     Map<Boolean, List<Long>> isRejected =
         records.stream().collect(partitioningBy(record -> random.nextDouble() < rejectedShare));
+    for (long offset : isRejected.get(false)) {
+      long unused = index.ids().putIfAbsent(fingerprint(offset), 0, (int) offset);
+    }
     List<DataFile> enriched =
         write(out.enriched(), isRejected.get(false), tables.nextSequence(), simulation.rowsPerFile);
     List<DataFile> rejected =
@@ -175,8 +228,10 @@ final class SimulatedJob {
             before.consumed().reaching(Offsets.of(Map.of(0, end))),
             1,
             before.counts().plus(counts),
-            before.window()),
+            before.window().after(tables.nextSequence(), counts.enriched()),
+            0),
         point -> {});
+    index.committed();
   }
 
   private List<DataFile> compact(

@@ -14,9 +14,11 @@ import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
+import kiosko.tables.commit.DuplicateWindow;
 import kiosko.tables.commit.PinnedTables;
 import kiosko.tables.storage.OutFolder;
 import kiosko.tables.storage.WriterLock;
+import kiosko.tests.fixture.Project;
 import org.apache.hadoop.fs.Path;
 
 /**
@@ -31,9 +33,11 @@ final class Simulation {
   final boolean isObjectStore;
   final int rowsPerFile;
   final boolean hasVersions;
+  final long window;
+  final IndexDamage indexDamage;
 
   private final Scheduler scheduler = new Scheduler();
-  private final Guarantee guarantee = new Guarantee(files);
+  final Guarantee guarantee = new Guarantee(files);
   private final List<String> trace = new ArrayList<>();
   private final List<Fault> faults;
   private final double faultRate;
@@ -56,12 +60,18 @@ final class Simulation {
     this.faultRate = 0.03 + 0.15 * random.nextDouble();
     this.longGapRate = random.nextInt(3) == 0 ? 0.3 : 0;
     this.hasVersions = seed % 2 == 0;
+    this.window = seed % 3 == 0 ? 40 : DuplicateWindow.UNLIMITED;
+    this.indexDamage = new IndexDamage(this);
   }
 
   /** Throws {@link AssertionError} if the guarantee broke. */
   void run() {
-    scheduler.run(this::startJob);
-    scheduler.run(this::finishWithoutFaults);
+    try {
+      scheduler.run(this::startJob);
+      scheduler.run(this::finishWithoutFaults);
+    } finally {
+      Project.delete(indexDamage.copies);
+    }
   }
 
   /** Every write and fault, in order. */
@@ -70,7 +80,7 @@ final class Simulation {
   }
 
   void log(String event) {
-    trace.add(scheduler.now() + " " + event);
+    trace.add(scheduler.now() + " " + event.replace(indexDamage.copies.toString(), "copies"));
   }
 
   Duration latency() {
@@ -157,6 +167,15 @@ final class Simulation {
                             && cause.getMessage().startsWith("Another job")));
     if (!explained || !process.isFaulty()) {
       scheduler.fail(failure);
+    }
+  }
+
+  /** Ends the run, whatever the job would make of the error. */
+  void require(Runnable assertion) {
+    try {
+      assertion.run();
+    } catch (AssertionError e) {
+      scheduler.fail(e);
     }
   }
 

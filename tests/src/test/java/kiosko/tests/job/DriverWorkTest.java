@@ -1,12 +1,15 @@
 package kiosko.tests.job;
 
 import static kiosko.tests.fixture.Orders.order;
+import static kiosko.tests.fixture.Orders.orderAt;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import kiosko.schemas.outcome.Counts;
 import kiosko.spark.session.Listeners;
+import kiosko.tests.fixture.Project;
 import kiosko.tests.fixture.Shop;
 import kiosko.tests.fixture.TestSpark;
 import org.apache.kafka.common.errors.KafkaStorageException;
@@ -52,9 +55,10 @@ class DriverWorkTest {
   }
 
   @Test
-  void aRetriableKafkaErrorIsReportedOnceAndDoesNotRebuildTheIndex() {
+  void aRetriableKafkaErrorIsReportedOnceAndDoesNotOpenTheIndexAgain() {
     shop.send(order("a"));
     shop.enrich();
+    Project.delete(shop.folder.resolve("out/_kiosko/index"));
     shop.send(order("b"));
     AtomicInteger attempts = new AtomicInteger();
 
@@ -62,14 +66,31 @@ class DriverWorkTest {
         run ->
             run.onPlan =
                 plan -> {
+                  Project.delete(shop.folder.resolve("out/_kiosko/index/manifest.json.gz"));
                   if (attempts.incrementAndGet() <= 3) {
                     throw new KafkaStorageException("Disk error on the broker");
                   }
                 });
 
-    Listeners.awaitDelivery(TestSpark.session());
     assertThat(shop.counts().enriched()).isEqualTo(2);
     assertThat(shop.notices).filteredOn(notice -> notice.contains("Disk error")).hasSize(1);
-    assertThat(jobs).filteredOn(job -> job.contains("IndexLoader")).hasSize(1);
+    assertThat(shop.notices)
+        .filteredOn(notice -> notice.contains("built from enriched"))
+        .hasSize(1);
+  }
+
+  @Test
+  void aReloadAndItsRetryBroadcastEachDimensionOnceMore() {
+    shop.send(orderAt("a", "S09"), orderAt("b", "S09"));
+    shop.startJob(run -> run.batchRecords = 1);
+    shop.awaitCounts(new Counts(0, 0, 2, 0, 0));
+
+    shop.addStore("S09");
+    shop.awaitCounts(new Counts(2, 0, 0, 0, 0));
+    shop.send(order("c"));
+    shop.awaitCounts(new Counts(3, 0, 0, 0, 0));
+
+    Listeners.awaitDelivery(TestSpark.session());
+    assertThat(jobs).filteredOn(tags -> tags.contains("broadcast exchange")).hasSize(4);
   }
 }

@@ -1,6 +1,5 @@
 package kiosko.tests.job;
 
-import static kiosko.core.text.Text.grouped;
 import static kiosko.tests.fixture.Orders.many;
 import static kiosko.tests.fixture.Orders.order;
 import static org.apache.spark.sql.functions.expr;
@@ -8,35 +7,35 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.util.List;
-import java.util.Map;
 import kiosko.schemas.outcome.Counts;
 import kiosko.simulator.verdict.Verdict;
-import kiosko.tables.commit.PinnedTables;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.CommitLog;
 import kiosko.tests.fixture.FaultyJob;
-import kiosko.tests.fixture.Project;
 import kiosko.tests.fixture.Shop;
 import kiosko.tests.fixture.TestKafka;
 import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class DuplicateWindowTest {
   @AutoClose private final Shop shop = new Shop(1);
 
   @Test
-  void aDuplicateBeyondTheDefaultWindowFailsTheAudit() {
+  void aRepeatPastAnEarlierReleasesDefaultWindowIsLegacyAndTheWindowEnds() {
     pushFirstOutOfTheWindow();
     shop.send(order("first"));
     shop.enrich();
-    // As if it were the default window, which the size of the heap sets.
+    // As if it were that release's default.
     CommitLog.set(shop, "chosen", "false");
+    shop.send(order("o0"));
+
+    assertThat(shop.enrich()).isEqualTo(new Counts(42, 0, 0, 1, 0));
 
     Verdict verdict = shop.verify();
-    assertThat(verdict.ok()).isFalse();
-    assertThat(List.of(verdict.doubled(), verdict.beyondWindow())).containsExactly(1L, 0L);
-    assertThat(verdict.examples().get(0).problem()).contains("default", "--duplicate-window");
+    assertThat(verdict.ok()).isTrue();
+    assertThat(List.of(verdict.legacy(), verdict.doubled(), verdict.beyondWindow()))
+        .containsExactly(1L, 0L, 0L);
+    assertThat(verdict.examples().get(0).problem()).contains("earlier release");
   }
 
   @Test
@@ -83,21 +82,19 @@ class DuplicateWindowTest {
   }
 
   @Test
-  @Tag("slow")
-  void theDefaultWindowIsWhatASmallHeapHoldsAndTheConsoleSaysSo() {
-    shop.send(order("a"));
-    Cli.Result result =
-        new Cli(
-                Project.LAUNCHER,
-                shop.folder,
-                Map.of("KIOSKO_JAVA_OPTS", Cli.QUICK_JVM + " -Xmx1g"),
-                shop.command("enrich", List.of("--once", "--metrics", "off"), "--out", shop.out))
-            .finish()
-            .expect(0);
+  void aWindowOfNoneRemembersEverythingAgain() {
+    pushFirstOutOfTheWindow();
+    shop.send(order("first"));
 
-    long window = PinnedTables.lastRecord(shop.out).orElseThrow().state().window().orders();
-    assertThat(window).isBetween(1_000_000L, 20_000_000L);
-    assertThat(result.err()).contains(grouped(window) + " orders", "-Xmx");
+    Cli.call(
+            shop.command(
+                "enrich",
+                List.of("--once", "--metrics", "off", "--duplicate-window", "none"),
+                "--out",
+                shop.out))
+        .expect(0);
+
+    shop.assertVerified(new Counts(41, 0, 0, 1, 0));
   }
 
   private void pushFirstOutOfTheWindow() {

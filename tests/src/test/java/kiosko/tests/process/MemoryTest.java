@@ -35,15 +35,18 @@ class MemoryTest {
   }
 
   @Test
-  void aBacklogOfLargeRecordsThatIsLargerThanTheHeapIsEnrichedWhole() {
+  void aBacklogOfLargeRecordsThatIsLargerThanTheHeapIsParkedAndReleasedWhole() {
     shop.usePipeline(PIPELINE);
-    String order = "{\"id\":\"o%d\",\"store_id\":\"S01\",\"quantity\":1,\"note\":\"%s\"}";
+    String order = "{\"id\":\"o%d\",\"store_id\":\"S09\",\"quantity\":1,\"note\":\"%s\"}";
     String note = "x".repeat(4 << 20);
     for (int i = 0; i < 160; i++) {
       shop.sendTo(i % 2, order.formatted(i, note).getBytes(UTF_8));
       shop.sendTo(i % 2, order.formatted(1000 + i, "").getBytes(UTF_8));
     }
 
+    enrichInASmallHeap().expect(0);
+    assertThat(shop.counts().unmatched()).isEqualTo(320);
+    shop.addStore("S09");
     enrichInASmallHeap().expect(0);
 
     shop.assertVerified(new Counts(320, 0, 0, 0, 0));

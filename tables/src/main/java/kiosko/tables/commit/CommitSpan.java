@@ -1,30 +1,23 @@
-package kiosko.tables.current;
+package kiosko.tables.commit;
 
-import static java.util.Objects.requireNonNullElse;
-
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
+import com.google.common.collect.Range;
 import java.util.List;
-import kiosko.tables.commit.Columns;
 import kiosko.tables.delta.DataFile;
 import kiosko.tables.delta.TableFiles;
-import org.apache.commons.io.function.Uncheck;
 
 /** The first and the last commit whose rows a file may hold, by its statistics. */
-record CommitSpan(DataFile file, long first, long last) {
-  private static final ObjectMapper JSON = new ObjectMapper();
+public record CommitSpan(DataFile file, long first, long last) {
 
   /** A file without statistics may hold any up to {@code latest}. */
-  static List<CommitSpan> of(TableFiles table, long latest) {
+  public static List<CommitSpan> of(TableFiles table, long latest) {
     return table.files().stream()
         .map(
             file -> {
-              JsonNode statistics =
-                  Uncheck.get(() -> JSON.readTree(requireNonNullElse(file.statistics(), "{}")));
+              Range<Long> bounds = file.bounds(Columns.SEQUENCE);
               return new CommitSpan(
                   file,
-                  statistics.path("minValues").path(Columns.SEQUENCE).asLong(0),
-                  statistics.path("maxValues").path(Columns.SEQUENCE).asLong(latest));
+                  bounds.lowerEndpoint(),
+                  bounds.upperEndpoint() == Long.MAX_VALUE ? latest : bounds.upperEndpoint());
             })
         .toList();
   }
@@ -33,7 +26,7 @@ record CommitSpan(DataFile file, long first, long last) {
    * The furthest commit up to which about that many rows follow {@code from}, and at least the
    * next.
    */
-  static long endOfStep(List<CommitSpan> spans, long from, long latest, long rows) {
+  public static long endOfStep(List<CommitSpan> spans, long from, long latest, long rows) {
     long low =
         spans.stream()
             .filter(span -> span.last > from)
@@ -54,7 +47,7 @@ record CommitSpan(DataFile file, long first, long last) {
   }
 
   /** Of the commits after {@code from} and up to {@code to}, as if all were of one size. */
-  double rowsBetween(long from, long to) {
+  public double rowsBetween(long from, long to) {
     return (double) file.rows()
         * (double) Math.max(0, Math.min(last, to) - Math.max(first - 1, from))
         / (double) (last - first + 1);

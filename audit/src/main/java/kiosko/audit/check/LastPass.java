@@ -1,0 +1,60 @@
+package kiosko.audit.check;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.hash.Hashing;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import kiosko.core.StoredJson;
+import kiosko.core.kafka.Offsets;
+import kiosko.schemas.pipeline.Pipeline;
+import kiosko.tables.commit.CommitId;
+import kiosko.tables.storage.OutFolder;
+import org.apache.commons.io.function.Uncheck;
+import org.apache.hadoop.fs.Path;
+
+/**
+ * What the last audit that passed has seen, for an incremental one to go on from. It is a cache:
+ * without it, the next audit is a full one. Its component names are a stored format.
+ *
+ * @param pipelineHash since the pipeline decides what fails a verdict
+ * @param end the offsets that the job had read
+ */
+record LastPass(
+    CommitId commit,
+    long atMillis,
+    long pipelineHash,
+    int dimensionsVersion,
+    Offsets end,
+    List<AuditedFile> files,
+    List<AuditedBlock> blocks) {
+  private static final int FORMAT_VERSION = 1;
+
+  /**
+   * {@code hasLegacy} if an earlier release stored any of its rows under a rule since corrected.
+   */
+  record AuditedBlock(Block.Key key, Tally.Stored tally, boolean hasLegacy) {}
+
+  static long hashOf(Pipeline pipeline) {
+    return Hashing.farmHashFingerprint64().hashString(pipeline.source().text(), UTF_8).asLong();
+  }
+
+  /** Empty if there is none, or it is damaged. */
+  static Optional<LastPass> read(OutFolder out) {
+    return Uncheck.get(() -> out.storage().readBytes(file(out)))
+        .flatMap(bytes -> StoredJson.unpack(bytes, LastPass.class, FORMAT_VERSION));
+  }
+
+  static void delete(OutFolder out) throws IOException {
+    out.storage().delete(List.of(file(out)));
+  }
+
+  void write(OutFolder out) throws IOException {
+    out.storage().replace(file(out), StoredJson.pack(this, FORMAT_VERSION));
+  }
+
+  private static Path file(OutFolder out) {
+    return out.state("last-pass.json.gz");
+  }
+}

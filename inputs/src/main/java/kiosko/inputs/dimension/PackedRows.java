@@ -1,0 +1,72 @@
+package kiosko.inputs.dimension;
+
+import com.google.common.collect.Lists;
+import com.google.common.collect.Streams;
+import java.io.Serializable;
+import java.util.AbstractList;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.RandomAccess;
+import kiosko.schemas.value.ValueType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A dimension's rows, held as {@link PackedColumn}s. A value becomes an object when it is asked
+ * for.
+ */
+public final class PackedRows extends AbstractList<List<@Nullable Object>>
+    implements RandomAccess, Serializable {
+  private final List<PackedColumn> columns;
+
+  private PackedRows(List<PackedColumn> columns) {
+    this.columns = columns;
+  }
+
+  public List<PackedColumn> columns() {
+    return columns;
+  }
+
+  @Override
+  public List<@Nullable Object> get(int row) {
+    return Lists.<PackedColumn, @Nullable Object>transform(columns, column -> column.get(row));
+  }
+
+  @Override
+  public int size() {
+    return columns.get(0).codes().length;
+  }
+
+  /** As {@code equals}, without making any object. */
+  public boolean hasSameRows(PackedRows other) {
+    return columns.size() == other.columns.size()
+        && Streams.zip(columns.stream(), other.columns.stream(), PackedColumn::hasSameRows)
+            .allMatch(same -> same);
+  }
+
+  /** Takes rows of at least one column. */
+  public static final class Builder {
+    private final Deque<PackedColumn.Builder> columns = new ArrayDeque<>();
+
+    public Builder(List<ValueType> types) {
+      types.forEach(type -> columns.add(new PackedColumn.Builder(type)));
+    }
+
+    public void add(@Nullable Object[] row) {
+      int ordinal = 0;
+      for (PackedColumn.Builder column : columns) {
+        column.add(row[ordinal++]);
+      }
+    }
+
+    /** Call it once. It lets go of each column's spare room before it trims the next. */
+    public PackedRows build() {
+      List<PackedColumn> built = new ArrayList<>();
+      while (!columns.isEmpty()) {
+        built.add(columns.remove().build());
+      }
+      return new PackedRows(built);
+    }
+  }
+}
