@@ -40,7 +40,7 @@ final class CatchUp {
       Optional<CommittedState> state =
           PinnedTables.lastRecord(settings.out()).map(CommitRecord::state);
       Optional<ConsumedOffsets> known = state.map(CommittedState::consumed);
-      long awaitingRetry = state.map(CommittedState::awaitingRetry).orElse(0L);
+      long awaitingRetry = state.map(committed -> committed.retry().unmatched()).orElse(0L);
       known.ifPresent(consumed -> consumed.requireSameTopicId(target.id(), settings.out()));
       Offsets position = known.map(ConsumedOffsets::end).orElse(Offsets.NONE);
       if (known.isPresent() && position.reaches(target.end()) && awaitingRetry == 0) {

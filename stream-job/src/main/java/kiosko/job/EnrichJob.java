@@ -8,7 +8,6 @@ import java.time.Duration;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.function.BooleanSupplier;
 import kiosko.core.kafka.KafkaConnection;
 import kiosko.core.kafka.TopicAdmin;
@@ -118,8 +117,6 @@ public final class EnrichJob {
   private @Nullable CurrentFollower follower;
   private DimensionPoller.Loaded wanted;
   private boolean retryRejected;
-  // The last commit whose rejects that retry takes, once it has begun.
-  private OptionalLong retryUpTo = OptionalLong.empty();
 
   private EnrichJob(
       JobSettings settings,
@@ -237,14 +234,12 @@ public final class EnrichJob {
     observer.resumed(open.lastCommit(), wanted.snapshot());
     monitor.begin(JobPhase.RUNNING, "Storing the dimensions and retrying rejected records.");
     Stopwatch switching = time.stopwatch();
-    if (retryRejected) {
-      retryUpTo = OptionalLong.of(open.lastCommit().sequence());
-      retryRejected = false;
-    }
+
     DimensionPoller.Loaded next = wanted;
     // What was prepared serves one attempt, since a failed one may have closed it.
     wanted = new DimensionPoller.Loaded(next.snapshot(), next.took(), null);
-    open.switchDimensions(next, retryUpTo);
+    open.switchDimensions(next, retryRejected);
+    retryRejected = false;
     // However often the dimensions change, a backlog gets most of the time.
     Duration minRun = switching.elapsed().plus(wanted.took()).multipliedBy(STREAMING_PER_SWITCH);
     Stopwatch streaming = time.stopwatch();
@@ -271,7 +266,7 @@ public final class EnrichJob {
         new StreamQuery(OptimizeOnce.of(rows), from.topic(), settings.out(), stop, time)) {
       while (!stop.isRaised() && (!pollDrained(open.consumed()) || open.isRetrying())) {
         lock.requireHeld();
-        retryUpTo = open.isRetrying() ? retryUpTo : OptionalLong.empty();
+
         Optional.ofNullable(follower).ifPresent(CurrentFollower::rethrow);
         Optional<DimensionPoller.Loaded> changed = dimensions.takeChange();
         if (changed.isPresent()) {

@@ -36,6 +36,7 @@ import kiosko.tables.commit.CommitSizes;
 import kiosko.tables.commit.CommittedState;
 import kiosko.tables.commit.ConsumedOffsets;
 import kiosko.tables.commit.DuplicateWindow;
+import kiosko.tables.commit.PendingRetry;
 import kiosko.tables.commit.Table;
 import kiosko.tables.commit.TableCommitter;
 import kiosko.tables.delta.TableChange;
@@ -131,7 +132,7 @@ record Recovery(
         settings.out(),
         lock,
         Columns.enriched(snapshot),
-        new CommittedState(consumed, snapshot.version(), Counts.ZERO, window, 0));
+        new CommittedState(consumed, snapshot.version(), Counts.ZERO, window, PendingRetry.NONE));
   }
 
   private void requireSameSource(ConsumedOffsets consumed) {

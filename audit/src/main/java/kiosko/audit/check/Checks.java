@@ -89,6 +89,9 @@ public final class Checks {
         input.increment.blocks() == null
             && !compacts.orElse(false)
             && coversAllSent(earliest, positions);
+    if (input.increment.blocks() != null && !SeedComparison.dataSets(positions).isEmpty()) {
+      notes.add("Only a full audit compares the topic with the producer's seed.");
+    }
     List<DataSet> seeds = isWhole ? SeedComparison.dataSets(positions) : List.of();
 
     // First, since its replaced files are not kept for long.
@@ -122,7 +125,7 @@ public final class Checks {
         seeds.isEmpty() || compacted > 0 ? null : SeedComparison.run(input, positions, records);
     long pending =
         PendingRecords.count(admin, input.consumed.end(), target, notes)
-            + input.commit.state().awaitingRetry();
+            + input.commit.state().retry().unmatched();
     List<AuditedBlock> blocks = auditedBlocks(records.tables(), aborted);
     Tally tables = new Tally();
     blocks.forEach(block -> tables.add(block.tally()));
@@ -148,7 +151,7 @@ public final class Checks {
                 + takenOver
                 + expired
                 + pending
-                - input.commit.state().awaitingRetry(),
+                - input.commit.state().retry().unmatched(),
             tables.counts(),
             expired,
             input.consumed.skippedOffsets(),
@@ -199,6 +202,7 @@ public final class Checks {
                 out.storage().time().millis(),
                 LastPass.hashOf(input.current.pipeline()),
                 input.current.version(),
+                LastPass.hashOfSnapshots(out, input.current.version()),
                 input.consumed.end(),
                 input.increment.files(),
                 blocks)

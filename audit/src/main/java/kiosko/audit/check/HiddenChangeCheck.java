@@ -69,6 +69,12 @@ final class HiddenChangeCheck {
             SparkTypes.struct(key)
                 .add(Columns.PARTITION, DataTypes.IntegerType)
                 .add(Columns.OFFSET, DataTypes.LongType));
+    if (input.increment.blocks() != null) {
+      // The blocks that were not read again do not say which of their records are rejected.
+      leftOut =
+          leftOut.join(
+              input.rejected, new String[] {Columns.PARTITION, Columns.OFFSET}, "left_anti");
+    }
     String[] id = pipeline.id().toArray(String[]::new);
     Column rank = functions.struct(SparkTypes.columns(pipeline.shape().versionColumns()));
     Dataset<Row> highest =

@@ -48,7 +48,7 @@ import scala.Tuple2;
 /**
  * Shows that no id is enriched twice with one version. Only a hash of each id is shuffled; the rows
  * whose hashes repeat, usually none, are then compared exactly. An incremental audit still reads
- * every id, but shuffles only those that may equal a new one.
+ * every id, but shuffles only those that may equal a new one, unless offsets are the versions.
  */
 final class IdCheck {
   private static final int HASHES_PER_TASK = 2_000_000;
@@ -112,13 +112,13 @@ final class IdCheck {
             ? 1
             : (int)
                 Math.min(MAX_CELLS, 1 + ((long) blocks.size() << Block.BITS) * CELLS_PER_NEW_ID);
-    BitSet empty = new BitSet();
-    empty.set(blocks == null ? 0 : cells, cells + 1);
+    BitSet start = new BitSet();
+    start.set(blocks == null ? 0 : cells, cells + 1);
     return blocks == null
-        ? empty
+        ? start
         : InternalRows.of(input.auditedEnriched.select(hash))
             .aggregate(
-                empty,
+                start,
                 (sieve, row) -> {
                   sieve.set(cellOf(row.getLong(0), cells));
                   return sieve;

@@ -69,7 +69,7 @@ final class Increment {
     Optional<String> whyFull =
         stored.isEmpty()
             ? Optional.of("no earlier pass is on record")
-            : whyUnusable(stored.get(), pinned.record(), pipeline);
+            : whyUnusable(stored.get(), pinned, pipeline);
     LastPass last = whyFull.isEmpty() ? stored.orElseThrow() : null;
     Map<String, AuditedFile> known =
         last == null ? Map.of() : Maps.uniqueIndex(last.files(), AuditedFile::name);
@@ -87,9 +87,13 @@ final class Increment {
   }
 
   private static Optional<String> whyUnusable(
-      LastPass last, CommitRecord commit, Pipeline pipeline) {
+      LastPass last, PinnedTables pinned, Pipeline pipeline) {
+    CommitRecord commit = pinned.record();
     if (commit.lacks(last.commit()) || !commit.state().consumed().end().reaches(last.end())) {
       return Optional.of("the tables no longer have the commit of the last pass");
+    }
+    if (last.snapshotsHash() != LastPass.hashOfSnapshots(pinned.out(), last.dimensionsVersion())) {
+      return Optional.of("a dimension snapshot has changed since the last pass");
     }
     return last.pipelineHash() == LastPass.hashOf(pipeline)
         ? Optional.empty()
@@ -105,10 +109,10 @@ final class Increment {
       LongStream.rangeClosed(range.from() >> Block.BITS, (range.until() - 1) >> Block.BITS)
           .forEach(index -> blocks.add(new Block.Key(range.partition(), index)));
     }
-    boolean retryWasDue = state.dimensionsVersion() != last.dimensionsVersion();
+    boolean dimensionsChanged = state.dimensionsVersion() != last.dimensionsVersion();
     for (AuditedBlock block : last.blocks()) {
       // A legacy row can excuse a new conflict, and only reading it again says which it is.
-      if (block.hasLegacy() || (retryWasDue && block.tally().counts().unmatched() > 0)) {
+      if (block.hasLegacy() || (dimensionsChanged && block.tally().counts().unmatched() > 0)) {
         blocks.add(block.key());
       }
     }

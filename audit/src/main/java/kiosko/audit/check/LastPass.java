@@ -2,6 +2,7 @@ package kiosko.audit.check;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
 import java.io.IOException;
 import java.util.List;
@@ -10,6 +11,7 @@ import kiosko.core.StoredJson;
 import kiosko.core.kafka.Offsets;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.tables.commit.CommitId;
+import kiosko.tables.snapshot.SnapshotStore;
 import kiosko.tables.storage.OutFolder;
 import org.apache.commons.io.function.Uncheck;
 import org.apache.hadoop.fs.Path;
@@ -26,6 +28,7 @@ record LastPass(
     long atMillis,
     long pipelineHash,
     int dimensionsVersion,
+    long snapshotsHash,
     Offsets end,
     List<AuditedFile> files,
     List<AuditedBlock> blocks) {
@@ -38,6 +41,15 @@ record LastPass(
 
   static long hashOf(Pipeline pipeline) {
     return Hashing.farmHashFingerprint64().hashString(pipeline.source().text(), UTF_8).asLong();
+  }
+
+  /** Of the stored snapshots up to that version, by which the rows that passed were checked. */
+  static long hashOfSnapshots(OutFolder out, int lastVersion) {
+    Hasher hash = Hashing.farmHashFingerprint64().newHasher();
+    for (int version = 1; version <= lastVersion; version++) {
+      hash.putString(new SnapshotStore(out).contentTag(version) + ",", UTF_8);
+    }
+    return hash.hash().asLong();
   }
 
   /** Empty if there is none, or it is damaged. */

@@ -66,7 +66,7 @@ final class Notes {
               "The job was started at %s; earlier records are not part of the audit.",
               consumed.startedAt()));
     }
-    long awaitingRetry = input.commit.state().awaitingRetry();
+    long awaitingRetry = input.commit.state().retry().unmatched();
     if (awaitingRetry > 0) {
       notes.add(
           format(

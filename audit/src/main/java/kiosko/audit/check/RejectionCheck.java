@@ -108,7 +108,7 @@ record RejectionCheck(AuditInput input, Shared<SnapshotModel> model) {
     Column isOld =
         lit(
             snapshot().version() < input.current.version()
-                && input.commit.state().awaitingRetry() == 0);
+                && input.commit.state().retry().unmatched() == 0);
     Column isStale = isOld.and(col(REASON).equalTo(Reason.UNMATCHED.label()));
     Column why =
         when(isRight, "it was not retried when the dimensions changed")

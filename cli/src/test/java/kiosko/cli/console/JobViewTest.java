@@ -24,6 +24,7 @@ import kiosko.tables.commit.CommittedState;
 import kiosko.tables.commit.ConsumedOffsets;
 import kiosko.tables.commit.DuplicateWindow;
 import kiosko.tables.commit.Lineage;
+import kiosko.tables.commit.PendingRetry;
 import kiosko.tables.snapshot.DimensionSnapshot;
 import kiosko.tables.storage.OutFolder;
 import org.jline.utils.AttributedString;
@@ -56,7 +57,7 @@ class JobViewTest {
             1,
             0,
             0,
-            new CommittedState(consumed, 1, counts, DuplicateWindow.empty(1), 0),
+            new CommittedState(consumed, 1, counts, DuplicateWindow.empty(1), PendingRetry.NONE),
             Lineage.NONE);
     Map<String, Double> revenue = new HashMap<>(Map.of(HOSTILE, 9e9, "店".repeat(60), 8e9));
     IntStream.range(0, 50).forEach(store -> revenue.put("Store " + store, 1.0));

@@ -42,7 +42,7 @@ public record MemoryBudget(long heap) {
     return share(PERCENT_FOR_INDEX);
   }
 
-  /** A compaction, and a step of a follower. */
+  /** A step of a follower. A compaction holds only a row group. */
   public long forMaintenance() {
     return share(PERCENT_FOR_MAINTENANCE);
   }

@@ -50,22 +50,21 @@ public final class ValueHashes {
       fill(hashes, vector, layout, hasNull);
       return hashes;
     }
-    WritableColumnVector ids = read.getDictionaryIds();
-    int[] firstRows = new int[REMEMBERED];
-    Arrays.fill(firstRows, -1);
+    int[] ids = read.getDictionaryIds().getInts(0, rows);
+    int[] knownIds = new int[REMEMBERED];
+    long[] knownHashes = new long[REMEMBERED];
+    Arrays.fill(knownIds, -1);
     for (int row = 0; row < rows; row++) {
       if (hasNull && vector.isNullAt(row)) {
         hashes[row] = NULL;
         continue;
       }
-      int id = ids.getDictId(row);
-      int earlier = firstRows[id % REMEMBERED];
-      if (earlier >= 0 && ids.getDictId(earlier) == id) {
-        hashes[row] = hashes[earlier];
-      } else {
-        hashes[row] = of(vector, row, layout);
-        firstRows[id % REMEMBERED] = row;
+      int slot = ids[row] & (REMEMBERED - 1);
+      if (knownIds[slot] != ids[row]) {
+        knownIds[slot] = ids[row];
+        knownHashes[slot] = of(vector, row, layout);
       }
+      hashes[row] = knownHashes[slot];
     }
     return hashes;
   }
@@ -85,9 +84,15 @@ public final class ValueHashes {
     }
   }
 
-  /** Adds a value's bits to a hash of those before it. */
+  /**
+   * Adds a value's bits to a hash of those before it. It ends with SplitMix64's finalizer, since
+   * such hashes are summed.
+   */
   public static long mix(long hash, long value) {
-    return XXH64.hashLong(value, hash);
+    long bits = hash * 0x9E3779B97F4A7C15L + value;
+    bits = (bits ^ (bits >>> 30)) * 0xBF58476D1CE4E5B9L;
+    bits = (bits ^ (bits >>> 27)) * 0x94D049BB133111EBL;
+    return bits ^ (bits >>> 31);
   }
 
   private static long of(ColumnVector vector, int row, ColumnBuffer.Layout layout) {

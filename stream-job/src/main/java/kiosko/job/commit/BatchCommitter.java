@@ -1,13 +1,10 @@
 package kiosko.job.commit;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.common.base.Stopwatch;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.function.BooleanSupplier;
 import kiosko.core.time.Background;
 import kiosko.core.time.StopSignal;
@@ -33,6 +30,7 @@ import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.commit.CommittedState;
 import kiosko.tables.commit.ConsumedOffsets;
 import kiosko.tables.commit.DuplicateWindow;
+import kiosko.tables.commit.PendingRetry;
 import kiosko.tables.commit.RejectedRecord;
 import kiosko.tables.commit.Table;
 import kiosko.tables.commit.TableCommitter;
@@ -132,7 +130,7 @@ public final class BatchCommitter implements AutoCloseable {
               snapshot.version(),
               before.counts().plus(written.counts()),
               windowAfter(written.counts()),
-              before.awaitingRetry()),
+              before.retry()),
           pending);
     }
     report(written, false, took);
@@ -142,28 +140,32 @@ public final class BatchCommitter implements AutoCloseable {
 
   /**
    * Switches to {@code wanted} if it differs from the snapshot in use, and starts to retry the
-   * unmatched records, in the same commit. The malformed and unmatched ones up to the commit {@code
-   * retryUpTo} are retried in any case.
+   * unmatched records, in the same commit. With {@code retryAll}, the malformed and unmatched ones
+   * are retried in any case.
    */
-  public void switchDimensions(DimensionPoller.Loaded wanted, OptionalLong retryUpTo)
-      throws IOException {
+  public void switchDimensions(DimensionPoller.Loaded wanted, boolean retryAll) throws IOException {
     Stopwatch took = time.stopwatch();
     boolean changed = !wanted.snapshot().hasSameContent(snapshot);
     Enrichment joins = changed ? store(wanted) : enrichment();
     CommittedState state = tables.state();
+    PendingRetry left = state.retry();
     boolean anyDue =
-        retryUpTo.isPresent()
-            || state.awaitingRetry() > 0
-            || (changed && state.counts().unmatched() > 0);
+        retryAll || !left.equals(PendingRetry.NONE) || (changed && state.counts().unmatched() > 0);
+    long askedUpTo = retryAll ? lastCommit().sequence() : left.askedUpTo();
     retries =
         anyDue
-            ? new RetryQueue(
-                spark,
-                joins.snapshot().version(),
-                retryUpTo.orElse(RetryQueue.NOT_ASKED),
-                maxRetriedAtOnce)
+            ? new RetryQueue(spark, joins.snapshot().version(), askedUpTo, maxRetriedAtOnce)
             : null;
-    retry(joins, took);
+    if (retryAll) {
+      guard.beginAskedRetry();
+    }
+    try {
+      retry(joins, took);
+    } finally {
+      if (!joins.equals(enrichment)) {
+        joins.close();
+      }
+    }
   }
 
   /** Whether {@link #retryMore} has work left. */
@@ -193,8 +195,11 @@ public final class BatchCommitter implements AutoCloseable {
     DimensionSnapshot next = joins.snapshot();
     RetryQueue.Step step =
         retries == null ? null : retries.next(tables.files(Table.REJECTED)).orElse(null);
-    if (step == null && next.version() == snapshot.version() && before.awaitingRetry() == 0) {
+    if (step == null
+        && next.version() == snapshot.version()
+        && before.retry().equals(PendingRetry.NONE)) {
       retries = null;
+      guard.endRetry();
       return;
     }
     StructType columns = Columns.enriched(next).asNullable();
@@ -217,14 +222,17 @@ public final class BatchCommitter implements AutoCloseable {
                   .minus(step == null ? Counts.ZERO : step.taken())
                   .plus(written.counts()),
               windowAfter(written.counts()),
-              step == null ? 0 : step.staleAfter()),
+              step == null ? PendingRetry.NONE : step.left()),
           pending);
       if (next.version() != snapshot.version()) {
         Optional.ofNullable(enrichment).ifPresent(Enrichment::close);
       }
       snapshot = next;
       enrichment = joins;
-      retries = step == null || step.isLast() ? null : retries;
+      if (step == null || step.isLast()) {
+        retries = null;
+        guard.endRetry();
+      }
       report(written, true, took);
       committing = false;
     }
@@ -235,11 +243,7 @@ public final class BatchCommitter implements AutoCloseable {
     TaskChunk chunk = new TaskChunk(pipeline, registry);
     WrittenBatch written =
         pending.write(joins.applyTo(step.decoded(joins.newSession(), chunk)), joins, chunk);
-    if (requireNonNull(retries).isAsked()) {
-      RejectionGuard.checkRetry(pipeline, tables.state().counts(), step, written);
-    } else {
-      RejectionGuard.warnOfRetry(pipeline, written).ifPresent(observer::notice);
-    }
+    guard.checkRetry(pipeline, tables.state().counts(), step, written).ifPresent(observer::notice);
     return written;
   }
 
@@ -308,13 +312,20 @@ public final class BatchCommitter implements AutoCloseable {
     return RejectedRecord.countTombstones(spark, tables.files(Table.REJECTED));
   }
 
-  private List<DataFile> compact(
+  private TableChange compact(
       Table table, TableFiles small, long sequence, BooleanSupplier abandoned) throws IOException {
     FileLayout layout =
         table == Table.ENRICHED
             ? Columns.enrichedLayout(small.out(), snapshot)
             : Columns.rejectedLayout(small.out());
-    return layout.compact(spark, small, sequence, abandoned);
+    List<DataFile> replaced = new ArrayList<>();
+    List<DataFile> compacted = new ArrayList<>();
+    for (List<DataFile> group :
+        table == Table.ENRICHED ? List.of(small.files()) : RetryQueue.toCompact(small)) {
+      replaced.addAll(group);
+      compacted.addAll(layout.compact(spark, small.only(group), sequence, abandoned));
+    }
+    return TableChange.rewrite(replaced, compacted);
   }
 
   private void report(WrittenBatch written, boolean retry, Stopwatch took) {

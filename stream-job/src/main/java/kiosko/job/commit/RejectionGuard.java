@@ -25,6 +25,9 @@ final class RejectionGuard {
   // A caught-up job's batches are small, so they are checked together until they make a large one.
   private Counts unchecked = Counts.ZERO;
   private final boolean skipTruncate;
+  private boolean stopsRetry;
+  private Counts retried = Counts.ZERO;
+  private long stillMalformed;
 
   RejectionGuard(boolean skipTruncate) {
     this.skipTruncate = skipTruncate;
@@ -59,33 +62,42 @@ final class RejectionGuard {
     stopIf(excess(pipeline, batch, batch.stored(), "the last %s records are", written));
   }
 
-  /**
-   * For a step of a retry that the user asked for. Over time, a retry consists mostly of records
-   * that stay malformed, so those are measured against all records in the tables.
-   */
-  static void checkRetry(
-      Pipeline pipeline, Counts before, RetryQueue.Step step, WrittenBatch written) {
-    Counts retried = lessMalformed(written.counts(), written.tombstones());
-    if (retried.stored() < Pipeline.MIN_RECORDS_FOR_A_SHARE) {
-      return;
-    }
-    long stillMalformed =
-        Math.min(retried.malformed(), step.taken().malformed() - written.tombstones());
-    Counts newlyBad = lessMalformed(retried, stillMalformed);
-    stopIf(excess(pipeline, newlyBad, retried.stored(), RETRIED, written));
-    if (step.isLast()) {
-      Counts after = before.minus(step.taken()).plus(retried);
-      stopIf(excess(pipeline, after, after.stored(), "the tables' %s records stay", written));
-    }
+  /** The retry that follows is one that the user has asked for in this run. */
+  void beginAskedRetry() {
+    stopsRetry = true;
+  }
+
+  void endRetry() {
+    stopsRetry = false;
+    retried = Counts.ZERO;
+    stillMalformed = 0;
   }
 
   /**
-   * For the retry after a change of dimensions. It only warns, since stopping would also stop every
-   * later start.
+   * For a step of a retry, which it judges together with the earlier ones. Unless the user has just
+   * asked for the retry, it only returns a warning, since stopping would also stop every later
+   * start.
    */
-  static Optional<String> warnOfRetry(Pipeline pipeline, WrittenBatch written) {
-    return excess(pipeline, written.counts(), written.counts().stored(), RETRIED, written)
-        .map(excess -> "The job goes on, although " + excess);
+  Optional<String> checkRetry(
+      Pipeline pipeline, Counts before, RetryQueue.Step step, WrittenBatch written) {
+    Counts latest = lessMalformed(written.counts(), written.tombstones());
+    retried = retried.plus(latest);
+    if (!stopsRetry) {
+      return excess(pipeline, retried, retried.stored(), RETRIED, written)
+          .filter(unused -> step.isLast())
+          .map(excess -> "The job goes on, although " + excess);
+    }
+    // Over time, a retry consists mostly of records that stay malformed, so those are measured
+    // against all records in the tables.
+    stillMalformed += Math.min(latest.malformed(), step.taken().malformed() - written.tombstones());
+    stopIf(
+        excess(
+            pipeline, lessMalformed(retried, stillMalformed), retried.stored(), RETRIED, written));
+    if (step.isLast() && retried.stored() >= Pipeline.MIN_RECORDS_FOR_A_SHARE) {
+      Counts after = before.minus(step.taken()).plus(latest);
+      stopIf(excess(pipeline, after, after.stored(), "the tables' %s records stay", written));
+    }
+    return Optional.empty();
   }
 
   private static void stopIf(Optional<String> excess) {

@@ -18,6 +18,7 @@ import kiosko.schemas.outcome.Counts;
 import kiosko.schemas.outcome.Reason;
 import kiosko.spark.row.InternalRows;
 import kiosko.tables.commit.Columns;
+import kiosko.tables.commit.PendingRetry;
 import kiosko.tables.commit.RejectedRecord;
 import kiosko.tables.delta.DataFile;
 import kiosko.tables.delta.TableFiles;
@@ -32,12 +33,13 @@ import org.apache.spark.sql.functions;
 
 /**
  * The rejected records that are due for a retry, taken a few files at a time, oldest first. The
- * table itself says which they are, so a restart goes on where the job was.
+ * table and the commit record say which they are, so a restart goes on where the job was.
  */
 final class RetryQueue {
-  static final long NOT_ASKED = -1;
 
   private static final long MAX_BYTES_PER_STEP = 128L << 20;
+  private static final long MAX_ROWS_PER_COMPACTED_FILE = 1_000_000;
+  private static final int MIN_FILES_PER_COMPACTED_FILE = 4;
 
   /**
    * A file's records that are due. The {@code stale} ones are unmatched under earlier dimensions.
@@ -54,14 +56,14 @@ final class RetryQueue {
    * Files of {@code rejected} to replace.
    *
    * @param taken their records that are retried; {@code kept} are the others
-   * @param staleAfter the unmatched records that will still await these dimensions
+   * @param left what will still be due after it
    */
   record Step(
       List<DataFile> files,
       Dataset<Row> retried,
       Dataset<Row> kept,
       Counts taken,
-      long staleAfter,
+      PendingRetry left,
       boolean isLast) {
     /** Decoded into {@code chunk} as the topic's records are, by one task, in the topic's order. */
     Dataset<Row> decoded(SparkSession session, TaskChunk chunk) {
@@ -93,9 +95,28 @@ final class RetryQueue {
     this.maxRows = maxRows;
   }
 
-  /** Whether the user asked for it. */
-  boolean isAsked() {
-    return askedUpTo != NOT_ASKED;
+  /**
+   * The groups in which small files can be compacted and still fit in a step. Files that are a good
+   * part of one are left out.
+   */
+  static List<List<DataFile>> toCompact(TableFiles small) throws IOException {
+    List<List<DataFile>> groups = new ArrayList<>();
+    double room = 0;
+    for (DataFile file : small.files()) {
+      double share =
+          Math.max(
+              (double) small.uncompressedBytes(file) / MAX_BYTES_PER_STEP,
+              (double) file.rows() / MAX_ROWS_PER_COMPACTED_FILE);
+      if (share * MIN_FILES_PER_COMPACTED_FILE <= 1) {
+        if (share >= room) {
+          groups.add(new ArrayList<>());
+          room = 1;
+        }
+        groups.get(groups.size() - 1).add(file);
+        room -= share;
+      }
+    }
+    return groups;
   }
 
   /** Empty if nothing is due. */
@@ -106,7 +127,9 @@ final class RetryQueue {
     List<DataFile> due =
         rejected.files().stream()
             .filter(file -> !dueIn.apply(file).equals(Due.NONE))
-            .sorted(comparing(DataFile::path))
+            .sorted(
+                comparing((DataFile file) -> file.bounds(Columns.SEQUENCE).lowerEndpoint())
+                    .thenComparing(file -> file.bounds(Columns.OFFSET).lowerEndpoint()))
             .toList();
     if (due.isEmpty()) {
       return Optional.empty();
@@ -121,6 +144,7 @@ final class RetryQueue {
       files.add(file);
     }
     Due taken = files.stream().map(dueIn).reduce(Due.NONE, Due::plus);
+    boolean isLast = files.size() == due.size();
     Dataset<Row> rows = rejected.only(files).read(spark, Columns.REJECTED);
     return Optional.of(
         new Step(
@@ -128,8 +152,11 @@ final class RetryQueue {
             rows.where(isDue()),
             rows.where(functions.not(isDue())),
             new Counts(0, taken.malformed, taken.unmatched, 0, 0),
-            due.stream().map(dueIn).mapToLong(Due::stale).sum() - taken.stale,
-            files.size() == due.size()));
+            isLast
+                ? PendingRetry.NONE
+                : new PendingRetry(
+                    due.stream().map(dueIn).mapToLong(Due::stale).sum() - taken.stale, askedUpTo),
+            isLast));
   }
 
   /** Counts what is due in the files that are new to it, as a compaction's are. */

@@ -33,6 +33,7 @@ public final class Claims implements AutoCloseable {
   private final List<Claim> pending = new ArrayList<>();
   private long accepted;
   private boolean ended;
+  private boolean isHalfClaimed;
 
   public Claims(DuplicateIndex index) {
     this.index = index;
@@ -50,6 +51,7 @@ public final class Claims implements AutoCloseable {
    */
   public synchronized void end(long enriched) {
     ended = true;
+    requireWhole();
     if (accepted != enriched) {
       throw new TaskLostException();
     }
@@ -72,7 +74,10 @@ public final class Claims implements AutoCloseable {
     if (ended) {
       throw new IllegalStateException("The batch has ended");
     }
+    requireWhole();
+    isHalfClaimed = true;
     DedupResult result = index.classify(orders);
+    isHalfClaimed = false;
     pending.add(new Claim(orders, result));
     if (orders.rule() != FingerprintBatch.Rule.MARK) {
       for (int order = 0; order < orders.size(); order++) {
@@ -80,5 +85,14 @@ public final class Claims implements AutoCloseable {
       }
     }
     return result;
+  }
+
+  /**
+   * A chunk that failed halfway has left ids that cannot be taken back, so the job must recover.
+   */
+  private void requireWhole() {
+    if (isHalfClaimed) {
+      throw new IllegalStateException("The index failed while orders claimed their ids");
+    }
   }
 }

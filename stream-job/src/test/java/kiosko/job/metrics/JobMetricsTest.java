@@ -29,6 +29,7 @@ import kiosko.tables.commit.CommittedState;
 import kiosko.tables.commit.ConsumedOffsets;
 import kiosko.tables.commit.DuplicateWindow;
 import kiosko.tables.commit.Lineage;
+import kiosko.tables.commit.PendingRetry;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -188,7 +189,7 @@ class JobMetricsTest {
             1,
             counts,
             DuplicateWindow.empty(10),
-            0);
+            PendingRetry.NONE);
     metrics.committed(
         new CommitReport(
             new CommitRecord(1, 1, 0, now, state, Lineage.NONE),

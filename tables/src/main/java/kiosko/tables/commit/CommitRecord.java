@@ -58,7 +58,10 @@ public record CommitRecord(
       ObjectNode counts = fields.withObject("/state/counts");
       counts.put("filtered", 0).put("rows", counts.path("enriched").asLong());
     }
-    fields.withObject("/state").put("awaiting_retry", 0);
+    fields
+        .withObject("/state/retry")
+        .put("unmatched", 0)
+        .put("asked_up_to", PendingRetry.NOT_ASKED);
     fields.withObject("/lineage").putArray("epochs");
   }
 

@@ -4,23 +4,19 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import java.io.Serializable;
 import kiosko.schemas.outcome.Counts;
 
-/**
- * Everything but the rows that the job needs in order to resume.
- *
- * @param awaitingRetry the unmatched records that have yet to be tried with these dimensions
- */
+/** Everything but the rows that the job needs in order to resume. */
 public record CommittedState(
     @JsonProperty("coverage") ConsumedOffsets consumed,
     int dimensionsVersion,
     Counts counts,
     DuplicateWindow window,
-    long awaitingRetry)
+    PendingRetry retry)
     implements Serializable {
   public CommittedState with(ConsumedOffsets newCoverage) {
-    return new CommittedState(newCoverage, dimensionsVersion, counts, window, awaitingRetry);
+    return new CommittedState(newCoverage, dimensionsVersion, counts, window, retry);
   }
 
   public CommittedState with(DuplicateWindow newWindow) {
-    return new CommittedState(consumed, dimensionsVersion, counts, newWindow, awaitingRetry);
+    return new CommittedState(consumed, dimensionsVersion, counts, newWindow, retry);
   }
 }

@@ -278,6 +278,7 @@ public final class IdIndex implements AutoCloseable {
         LOG.warn("The index was not stored", e);
         notices.accept(
             format("Could not store the index of ids (%s). The stream goes on.", Causes.reason(e)));
+        return () -> {};
       }
       return () -> discard(replaced);
     };

@@ -57,9 +57,11 @@ public final class TableMaintenance implements AutoCloseable {
     default void notice(String message) {}
   }
 
-  /** Writes the rows of some small files into one new file. */
+  /**
+   * Writes the rows of some small files into fewer. A file that it leaves out is not offered again.
+   */
   public interface Compactor {
-    List<DataFile> compact(Table table, TableFiles small, long sequence, BooleanSupplier abandoned)
+    TableChange compact(Table table, TableFiles small, long sequence, BooleanSupplier abandoned)
         throws IOException;
   }
 
@@ -205,13 +207,14 @@ public final class TableMaintenance implements AutoCloseable {
     attempted.addAll(small);
     long sequence = tables.nextSequence();
     return () -> {
-      List<DataFile> compacted = compactor.compact(table, all.only(small), sequence, () -> closed);
+      TableChange change = compactor.compact(table, all.only(small), sequence, () -> closed);
       return () -> {
-        small.forEach(attempted::remove);
+        List<DataFile> replaced = change.removed();
+        replaced.forEach(attempted::remove);
         // A retry of rejects may have replaced some of them meanwhile.
-        if (Set.copyOf(tables.files(table).files()).containsAll(small)) {
-          tables.commit(table, TableChange.rewrite(small, compacted), listener::reached);
-          listener.compacted(table, small.size());
+        if (!replaced.isEmpty() && Set.copyOf(tables.files(table).files()).containsAll(replaced)) {
+          tables.commit(table, change, listener::reached);
+          listener.compacted(table, replaced.size());
         }
       };
     };

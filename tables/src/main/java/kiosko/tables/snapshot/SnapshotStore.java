@@ -132,6 +132,15 @@ public record SnapshotStore(OutFolder out) {
     return read(version, false);
   }
 
+  /** Text that changes when the stored file does, or goes. */
+  public String contentTag(int version) {
+    try {
+      return out.storage().contentTag(file(version));
+    } catch (IOException e) {
+      return "unreadable";
+    }
+  }
+
   private DimensionSnapshot read(int version, boolean withRows) {
     Path file = file(version);
     try (BufferedReader reader =

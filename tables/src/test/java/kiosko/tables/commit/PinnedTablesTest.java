@@ -49,11 +49,14 @@ class PinnedTablesTest {
     DuplicateWindow window = DuplicateWindow.empty(10);
     try (WriterLock lock = out.lock()) {
       TableCommitter.create(
-              out, lock, Columns.REJECTED, new CommittedState(consumed, 1, Counts.ZERO, window, 0))
+              out,
+              lock,
+              Columns.REJECTED,
+              new CommittedState(consumed, 1, Counts.ZERO, window, PendingRetry.NONE))
           .commit(
               TableChange.append(List.of(new DataFile("one.parquet", 1, 1, "{\"numRecords\":1}"))),
               TableChange.NONE,
-              new CommittedState(consumed, 1, new Counts(0, 1, 0, 0, 0), window, 0),
+              new CommittedState(consumed, 1, new Counts(0, 1, 0, 0, 0), window, PendingRetry.NONE),
               point -> {});
     }
   }

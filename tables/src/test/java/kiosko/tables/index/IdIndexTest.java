@@ -17,6 +17,7 @@ import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.CommittedState;
 import kiosko.tables.commit.ConsumedOffsets;
 import kiosko.tables.commit.DuplicateWindow;
+import kiosko.tables.commit.PendingRetry;
 import kiosko.tables.commit.TableCommitter;
 import kiosko.tables.delta.TableChange;
 import kiosko.tables.storage.OutFolder;
@@ -145,7 +146,8 @@ class IdIndexTest {
         out,
         () -> {},
         Columns.REJECTED,
-        new CommittedState(consumed, 1, Counts.ZERO, DuplicateWindow.empty(window), 0));
+        new CommittedState(
+            consumed, 1, Counts.ZERO, DuplicateWindow.empty(window), PendingRetry.NONE));
     tables = Uncheck.get(() -> TableCommitter.recover(out, () -> {})).orElseThrow();
   }
 

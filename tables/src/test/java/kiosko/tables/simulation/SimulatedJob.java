@@ -27,6 +27,7 @@ import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.CommittedState;
 import kiosko.tables.commit.ConsumedOffsets;
 import kiosko.tables.commit.DuplicateWindow;
+import kiosko.tables.commit.PendingRetry;
 import kiosko.tables.commit.Table;
 import kiosko.tables.commit.TableCommitter;
 import kiosko.tables.current.CurrentFollower;
@@ -98,7 +99,8 @@ final class SimulatedJob {
         out,
         lock,
         COLUMNS,
-        new CommittedState(consumed, 1, Counts.ZERO, DuplicateWindow.empty(simulation.window), 0));
+        new CommittedState(
+            consumed, 1, Counts.ZERO, DuplicateWindow.empty(simulation.window), PendingRetry.NONE));
   }
 
   private void stream(TableCommitter tables, WriterLock lock, BooleanSupplier goOn)
@@ -229,14 +231,15 @@ final class SimulatedJob {
             1,
             before.counts().plus(counts),
             before.window().after(tables.nextSequence(), counts.enriched()),
-            0),
+            PendingRetry.NONE),
         point -> {});
     index.committed();
   }
 
-  private List<DataFile> compact(
+  private TableChange compact(
       Table table, TableFiles small, long sequence, BooleanSupplier abandoned) throws IOException {
-    return write(small.table(), read(small), sequence, Integer.MAX_VALUE);
+    return TableChange.rewrite(
+        small.files(), write(small.table(), read(small), sequence, Integer.MAX_VALUE));
   }
 
   /** Keeps the files that hold no outdated order, as the real fold does. */

@@ -5,6 +5,7 @@ import static kiosko.tests.fixture.Orders.order;
 import static kiosko.tests.fixture.Orders.orderAt;
 import static org.apache.spark.sql.functions.lit;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
@@ -140,6 +141,18 @@ class IncrementalAuditTest {
     assertThat(verdict.ok()).isTrue();
     assertThat(verdict.caveats().notReadAgain()).isNull();
     assertThat(notRead(shop.verifyIncrementally())).isEqualTo(6);
+  }
+
+  @Test
+  void aLostSnapshotIsNoticedThoughNoNewRowNamesIt() throws IOException {
+    shop.addStore("S10");
+    shop.sendTo(1, order("new"));
+    shop.enrich();
+    assertThat(shop.verifyIncrementally().ok()).isTrue();
+    Files.delete(shop.enriched.resolveSibling("_kiosko/snapshots/1.jsonl.gz"));
+
+    assertThatThrownBy(shop::verifyIncrementally)
+        .hasMessageContaining("Cannot read the dimension snapshot");
   }
 
   private static long notRead(Verdict verdict) {

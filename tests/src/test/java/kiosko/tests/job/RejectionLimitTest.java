@@ -67,6 +67,22 @@ class RejectionLimitTest {
   }
 
   @Test
+  void theSmallStepsOfARetryAreJudgedTogether() {
+    shop.send(many(1000, i -> order("same", "S09", 1 + i, 1.25, NOON)));
+    shop.enrich(run -> run.batchRecords = 500);
+    shop.addStore("S09");
+
+    assertThatThrownBy(
+            () ->
+                shop.enrich(
+                    run -> {
+                      run.batchRecords = 500;
+                      run.retryRejected = true;
+                    }))
+        .hasMessageContainingAll("max_rejected", "999 repeat an id");
+  }
+
+  @Test
   void aTruncateStopsTheJobUntilItIsToldToPassOverIt() {
     shop.usePipeline("format: json\nenvelope: debezium\nfields: {id: long}\nid: id\n");
     shop.sendQuoted("{'after': {'id': 1}, 'op': 'c'}", "{'op': 't'}");

@@ -86,6 +86,34 @@ class RetryStepsTest {
     assertThat(shop.rejectedRows("dimensions_version")).containsExactly("2", "2");
   }
 
+  @Test
+  void aRetryThatTheUserAskedForGoesOnAfterACrash() {
+    shop.usePipeline("format: json\nfields: {id: long, size: long}\nid: id\n");
+    shop.sendQuoted("{'id': 1}", "{'id': 2}", "{'id': 3}", "{'id': 4}");
+    shop.enrich(run -> run.batchRecords = 1);
+    shop.edit("pipeline.yaml", yaml -> yaml.replace("size: long", "size: 'long?'"));
+    assertThatThrownBy(
+            () ->
+                shop.enrich(
+                    run -> {
+                      run.batchRecords = 1;
+                      run.retryRejected = true;
+                      run.atCommitPoint =
+                          Shop.onReaching(
+                              CommitPoint.REJECTED_COMMITTED,
+                              2,
+                              () -> {
+                                throw new RunFailedException("crash");
+                              });
+                    }))
+        .hasMessage("crash");
+    assertThat(shop.counts()).isEqualTo(new Counts(1, 3, 0, 0, 0));
+
+    shop.enrich();
+
+    shop.assertVerified(new Counts(4, 0, 0, 0, 0));
+  }
+
   /** In seven files. One record stays unmatched, and one is malformed. */
   private void park() {
     shop.send(many(12, i -> orderAt("parked" + i, "S09")));

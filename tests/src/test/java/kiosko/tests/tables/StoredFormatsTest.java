@@ -63,6 +63,7 @@ class StoredFormatsTest {
             "1002|Cusco|1299.000000|1",
             "1003|Piura|13.500000|2",
             "new|Lima|0.200000|3");
+    assertThat(shop.folder.resolve("out/_kiosko/index")).isDirectoryContaining("glob:**.ids");
     assertThat(DeltaTable.open(shop.out, shop.out.enriched()).orElseThrow().retention())
         .hasHours(6);
     assertThat(new SnapshotStore(shop.out).read(1).loaded().dimensions().get(0).rows())
@@ -141,6 +142,25 @@ class StoredFormatsTest {
     assertThat(shop.currentRows("id", "v", "n"))
         .containsExactlyInAnyOrder("kept|3|7", "other|1|null");
     assertThat(shop.notices).noneMatch(notice -> notice.contains("current"));
+  }
+
+  /** The index stores fingerprints, so how they are computed is a stored format too. */
+  @Test
+  void theIndexAndTheLastPassOfVersionFourAreUsedAsTheyAre() throws IOException {
+    Path sample = VERSION_1.resolveSibling("4");
+    StoredSamples.copyTables(sample.resolve("out"), shop);
+    shop.write(
+        "pipeline.yaml",
+        PinnedTables.require(shop.out).snapshotWithoutRows().pipeline().source().text());
+    String[] records = Project.read(sample.resolve("records.jsonl")).lines().toArray(String[]::new);
+    shop.sendJson(records);
+    assertThat(shop.verifyIncrementally().caveats().notReadAgain().records()).isEqualTo(2);
+
+    shop.sendJson(records);
+    shop.enrich();
+
+    shop.assertVerified(new Counts(2, 0, 0, 2, 0));
+    assertThat(shop.notices).noneMatch(notice -> notice.contains("index"));
   }
 
   @Test
