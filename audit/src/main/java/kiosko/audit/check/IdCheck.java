@@ -1,5 +1,6 @@
 package kiosko.audit.check;
 
+import static kiosko.audit.check.IdHashes.HASH;
 import static kiosko.core.text.Text.format;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.concat_ws;
@@ -25,7 +26,6 @@ import java.util.stream.LongStream;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.simulator.verdict.Finding;
 import kiosko.simulator.verdict.Finding.Kind;
-import kiosko.spark.row.InternalRows;
 import kiosko.spark.row.OrderRows;
 import kiosko.spark.row.SparkTypes;
 import kiosko.spark.session.Shared;
@@ -38,7 +38,6 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.expressions.Window;
 import org.apache.spark.sql.expressions.WindowSpec;
 import org.apache.spark.sql.functions;
@@ -55,7 +54,7 @@ final class IdCheck {
   private static final int SIEVE_CELLS_PER_HASH = 8;
   private static final int CELLS_PER_NEW_ID = 16;
   private static final int MAX_CELLS = 1 << 27;
-  private static final String HASH = "id hash";
+
   private static final String EARLIER = "earlier sequence";
 
   private static final String SPREAD = "in several partitions";
@@ -65,8 +64,8 @@ final class IdCheck {
   static Findings run(AuditInput input, long rows) {
     Pipeline pipeline = input.current.pipeline();
     Dataset<Row> records = OrderRows.firstOf(input.enriched, pipeline);
-    Column hash = xxhash64(SparkTypes.columns(pipeline.idAndVersion()));
     if (pipeline.shape().byOffset()) {
+      Column hash = xxhash64(SparkTypes.columns(pipeline.idAndVersion()));
       // Each offset is a version of its own, but only within one partition.
       Dataset<Row> spread =
           records
@@ -82,9 +81,9 @@ final class IdCheck {
           : classify(input, records.join(spread, hash.equalTo(col(HASH)), "left_semi"), rows);
     }
     int buckets = (int) Math.max(input.context.defaultParallelism(), rows / HASHES_PER_TASK + 1);
-    Shared<BitSet> wanted = new Shared<>(input.spark, sieveOfAudited(input, hash));
+    Shared<BitSet> wanted = new Shared<>(input.spark, sieveOfAudited(input));
     JavaRDD<Long> repeated =
-        InternalRows.of(records.select(hash))
+        IdHashes.of(input.enriched, pipeline)
             .mapPartitionsToPair(part -> inBuckets(part, buckets, wanted.value()))
             .partitionBy(new HashPartitioner(buckets))
             .values()
@@ -93,7 +92,12 @@ final class IdCheck {
       return new Findings();
     }
     Dataset<Row> hashes = input.spark.createDataset(repeated.rdd(), Encoders.LONG()).toDF(HASH);
-    return classify(input, records.join(hashes, hash.equalTo(col(HASH)), "left_semi"), rows);
+    Dataset<Row> suspects =
+        IdHashes.withPositions(input.enriched, pipeline).join(hashes, HASH, "left_semi");
+    return classify(
+        input,
+        records.join(suspects, new String[] {Columns.PARTITION, Columns.OFFSET}, "left_semi"),
+        rows);
   }
 
   static Column idText(List<String> id) {
@@ -105,7 +109,7 @@ final class IdCheck {
   /**
    * Its last bit marks its length. In a full audit it has one cell, which lets everything through.
    */
-  private static BitSet sieveOfAudited(AuditInput input, Column hash) {
+  private static BitSet sieveOfAudited(AuditInput input) {
     Set<Block.Key> blocks = input.increment.blocks();
     int cells =
         blocks == null
@@ -116,11 +120,11 @@ final class IdCheck {
     start.set(blocks == null ? 0 : cells, cells + 1);
     return blocks == null
         ? start
-        : InternalRows.of(input.auditedEnriched.select(hash))
+        : IdHashes.of(input.auditedEnriched, input.current.pipeline())
             .aggregate(
                 start,
-                (sieve, row) -> {
-                  sieve.set(cellOf(row.getLong(0), cells));
+                (sieve, hashes) -> {
+                  LongStream.of(hashes).forEach(hash -> sieve.set(cellOf(hash, cells)));
                   return sieve;
                 },
                 (sieve, more) -> {
@@ -131,21 +135,24 @@ final class IdCheck {
 
   /** A task's hashes that the sieve lets through, a bounded number at a time. */
   private static Iterator<Tuple2<Integer, long[]>> inBuckets(
-      Iterator<UnsafeRow> hashes, int buckets, BitSet sieve) {
+      Iterator<long[]> batches, int buckets, BitSet sieve) {
     int cells = sieve.length() - 1;
+    long[] words = sieve.toLongArray();
     return Iterators.concat(
         new AbstractIterator<Iterator<Tuple2<Integer, long[]>>>() {
           @Override
           protected @Nullable Iterator<Tuple2<Integer, long[]>> computeNext() {
-            if (!hashes.hasNext()) {
+            if (!batches.hasNext()) {
               return endOfData();
             }
             ImmutableLongArray.Builder[] filled = new ImmutableLongArray.Builder[buckets];
             Arrays.setAll(filled, bucket -> ImmutableLongArray.builder());
-            for (int read = 0; read < HASHES_PER_TASK && hashes.hasNext(); read++) {
-              long hash = hashes.next().getLong(0);
-              if (sieve.get(cellOf(hash, cells))) {
-                filled[cellOf(hash << Integer.SIZE, buckets)].add(hash);
+            for (int read = 0; read < HASHES_PER_TASK && batches.hasNext(); ) {
+              long[] hashes = batches.next();
+              read += hashes.length;
+              int passed = sift(hashes, words, cells);
+              for (int i = 0; i < passed; i++) {
+                filled[cellOf(hashes[i] << Integer.SIZE, buckets)].add(hashes[i]);
               }
             }
             return IntStream.range(0, buckets)
@@ -153,6 +160,20 @@ final class IdCheck {
                 .iterator();
           }
         });
+  }
+
+  /**
+   * Moves those that pass to the front, and counts them. With no branch, the loop's cache misses
+   * overlap.
+   */
+  private static int sift(long[] hashes, long[] sieve, int cells) {
+    int passed = 0;
+    for (long hash : hashes) {
+      int cell = cellOf(hash, cells);
+      hashes[passed] = hash;
+      passed += (int) (sieve[cell / Long.SIZE] >>> cell) & 1;
+    }
+    return passed;
   }
 
   private static Iterator<Long> repeatedIn(Iterator<long[]> parts) {

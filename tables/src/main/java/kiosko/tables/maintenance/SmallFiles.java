@@ -11,8 +11,11 @@ import kiosko.tables.delta.DataFile;
  * rewritten only a few times, and each tier holds few files.
  */
 final class SmallFiles {
-  /** The upper bound of each tier. A file past the last is left alone. */
-  private static final List<Long> TIERS = List.of(64L << 10, 1L << 20, 16L << 20);
+  /**
+   * The upper bound of each tier. A file past the last is left alone, as are those of a backlog on
+   * a small machine.
+   */
+  private static final List<Long> TIERS = List.of(64L << 10, 1L << 20, 4L << 20);
 
   private static final int MIN_FILES = 32;
   private static final int MAX_FILES = 500;

@@ -30,7 +30,7 @@ class SmallFilesTest {
         assertThat(compacted).isLessThanOrEqualTo(128L << 20);
         small.removeAll(chosen);
         small.add(new DataFile(format("%05d-merged", commit), compacted, 1, null));
-        small.removeIf(file -> file.bytes() >= 16 << 20);
+        small.removeIf(file -> file.bytes() >= 4 << 20);
         rewritten += compacted;
       }
       assertThat(small).hasSizeLessThan(100);
