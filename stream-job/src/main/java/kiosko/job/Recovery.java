@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
+import kiosko.core.failure.Setting;
 import kiosko.core.kafka.OffsetRange;
 import kiosko.core.kafka.Offsets;
 import kiosko.core.kafka.TopicAdmin;
@@ -84,6 +85,7 @@ record Recovery(
       if (!next.equals(tables.state()) || tables.record().id().epoch() == CommitId.UNKNOWN) {
         commit(tables, next);
       }
+      announceWhatGoesOn(tables.state());
       return new BatchCommitter(
           spark,
           tables,
@@ -97,6 +99,19 @@ record Recovery(
     } catch (Exception e) {
       Stream.of(Table.values()).forEach(table -> tables.files(table).refuseIfDamageCaused(e));
       throw e;
+    }
+  }
+
+  /** An earlier run's options can outlast it. */
+  private void announceWhatGoesOn(CommittedState state) {
+    if (state.window().forgets() && settings.duplicateWindow() == null) {
+      observer.notice(
+          format(
+              "These tables have a duplicate window, so an id that returns much later is enriched again. To end that, give %s none.",
+              Setting.DUPLICATE_WINDOW));
+    }
+    if (state.retry().askedUpTo() != PendingRetry.NOT_ASKED && !settings.retryRejected()) {
+      observer.notice("Going on with the retry of rejected records that an earlier run began.");
     }
   }
 

@@ -11,6 +11,7 @@ import static org.apache.spark.sql.functions.col;
 
 import java.util.ArrayList;
 import java.util.List;
+import kiosko.core.failure.Setting;
 import kiosko.core.kafka.OffsetRange;
 import kiosko.core.kafka.Offsets;
 import kiosko.core.text.Share;
@@ -23,6 +24,7 @@ import kiosko.simulator.verdict.RejectedShare;
 import kiosko.spark.row.InternalRows;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.ConsumedOffsets;
+import kiosko.tables.commit.PendingRetry;
 import kiosko.tables.current.RejectedVersions;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -72,6 +74,12 @@ final class Notes {
           format(
               "The job has yet to retry %s with the new dimensions. Let enrich run.",
               counted(awaitingRetry, "unmatched record")));
+    }
+    if (input.commit.state().retry().askedUpTo() != PendingRetry.NOT_ASKED) {
+      notes.add(
+          format(
+              "A run with %s has not finished, so some rejected records may yet be enriched. Let enrich run.",
+              Setting.RETRY_REJECTED));
     }
     for (OffsetRange range : consumed.skipped()) {
       notes.add("Skipped by choice, after retention removed them: " + range + ".");

@@ -60,10 +60,10 @@ final class VerdictLine {
   }
 
   private static String notReadAgain(@Nullable NotReadAgain earlier) {
-    return earlier == null
+    return earlier == null || earlier.records() == 0
         ? ""
         : format(
-            " Not read again, but for their ids: %s that passed at commit %d (%s), in unchanged files.",
+            " Not read again: %s that passed at commit %d (%s). Their ids and their files' checksums were checked.",
             counted(earlier.records(), "record"), earlier.sequence(), earlier.at());
   }
 

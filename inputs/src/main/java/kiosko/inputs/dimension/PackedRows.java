@@ -1,6 +1,5 @@
 package kiosko.inputs.dimension;
 
-import com.google.common.collect.Lists;
 import com.google.common.collect.Streams;
 import java.io.Serializable;
 import java.util.AbstractList;
@@ -30,7 +29,17 @@ public final class PackedRows extends AbstractList<List<@Nullable Object>>
 
   @Override
   public List<@Nullable Object> get(int row) {
-    return Lists.<PackedColumn, @Nullable Object>transform(columns, column -> column.get(row));
+    return new AbstractList<@Nullable Object>() {
+      @Override
+      public @Nullable Object get(int column) {
+        return columns.get(column).get(row);
+      }
+
+      @Override
+      public int size() {
+        return columns.size();
+      }
+    };
   }
 
   @Override

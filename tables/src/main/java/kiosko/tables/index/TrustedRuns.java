@@ -18,10 +18,10 @@ record TrustedRuns(List<SortedRun> runs, long lastSequence, Optional<String> dis
     DuplicateWindow window = last.state().window();
     Manifest manifest = folder.readManifest().orElse(null);
     if (manifest == null) {
-      return none("is missing");
+      return none("is missing or damaged");
     }
     if (!last.follows(manifest.last())) {
-      return none("is not of these commits");
+      return none("was made for commits that the tables no longer have");
     }
     long oldest = window.generations().get(0).firstSequence();
     List<RunFile> wanted =

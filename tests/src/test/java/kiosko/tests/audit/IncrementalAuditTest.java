@@ -57,9 +57,7 @@ class IncrementalAuditTest {
     assertThat(json)
         .isEqualTo(Cli.call(shop.command("verify", List.of("--json"), "--out", shop.out)).json());
     assertThat(Cli.call(shop.command("verify", List.of("--incremental"), "--out", shop.out)).out())
-        .contains(
-            "PASS: 3 orders",
-            "Not read again, but for their ids: 8 records that passed at commit 2");
+        .contains("PASS: 3 orders", "Not read again: 8 records that passed at commit 2");
   }
 
   @Test

@@ -75,6 +75,7 @@ class IndexTest {
     shop.send(order("b"), order("a"));
 
     assertThat(shop.enrich()).isEqualTo(new Counts(2, 0, 1, 1, 0));
-    assertThat(shop.notices).anyMatch(notice -> notice.contains("is not of these commits"));
+    assertThat(shop.notices)
+        .anyMatch(notice -> notice.contains("commits that the tables no longer have"));
   }
 }

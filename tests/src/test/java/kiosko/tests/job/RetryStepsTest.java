@@ -109,9 +109,12 @@ class RetryStepsTest {
         .hasMessage("crash");
     assertThat(shop.counts()).isEqualTo(new Counts(1, 3, 0, 0, 0));
 
+    assertThat(shop.verify().notes()).anyMatch(note -> note.contains("has not finished"));
+
     shop.enrich();
 
     shop.assertVerified(new Counts(4, 0, 0, 0, 0));
+    assertThat(shop.notices).anyMatch(notice -> notice.contains("Going on with the retry"));
   }
 
   /** In seven files. One record stays unmatched, and one is malformed. */
