@@ -30,9 +30,10 @@ class SmallFilesTest {
         assertThat(compacted).isLessThanOrEqualTo(128L << 20);
         small.removeAll(chosen);
         small.add(new DataFile(format("%05d-merged", commit), compacted, 1, null));
-        small.removeIf(file -> file.bytes() >= 4 << 20);
+
         rewritten += compacted;
       }
+      small.removeIf(file -> file.bytes() >= 4 << 20);
       assertThat(small).hasSizeLessThan(100);
     }
     assertThat(rewritten).isLessThan(4 * written);

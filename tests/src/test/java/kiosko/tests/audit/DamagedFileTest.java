@@ -19,6 +19,7 @@ import kiosko.simulator.verdict.Verdict;
 import kiosko.tables.commit.PinnedTables;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.DuckDb;
+import kiosko.tests.fixture.Project;
 import kiosko.tests.fixture.Shop;
 import kiosko.tests.fixture.TestKafka;
 import kiosko.tests.fixture.TestSpark;
@@ -81,6 +82,8 @@ class DamagedFileTest {
     Verdict verdict = shop.verify();
     assertThat(verdict.ok()).isFalse();
     assertThat(verdict.notes()).anyMatch(note -> note.contains(file.getFileName() + " is damaged"));
+    // Only then does the job read those ids.
+    Project.delete(shop.folder.resolve("out/_kiosko/index"));
     assertThatThrownBy(shop::enrich)
         .isInstanceOf(RefusedException.class)
         .hasMessageContainingAll(file.getFileName().toString(), "checksum");
