@@ -30,6 +30,12 @@
       <version>0.9.14</version>
     </dependency>
     <dependency>
+      <groupId>org.postgresql</groupId>
+      <artifactId>postgresql</artifactId>
+      <version>42.7.15</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <!-- HtmlPage names this version in the script's path. -->
       <groupId>org.webjars.npm</groupId>
       <artifactId>echarts</artifactId>

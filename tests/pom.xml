@@ -111,12 +111,6 @@
             </exclusion>
           </exclusions>
         </dependency>
-        <dependency>
-          <groupId>org.postgresql</groupId>
-          <artifactId>postgresql</artifactId>
-          <version>42.7.15</version>
-          <scope>test</scope>
-        </dependency>
       </dependencies>
     </profile>
   </profiles>

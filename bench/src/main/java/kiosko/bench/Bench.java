@@ -6,6 +6,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.function.LongUnaryOperator;
 import java.util.stream.Stream;
+import kiosko.bench.samples.SampleJob;
 
 /** The benchmarks' entry point; {@code bench/run} shows its arguments. */
 public final class Bench {
@@ -19,7 +20,12 @@ public final class Bench {
         fallback -> words.isEmpty() ? fallback : Long.parseLong(words.remove());
     List<String> result =
         kind.equals("verdicts")
-            ? SampleVerdicts.run((int) nextOr.applyAsLong(5), (int) nextOr.applyAsLong(4))
+            ? SampleVerdicts.run(
+                (int) nextOr.applyAsLong(5),
+                (int) nextOr.applyAsLong(1),
+                arguments.length > 3
+                    ? Stream.of(arguments).skip(3).map(SampleJob::named).toList()
+                    : List.of(SampleJob.values()))
             : measure(kind, nextOr);
     result.forEach(System.out::println);
     System.exit(0);

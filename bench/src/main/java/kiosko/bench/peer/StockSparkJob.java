@@ -54,7 +54,7 @@ public final class StockSparkJob {
     System.exit(0);
   }
 
-  static SparkSession session() {
+  public static SparkSession session() {
     SparkSession.Builder builder =
         SparkSession.builder()
             .master("local[*]")
@@ -69,7 +69,8 @@ public final class StockSparkJob {
     return builder.getOrCreate();
   }
 
-  static Dataset<Row> orders(SparkSession spark, String topic, Path schema) throws IOException {
+  public static Dataset<Row> orders(SparkSession spark, String topic, Path schema)
+      throws IOException {
     return spark
         .readStream()
         .format("kafka")

@@ -24,7 +24,7 @@ public record StreamsOrder(
     double price,
     long time,
     List<String> joined) {
-  static StreamsOrder decode(byte[] bytes) {
+  public static StreamsOrder decode(byte[] bytes) {
     BinaryDecoder in = DecoderFactory.get().binaryDecoder(bytes, null);
     try {
       return new StreamsOrder(

@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import kiosko.cli.output.JUnitReport;
-import kiosko.cli.output.VerdictReport;
+import org.apache.commons.io.function.IOSupplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -24,9 +24,9 @@ final class JUnitOption {
     }
   }
 
-  void write(String command, VerdictReport report) throws IOException {
+  void write(IOSupplier<String> report) throws IOException {
     if (file != null) {
-      Files.writeString(file, JUnitReport.of(command, report));
+      Files.writeString(file, report.get());
     }
   }
 }

@@ -7,15 +7,11 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
-import kiosko.core.text.Names;
 import kiosko.schemas.avro.AvroSchemas;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.Pipeline.WireFormat;
@@ -28,14 +24,18 @@ import picocli.CommandLine.Option;
 
 /** The output of a user's job, and how long to wait for it. */
 final class JobOutputOptions {
-  private static final Duration DEFAULT_SETTLE = Duration.ofSeconds(90);
-  private static final Duration DEFAULT_MAX_WAIT = Duration.ofMinutes(10);
 
   @Option(
       names = "--job-output",
       paramLabel = "WHERE",
-      description = "Where your own job writes: topic:NAME, delta:DIR or parquet:DIR.")
+      description = "Where your own job writes: topic:NAME, delta:DIR, parquet:DIR or jdbc:URL.")
   @Nullable String where;
+
+  @Option(
+      names = "--job-output-table",
+      paramLabel = "NAME",
+      description = "The table, for jdbc:URL.")
+  @Nullable String table;
 
   @Option(
       names = "--job-output-format",
@@ -65,6 +65,14 @@ final class JobOutputOptions {
   List<String> idFields = new ArrayList<>();
 
   @Option(
+      names = "--job-compare",
+      paramLabel = "COLUMN",
+      split = ",",
+      description =
+          "The columns whose values are checked against the pipeline's, or none. Default: each that the output has.")
+  @Nullable List<String> compare;
+
+  @Option(
       names = "--job-allow",
       paramLabel = "WHAT",
       split = ",",
@@ -89,25 +97,14 @@ final class JobOutputOptions {
     if (where == null) {
       if (!idFields.isEmpty()
           || !allowed.isEmpty()
-          || Stream.of(encoding, schema, registry, settle, maxWait).anyMatch(Objects::nonNull)) {
+          || Stream.of(encoding, schema, registry, table, compare, settle, maxWait)
+              .anyMatch(Objects::nonNull)) {
         throw new RefusedException(
-            "--settle, --max-wait, --job-id-field, --job-allow and --job-output-* need --job-output.");
+            "--settle, --max-wait, --job-id-field, --job-compare, --job-allow and --job-output-* need --job-output.");
       }
       return Optional.empty();
     }
-    Matcher parts =
-        Pattern.compile("(?i)(topic|delta|parquet):(?!(?:\\w+:)?//)(.+)").matcher(where);
-    if (!parts.matches()) {
-      throw new RefusedException(
-          "--job-output takes topic:NAME, or delta:DIR or parquet:DIR with a local folder, not %s.",
-          where);
-    }
-    OutputSpec.Kind kind = OutputSpec.Kind.valueOf(parts.group(1).toUpperCase(Locale.ROOT));
-    if (kind != OutputSpec.Kind.TOPIC
-        && Stream.of(encoding, schema, registry).anyMatch(Objects::nonNull)) {
-      throw new RefusedException(
-          "--job-output-format, -schema and -registry are for a topic. A table describes itself.");
-    }
+
     if (registry != null && !registry.toString().matches("https?://[^@]+")) {
       throw new RefusedException(
           "--job-output-registry takes an http or https URL. Put any credentials in %s.",
@@ -118,16 +115,17 @@ final class JobOutputOptions {
             ? encoding
             : registry != null ? WireFormat.CONFLUENT : schema != null ? WireFormat.AVRO : null;
     try {
+      OutputSpec.Place place = OutputSpec.Place.parse(where);
       return Optional.of(
           new OutputSpec(
-              kind,
-              kind == OutputSpec.Kind.TOPIC
-                  ? Names.requireTopicName(parts.group(2))
-                  : folder(parts.group(2)).toString(),
+              place.kind(),
+              place.target(),
+              table,
               implied,
               schema == null ? null : AvroSchemas.parse(PipelineFile.read(schema)),
               registry == null ? null : URI.create(registry.toString().replaceAll("/+$", "")),
               idFields,
+              List.of("none").equals(compare) ? List.of() : compare,
               Set.copyOf(allowed)));
     } catch (IllegalArgumentException e) {
       throw new RefusedException(
@@ -141,16 +139,7 @@ final class JobOutputOptions {
       throw new RefusedException("--settle must be at least 1s.");
     }
     return new OutputAudit.SettleTimeouts(
-        requireNonNullElse(settle, DEFAULT_SETTLE.plus(extra)),
-        requireNonNullElse(maxWait, DEFAULT_MAX_WAIT));
-  }
-
-  /** A shell does not expand a tilde after a colon, as in {@code delta:~/out}. */
-  private static Path folder(String text) {
-    return (text.startsWith("~/")
-            ? Path.of(System.getProperty("user.home"), text.substring(2))
-            : Path.of(text))
-        .toAbsolutePath()
-        .normalize();
+        requireNonNullElse(settle, OutputAudit.SettleTimeouts.DEFAULT.quiet().plus(extra)),
+        requireNonNullElse(maxWait, OutputAudit.SettleTimeouts.DEFAULT.maxWait()));
   }
 }

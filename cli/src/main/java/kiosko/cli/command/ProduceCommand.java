@@ -69,7 +69,8 @@ final class ProduceCommand extends BaseCommand {
     if (file.isPresent() && (endless || !shard.equals(Shard.WHOLE))) {
       throw new RefusedException("--endless and --shard are for generated orders, not for --from.");
     }
-    RecordSource source = file.orElseGet(() -> traffic.source(loaded, registry, shard, endless));
+    RecordSource source =
+        file.orElseGet(() -> traffic.source(pipeline.load(), registry, shard, endless));
     SendSettings settings =
         new SendSettings(
             connection, topic, partitions, append, traffic.rateProfile(), traffic.duration);

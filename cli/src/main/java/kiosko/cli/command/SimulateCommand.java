@@ -1,21 +1,29 @@
 package kiosko.cli.command;
 
+import static kiosko.core.text.Text.format;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
+import java.util.stream.Stream;
 import kiosko.cli.job.KioskoJob;
+import kiosko.cli.job.SparkSql;
 import kiosko.cli.output.Figures;
 import kiosko.cli.output.GuaranteeOutput;
+import kiosko.cli.output.JUnitReport;
 import kiosko.cli.output.OutcomeOutput;
 import kiosko.cli.output.Pages;
+import kiosko.cli.output.SeedsOutput;
 import kiosko.cli.output.ShellCommand;
 import kiosko.cli.output.VerdictReport;
+import kiosko.core.failure.RefusedException;
 import kiosko.core.file.Folders;
+import kiosko.core.time.StopSignal;
 import kiosko.core.time.Time;
+import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.simulator.broker.EmbeddedBroker;
 import kiosko.simulator.external.ExternalJob;
 import kiosko.simulator.external.ExternalJobSettings;
@@ -25,8 +33,9 @@ import kiosko.simulator.runner.Fault;
 import kiosko.simulator.runner.Outcome;
 import kiosko.simulator.runner.RunContext;
 import kiosko.simulator.runner.Scenario;
+import kiosko.simulator.runner.UserInput;
+import kiosko.tables.snapshot.DimensionSnapshot;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -46,14 +55,14 @@ import picocli.CommandLine.Option;
     })
 final class SimulateCommand extends BaseCommand {
   private static final long DEFAULT_ORDERS = 500_000;
-  private static final long DEFAULT_EXTERNAL_JOB_ORDERS = 100_000;
+  private static final Duration TIME_PER_FAULT = Duration.ofSeconds(10);
 
   @Option(
       names = "--faults",
       paramLabel = "FAULT",
       split = ",",
       description =
-          "kill-job, kill-producer, kill-broker, pause-job, add-partitions, change-dimensions, lose-checkpoint, all or none. Default: all; with --job, the first four, or three with --job-kill.")
+          "kill-job, kill-producer, kill-broker, pause-job, add-partitions, change-dimensions, lose-checkpoint, cut-network, slow-network, lose-reply, zombie, rebalance, all or none. Default: all; with --job, the first four, lose-reply and zombie.")
   List<String> faultNames = new ArrayList<>();
 
   @Option(
@@ -62,6 +71,20 @@ final class SimulateCommand extends BaseCommand {
       description = "How long a killed broker stays away. Default: 1 to 4 s, by the seed.")
   @Nullable Duration outage;
 
+  @Option(
+      names = "--seeds",
+      paramLabel = "1..20",
+      converter = Seeds.Converter.class,
+      description = "A run for each of these seeds, and one summary.")
+  @Nullable Seeds seeds;
+
+  @Option(
+      names = "--pipeline",
+      paramLabel = "FILE",
+      description = "Your own pipeline. Without --from, orders are generated to fit it.")
+  @Nullable Path pipeline;
+
+  @Mixin ReplayOptions replay;
   @Mixin TrafficOptions traffic;
 
   @Option(
@@ -82,58 +105,141 @@ final class SimulateCommand extends BaseCommand {
   public Integer call() throws IOException {
     html.requireWritable();
     junit.prepare(spec.name());
-    Optional<ExternalJobSettings> external =
-        job.settings(
-            faultNames, faults -> traffic.scenario(faults, DEFAULT_EXTERNAL_JOB_ORDERS, outage));
-    return external.isPresent() ? testExternalJob(external.get()) : testKioskoJob();
+    StopSignal stop = stopOnSignal();
+    if (seeds == null || isGiven("--seed")) {
+      VerdictReport report = simulate(stop);
+      print(json.choose(report::json, report::lines));
+      html.write(() -> Pages.of(report, repeatCommand()));
+      junit.write(() -> JUnitReport.of(spec.name(), report));
+      return ExitCode.of(report.ok());
+    }
+    if (job.resetCommand == null
+        && job.outputSpec().filter(output -> output.kind() != OutputSpec.Kind.TOPIC).isPresent()) {
+      throw new RefusedException(
+          "Each of --seeds needs an empty output. Give a --job-reset command that empties it.");
+    }
+    List<SeedsOutput.Run> runs = new ArrayList<>();
+    for (long seed : seeds.all()) {
+      traffic.seed = seed;
+      tell(format("Seed %d, run %d of %d.", seed, runs.size() + 1, seeds.all().size()));
+      VerdictReport report = simulate(stop);
+      tell(report.headline());
+      runs.add(new SeedsOutput.Run(seed, report, repeatCommand()));
+    }
+    SeedsOutput summary = new SeedsOutput(runs);
+    print(json.choose(summary::json, summary::lines));
+    html.write(() -> Pages.of(summary));
+    junit.write(() -> JUnitReport.of(spec.name(), summary));
+    return ExitCode.of(summary.ok());
   }
 
-  private int testKioskoJob() throws IOException {
-    List<Fault> all = List.of(Fault.values());
+  private VerdictReport simulate(StopSignal stop) throws IOException {
+    return job.outputSpec().isPresent() ? testExternalJob(stop) : testKioskoJob(stop);
+  }
+
+  private VerdictReport testKioskoJob(StopSignal stop) throws IOException {
+    UserInput input = input();
+    List<Fault> all =
+        Stream.of(Fault.values())
+            .filter(fault -> input == null || fault != Fault.CHANGE_DIMENSIONS)
+            .toList();
     List<Fault> faults = faultNames.isEmpty() ? all : Fault.parse(faultNames, all);
-    Scenario scenario = traffic.scenario(faults, DEFAULT_ORDERS, outage);
-    RunContext run = newRun();
+    Scenario scenario = traffic.scenario(input, faults, DEFAULT_ORDERS, TIME_PER_FAULT, outage);
+    RunContext run = newRun(stop);
     Outcome outcome =
         KioskoJob.simulate(scenario, List.of(System.getProperty("kiosko.launcher")), run);
-    return conclude(OutcomeOutput.of(outcome, repeatCommand()), run.folder(), run.folder());
+    return cleanUp(OutcomeOutput.of(outcome, repeatCommand()), run.folder(), run.folder());
   }
 
-  private int testExternalJob(ExternalJobSettings settings) throws IOException {
-    RunContext run = newRun();
-    ExternalOutcome outcome = ExternalJob.simulate(settings, run);
-    if (settings.output().kind() != OutputSpec.Kind.TOPIC) {
-      tell("Delete " + Figures.path(settings.output().target()) + " before you run this again.");
+  private VerdictReport testExternalJob(StopSignal stop) throws IOException {
+    boolean probesResends = !isGiven("--duplicates");
+    traffic.duplicates = probesResends ? ExternalJobSettings.DEFAULT_DIRT : traffic.duplicates;
+    traffic.aborted = isGiven("--aborted") ? traffic.aborted : ExternalJobSettings.DEFAULT_DIRT;
+    List<Fault> faults = ExternalJobSettings.faults(faultNames, job.killCommand != null);
+    ExternalJobSettings settings =
+        job.settings(
+            traffic.scenario(
+                input(),
+                faults,
+                ExternalJobSettings.DEFAULT_ORDERS,
+                ExternalJobSettings.TIME_PER_FAULT,
+                outage),
+            probesResends);
+    RunContext run = newRun(stop);
+    ExternalOutcome outcome = ExternalJob.simulate(settings, new SparkSql(), run);
+    if (settings.output().kind() != OutputSpec.Kind.TOPIC && job.resetCommand == null) {
+      tell(
+          "Empty "
+              + (settings.output().isFolder()
+                  ? Figures.path(settings.output().target())
+                  : "the " + settings.output())
+              + " before you run this again.");
     }
     // The verdict points to the job's log, so only the broker's files are deleted.
-    Path brokerFiles = run.folder().resolve(EmbeddedBroker.FOLDER);
-    return conclude(GuaranteeOutput.of(outcome, repeatCommand()), run.folder(), brokerFiles);
+    return cleanUp(
+        GuaranteeOutput.of(outcome, repeatCommand()),
+        run.folder(),
+        run.folder().resolve(EmbeddedBroker.FOLDER));
   }
 
-  private int conclude(VerdictReport report, Path folder, Path deletedAfterAPass)
+  /** Null for Kiosko's own pipeline and orders. */
+  private @Nullable UserInput input() {
+    if (pipeline == null) {
+      if (replay.from != null) {
+        throw new RefusedException("--from needs the --pipeline that reads the file.");
+      }
+      return null;
+    }
+    if (isGiven("--data-set")) {
+      throw new RefusedException(
+          "--data-set has a pipeline of its own. Leave it out, or leave out --pipeline.");
+    }
+    if (replay.from != null
+        && Stream.of("--unmatched", "--late", "--stores", "--products", "--skew")
+            .anyMatch(this::isGiven)) {
+      throw new RefusedException(
+          "--from sends a file's rows as they are. Of the options for generated orders, it takes only --duplicates, --malformed and --aborted.");
+    }
+    // A mistake in it shows now, and not once the broker runs.
+    DimensionSnapshot.load(PipelineFile.load(pipeline));
+    return new UserInput(
+        pipeline.toAbsolutePath().toString(),
+        replay.from == null ? null : replay.from.toAbsolutePath().toString(),
+        replay.csv.settings());
+  }
+
+  private VerdictReport cleanUp(VerdictReport report, Path folder, Path deletedAfterAPass)
       throws IOException {
-    print(json.choose(report::json, report::lines));
-    html.write(() -> Pages.of(report, repeatCommand()));
-    junit.write(spec.name(), report);
     if (report.ok() && !keep) {
       Folders.delete(deletedAfterAPass);
     } else {
       tell("The run's data and logs are in " + Figures.path(folder) + ".");
     }
-    return ExitCode.of(report.ok());
+    return report;
   }
 
-  private RunContext newRun() throws IOException {
+  private RunContext newRun(StopSignal stop) throws IOException {
     Path folder = Files.createTempDirectory(Files.createDirectories(dir), "simulation-");
-    return new RunContext(folder.toAbsolutePath(), this::tell, stopOnSignal(), Time.SYSTEM);
+    return new RunContext(folder.toAbsolutePath(), this::tell, stop, Time.SYSTEM);
   }
 
+  private boolean isGiven(String option) {
+    return spec.commandLine().getParseResult().hasMatchedOption(option);
+  }
+
+  /** Of the run with the seed in use. */
   private String repeatCommand() {
-    CommandLine.ParseResult parsed = spec.commandLine().getParseResult();
     List<String> given = spec.root().commandLine().getParseResult().originalArgs();
     List<String> arguments =
         new ArrayList<>(given.subList(given.indexOf(spec.name()) + 1, given.size()));
-    if (!parsed.hasMatchedOption("--seed")) {
-      arguments.addAll(List.of("--seed", Long.toString(traffic.dataSet().seed())));
+    int several = arguments.indexOf("--seeds");
+    if (several >= 0) {
+      arguments.subList(several, several + 2).clear();
+    }
+    arguments.removeIf(argument -> argument.startsWith("--seeds="));
+    job.outputSpec().ifPresent(output -> arguments.replaceAll(output::hidePasswords));
+    if (!isGiven("--seed")) {
+      arguments.addAll(List.of("--seed", Long.toString(traffic.seed)));
     }
     return ShellCommand.of(spec.name(), arguments);
   }

@@ -9,18 +9,22 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import kiosko.core.failure.RefusedException;
+import kiosko.inputs.dimension.LoadedPipeline;
+import kiosko.producer.fitted.PipelineSource;
 import kiosko.producer.generate.CatalogFiles;
 import kiosko.producer.generate.DataSet;
 import kiosko.producer.generate.Dirt;
 import kiosko.producer.generate.Shard;
 import kiosko.producer.rate.RateProfile;
+import kiosko.producer.replay.OrderFile;
 import kiosko.producer.send.GeneratedSource;
 import kiosko.producer.send.RecordSource;
-import kiosko.schemas.pipeline.Pipeline;
+import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.schemas.registry.SchemaRegistry;
 import kiosko.simulator.runner.Fault;
 import kiosko.simulator.runner.PlannedFault;
 import kiosko.simulator.runner.Scenario;
+import kiosko.simulator.runner.UserInput;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -145,7 +149,7 @@ final class TrafficOptions {
   }
 
   RecordSource source(
-      Pipeline pipeline, @Nullable SchemaRegistry registry, Shard shard, boolean endless) {
+      PipelineFile file, @Nullable SchemaRegistry registry, Shard shard, boolean endless) {
     RateProfile rateProfile = rateProfile();
     if (eventTime == EventTime.CLOCK && (rateProfile == null || shard.count() > 1)) {
       throw new RefusedException("--event-time clock needs --rate, and a single producer.");
@@ -154,8 +158,12 @@ final class TrafficOptions {
       throw new RefusedException("--endless and --orders exclude each other.");
     }
     long count = orders != null ? orders : endless || duration != null ? ENDLESS : DEFAULT_ORDERS;
+    if (!dataSet().fits(file.pipeline())) {
+      requireTimesOfOneWeek();
+      return PipelineSource.of(LoadedPipeline.load(file), registry, dataSet(), count, shard);
+    }
     return new GeneratedSource(
-        dataSet().writtenFor(pipeline, registry),
+        dataSet().writtenFor(file.pipeline(), registry),
         count,
         shard,
         eventTime == EventTime.CLOCK ? rateProfile : null);
@@ -180,18 +188,40 @@ final class TrafficOptions {
   }
 
   /** A restarted producer would start its --duration again, so that becomes a number of orders. */
-  Scenario scenario(List<Fault> faults, long defaultOrders, @Nullable Duration outage) {
+  Scenario scenario(
+      @Nullable UserInput input,
+      List<Fault> faults,
+      long defaultOrders,
+      Duration timePerFault,
+      @Nullable Duration outage) {
     RateProfile profile = rateProfile();
-    long count = requireNonNullElse(orders, defaultOrders);
+    Optional<Long> inFile =
+        Optional.ofNullable(input).flatMap(UserInput::orders).map(OrderFile::size);
+    long most = Math.min(requireNonNullElse(orders, Long.MAX_VALUE), inFile.orElse(Long.MAX_VALUE));
+    long count = most == Long.MAX_VALUE ? defaultOrders : most;
+    if (input != null) {
+      requireTimesOfOneWeek();
+    }
     if (profile == null) {
-      Duration length = requireNonNullElse(duration, PlannedFault.timeFor(faults));
-      profile = RateProfile.steady(Math.ceil(count / Math.max(1.0, (double) length.toSeconds())));
+      profile =
+          duration == null
+              ? PlannedFault.rateFor(faults, count, timePerFault)
+              : RateProfile.steady(
+                  Math.ceil((double) count / Math.max(1.0, (double) duration.toSeconds())));
     } else if (duration != null) {
       long due = (long) profile.dueBy(duration.toMillis() / 1000.0);
-      count = Math.max(1, orders == null ? due : Math.min(orders, due));
+      count = Math.max(1, Math.min(most, due));
     }
     List<PlannedFault> schedule = PlannedFault.schedule(faults, count, seed);
-    return new Scenario(dataSet(), count, profile, eventTime == EventTime.CLOCK, schedule, outage);
+    return new Scenario(
+        dataSet(), input, count, profile, eventTime == EventTime.CLOCK, schedule, outage);
+  }
+
+  private void requireTimesOfOneWeek() {
+    if (eventTime == EventTime.CLOCK) {
+      throw new RefusedException(
+          "--event-time clock is for Kiosko's own orders, not for those of your pipeline.");
+    }
   }
 
   /** Refuses the options that shape generated orders, since --from sends a file unchanged. */

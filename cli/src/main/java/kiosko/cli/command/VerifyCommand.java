@@ -6,7 +6,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import kiosko.audit.Audit;
 import kiosko.audit.AuditSettings;
+import kiosko.cli.job.SparkSql;
 import kiosko.cli.output.GuaranteeOutput;
+import kiosko.cli.output.JUnitReport;
 import kiosko.cli.output.VerdictOutput;
 import kiosko.cli.output.VerdictReport;
 import kiosko.core.failure.RefusedException;
@@ -26,7 +28,7 @@ import picocli.CommandLine.Option;
     description = {
       "It waits for a running job to catch up, and exits with 1 unless every record is accounted for,",
       "the tables are as the job left them, and the share rejected is within max_rejected.",
-      "With --job-output it audits your own job's output instead, by the orders' ids."
+      "With --job-output it audits your own job's output instead, by the orders' ids and values."
     },
     footer = {
       "  kiosko verify --incremental --json",
@@ -57,7 +59,7 @@ final class VerifyCommand extends BaseCommand {
     VerdictReport report =
         jobOutput.spec().map(this::auditExternalJob).orElseGet(this::auditOwnTables);
     print(json.choose(report::json, report::lines));
-    junit.write(spec.name(), report);
+    junit.write(() -> JUnitReport.of(spec.name(), report));
     return ExitCode.of(report.ok());
   }
 
@@ -67,12 +69,12 @@ final class VerifyCommand extends BaseCommand {
           "--incremental audits only Kiosko's own tables. Leave it out, or leave out --job-output.");
     }
     boolean isDelta = output.kind() == OutputSpec.Kind.DELTA;
-    if (output.kind() != OutputSpec.Kind.TOPIC
+    if (output.isFolder()
         && !Files.isDirectory(Path.of(output.target(), isDelta ? "_delta_log" : ""))) {
       String what = isDelta ? "Delta table in" : "folder";
       throw new RefusedException("There is no %s %s. Check --job-output.", what, output.target());
     }
-    // Only the ids are checked, but a pipeline with a mistake anywhere is not to be trusted.
+    // A pipeline with a mistake anywhere is not to be trusted.
     DimensionSnapshot.load(pipeline.load());
     try (TopicAdmin admin = new TopicAdmin(kafka.connection());
         OutputAudit audit =
@@ -80,6 +82,7 @@ final class VerifyCommand extends BaseCommand {
                 admin,
                 pipeline.topic(),
                 pipeline.load(),
+                new SparkSql(),
                 output,
                 jobOutput.settleTimeouts(Duration.ZERO),
                 new StopSignal(),

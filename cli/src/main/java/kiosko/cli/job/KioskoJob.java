@@ -20,12 +20,14 @@ import kiosko.core.failure.RunFailedException;
 import kiosko.core.file.Folders;
 import kiosko.core.kafka.KafkaConnection;
 import kiosko.schemas.outcome.Counts;
+import kiosko.simulator.process.JobProcess;
 import kiosko.simulator.process.ManagedProcess;
 import kiosko.simulator.runner.Fault;
 import kiosko.simulator.runner.FaultEvent;
 import kiosko.simulator.runner.FaultRunner;
 import kiosko.simulator.runner.JobProgress;
 import kiosko.simulator.runner.JobUnderTest;
+import kiosko.simulator.runner.Moment;
 import kiosko.simulator.runner.Outcome;
 import kiosko.simulator.runner.PlannedFault;
 import kiosko.simulator.runner.RunContext;
@@ -45,19 +47,26 @@ public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
   private final RunContext context;
   private final OutFolder out;
   private final File log;
-  private final ManagedProcess process;
+  private final JobProcess process;
+  private final String topic;
+  private final boolean hasOwnOrders;
   private long logBytesAtStart;
 
   private KioskoJob(List<String> launcher, Workload workload, RunContext context) {
     this.kafka = workload.admin().connection();
     this.context = context;
-    this.out = OutFolder.local(context.folder().resolve(Workload.TOPIC));
+    this.topic = workload.topic();
+    this.hasOwnOrders = workload.hasOwnOrders();
+    this.out = OutFolder.local(context.folder().resolve("orders"));
     List<String> command = new ArrayList<>(launcher);
-    command.addAll(List.of("enrich", "--bootstrap-server", kafka.bootstrapServers()));
+    command.addAll(
+        List.of("enrich", "--bootstrap-server", workload.proxy.connection().bootstrapServers()));
     command.addAll(List.of("--pipeline", workload.pipeline().toString()));
     command.addAll(List.of("--out", out.location(), "--metrics", "0"));
     this.log = context.folder().resolve("job.log").toFile();
-    this.process = new ManagedProcess("job", command, log.toPath(), context.time());
+    this.process =
+        new JobProcess(
+            () -> new ManagedProcess("job", command, log.toPath(), context.time()), false);
   }
 
   /** Runs a whole simulation. {@code launcher} is the command that starts Kiosko. */
@@ -74,9 +83,9 @@ public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
   @Override
   public void start() {
     logBytesAtStart = log.length();
-    process.start();
+    process.first().start();
     while (PinnedTables.lastRecord(out).isEmpty()) {
-      Optional<String> failure = failure();
+      Optional<String> failure = process.failure();
       if (failure.isPresent()) {
         throw new RunFailedException("%s", failure.get());
       }
@@ -86,24 +95,19 @@ public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
 
   /** A job exits if Kafka is down as it starts. Its first output shows that it is past that. */
   @Override
-  public String awaitMomentFor(PlannedFault planned) {
-    while (planned.fault() == Fault.KILL_BROKER
-        && process.isRunning()
+  public Moment awaitMomentFor(PlannedFault planned, Timeline timeline) {
+    Fault fault = planned.fault();
+    while ((fault.breaksConnections() || fault == Fault.SLOW_NETWORK)
+        && process.first().isRunning()
         && log.length() == logBytesAtStart) {
       context.sleep(pollInterval());
     }
-    return "";
+    return Moment.ANY;
   }
 
   @Override
-  public String kill() {
-    process.kill();
-    return "kill -9";
-  }
-
-  @Override
-  public void pause(Duration length) {
-    process.pause(() -> context.sleep(length));
+  public JobProcess process() {
+    return process;
   }
 
   @Override
@@ -136,17 +140,11 @@ public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
   }
 
   @Override
-  public Optional<String> failure() {
-    return process.failure(false);
-  }
-
-  @Override
   public Outcome check(Timeline timeline, Optional<String> halt) {
     awaitCurrent();
-    process.stop();
+    process.first().stop();
     Verdict verdict =
-        Audit.run(
-            AuditSettings.of(kafka, Workload.TOPIC, out, SparkSettings.LOCAL), context.progress());
+        Audit.run(AuditSettings.of(kafka, topic, out, SparkSettings.LOCAL), context.progress());
     List<String> problems = new ArrayList<>(halt.stream().toList());
     for (FaultEvent event : timeline.events()) {
       if (event.firedAt() == null) {
@@ -158,7 +156,7 @@ public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
     if (verdict.current() != null && verdict.current().rowsBehind() > 0) {
       problems.add("The table current did not catch up within a minute.");
     }
-    if (verdict.ok()) {
+    if (verdict.ok() && hasOwnOrders) {
       differenceFromSeed(verdict).ifPresent(problems::add);
     }
     return timeline.outcome(verdict, problems);
@@ -166,14 +164,16 @@ public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
 
   @Override
   public void close() {
-    process.stop();
+    try (process) {
+      process.first().stop();
+    }
   }
 
   /** The audit is to see the last orders in {@code current} too, if there is one. */
   private void awaitCurrent() {
     Stopwatch waited = context.time().stopwatch();
     Counts counts = PinnedTables.lastRecord(out).orElseThrow().state().counts();
-    while (process.isRunning()
+    while (process.first().isRunning()
         && waited.elapsed().toMinutes() < 1
         && CurrentPosition.find(out)
             .filter(position -> position.rowsBehind(counts) > 0)

@@ -1,26 +1,23 @@
 package kiosko.cli.output;
 
-import static kiosko.core.text.Text.counted;
-import static kiosko.core.text.Text.format;
-
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
+import kiosko.simulator.external.Cause;
 import kiosko.simulator.external.ExternalOutcome;
-import kiosko.simulator.output.Guarantee;
 import kiosko.simulator.output.OutputVerdict;
-import kiosko.simulator.verdict.Verdict;
 
 /** The verdict on a user's job, for people and for programs. */
 public final class GuaranteeOutput {
   private GuaranteeOutput() {}
 
   public static VerdictReport of(OutputVerdict verdict) {
-    List<String> lines = new ArrayList<>(List.of(headline(verdict), ""));
+    List<String> lines = new ArrayList<>(List.of(verdict.headline(), ""));
     lines.addAll(details(verdict));
     ObjectNode json = addTo(VerdictOutput.json(verdict.audit()), verdict);
-    return new VerdictReport(verdict.audit(), verdict, null, headline(verdict), lines, json);
+    return new VerdictReport(
+        verdict.audit(), verdict, null, verdict.headline(), List.of(), lines, json);
   }
 
   public static VerdictReport of(ExternalOutcome outcome, String repeat) {
@@ -32,37 +29,31 @@ public final class GuaranteeOutput {
       outcome.logTail().forEach(line -> lines.add("    " + line.replace('\t', ' ')));
     }
     String log = "The job's own output is in " + Figures.path(outcome.log()) + ".";
-    lines.addAll(List.of("", headline(verdict), log, "Repeat it with: " + repeat));
+    lines.addAll(List.of("", verdict.headline()));
+    outcome.explanation().forEach(line -> lines.add("  " + line));
+    lines.addAll(List.of(log, "Repeat it with: " + repeat));
     ObjectNode json =
         addTo(OutcomeOutput.json(outcome.run(), repeat), verdict)
             .put("job_log", outcome.log().toString());
     outcome.logTail().forEach(json.putArray("job_log_tail")::add);
-    return new VerdictReport(
-        verdict.audit(), verdict, outcome.run(), headline(verdict), lines, json);
-  }
-
-  private static String headline(OutputVerdict verdict) {
-    Verdict found = verdict.audit();
-    if (verdict.inconclusiveReason() != null) {
-      return "INCONCLUSIVE: "
-          + verdict.inconclusiveReason()
-          + (found.doubled() == 0 ? "" : format(" It has already doubled %,d.", found.doubled()));
+    outcome.run().windows().stream().map(Json::name).forEach(json.putArray("windows")::add);
+    ArrayNode causes = json.putArray("causes");
+    for (Cause cause : outcome.causes()) {
+      causes
+          .addObject()
+          .put("flaw", Json.name(cause.flaw()))
+          .put("window", cause.window() == null ? null : Json.name(cause.window()))
+          .put("sentence", cause.sentence())
+          .put("cure", cause.flaw().cure());
     }
-    return format(
-        "%s: %s. Of %s, %,d lost and %,d doubled%s%s.",
-        verdict.ok() ? "PASS" : "FAIL",
-        verdict.guarantee() == Guarantee.NEITHER
-            ? "neither at least once nor at most once"
-            : verdict.guarantee().label(),
-        counted(found.counts().enriched() + found.missing(), "order"),
-        found.missing(),
-        found.doubled(),
-        found.wrong() == 0
-            ? ""
-            : "; " + counted(found.wrong(), "row") + " with no committed order behind",
-        verdict.resendsRepeated() == 0
-            ? ""
-            : format("; %,d that the producer resent are passed on", verdict.resendsRepeated()));
+    return new VerdictReport(
+        verdict.audit(),
+        verdict,
+        outcome.run(),
+        verdict.headline(),
+        outcome.explanation(),
+        lines,
+        json);
   }
 
   private static List<String> details(OutputVerdict verdict) {
@@ -78,9 +69,10 @@ public final class GuaranteeOutput {
 
   private static ObjectNode addTo(ObjectNode json, OutputVerdict verdict) {
     json.put("ok", verdict.ok())
-        .put("verdict", verdict.guarantee().name().toLowerCase(Locale.ROOT))
+        .put("verdict", Json.name(verdict.guarantee()))
         .put("doubt", verdict.inconclusiveReason())
         .put("passed_on", verdict.resendsRepeated());
+    verdict.compared().forEach(json.putArray("compared")::add);
     verdict.unchecked().forEach(json.putArray("not_checked")::add);
     return json;
   }

@@ -42,6 +42,25 @@ public final class JUnitReport {
     return xml(command, seconds, cases(report), report.lines());
   }
 
+  /** A test for each seed. */
+  public static String of(String command, SeedsOutput summary) throws IOException {
+    List<Case> cases =
+        summary.runs().stream()
+            .map(
+                run ->
+                    Case.of(
+                        "exactly once with seed " + run.seed(),
+                        run.report().ok(),
+                        run.report().summary() + " Repeat it with: " + run.repeat()))
+            .toList();
+    double seconds =
+        summary.runs().stream()
+                .mapToLong(run -> requireNonNull(run.report().run()).took().toMillis())
+                .sum()
+            / 1000.0;
+    return xml(command, Double.toString(seconds), cases, summary.lines());
+  }
+
   public static String withoutVerdict(String command) throws IOException {
     String problem = "The run ended without a verdict; see its standard error.";
     List<Case> cases = new ArrayList<>(List.of(Case.of("exactly once", false, problem)));
@@ -84,7 +103,7 @@ public final class JUnitReport {
   private static List<Case> cases(VerdictReport report) {
     Verdict verdict = report.verdict();
     List<Case> cases =
-        new ArrayList<>(List.of(Case.of("exactly once", report.ok(), report.headline())));
+        new ArrayList<>(List.of(Case.of("exactly once", report.ok(), report.summary())));
     Map<String, Long> counts = VerdictOutput.counts(verdict);
     for (String key : COUNTS) {
       long found = requireNonNull(counts.get(key));

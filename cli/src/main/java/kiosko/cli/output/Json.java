@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.POJONode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import java.math.BigDecimal;
+import java.util.Locale;
 import java.util.stream.Stream;
 import kiosko.core.text.Text;
 import kiosko.schemas.outcome.Counts;
@@ -43,5 +44,10 @@ public final class Json {
   public static String print(JsonNode json) {
     ObjectMapper mapper = new ObjectMapper().enable(Feature.WRITE_BIGDECIMAL_AS_PLAIN);
     return Uncheck.get(() -> mapper.writeValueAsString(json));
+  }
+
+  /** A constant, as JSON spells it. */
+  static String name(Enum<?> constant) {
+    return constant.name().toLowerCase(Locale.ROOT);
   }
 }

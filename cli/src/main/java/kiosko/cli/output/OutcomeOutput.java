@@ -23,7 +23,13 @@ public final class OutcomeOutput {
     outcome.problems().forEach(problem -> lines.add("  " + problem));
     lines.addAll(List.of("", headline(outcome), "Repeat it with: " + repeat));
     return new VerdictReport(
-        outcome.verdict(), null, outcome, headline(outcome), lines, json(outcome, repeat));
+        outcome.verdict(),
+        null,
+        outcome,
+        headline(outcome),
+        List.of(),
+        lines,
+        json(outcome, repeat));
   }
 
   static List<String> timeline(Outcome outcome) {
@@ -74,6 +80,7 @@ public final class OutcomeOutput {
           .put("fault", event.fault().label())
           .put("fired", event.firedAt() != null)
           .put("what", event.what())
+          .put("window", event.window() == null ? null : Json.name(event.window()))
           .put("at_seconds", seconds(event.firedAt()))
           .put("at_order", event.ordersSent())
           .put("recovery_seconds", seconds(event.recovery()));

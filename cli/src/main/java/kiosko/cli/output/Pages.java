@@ -62,8 +62,27 @@ public final class Pages {
             new Section(ComparisonOutput.PROJECTION, List.of(), null, projection)));
   }
 
-  public static HtmlPage of(VerdictReport report, String repeat) {
-    Outcome outcome = requireNonNull(report.run());
+  public static HtmlPage of(SeedsOutput summary) {
+    List<Section> sections =
+        new ArrayList<>(
+            List.of(Section.ofTable("Seeds", summary.cells(), 2, summary.explanation())));
+    for (SeedsOutput.Run run : summary.runs()) {
+      List<String> notes = new ArrayList<>(List.of(run.report().headline()));
+      notes.addAll(run.report().explanation());
+      notes.addAll(VerdictOutput.remarks(run.report().verdict()));
+      notes.add("Repeat it with: " + run.repeat());
+      sections.add(
+          new Section(
+              "Seed " + run.seed(),
+              List.of(Json.print(timeline(requireNonNull(run.report().run())))),
+              null,
+              notes));
+    }
+    return new HtmlPage(
+        "Simulations", summary.headline(), summary.ok() ? "pass" : "fail", sections);
+  }
+
+  private static ObjectNode timeline(Outcome outcome) {
     ObjectNode timeline =
         chart(
             "timeline",
@@ -75,7 +94,11 @@ public final class Pages {
     for (Outcome.Sample it : outcome.samples()) {
       samples.addArray().add(it.at().toMillis() / 1000.0).add(it.ordersSent()).add(it.rows());
     }
-    timeline.set("faults", OutcomeOutput.faults(outcome));
+    return timeline.set("faults", OutcomeOutput.faults(outcome));
+  }
+
+  public static HtmlPage of(VerdictReport report, String repeat) {
+    Outcome outcome = requireNonNull(report.run());
     List<String> notes = new ArrayList<>(VerdictOutput.remarks(outcome.verdict()));
     notes.addAll(outcome.problems());
     if (report.external() != null) {
@@ -90,7 +113,8 @@ public final class Pages {
         report.headline(),
         report.ok() ? "pass" : "fail",
         List.of(
-            Section.ofCharts("Timeline", List.of(timeline)),
+            new Section(
+                "Timeline", List.of(Json.print(timeline(outcome))), null, report.explanation()),
             Section.ofTable("Faults", OutcomeOutput.cells(outcome), 3, List.of()),
             Section.ofTable("Counts", counts, 1, notes)));
   }

@@ -30,7 +30,7 @@ public final class VerdictOutput {
 
   public static VerdictReport of(Verdict verdict) {
     return new VerdictReport(
-        verdict, null, null, VerdictLine.of(verdict), lines(verdict), json(verdict));
+        verdict, null, null, VerdictLine.of(verdict), List.of(), lines(verdict), json(verdict));
   }
 
   static List<String> lines(Verdict verdict) {

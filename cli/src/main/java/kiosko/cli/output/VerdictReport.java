@@ -12,16 +12,23 @@ import org.jspecify.annotations.Nullable;
  *
  * @param external null for Kiosko's own job
  * @param run null for {@code verify}
+ * @param explanation of a simulation of a user's job: why it failed, or the windows that it passed
  */
 public record VerdictReport(
     Verdict verdict,
     @Nullable OutputVerdict external,
     @Nullable Outcome run,
     String headline,
+    List<String> explanation,
     List<String> lines,
     ObjectNode json) {
   public boolean ok() {
     return external != null ? external.ok() : run != null ? run.ok() : verdict.ok();
+  }
+
+  /** The headline, and the first cause of a failure. */
+  String summary() {
+    return ok() || explanation.isEmpty() ? headline : headline + " " + explanation.get(0);
   }
 
   boolean isInconclusive() {

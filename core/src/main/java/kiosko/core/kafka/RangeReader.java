@@ -112,7 +112,7 @@ public final class RangeReader<P> implements AutoCloseable {
   }
 
   /** Passes records to {@code more} in order. Returns false as soon as that does. */
-  private boolean readWhile(OffsetRange range, Predicate<ConsumerRecord<P, P>> more) {
+  public boolean readWhile(OffsetRange range, Predicate<ConsumerRecord<P, P>> more) {
     TopicPartition partition = new TopicPartition(topic, range.partition());
     consumer.assign(List.of(partition));
     consumer.seek(partition, range.from());

@@ -1,7 +1,6 @@
 package kiosko.producer.generate;
 
 import static java.util.Objects.requireNonNull;
-import static kiosko.core.failure.Setting.FROM;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import java.io.Serializable;
@@ -69,7 +68,23 @@ public record DataSet(
         kind);
   }
 
-  /** The same orders, in the format that a pipeline reads. */
+  /** Whether that pipeline is meant for these orders. */
+  public boolean fits(Pipeline pipeline) {
+    if (kind == Kind.WEBSHOP) {
+      return true;
+    }
+    Schema schema = requireNonNull(PipelineFile.builtIn().pipeline().avroSchema());
+    List<String> generated = Field.names(AvroSchemas.fieldsOf(schema));
+    return pipeline.wireFormat() == WireFormat.AVRO
+        ? SchemaNormalization.parsingFingerprint64(schema)
+            == SchemaNormalization.parsingFingerprint64(requireNonNull(pipeline.avroSchema()))
+        : pipeline.fields().stream()
+            .allMatch(
+                field ->
+                    field.nullable() || !field.isInValue() || generated.contains(field.flatName()));
+  }
+
+  /** The same orders, in the format of a pipeline that they {@link #fits fit}. */
   public DataSet writtenFor(Pipeline pipeline, @Nullable SchemaRegistry registry) {
     if (kind == Kind.WEBSHOP) {
       if (pipeline.wireFormat() != WireFormat.JSON) {
@@ -80,22 +95,7 @@ public record DataSet(
       return this;
     }
     Schema schema = requireNonNull(PipelineFile.builtIn().pipeline().avroSchema());
-    List<String> generated = Field.names(AvroSchemas.fieldsOf(schema));
-    boolean readable =
-        pipeline.wireFormat() == WireFormat.AVRO
-            ? SchemaNormalization.parsingFingerprint64(schema)
-                == SchemaNormalization.parsingFingerprint64(requireNonNull(pipeline.avroSchema()))
-            : pipeline.fields().stream()
-                .allMatch(
-                    field ->
-                        field.nullable()
-                            || !field.isInValue()
-                            || generated.contains(field.flatName()));
-    if (!readable) {
-      throw new RefusedException(
-          "%s does not describe Kiosko's generated orders. Send its own with %s FILE.",
-          pipeline.source().fileName(), FROM);
-    }
+
     int id =
         registry == null || pipeline.wireFormat() != WireFormat.CONFLUENT
             ? 0

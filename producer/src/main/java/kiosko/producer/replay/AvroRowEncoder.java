@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
 
+import com.google.common.primitives.Ints;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -28,6 +29,7 @@ import kiosko.schemas.avro.AvroTime;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.value.BadValueException;
 import kiosko.schemas.value.Field;
+import kiosko.schemas.value.Items;
 import kiosko.schemas.value.PathStep;
 import kiosko.schemas.value.ValueType;
 import org.apache.avro.AvroTypeException;
@@ -142,6 +144,11 @@ final class AvroRowEncoder implements RowEncoder {
     DatumMaker present;
     if (schema.getType() == Schema.Type.RECORD) {
       present = record(schema, under, path);
+    } else if (schema.getType() == Schema.Type.ARRAY) {
+      int[] inItem =
+          Field.ordinals(pipeline.fields(), field -> field.origin() == Field.Origin.ITEM);
+      DatumMaker element = value(schema.getElementType(), Ints.asList(inItem), List.of(), false);
+      present = values -> Items.rowsIn(values[source]).stream().map(element::apply).toList();
     } else if (schema.getType() == Schema.Type.MAP) {
       present = map(schema, under, path);
     } else {

@@ -3,15 +3,18 @@ package kiosko.producer.replay;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectWriter;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.math.BigDecimal;
 import java.time.LocalDate;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.value.BadValueException;
 import kiosko.schemas.value.Field;
+import kiosko.schemas.value.Items;
 import kiosko.schemas.wire.JsonTree;
 import org.jspecify.annotations.Nullable;
 
@@ -36,8 +39,19 @@ final class JsonRowEncoder implements RowEncoder {
 
   @Override
   public byte[] encode(@Nullable Object[] values) {
+    try {
+      return WRITER.writeValueAsBytes(object(values, Field::isInValue));
+    } catch (JsonProcessingException e) {
+      throw new BadValueException(e.getOriginalMessage());
+    }
+  }
+
+  private ObjectNode object(@Nullable Object[] values, Predicate<Field> belongs) {
     ObjectNode root = JsonTree.MAPPER.createObjectNode();
     for (int i = 0; i < values.length; i++) {
+      if (!belongs.test(fields.get(i))) {
+        continue;
+      }
       List<String> path = fields.get(i).from();
       ObjectNode owner = root;
       for (String step : path.subList(0, path.size() - 1)) {
@@ -45,15 +59,15 @@ final class JsonRowEncoder implements RowEncoder {
       }
       Object value = values[i];
       String name = path.get(path.size() - 1);
-      // If a date and a timestamp share a path, the timestamp is written.
-      if (!owner.has(name) || !(value instanceof LocalDate)) {
+      if (fields.get(i).origin() == Field.Origin.ITEMS) {
+        ArrayNode items = owner.putArray(name);
+        Items.rowsIn(value)
+            .forEach(item -> items.add(object(item, field -> field.origin() == Field.Origin.ITEM)));
+      } else if (!owner.has(name) || !(value instanceof LocalDate)) {
+        // If a date and a timestamp share a path, the timestamp is written.
         owner.putPOJO(name, value == null ? null : writers.get(i).apply(value));
       }
     }
-    try {
-      return WRITER.writeValueAsBytes(root);
-    } catch (JsonProcessingException e) {
-      throw new BadValueException(e.getOriginalMessage());
-    }
+    return root;
   }
 }

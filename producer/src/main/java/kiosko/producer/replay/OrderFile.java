@@ -55,7 +55,11 @@ public final class OrderFile {
     }
     boolean isVerbatim =
         JsonLinesFile.hasExtension(path) && pipeline.wireFormat() == WireFormat.JSON;
-    requireSendable(pipeline, isVerbatim);
+    RowEncoder.requireWritable(pipeline, Setting.FROM.toString());
+    if (!isVerbatim && pipeline.hasItems()) {
+      throw new RefusedException(
+          "Orders with items are sent only from JSON Lines, with format: json.");
+    }
     this.path = path;
     this.pipeline = pipeline;
     this.isUnconverted =
@@ -72,25 +76,6 @@ public final class OrderFile {
     this.size = checkAndCount();
     if (size == 0) {
       throw new RefusedException("%s has no rows to send.", file.name());
-    }
-  }
-
-  private static void requireSendable(Pipeline pipeline, boolean isVerbatim) {
-    String name = pipeline.source().fileName();
-    if (pipeline.shape().envelope()
-        || pipeline.fields().stream().anyMatch(field -> field.isOfOrder() && !field.isInValue())) {
-      throw new RefusedException(
-          "%s makes only a record's value, and %s reads an envelope, a key, a header or a timestamp. Send the records with a tool such as kcat.",
-          Setting.FROM, name);
-    }
-    if (!isVerbatim && pipeline.hasItems()) {
-      throw new RefusedException(
-          "Orders with items are sent only from JSON Lines, with format: json.");
-    }
-    if (pipeline.wireFormat() != WireFormat.JSON && pipeline.avroSchema() == null) {
-      throw new RefusedException(
-          "The fields of %s make no Avro schema. Give one under schema, or use format: json.",
-          name);
     }
   }
 

@@ -7,15 +7,20 @@ import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.util.Optional;
 import java.util.function.Function;
+import kiosko.core.failure.RefusedException;
 import kiosko.schemas.pipeline.Pipeline;
+import kiosko.schemas.pipeline.Pipeline.WireFormat;
 import kiosko.schemas.value.DecimalEncoding;
 import kiosko.schemas.value.Epoch;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.TimeText;
 import org.jspecify.annotations.Nullable;
 
-/** Writes a row, whose values are in the order of a pipeline's fields, as a record's value. */
-interface RowEncoder {
+/**
+ * Writes a row, whose values are in the order of a pipeline's fields, as a record's value. Its
+ * items, if it has any, are a list of such rows in the place of their index.
+ */
+public interface RowEncoder {
   /** Throws {@link BadValueException} if the format cannot hold a value exactly. */
   byte[] encode(@Nullable Object[] values);
 
@@ -24,6 +29,22 @@ interface RowEncoder {
       case JSON -> new JsonRowEncoder(pipeline);
       case AVRO, CONFLUENT -> new AvroRowEncoder(pipeline);
     };
+  }
+
+  /** Refuses a pipeline whose records are more than a value. {@code sender} is for the message. */
+  static void requireWritable(Pipeline pipeline, String sender) {
+    String name = pipeline.source().fileName();
+    if (pipeline.shape().envelope()
+        || pipeline.fields().stream().anyMatch(field -> field.isOfOrder() && !field.isInValue())) {
+      throw new RefusedException(
+          "%s makes only a record's value, and %s reads an envelope, a key, a header or a timestamp. Send the records with a tool such as kcat.",
+          sender, name);
+    }
+    if (pipeline.wireFormat() != WireFormat.JSON && pipeline.avroSchema() == null) {
+      throw new RefusedException(
+          "The fields of %s make no Avro schema. Give one under schema, or use format: json.",
+          name);
+    }
   }
 
   static ZonedDateTime zoned(Object time, ZoneId zone) {

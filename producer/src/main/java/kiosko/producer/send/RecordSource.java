@@ -21,6 +21,16 @@ public interface RecordSource extends AutoCloseable {
   /** The position after all that has been emitted. */
   Position position(Position.Claim claim, Offsets ends);
 
+  /** Only its first orders. */
+  default RecordSource upTo(long orders) {
+    return new ForwardingSource(this) {
+      @Override
+      public long size() {
+        return Math.min(orders, super.size());
+      }
+    };
+  }
+
   @Override
   default void close() {}
 }

@@ -106,7 +106,8 @@ public final class AvroSchemas {
   }
 
   /** The path may go on inside a text, which the schema says no more about. */
-  private static Schema schemaAt(Schema record, Field field) {
+  /** The part of a record that a field is read from, without its null. */
+  public static Schema schemaAt(Schema record, Field field) {
     Schema schema = record;
     String reached = "";
     for (String step : field.from()) {

@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.Properties;
 import kiosko.core.Limits;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The settings of a single Kafka node, broker and controller in one, that listens on loopback
@@ -22,7 +23,7 @@ final class BrokerConfig {
       node.id=1
       controller.listener.names=CONTROLLER
       inter.broker.listener.name=PLAINTEXT
-      listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT
+      listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,PROXIED:PLAINTEXT
       num.partitions=12
       offsets.topic.num.partitions=1
       offsets.topic.replication.factor=1
@@ -43,7 +44,12 @@ final class BrokerConfig {
 
   private BrokerConfig() {}
 
-  static void write(Path file, int port, int controllerPort, Map<String, String> overrides)
+  static void write(
+      Path file,
+      int port,
+      int controllerPort,
+      EmbeddedBroker.@Nullable ProxiedListener proxied,
+      Map<String, String> overrides)
       throws IOException {
     Properties properties = new Properties();
     properties.load(new StringReader(FIXED));
@@ -51,6 +57,13 @@ final class BrokerConfig {
     properties.setProperty(
         "listeners",
         format("PLAINTEXT://127.0.0.1:%d,CONTROLLER://127.0.0.1:%d", port, controllerPort));
+    if (proxied != null) {
+      properties.merge(
+          "listeners", ",PROXIED://127.0.0.1:" + proxied.port(), (own, more) -> own + "" + more);
+      properties.setProperty(
+          "advertised.listeners",
+          format("PLAINTEXT://127.0.0.1:%d,PROXIED://127.0.0.1:%d", port, proxied.proxyPort()));
+    }
     properties.setProperty("controller.quorum.voters", "1@127.0.0.1:" + controllerPort);
     properties.setProperty(
         "message.max.bytes", Integer.toString(Limits.MAX_RECORD_BYTES + (1 << 20)));

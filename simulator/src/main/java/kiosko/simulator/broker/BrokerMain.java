@@ -1,5 +1,6 @@
 package kiosko.simulator.broker;
 
+import java.io.PrintStream;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
@@ -22,6 +23,10 @@ public final class BrokerMain {
 
   /** Takes the properties file and the cluster's id. */
   public static void main(String[] arguments) {
+    // In a user's tests, their own logging may print to standard output, which nobody goes on
+    // reading.
+    PrintStream parent = System.out;
+    System.setOut(System.err);
     CountDownLatch parentEnded = new CountDownLatch(1);
     AtomicBoolean started = new AtomicBoolean();
     ChildProcess.whenParentEnds(
@@ -36,11 +41,11 @@ public final class BrokerMain {
     try (FolderLock alive = FolderLock.tryAcquire(lock).orElseThrow();
         KafkaNode node = new KafkaNode(KafkaNode.readProperties(arguments[0]), arguments[1])) {
       started.set(true);
-      System.out.println(READY);
+      parent.println(READY);
       parentEnded.await();
     } catch (Exception e) {
       LoggerFactory.getLogger(BrokerMain.class).error("The broker failed", e);
-      System.out.println(Causes.reason(e));
+      parent.println(Causes.reason(e));
       Runtime.getRuntime().halt(1);
     }
     Runtime.getRuntime().halt(0);

@@ -38,11 +38,15 @@ public final class EmbeddedBroker implements AutoCloseable {
   private static final List<String> JVM_OPTIONS =
       List.of("-Xmx768m", "-Xmn96m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1");
 
+  /** A second listener, whose clients are told to connect to a proxy in front of it. */
+  public record ProxiedListener(int port, int proxyPort) {}
+
   private final Path folder;
   private final FolderLock lock;
   private final int port;
   private final String clusterId;
   private final Map<String, String> overrides;
+  private @Nullable ProxiedListener proxied;
   private volatile @Nullable Process process;
 
   private EmbeddedBroker(Path dir, int port, String clusterId, Map<String, String> overrides) {
@@ -75,7 +79,13 @@ public final class EmbeddedBroker implements AutoCloseable {
   }
 
   public static EmbeddedBroker start(Path dir, int port, Map<String, String> overrides) {
+    return start(dir, port, null, overrides);
+  }
+
+  public static EmbeddedBroker start(
+      Path dir, int port, @Nullable ProxiedListener proxied, Map<String, String> overrides) {
     EmbeddedBroker broker = prepare(dir, port, Uuid.randomUuid().toString(), overrides);
+    broker.proxied = proxied;
     try {
       broker.start();
       return broker;
@@ -100,7 +110,7 @@ public final class EmbeddedBroker implements AutoCloseable {
         ChildProcess.javaCommand(
             JVM_OPTIONS, logFile(), BrokerMain.class, config.toString(), clusterId);
     try {
-      BrokerConfig.write(config, port, Ports.free(), overrides);
+      BrokerConfig.write(config, port, Ports.free(), proxied, overrides);
       Process started =
           new ProcessBuilder(command)
               .redirectError(ProcessBuilder.Redirect.appendTo(logFile().toFile()))

@@ -5,76 +5,107 @@ import static kiosko.core.failure.Setting.JOB_KILL;
 import static kiosko.core.failure.Setting.ORDERS;
 
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
-import kiosko.core.failure.Setting;
-import kiosko.producer.generate.DataSet;
 import kiosko.simulator.output.OutputAudit;
 import kiosko.simulator.output.OutputSpec;
 import kiosko.simulator.runner.Fault;
+import kiosko.simulator.runner.PlannedFault;
 import kiosko.simulator.runner.Scenario;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A simulation of a user's job.
  *
+ * @param probesResends whether the scenario's duplicates are the default ones, which the job may
+ *     pass on
  * @param killCommand for a job that runs elsewhere; {@code command} may then exit once it has
  *     started the job
+ * @param resetCommand empties the output, and any state beside it, before the run
  * @param timeout how long the job may write nothing while it has orders to read
  */
 public record ExternalJobSettings(
     Scenario scenario,
-    String command,
+    boolean probesResends,
+    List<String> command,
     @Nullable String killCommand,
+    @Nullable String resetCommand,
     OutputSpec output,
     Duration timeout,
     OutputAudit.SettleTimeouts settleTimeouts) {
+  public static final long DEFAULT_ORDERS = 100_000;
+  public static final Duration DEFAULT_TIMEOUT = Duration.ofMinutes(2);
 
-  /** Enough for some to trickle, some to flow at the full rate and some to be held in reserve. */
+  /** How long each fault's share of the orders flows. They trickle for as long as the job needs. */
+  public static final Duration TIME_PER_FAULT = Duration.ofMillis(1500);
+
+  /**
+   * Of the orders, the share that is resent, and the share that is aborted, unless the user gives
+   * one.
+   */
+  public static final double DEFAULT_DIRT = 0.01;
+
+  /** Enough for some to trickle, and some to flow at the full rate. */
   private static final int MIN_ORDERS_PER_FAULT = 100;
 
+  /** The default of {@code metadata.max.age.ms}: how long a client may miss a new partition. */
+  private static final Duration METADATA_AGE = Duration.ofMinutes(5);
+
+  private static final List<Fault> DEFAULT_FAULTS =
+      List.of(
+          Fault.KILL_JOB,
+          Fault.KILL_PRODUCER,
+          Fault.KILL_BROKER,
+          Fault.PAUSE_JOB,
+          Fault.LOSE_REPLY,
+          Fault.ZOMBIE);
+
   public ExternalJobSettings {
-    if (scenario.dataSet().kind() != DataSet.Kind.KIOSKO) {
-      throw new RefusedException(
-          "%s webshop is for Kiosko's own job: another's output must have one row for each order.",
-          Setting.DATA_SET);
-    }
     if (scenario.includes(Fault.CHANGE_DIMENSIONS)) {
       throw new RefusedException(
-          "change-dimensions is for Kiosko's own job: of another's output, only the ids are checked.");
+          "change-dimensions is for Kiosko's own job: nothing says which version of a dimension another job has joined.");
     }
-    if (killCommand != null && scenario.includes(Fault.PAUSE_JOB)) {
-      throw new RefusedException(
-          "pause-job cannot reach a job that runs elsewhere. Leave it out of %s, or leave out %s.",
-          FAULTS, JOB_KILL);
+    for (PlannedFault planned : scenario.faults()) {
+      if (killCommand != null && needsItsProcess(planned.fault())) {
+        throw new RefusedException(
+            "%s cannot reach a job that runs elsewhere. Leave it out of %s, or leave out %s.",
+            planned.fault().label(), FAULTS, JOB_KILL);
+      }
     }
     long minOrders = MIN_ORDERS_PER_FAULT * (scenario.faults().size() + 1L);
     if (scenario.orders() < minOrders) {
-      throw new RefusedException("These faults need at least %,d %s.", minOrders, ORDERS);
+      throw new RefusedException(
+          "These faults need at least %,d orders, and there are %,d. Give more %s, or fewer %s.",
+          minOrders, scenario.orders(), ORDERS, FAULTS);
     }
   }
 
   /**
    * The faults with these labels, or the default ones if there are none. Each {@code kill-job}
-   * comes twice: a kill just after a write catches a job that saves its position later, and one
-   * between two writes catches a job that saves it earlier.
+   * comes twice: one kill catches a job that saves its position after it writes, and the other a
+   * job that saves it before.
    */
   public static List<Fault> faults(List<String> labels, boolean runsElsewhere) {
-    List<Fault> possible = new ArrayList<>(List.of(Fault.values()));
-    possible.removeIf(
-        fault -> fault == Fault.CHANGE_DIMENSIONS || (runsElsewhere && fault == Fault.PAUSE_JOB));
-    // Few jobs claim to survive the loss of their state, and new partitions take minutes to show.
-    List<Fault> defaults = new ArrayList<>(possible);
-    defaults.removeAll(List.of(Fault.LOSE_CHECKPOINT, Fault.ADD_PARTITIONS));
-    return (labels.isEmpty() ? defaults : Fault.parse(labels, possible))
-        .stream()
-            .flatMap(fault -> Collections.nCopies(fault == Fault.KILL_JOB ? 2 : 1, fault).stream())
-            .toList();
+    Predicate<Fault> isPossible =
+        fault -> fault != Fault.CHANGE_DIMENSIONS && !(runsElsewhere && needsItsProcess(fault));
+    List<Fault> faults =
+        labels.isEmpty()
+            ? DEFAULT_FAULTS.stream().filter(isPossible).toList()
+            : Fault.parse(labels, Stream.of(Fault.values()).filter(isPossible).toList());
+    return faults.stream()
+        .flatMap(fault -> Collections.nCopies(fault == Fault.KILL_JOB ? 2 : 1, fault).stream())
+        .toList();
   }
 
-  boolean runsElsewhere() {
-    return killCommand != null;
+  /** What a scenario adds to the default time to settle. */
+  public static Duration extraTimeToSettle(Scenario scenario) {
+    return scenario.includes(Fault.ADD_PARTITIONS) ? METADATA_AGE : Duration.ZERO;
+  }
+
+  private static boolean needsItsProcess(Fault fault) {
+    return fault == Fault.PAUSE_JOB || fault.startsSecondCopy();
   }
 }

@@ -1,68 +1,89 @@
 package kiosko.simulator.external;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Comparator.comparingLong;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
 import static kiosko.core.failure.Setting.ABORTED;
+import static kiosko.core.failure.Setting.FAULTS;
+import static kiosko.core.failure.Setting.ORDERS;
 import static kiosko.core.text.Text.format;
 
-import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
-import kiosko.producer.generate.Catalog;
-import kiosko.producer.generate.DataSet;
 import kiosko.producer.generate.Dirt;
-import kiosko.producer.generate.OrderGenerator;
 import kiosko.simulator.output.OutputVerdict;
+import kiosko.simulator.output.RunHistory;
 import kiosko.simulator.runner.FaultEvent;
 import kiosko.simulator.runner.Outcome;
 import kiosko.simulator.verdict.Finding;
-import kiosko.simulator.verdict.Verdict;
 
 /**
  * How a simulation of a user's job went.
  *
+ * @param causes of a failure, the most telling first
  * @param log all that the job printed
  * @param logTail the log's last lines if the run is inconclusive, since they often say why
  */
-public record ExternalOutcome(Outcome run, OutputVerdict verdict, Path log, List<String> logTail) {
-  /** Adds to the audit's verdict what only the run knows: its faults, and what it left untried. */
-  static OutputVerdict explain(OutputVerdict found, List<FaultEvent> events, DataSet dataSet) {
-    OrderGenerator orders =
-        new OrderGenerator(DataSet.of(dataSet.seed(), Catalog.KIOSKO, Dirt.NONE));
-    List<Finding> examples =
-        found.audit().examples().stream().map(it -> withNearestFault(it, events, orders)).toList();
-    Verdict verdict = found.audit().withExamples(examples);
-    List<String> unchecked = new ArrayList<>(found.unchecked());
-    unchecked.add(events.isEmpty() ? "any fault" : "other faults, or these at other moments");
-    if (verdict.counts().rejected() == 0) {
-      unchecked.add("dirty input");
+public record ExternalOutcome(
+    Outcome run, OutputVerdict verdict, List<Cause> causes, Path log, List<String> logTail) {
+  /** Why it failed and the usual cure; or else the windows that it came through. */
+  public List<String> explanation() {
+    List<String> lines = new ArrayList<>();
+    causes.stream()
+        .collect(groupingBy(Cause::flaw, LinkedHashMap::new, toList()))
+        .forEach(
+            (flaw, ofFlaw) -> {
+              ofFlaw.forEach(cause -> lines.add(cause.sentence()));
+              lines.add("  The usual cure: " + flaw.cure());
+            });
+    if (verdict.ok()) {
+      lines.add("It lost and doubled nothing when it was:");
+      run.windows().forEach(window -> lines.add("  " + window.description()));
     }
-    if (dataSet.dirt().aborted() == 0) {
+    return lines;
+  }
+
+  /** Adds to the audit's verdict what only the run knows: its faults, and what it left untried. */
+  static OutputVerdict explain(
+      OutputVerdict found, List<FaultEvent> events, RunHistory history, Dirt dirt) {
+    List<String> unchecked =
+        new ArrayList<>(
+            List.of(events.isEmpty() ? "any fault" : "other faults, or these at other moments"));
+    if (found.audit().counts().malformed() + found.audit().counts().unmatched() == 0) {
+      unchecked.add("malformed and unmatched records");
+    }
+    if (dirt.aborted() == 0) {
       unchecked.add(
           "whether the job reads aborted records, unless a kill left some: add " + ABORTED + " 1%");
     }
-    return new OutputVerdict(
-        verdict, found.guarantee(), found.resendsRepeated(), found.inconclusiveReason(), unchecked);
+    List<Finding> examples =
+        found.audit().examples().stream().map(it -> withNearestFault(it, events, history)).toList();
+    OutputVerdict verdict = found.with(found.audit().withExamples(examples), unchecked);
+    return verdict.ok() && events.stream().allMatch(event -> event.window() == null)
+        ? verdict.inconclusiveSince(
+            format(
+                "Nothing was lost or doubled, but no fault hit the job at its work. Give it other %s, or more %s.",
+                FAULTS, ORDERS))
+        : verdict;
   }
 
-  /** Nearest by order number, not by time: few orders are sent while a job recovers. */
   private static Finding withNearestFault(
-      Finding example, List<FaultEvent> events, OrderGenerator orders) {
-    long number =
-        example.order() == null
-            ? -1
-            : orders.numberIn(ByteBuffer.wrap(example.order().getBytes(UTF_8)));
-    String problem =
-        events.stream()
-            .filter(event -> number >= 0 && event.firedAt() != null)
-            .min(comparingLong(event -> Math.abs(event.ordersSent() - number)))
-            .map(
-                it ->
-                    format("; nearest fault: %s at order %,d", it.fault().label(), it.ordersSent()))
-            .map(example.problem()::concat)
-            .orElse(example.problem());
+      Finding example, List<FaultEvent> events, RunHistory history) {
+    int stretch = history.stretchOf(example.partition(), example.offset());
+    if (example.kind() == Finding.Kind.WRONG
+        || example.partition() < 0
+        || stretch == history.stretches().size()) {
+      return example;
+    }
+    FaultEvent event = events.get(stretch);
     return new Finding(
-        example.kind(), example.partition(), example.offset(), example.order(), problem);
+        example.kind(),
+        example.partition(),
+        example.offset(),
+        example.order(),
+        format(
+            "%s; nearest fault: %s at order %,d",
+            example.problem(), event.fault().label(), event.ordersSent()));
   }
 }

@@ -9,15 +9,16 @@ import kiosko.simulator.runner.RunContext;
 
 /** Follows a job's output closely enough to tell when it writes. */
 final class WriteWatcher {
-  static final Duration POLL_INTERVAL = Duration.ofMillis(3);
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(3);
 
   private static final Duration DEFAULT_GAP = Duration.ofSeconds(2);
-  private static final Duration MAX_IN_FLIGHT = Duration.ofSeconds(15);
+
   private static final Duration SAME_WRITE = Duration.ofMillis(50);
 
   private final JobOutput output;
   private final RunContext context;
   private final Stopwatch silence;
+  private final Stopwatch sinceFirst;
   private Duration lastGap = Duration.ZERO;
   private long rows;
 
@@ -25,6 +26,7 @@ final class WriteWatcher {
     this.output = output;
     this.context = context;
     this.silence = context.time().stopwatch();
+    this.sinceFirst = context.time().stopwatch().reset();
   }
 
   /** Whether rows have appeared since the last poll. */
@@ -32,6 +34,9 @@ final class WriteWatcher {
   boolean poll() {
     long before = rows;
     rows = output.rowsSeen();
+    if (rows > 0 && !sinceFirst.isRunning()) {
+      sinceFirst.start();
+    }
     if (rows > before) {
       lastGap = silence.elapsed().compareTo(SAME_WRITE) > 0 ? silence.elapsed() : lastGap;
       silence.reset().start();
@@ -43,25 +48,9 @@ final class WriteWatcher {
     return rows;
   }
 
-  /** The time between the last two writes. */
-  Duration lastGap() {
-    return lastGap;
-  }
-
-  /**
-   * Waits until no row has appeared for this long, so that a stopped job's writes in flight are not
-   * taken for its recovery. False if rows keep coming.
-   */
-  @CanIgnoreReturnValue
-  boolean awaitSilence(Duration length) {
-    Stopwatch waited = context.time().stopwatch();
-    while (Comparators.min(waited.elapsed(), silence.elapsed()).compareTo(length) < 0) {
-      if (poll() && waited.elapsed().compareTo(MAX_IN_FLIGHT) > 0) {
-        return false;
-      }
-      context.sleep(POLL_INTERVAL);
-    }
-    return true;
+  /** Zero until the first write. */
+  Duration sinceFirst() {
+    return sinceFirst.elapsed();
   }
 
   /**
@@ -69,14 +58,14 @@ final class WriteWatcher {
    * that it has not written. It learns the gap as it waits, and gives up on a job that writes all
    * the time.
    */
-  void awaitLateInGap(double variant, Runnable meanwhile) {
+  void awaitLateInGap(double variant) {
     lastGap = Comparators.max(lastGap, DEFAULT_GAP);
     Duration maxWait = lastGap.plus(DEFAULT_GAP);
     double fraction = 0.6 + 0.3 * variant;
     Stopwatch waited = context.time().stopwatch();
     while (silence.elapsed().toMillis() < fraction * (double) lastGap.toMillis()
         && waited.elapsed().compareTo(maxWait) < 0) {
-      meanwhile.run();
+
       context.sleep(POLL_INTERVAL);
       poll();
     }

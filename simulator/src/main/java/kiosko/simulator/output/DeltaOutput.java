@@ -10,19 +10,18 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import kiosko.inputs.columnar.DeltaRows;
-import kiosko.schemas.value.Field;
 import kiosko.schemas.wire.JsonTree;
 
 /** An output Delta table in a local folder. It need not exist yet. */
 final class DeltaOutput implements JobOutput {
   private final Path table;
-  private final List<Field> id;
+
   private long version = -1;
   private long rowsSeen;
 
-  DeltaOutput(Path table, List<Field> id) {
+  DeltaOutput(Path table) {
     this.table = table;
-    this.id = id;
+
     if (exists()) {
       version = new DeltaRows(table).version();
     }
@@ -52,8 +51,7 @@ final class DeltaOutput implements JobOutput {
 
   @Override
   public Pinned pin() {
-    return new Pinned(
-        exists() ? OutputIds.inTable(new DeltaRows(table), id) : Rows.NONE, false, List.of());
+    return new Pinned(exists() ? new TableRows(new DeltaRows(table)) : Rows.NONE, false, List.of());
   }
 
   private boolean exists() {

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import kiosko.core.failure.Causes;
@@ -29,22 +30,24 @@ import kiosko.schemas.outcome.Counts;
 import kiosko.schemas.outcome.Reason;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.value.BadValueException;
-import kiosko.schemas.wire.RawRecord;
-import kiosko.simulator.reference.ReferenceDecoder;
-import kiosko.simulator.reference.ReferenceJoin;
-import kiosko.simulator.reference.ReferenceModel;
+import kiosko.schemas.value.Field;
 import kiosko.simulator.verdict.Finding;
+import org.apache.commons.io.function.Uncheck;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.IsolationLevel;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the input, and the output as it is at one moment, and counts each id in both. */
+/**
+ * Reads the input, and the output as it is at one moment, and counts the key of each row in both.
+ */
 final class IdCount implements AutoCloseable {
   final Expectation expected;
   final Pipeline pipeline;
   final JobOutput.Pinned output;
   final TopicState input;
   final IdTable table;
+  final ExpectedRows model;
+  final ValueCheck values;
   final IdTable.Totals totals;
   final List<BlindSpot> inputBlindSpots;
   final List<BlindSpot> outputBlindSpots;
@@ -56,15 +59,13 @@ final class IdCount implements AutoCloseable {
 
   long records;
   long tombstones;
+  long filtered;
   long knownRows;
   long unknownRows;
   long unreadableRows;
 
   private final TopicAdmin admin;
-  private final ReferenceModel model;
-  private final OutputIds outputIds;
-  private final ReferenceDecoder decoder;
-  private final int joinedWidth;
+  private final OutputFields fields;
   private final Map<Reason, Long> rejects = new EnumMap<>(Reason.class);
 
   /** The slots of unmatched orders, by the dimensions that they miss. */
@@ -72,35 +73,63 @@ final class IdCount implements AutoCloseable {
 
   private long recordsRead;
 
+  /** The slots of each record's first row. */
+  private final BitSet firstRows = new BitSet();
+
+  /**
+   * By partition, the offset after the last record, and the slot of the last row that is required.
+   */
+  private final Map<Integer, Long> ends = new HashMap<>();
+
+  private final Map<Integer, Integer> lastRequired = new HashMap<>();
+
   IdCount(
       TopicAdmin admin,
-      ReferenceModel model,
+      ExpectedRows model,
+      OutputFields fields,
       Expectation expected,
       JobOutput.Pinned output,
       TopicState input) {
     this.admin = admin;
     this.model = model;
-    this.pipeline = model.loaded().pipeline();
-    this.outputIds = new OutputIds(pipeline);
-    this.decoder = model.newDecoder();
-    this.joinedWidth = model.loaded().joinedColumns().size();
+    this.pipeline = model.pipeline;
+    this.fields = fields;
     this.expected = expected;
     this.output = output;
     this.input = input;
-    this.table = new IdTable(input.earliest().distanceTo(input.stable()));
+    this.table =
+        new IdTable(
+            input.earliest().distanceTo(input.stable()) + (pipeline.hasItems() ? countRows() : 0));
+    this.values =
+        new ValueCheck(
+            model, fields.compared(Uncheck.get(output.rows()::fieldNames)), table.slots());
     readInput(IsolationLevel.READ_COMMITTED, this::countSent);
     this.inputBlindSpots = BlindSpot.ofTopic(admin, input, recordsRead);
-    this.outputBlindSpots = readOutput(this::countWritten, this::countUnreadable);
+    this.outputBlindSpots = readOutput(values.compared, this::countWritten, this::countUnreadable);
     this.totals = table.totals();
   }
 
   @Override
   public void close() {
-    table.close();
+    try (values) {
+      table.close();
+    }
   }
 
   Counts counts() {
-    return Counts.of(totals.delivered(), reason -> rejects.getOrDefault(reason, 0L));
+    long orders = firstRows.stream().filter(slot -> table.written(slot) > 0).count();
+    return Counts.of(orders, reason -> rejects.getOrDefault(reason, 0L))
+        .with(filtered, totals.delivered());
+  }
+
+  /** Whether these offsets are past every record of the input. */
+  boolean isReadBy(Offsets committed) {
+    return committed.reaches(Offsets.of(ends));
+  }
+
+  /** Whether the output has the last order of each partition, so that the job holds none back. */
+  boolean hasLastOrders() {
+    return lastRequired.values().stream().allMatch(slot -> table.written(slot) > 0);
   }
 
   /** The most records of the input that retention and compaction can have removed. */
@@ -142,21 +171,23 @@ final class IdCount implements AutoCloseable {
     return knownRows > 0 || rows == 0
         ? Optional.empty()
         : reason(
-            "None of the output's %s has an id of the input. Check %s, %s and %s.",
-            counted(rows, "row"), JOB_ID_FIELD, JOB_OUTPUT_FORMAT, JOB_OUTPUT_SCHEMA);
+            "None of the output's %s has an id of the input, which is %s. Check %s, %s and %s.",
+            counted(rows, "row"),
+            String.join(", ", Field.names(model.key)),
+            JOB_ID_FIELD,
+            JOB_OUTPUT_FORMAT,
+            JOB_OUTPUT_SCHEMA);
   }
 
-  /** Reads the input again, and hands over each record that is an order, with its id. */
-  void forEachOrder(
-      IsolationLevel isolation, BiConsumer<ConsumerRecord<byte[], byte[]>, List<String>> action) {
+  /** Reads the input again, and hands over each row that it gives, with its record. */
+  void forEachRow(
+      IsolationLevel isolation,
+      BiConsumer<ConsumerRecord<byte[], byte[]>, ExpectedRows.Row> action) {
     readInput(
         isolation,
-        record -> {
-          @Nullable Object[] order = decoder.order(RawRecord.ofBytes(record));
-          if (order != null) {
-            action.accept(record, model.idOf(order));
-          }
-        });
+        record ->
+            Optional.ofNullable(model.of(record))
+                .ifPresent(order -> order.rows().forEach(row -> action.accept(record, row))));
   }
 
   /** Reads the output again, and hands over the ids of its {@link #unknownRows}. */
@@ -164,7 +195,8 @@ final class IdCount implements AutoCloseable {
     AtomicLong left = new AtomicLong(unknownRows);
     List<BlindSpot> unused =
         readOutput(
-            id -> {
+            List.of(),
+            (id, stored) -> {
               if (table.find(id) == IdTable.UNKNOWN && left.getAndDecrement() > 0) {
                 action.accept(id);
               }
@@ -176,46 +208,64 @@ final class IdCount implements AutoCloseable {
     }
   }
 
+  private long countRows() {
+    LongAdder rows = new LongAdder();
+    forEachRow(IsolationLevel.READ_COMMITTED, (record, row) -> rows.increment());
+    return rows.sum();
+  }
+
   private void countSent(ConsumerRecord<byte[], byte[]> record) {
     recordsRead++;
+    ends.put(record.partition(), record.offset() + 1);
     boolean isDue = record.offset() < expected.until().at(record.partition());
-    @Nullable Object[] order = decoder.order(RawRecord.ofBytes(record));
-    Reason reason = null;
-    if (order == null) {
+    ExpectedRows.Order order = model.of(record);
+    Reason reason = order == null ? Reason.MALFORMED : null;
+    if (order != null) {
+      for (int item = 0; item < order.rows().size(); item++) {
+        reason = countSent(record.partition(), order, item, isDue);
+      }
+    } else if (record.key() != null) {
       // A more lenient job may read it, and would most likely find its key as its id.
-      if (record.key() != null) {
-        table.addSent(List.of(new String(record.key(), UTF_8)));
-      }
-      reason = Reason.MALFORMED;
-    } else {
-      int slot = table.addSent(model.idOf(order));
-      BitSet missed = missedDimensions(order);
-      if (!missed.isEmpty()) {
-        reason = Reason.UNMATCHED;
-        if (isDue) {
-          unmatched.computeIfAbsent(missed, unused -> new BitSet()).set(slot);
-        }
-      } else if (isDue && !table.require(slot)) {
-        reason = Reason.DUPLICATE;
-      }
+      values.expectAny(table.addSent(List.of(new String(record.key(), UTF_8))));
     }
     if (isDue) {
       records++;
-      tombstones += record.value() == null ? 1 : 0;
+      tombstones += order == null && record.value() == null ? 1 : 0;
+      filtered += order != null && order.rows().isEmpty() ? 1 : 0;
       if (reason != null) {
         rejects.merge(reason, 1L, Long::sum);
       }
     }
   }
 
-  private BitSet missedDimensions(@Nullable Object[] order) {
-    @Nullable Object[] joined = Arrays.copyOf(order, joinedWidth);
-    List<ReferenceJoin> joins = model.joins();
-    BitSet missed = new BitSet();
-    for (int i = 0; i < joins.size(); i++) {
-      missed.set(i, !joins.get(i).join(joined, optionalMiss -> {}));
+  /** Returns why Kiosko's own job would reject the row, if it would. */
+  private @Nullable Reason countSent(
+      int partition, ExpectedRows.Order order, int item, boolean isDue) {
+    int slot = table.addSent(order.rows().get(item).key());
+    if (order.isBare() || !order.missed().isEmpty()) {
+      values.expectAny(slot);
+    } else {
+      values.expect(slot, order.rows().get(item));
     }
-    return missed;
+    if (!order.missed().isEmpty()) {
+      // Of an order with items, a job may keep those that match.
+      if (isDue && !pipeline.hasItems()) {
+        unmatched.computeIfAbsent(order.missed(), unused -> new BitSet()).set(slot);
+      }
+      return Reason.UNMATCHED;
+    }
+    if (!isDue) {
+      return null;
+    }
+    firstRows.set(slot, item == 0);
+    if (order.isBare()) {
+      return table.sent(slot) > 1 ? Reason.DUPLICATE : null;
+    }
+    if (!table.require(slot)) {
+      return Reason.DUPLICATE;
+    }
+    lastRequired.put(partition, slot);
+    return null;
   }
 
   /** An id that is required is in the output for another record of the input, which matched. */
@@ -223,11 +273,12 @@ final class IdCount implements AutoCloseable {
     return table.written(slot) > 0 && !table.isRequired(slot);
   }
 
-  private void countWritten(List<String> id) {
+  private void countWritten(List<String> id, @Nullable Object[] stored) {
     int slot = table.find(id);
     if (slot != IdTable.UNKNOWN) {
       knownRows++;
       table.addWritten(slot);
+      values.found(slot, Arrays.copyOfRange(stored, id.size(), stored.length));
     } else if (unknownRows++ < Finding.MAX_EXAMPLES) {
       firstUnknownIds.add(id);
     }
@@ -240,17 +291,21 @@ final class IdCount implements AutoCloseable {
     }
   }
 
-  private List<BlindSpot> readOutput(Consumer<List<String>> onId, Consumer<String> onUnreadable) {
+  private List<BlindSpot> readOutput(
+      List<Field> compared,
+      BiConsumer<List<String>, @Nullable Object[]> onRow,
+      Consumer<String> onUnreadable) {
     JobOutput.Sink sink =
         stored -> {
           try {
-            onId.accept(outputIds.idOf(stored.get()));
+            @Nullable Object[] row = stored.get();
+            onRow.accept(fields.keyOf(row), row);
           } catch (BadValueException e) {
             onUnreadable.accept(e.detail());
           }
         };
     try {
-      return output.rows().read(sink);
+      return output.rows().read(fields.with(compared), sink);
     } catch (IOException e) {
       throw new RunFailedException(e, "Cannot read the job's output: %s.", Causes.reason(e));
     }

@@ -3,26 +3,41 @@ package kiosko.simulator.output;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Supplier;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.value.Field;
 import org.jspecify.annotations.Nullable;
 
-/** The rows that an external job has committed to a topic, a table or a folder. */
+/** The rows that an external job has committed to a topic, a table, a folder or a database. */
 public interface JobOutput extends AutoCloseable {
   /** Takes the rows of an output, one at a time. */
   interface Sink {
-    /** {@code id} gives the id's values as stored, or throws {@code BadValueException}. */
-    void row(Supplier<@Nullable Object[]> id);
+    /** {@code values} gives them as stored, or throws {@code BadValueException}. */
+    void row(Supplier<@Nullable Object[]> values);
   }
 
   /** The rows of one moment, fixed whatever is written later. */
   interface Rows {
-    Rows NONE = sink -> List.of();
+    Rows NONE =
+        new Rows() {
+          @Override
+          public Set<String> fieldNames() {
+            return Set.of();
+          }
+
+          @Override
+          public List<BlindSpot> read(List<Field> fields, Sink sink) {
+            return List.of();
+          }
+        };
+
+    /** In their normal form. Empty if there is no row to tell by. */
+    Set<String> fieldNames() throws IOException;
 
     /** Returns the parts of the output that could not be read. */
-    List<BlindSpot> read(Sink sink) throws IOException;
+    List<BlindSpot> read(List<Field> fields, Sink sink) throws IOException;
   }
 
   /**
@@ -46,14 +61,15 @@ public interface JobOutput extends AutoCloseable {
   @Override
   default void close() {}
 
-  static JobOutput open(OutputSpec spec, Pipeline pipeline, TopicAdmin admin) {
-    List<Field> id = OutputIds.fieldsIn(spec, pipeline);
+  /** {@code key} are the fields that every row must have. */
+  static JobOutput open(OutputSpec spec, Pipeline pipeline, List<Field> key, TopicAdmin admin) {
     return switch (spec.kind()) {
       case TOPIC ->
           new TopicOutput(
-              admin, spec.target(), new RecordIds(spec, pipeline, id, admin.connection()));
-      case DELTA -> new DeltaOutput(Path.of(spec.target()), id);
-      case PARQUET -> new ParquetOutput(Path.of(spec.target()), id);
+              admin, spec.target(), new RecordFields(spec, pipeline, key, admin.connection()));
+      case DELTA -> new DeltaOutput(Path.of(spec.target()));
+      case PARQUET -> new ParquetOutput(Path.of(spec.target()));
+      case JDBC -> new JdbcOutput(spec);
     };
   }
 }

@@ -5,6 +5,7 @@ import static kiosko.core.text.Text.format;
 
 import com.google.common.base.Stopwatch;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -16,16 +17,22 @@ import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.kafka.TopicState;
 import kiosko.core.time.StopSignal;
 import kiosko.core.time.Time;
-import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.schemas.pipeline.PipelineFile;
-import kiosko.simulator.reference.ReferenceModel;
-import kiosko.simulator.reference.ValueForm;
+import kiosko.simulator.reference.PipelineSql;
 
-/** Audits an external job's output against its input topic, by the orders' ids. */
+/** Audits an external job's output against its input topic, by the orders' ids and values. */
 public final class OutputAudit implements AutoCloseable {
   private static final Duration POLL = Duration.ofMillis(100);
   private static final Duration COUNT_INTERVAL = Duration.ofSeconds(5);
   private static final Duration COMMIT_TIMEOUT = Duration.ofSeconds(5);
+
+  /**
+   * How long a job that seems to have finished must still be silent: if its offsets show that, and
+   * if they cannot be seen.
+   */
+  private static final Duration QUIET_AFTER_COMMIT = Duration.ofSeconds(1);
+
+  private static final Duration QUIET_IF_COMPLETE = Duration.ofSeconds(10);
 
   /**
    * How long to wait.
@@ -33,11 +40,16 @@ public final class OutputAudit implements AutoCloseable {
    * @param quiet an output that has not grown for this long has settled
    * @param maxWait one that grows for longer than this is inconclusive
    */
-  public record SettleTimeouts(Duration quiet, Duration maxWait) {}
+  public record SettleTimeouts(Duration quiet, Duration maxWait) {
+    /** Its quiet time is twice a consumer group's session timeout. */
+    public static final SettleTimeouts DEFAULT =
+        new SettleTimeouts(Duration.ofSeconds(90), Duration.ofMinutes(10));
+  }
 
   private final TopicAdmin admin;
   private final String topic;
-  private final ReferenceModel model;
+  private final ExpectedRows model;
+  private final OutputFields fields;
   private final JobOutput output;
   private final Set<Allowance> allowed;
   private final SettleTimeouts timeouts;
@@ -48,6 +60,7 @@ public final class OutputAudit implements AutoCloseable {
       TopicAdmin admin,
       String topic,
       PipelineFile pipeline,
+      PipelineSql sql,
       OutputSpec spec,
       SettleTimeouts timeouts,
       StopSignal stop,
@@ -56,18 +69,12 @@ public final class OutputAudit implements AutoCloseable {
       throw new RefusedException(
           "%s is the job's input. Give its output as %s.", topic, JOB_OUTPUT);
     }
-    if (pipeline.pipeline().hasItems()
-        || pipeline.pipeline().hasVersions()
-        || pipeline.pipeline().shape().filters()) {
-      throw new RefusedException(
-          "%s expects one row for each order, so it takes no pipeline with items, version, deleted, where or envelope.",
-          JOB_OUTPUT);
-    }
-    LoadedPipeline loaded = LoadedPipeline.load(pipeline);
+
     this.admin = admin;
     this.topic = topic;
-    this.model = new ReferenceModel(loaded, admin.connection(), topic, ValueForm.JAVA);
-    this.output = JobOutput.open(spec, pipeline.pipeline(), admin);
+    this.model = new ExpectedRows(pipeline, sql, admin.connection(), topic);
+    this.fields = new OutputFields(spec, model);
+    this.output = JobOutput.open(spec, pipeline.pipeline(), fields.key, admin);
     this.allowed = spec.allowed();
     this.timeouts = timeouts;
     this.stop = stop;
@@ -87,7 +94,7 @@ public final class OutputAudit implements AutoCloseable {
 
   /** For a job that may never stop: audits the orders sent so far, once all are in the output. */
   public OutputVerdict ofOrdersSoFar(Consumer<String> progress) {
-    Expectation expected = new Expectation(Offsets.NONE, admin.require(topic).end(), false);
+    Expectation expected = new Expectation(admin.require(topic).end(), false, RunHistory.NONE);
     SettleWatcher watcher = new SettleWatcher(output, timeouts, time);
     for (boolean isFirst = true; ; isFirst = false) {
       boolean wasOver = watcher.isWaitOver();
@@ -116,23 +123,46 @@ public final class OutputAudit implements AutoCloseable {
   }
 
   /**
-   * For an input that has ended: waits for the output to settle, since a complete one may yet be
-   * doubled. {@code failure} says why the job will never finish, and ends the wait. Absent orders
-   * before {@code from}, at the start of their partition, count as skipped.
+   * For an input that has ended: waits until the job is seen to have finished, or else for the
+   * output to settle, since a complete one may yet be doubled. {@code failure} says why the job
+   * will never finish, and ends the wait.
    */
-  public OutputVerdict onceSettled(Offsets from, Supplier<Optional<String>> failure) {
+  public OutputVerdict onceSettled(RunHistory history, Supplier<Optional<String>> failure) {
     SettleWatcher watcher = new SettleWatcher(output, timeouts, time);
+    Supplier<Object> state = () -> List.of(output.rowsSeen(), history.committed().get());
+    Object counted = List.of();
     while (true) {
-      while (failure.get().isEmpty() && !watcher.isWaitOver()) {
+      Duration quiet =
+          history.committed().get().isPresent() ? QUIET_AFTER_COMMIT : QUIET_IF_COMPLETE;
+      while (failure.get().isEmpty()
+          && !watcher.isWaitOver()
+          && (watcher.quietFor().compareTo(quiet) < 0 || state.get().equals(counted))) {
         pause();
       }
-      try (IdCount count = count(new Expectation(from, admin.require(topic).end(), true))) {
+      counted = state.get();
+      try (IdCount count = count(new Expectation(admin.require(topic).end(), true, history))) {
         Optional<String> failed = failure.get();
         if (failed.isPresent() || watcher.isWaitOver()) {
           return OutputEvaluator.verdict(count, allowed, failed.or(watcher::whyUnsettled));
         }
+        if (watcher.quietFor().compareTo(quiet) >= 0 && hasFinished(count, history)) {
+          return OutputEvaluator.verdict(count, allowed, Optional.empty());
+        }
       }
     }
+  }
+
+  /**
+   * An order that is absent though later ones are written, and its offset is committed, will not
+   * come any more.
+   */
+  private boolean hasFinished(IdCount count, RunHistory history) {
+    return !output.isHeldBack()
+        && history
+            .committed()
+            .get()
+            .map(offsets -> count.isReadBy(offsets) && count.hasLastOrders())
+            .orElseGet(count::isComplete);
   }
 
   @Override
@@ -151,7 +181,7 @@ public final class OutputAudit implements AutoCloseable {
       time.sleep(POLL.dividedBy(2));
       input = admin.require(topic);
     }
-    return new IdCount(admin, model, expected, pinned, input);
+    return new IdCount(admin, model, fields, expected, pinned, input);
   }
 
   private void pause() {

@@ -5,14 +5,19 @@ import static kiosko.core.failure.Setting.SETTLE;
 import static kiosko.core.text.Text.counted;
 import static kiosko.core.text.Text.format;
 
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.IntStream;
+import kiosko.core.failure.Setting;
 import kiosko.core.memory.LongArray;
 import kiosko.core.memory.MemoryBudget;
 import kiosko.schemas.outcome.Counts;
+import kiosko.schemas.value.Field;
 import kiosko.simulator.verdict.Caveats;
 import kiosko.simulator.verdict.Finding;
 import kiosko.simulator.verdict.Finding.Kind;
@@ -32,6 +37,15 @@ final class OutputEvaluator {
   private final MissingOrders absences = new MissingOrders();
   private final ExampleSampler lost;
   private final ExampleSampler repeated;
+  private final ResendProbe probe;
+  private final long[] rowsByStretch;
+  private final long[] lostByStretch;
+  private final long[] doubledByStretch;
+  private final RunHistory history;
+
+  /** By slot, the copies that aborted records account for. */
+  private final Multiset<Integer> copiesOfAborted = HashMultiset.create();
+
   private long skipped;
 
   private OutputEvaluator(IdCount count, Set<Allowance> allowed) {
@@ -39,7 +53,16 @@ final class OutputEvaluator {
     this.table = count.table;
     this.totals = count.totals;
     this.reasons = new InconclusiveReasons(count, allowed);
-    this.resendsAllowed = allowed.contains(Allowance.RESENDS);
+    this.history = count.expected.history();
+    this.resendsAllowed = allowed.contains(Allowance.RESENDS) || history.probesResends();
+    this.probe =
+        new ResendProbe(
+            history.probesResends() && !allowed.contains(Allowance.RESENDS)
+                ? history
+                : RunHistory.NONE);
+    this.rowsByStretch = new long[history.stretches().size() + 1];
+    this.lostByStretch = rowsByStretch.clone();
+    this.doubledByStretch = rowsByStretch.clone();
     this.unknown = new UnknownRows(count, resendsAllowed);
     this.lost = new ExampleSampler(totals.absent());
     this.repeated = new ExampleSampler(totals.doubledIds());
@@ -48,19 +71,37 @@ final class OutputEvaluator {
   /** {@code unfinished} says why the job may yet write more. */
   static OutputVerdict verdict(IdCount count, Set<Allowance> allowed, Optional<String> unfinished) {
     OutputEvaluator evaluator = new OutputEvaluator(count, allowed);
-    if (count.totals.absent() + count.totals.doubled() > 0) {
-      count.forEachOrder(IsolationLevel.READ_COMMITTED, evaluator::locate);
+    if (count.totals.doubled() > 0) {
+      evaluator.findCopiesOfAborted();
+    }
+    boolean mayForget =
+        count.expected.history().probesResends() && count.totals.resendsRepeated() > 0;
+    if (count.totals.absent() + count.totals.doubled() > 0
+        || count.values.hasSuspects()
+        || mayForget) {
+      count.forEachRow(IsolationLevel.READ_COMMITTED, evaluator::locate);
     }
     return evaluator.conclude(unfinished);
   }
 
   /** Notes where in the input an absent or doubled id has its first record. */
-  private void locate(ConsumerRecord<byte[], byte[]> record, List<String> id) {
+  private void locate(ConsumerRecord<byte[], byte[]> record, ExpectedRows.Row row) {
+    List<String> id = row.key();
     int slot = table.find(id);
-    if (slot == IdTable.UNKNOWN || located.get(slot)) {
+    if (slot == IdTable.UNKNOWN) {
+      return;
+    }
+    if (history.probesResends() && table.sent(slot) == 2) {
+      probe.see(slot, record, table.written(slot) < 2);
+    }
+    if (located.get(slot)) {
       return;
     }
     located.set(slot);
+    count.values.confirm(slot, record, row);
+    int stretch = history.stretchOf(record.partition(), record.offset());
+    rowsByStretch[stretch]++;
+    doubledByStretch[stretch] += table.doubled(slot) - copiesOfAborted.count(slot);
     int partition = record.partition();
     if (table.written(slot) > 0) {
       absences.delivered(partition);
@@ -69,10 +110,12 @@ final class OutputEvaluator {
             Kind.DOUBLED, record, id, "is in the output " + table.written(slot) + " times");
       }
     } else if (table.isRequired(slot)) {
-      if (!absences.hasBegun(partition) && record.offset() < count.expected.from().at(partition)) {
+      if (!absences.hasBegun(partition)
+          && record.offset() < history.inputAtFirstWrite().at(partition)) {
         skipped++;
       } else {
         absences.absent(partition);
+        lostByStretch[stretch]++;
         lost.offer(Kind.MISSING, record, id, "is not in the output");
       }
     }
@@ -89,6 +132,7 @@ final class OutputEvaluator {
     examples.addAll(repeated.taken);
     Optional.ofNullable(count.firstUnreadable).ifPresent(examples::add);
     examples.addAll(unknown.examples);
+    examples.addAll(count.values.examples);
     Verdict verdict =
         new Verdict(
             count.records,
@@ -98,7 +142,7 @@ final class OutputEvaluator {
             absent - missing,
             missing,
             totals.doubled() + unknown.doubled,
-            unknown.wrong + count.unreadableRows,
+            unknown.wrong + count.unreadableRows + count.values.wrongRows(),
             0,
             true,
             null,
@@ -106,7 +150,22 @@ final class OutputEvaluator {
             notes(missing),
             Caveats.ofRejects(count.tombstones, count.pipeline.maxRejected()),
             null);
-    Guarantee found = Guarantee.of(verdict, totals.resendsRepeated() > 0 && !resendsAllowed);
+    Damage damage =
+        new Damage(
+            IntStream.range(0, rowsByStretch.length)
+                .mapToObj(
+                    i ->
+                        new Damage.InStretch(
+                            rowsByStretch[i],
+                            missing == 0 ? 0 : lostByStretch[i],
+                            doubledByStretch[i]))
+                .toList(),
+            abortedRows(),
+            probe.forgotten(),
+            count.values.wrongRows(),
+            List.copyOf(count.values.wrongColumns.elementSet()));
+    long passedOn = resendsAllowed && damage.forgottenIds() == 0 ? 0 : totals.resendsRepeated();
+    Guarantee found = Guarantee.of(verdict, passedOn > 0, damage.wrongValues());
     Optional<String> inconclusive =
         found == Guarantee.EXACTLY_ONCE
             ? undecided.or(() -> reasons.aboutAPass(verdict))
@@ -114,7 +173,14 @@ final class OutputEvaluator {
     Guarantee guarantee = inconclusive.isPresent() ? Guarantee.INCONCLUSIVE : found;
     List<String> unchecked = unchecked(verdict.counts());
     return new OutputVerdict(
-        verdict, guarantee, totals.resendsRepeated(), inconclusive.orElse(null), unchecked);
+        verdict,
+        guarantee,
+        history.probesResends() ? passedOn : totals.resendsRepeated(),
+        inconclusive.orElse(null),
+        unchecked,
+        Field.names(count.values.compared),
+        count.pipeline.hasItems() ? "row" : "order",
+        damage);
   }
 
   private List<String> notes(long missing) {
@@ -125,7 +191,7 @@ final class OutputEvaluator {
               "The output repeats %s that the producer resent, so a total counts them again. Make the job drop an id that it has seen; or, if its readers do that, give %s.",
               counted(totals.resendsRepeated(), "order"), Allowance.RESENDS.option()));
     }
-    long aborted = unknown.aborted + doubledByAbortedRecords();
+    long aborted = abortedRows();
     if (aborted > 0) {
       notes.add(
           format(
@@ -162,30 +228,57 @@ final class OutputEvaluator {
     }
   }
 
+  private long abortedRows() {
+    return unknown.aborted + copiesOfAborted.size();
+  }
+
   /** A producer resends the orders of an aborted transaction, and a job may have read both. */
-  private long doubledByAbortedRecords() {
-    if (totals.doubled() == 0) {
-      return 0;
-    }
+  private void findCopiesOfAborted() {
     try (LongArray uncommitted =
         new LongArray(table.slots(), MemoryBudget.ofThisProcess().forIndex())) {
-      count.forEachOrder(
+      count.forEachRow(
           IsolationLevel.READ_UNCOMMITTED,
-          (record, id) -> {
-            int slot = table.find(id);
+          (record, row) -> {
+            int slot = table.find(row.key());
             if (slot != IdTable.UNKNOWN) {
               uncommitted.set(slot, uncommitted.get(slot) + 1);
+              if (uncommitted.get(slot) > table.sent(slot)
+                  && uncommitted.get(slot) <= table.written(slot)) {
+                copiesOfAborted.add(slot);
+              }
             }
           });
-      return table.sum(
-          slot ->
-              Math.min(table.doubled(slot), Math.max(0, uncommitted.get(slot) - table.sent(slot))));
     }
   }
 
   private List<String> unchecked(Counts counts) {
-    List<String> unchecked = new ArrayList<>(List.of("any field but the id, or the order of rows"));
-    if (resendsAllowed && counts.duplicate() > 0) {
+    List<String> compared = Field.names(count.values.compared);
+    List<String> unchecked =
+        new ArrayList<>(
+            List.of(
+                compared.isEmpty()
+                    ? "any field but the id, or the order of rows"
+                    : "fields other than the id and "
+                        + String.join(", ", compared)
+                        + "; or the order of rows"));
+    if (!count.model.unknownColumns().isEmpty()) {
+      unchecked.add(
+          "the derived columns "
+              + String.join(", ", count.model.unknownColumns())
+              + ", which only the command can compute");
+    }
+    if (count.values.notCompared() > 0) {
+      unchecked.add(
+          "the values of "
+              + counted(count.values.notCompared(), "more row")
+              + " that differ from the pipeline's, at least in form");
+    }
+    if (history.probesResends() && totals.resendsRepeated() > 0) {
+      unchecked.add(
+          format(
+              "orders that the producer resent, of which the job passed on %,d. To fail it for those, add %s 1%%",
+              totals.resendsRepeated(), Setting.DUPLICATES));
+    } else if (resendsAllowed && !history.probesResends() && counts.duplicate() > 0) {
       unchecked.add("who repeated an order that the input has twice and the output twice");
     }
     if (counts.malformed() + counts.unmatched() > 0) {

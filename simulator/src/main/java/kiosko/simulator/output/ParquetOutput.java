@@ -29,6 +29,7 @@ import kiosko.inputs.columnar.ParquetRows;
 import kiosko.inputs.columnar.SparkSinkLog;
 import kiosko.inputs.columnar.TableFormat;
 import kiosko.schemas.value.Field;
+import org.apache.commons.io.function.Uncheck;
 import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.io.LocalInputFile;
 
@@ -50,14 +51,13 @@ final class ParquetOutput implements JobOutput {
   private record Listing(List<ListedFile> files, List<ListedFile> orphans) {}
 
   private final Path folder;
-  private final List<Field> id;
+
   private final Map<ListedFile, Long> rowsIn = new HashMap<>();
   private final Set<String> inSparkLog = new HashSet<>();
   private final Set<Path> sparkLogsRead = new HashSet<>();
 
-  ParquetOutput(Path folder, List<Field> id) {
+  ParquetOutput(Path folder) {
     this.folder = folder;
-    this.id = id;
   }
 
   @Override
@@ -72,20 +72,30 @@ final class ParquetOutput implements JobOutput {
         listing.files().stream().filter(this::isCounted).map(ListedFile::file).toList();
     List<ListedFile> leftovers = listing.files().stream().filter(this::isLeftover).toList();
     List<ListedFile> orphans = listing.orphans().stream().filter(this::isCounted).toList();
+    Uncheck.run(() -> requireOutsideTables(listing.files()));
+    Rows finished =
+        files.isEmpty()
+            ? Rows.NONE
+            : new TableRows(Uncheck.get(() -> new ParquetRows(folder, files)));
     Rows rows =
-        sink -> {
-          requireOutsideTables(listing.files());
-          if (!files.isEmpty()) {
-            OutputIds.inTable(new ParquetRows(folder, files), id).read(sink);
+        new Rows() {
+          @Override
+          public Set<String> fieldNames() throws IOException {
+            return finished.fieldNames();
           }
-          return leftovers.isEmpty()
-              ? List.of()
-              : List.of(
-                  new BlindSpot(
-                      Allowance.LEFTOVERS,
-                      "Readers of the folder will meet what is torn, not Parquet, or under a temporary name: "
-                          + describe(leftovers),
-                      "Remove those, and have the job write under a name that starts with a dot"));
+
+          @Override
+          public List<BlindSpot> read(List<Field> fields, Sink sink) throws IOException {
+            finished.read(fields, sink);
+            return leftovers.isEmpty()
+                ? List.of()
+                : List.of(
+                    new BlindSpot(
+                        Allowance.LEFTOVERS,
+                        "Readers of the folder will meet what is torn, not Parquet, or under a temporary name: "
+                            + describe(leftovers),
+                        "Remove those, and have the job write under a name that starts with a dot"));
+          }
         };
     return new Pinned(
         rows,

@@ -5,6 +5,7 @@ import static kiosko.core.text.Text.format;
 import static kiosko.simulator.output.InconclusiveReasons.reason;
 
 import com.google.common.base.Stopwatch;
+import java.time.Duration;
 import java.util.Optional;
 import kiosko.core.time.Time;
 
@@ -50,6 +51,11 @@ final class SettleWatcher {
         : reason(
             "%sthe output is still growing. Raise %s if the job needs more time, or pause its input.",
             after, MAX_WAIT);
+  }
+
+  /** How long the output had not grown at the last poll. */
+  Duration quietFor() {
+    return quiet.elapsed();
   }
 
   private boolean isQuiet() {

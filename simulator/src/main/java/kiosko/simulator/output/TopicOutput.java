@@ -1,33 +1,42 @@
 package kiosko.simulator.output;
 
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
+import kiosko.core.kafka.OffsetRange;
 import kiosko.core.kafka.Offsets;
 import kiosko.core.kafka.RangeReader;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.kafka.TopicState;
+import kiosko.schemas.value.Field;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
 /** An output topic, read {@code read_committed}. */
 final class TopicOutput implements JobOutput {
+  /** A field that the first records all lack is not compared. */
+  private static final int OFFSETS_SAMPLED = 500;
+
   private final TopicAdmin admin;
   private final String topic;
-  private final RecordIds ids;
+  private final RecordFields fields;
   private final Offsets endAtStart;
   private final KafkaConsumer<byte[], byte[]> follower;
   private long rowsSeen;
 
-  TopicOutput(TopicAdmin admin, String topic, RecordIds ids) {
+  TopicOutput(TopicAdmin admin, String topic, RecordFields fields) {
     TopicState state = admin.require(topic);
     Offsets start = state.stable();
     this.admin = admin;
     this.topic = topic;
-    this.ids = ids;
+    this.fields = fields;
     this.endAtStart = state.end();
     this.follower = RangeReader.newConsumer(admin.connection(), IsolationLevel.READ_COMMITTED);
     List<TopicPartition> partitions =
@@ -56,20 +65,46 @@ final class TopicOutput implements JobOutput {
   @Override
   public Pinned pin() {
     TopicState state = admin.require(topic);
-    return new Pinned(sink -> read(state, sink), !state.stable().reaches(endAtStart), List.of());
+    return new Pinned(new Records(state), !state.stable().reaches(endAtStart), List.of());
   }
 
-  private List<BlindSpot> read(TopicState state, Sink sink) {
-    LongAdder records = new LongAdder();
-    try (RangeReader<byte[]> reader = RangeReader.committed(admin.connection(), topic)) {
-      reader.readAll(
-          state,
-          record -> {
-            records.increment();
-            sink.row(() -> ids.read(record.value()));
-          });
+  private final class Records implements Rows {
+    private final TopicState state;
+
+    Records(TopicState state) {
+      this.state = state;
     }
-    return BlindSpot.ofTopic(admin, state, records.sum());
+
+    @Override
+    public Set<String> fieldNames() {
+      Set<String> names = new HashSet<>();
+      try (RangeReader<byte[]> reader = RangeReader.committed(admin.connection(), topic)) {
+        for (OffsetRange range : state.earliest().rangesTo(state.stable())) {
+          reader.readWhile(
+              range,
+              record -> {
+                names.addAll(fields.namesIn(record.value()));
+                return record.offset() < range.from() + OFFSETS_SAMPLED;
+              });
+        }
+      }
+      return names;
+    }
+
+    @Override
+    public List<BlindSpot> read(List<Field> wanted, Sink sink) {
+      LongAdder records = new LongAdder();
+      Function<byte @Nullable [], @Nullable Object[]> values = fields.reader(wanted);
+      try (RangeReader<byte[]> reader = RangeReader.committed(admin.connection(), topic)) {
+        reader.readAll(
+            state,
+            record -> {
+              records.increment();
+              sink.row(() -> values.apply(record.value()));
+            });
+      }
+      return BlindSpot.ofTopic(admin, state, records.sum());
+    }
   }
 
   @Override

@@ -36,9 +36,10 @@ final class UnknownRows {
                 example(Kind.DOUBLED, id, "is in the output more than once");
               }
             });
-        count.forEachOrder(
+        count.forEachRow(
             IsolationLevel.READ_UNCOMMITTED,
-            (record, id) -> {
+            (record, row) -> {
+              List<String> id = row.key();
               int slot = rows.find(id);
               if (slot != IdTable.UNKNOWN && rows.written(slot) == 0) {
                 rows.addWritten(slot);
@@ -60,7 +61,8 @@ final class UnknownRows {
             example(
                 Kind.WRONG,
                 id,
-                "is in the output, but no committed record of the input has that id");
+                "is in the output, but no committed record of the input has that id"
+                    + (count.filtered > 0 ? ", or where leaves it out" : ""));
           }
         }
       }

@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import kiosko.core.text.Names;
 import kiosko.core.time.Background;
 import org.jline.utils.Signals;
 
@@ -21,10 +22,14 @@ public final class ChildProcess {
   /** The command that runs a main class in a new JVM, on this one's class path. */
   public static List<String> javaCommand(
       List<String> options, Path log, Class<?> main, String... arguments) {
+    return javaCommand(Names.append(options, "-Dkiosko.log=" + log), main, arguments);
+  }
+
+  public static List<String> javaCommand(List<String> options, Class<?> main, String... arguments) {
     return ImmutableList.<String>builder()
         .add(Path.of(System.getProperty("java.home"), "bin", "java").toString())
         .addAll(options)
-        .add("-Dkiosko.log=" + log, "-cp", System.getProperty("java.class.path"), main.getName())
+        .add("-cp", System.getProperty("java.class.path"), main.getName())
         .add(arguments)
         .build();
   }

@@ -34,16 +34,23 @@ import org.jspecify.annotations.Nullable;
 public final class ManagedProcess implements AutoCloseable {
   /**
    * Java cannot make a process group, and macOS has no setsid, but bash's job control can. Each
-   * line of input is a signal for the group, and the end of input kills it. The one line of output
-   * is the command's exit code. Ctrl-C is ignored, so that Kiosko decides the order of stopping.
+   * line of input is a signal for the group, and the end of input kills it, also by the kill
+   * command unless the line "killed" says that that has run. The one line of output is the
+   * command's exit code. Ctrl-C is ignored, so that Kiosko decides the order of stopping.
    */
   private static final String SUPERVISOR =
       """
       set -m
-      "${@:2}" </dev/null >>"$1" 2>&1 &
+      "${@:3}" </dev/null >>"$1" 2>&1 &
       job=$!
       trap '' INT
-      { while read -r signal; do kill -"$signal" -- -$job; done; kill -KILL -- -$job; } &
+      {
+        while read -r signal; do
+          if [ "$signal" = killed ]; then set -- "$1" ""; else kill -"$signal" -- -$job; fi
+        done
+        kill -KILL -- -$job
+        sh -c "$2" >>"$1" 2>&1
+      } &
       set +m
       wait $job
       echo $?
@@ -86,7 +93,13 @@ public final class ManagedProcess implements AutoCloseable {
 
   public void start() {
     ProcessBuilder builder =
-        new ProcessBuilder("bash", "-c", SUPERVISOR, "kiosko-" + name, log.toString());
+        new ProcessBuilder(
+            "bash",
+            "-c",
+            SUPERVISOR,
+            "kiosko-" + name,
+            log.toString(),
+            Objects.toString(killCommand, ""));
     builder.command().addAll(command);
     exitCode = null;
     supervisor = launch(builder.redirectError(ProcessBuilder.Redirect.DISCARD));
@@ -100,14 +113,12 @@ public final class ManagedProcess implements AutoCloseable {
     }
   }
 
-  /** SIGSTOP, and SIGCONT once {@code meanwhile} has run. */
-  public void pause(Runnable meanwhile) {
+  public void freeze() {
     signal("STOP");
-    try {
-      meanwhile.run();
-    } finally {
-      signal("CONT");
-    }
+  }
+
+  public void wake() {
+    signal("CONT");
   }
 
   /** SIGTERM, so that it can commit its work; it is killed if it does not exit in time. */
@@ -169,13 +180,14 @@ public final class ManagedProcess implements AutoCloseable {
 
   /** Some tools, such as timeout, put their child in a group of its own, which a kill misses. */
   private void noteDescendants() {
-    requireNonNull(supervisor).descendants().forEach(descendants::add);
+    Stream.ofNullable(supervisor).flatMap(Process::descendants).forEach(descendants::add);
     descendants.removeIf(process -> !process.isAlive());
   }
 
   /** False if the kill command failed. */
   private boolean killAll() {
-    boolean succeeded = killCommand == null || runKillCommand(killCommand);
+    boolean succeeded = killCommand == null || run(killCommand);
+    signal("killed");
     ChildProcess.end(requireNonNull(supervisor), KILL_TIMEOUT);
     supervisor = null;
     descendants.forEach(ProcessHandle::destroyForcibly);
@@ -187,7 +199,8 @@ public final class ManagedProcess implements AutoCloseable {
     return succeeded;
   }
 
-  private boolean runKillCommand(String script) {
+  /** Runs a shell command in its environment, and with its log. False if that fails. */
+  public boolean run(String script) {
     Process killer =
         launch(
             new ProcessBuilder("sh", "-c", script)

@@ -12,13 +12,30 @@ import kiosko.core.text.Names;
 
 /** Something that goes wrong while orders flow. {@link FaultInjector} makes each happen. */
 public enum Fault {
+  /** The job is killed with SIGKILL, and started again. */
   KILL_JOB,
+  /** The producer of the input is killed, which leaves an aborted transaction. */
   KILL_PRODUCER,
+  /** The broker is killed, and started again a few seconds later. */
   KILL_BROKER,
+  /** The job is frozen for a few seconds. */
   PAUSE_JOB,
+  /** The input gains partitions. */
   ADD_PARTITIONS,
+  /** A store is renamed and one added; only for Kiosko's own job and data. */
   CHANGE_DIMENSIONS,
-  LOSE_CHECKPOINT;
+  /** The job is killed, and loses its local state. */
+  LOSE_CHECKPOINT,
+  /** The job cannot reach Kafka for a few seconds. */
+  CUT_NETWORK,
+  /** Each of the job's requests takes up to a second longer, for a few seconds. */
+  SLOW_NETWORK,
+  /** Kafka carries out a request, and the connection breaks before the reply. */
+  LOSE_REPLY,
+  /** The job is frozen until a second copy has taken over, and then wakes. */
+  ZOMBIE,
+  /** A second copy of the job is started, and later killed. */
+  REBALANCE;
 
   public String label() {
     return name().toLowerCase(Locale.ROOT).replace('_', '-');
@@ -30,9 +47,18 @@ public enum Fault {
         "The fault %s never fired: the orders ended first. Send more, or lower %s.", label(), RATE);
   }
 
-  /** Whether it stops the job's own process, so that its exact moment matters. */
-  public boolean hitsJob() {
-    return this == KILL_JOB || this == PAUSE_JOB || this == LOSE_CHECKPOINT;
+  /** Whether another process then reads on from the job's saved position. */
+  public boolean restartsJob() {
+    return this == KILL_JOB || this == LOSE_CHECKPOINT || startsSecondCopy();
+  }
+
+  public boolean startsSecondCopy() {
+    return this == ZOMBIE || this == REBALANCE;
+  }
+
+  /** Whether the job's connections to Kafka break. */
+  public boolean breaksConnections() {
+    return this == KILL_BROKER || this == CUT_NETWORK || this == LOSE_REPLY;
   }
 
   /** Besides the faults' labels it takes "none", and "all", which stands for {@code all}. */

@@ -1,30 +1,37 @@
 package kiosko.simulator.runner;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
 import kiosko.core.time.Background;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Sends orders to a job, injects a scenario's faults while they flow, and has the output checked.
- * {@link FaultInjector} says what each fault does, and {@link Throttle} when orders wait for the
- * job.
+ * {@link FaultInjector} says what each fault does.
+ *
+ * <p>By default all orders flow from the start, whatever the job does. A job with a {@link
+ * WriteTimeout} may take a minute to start or to recover, and the orders would be gone before the
+ * next fault. So they only trickle until it writes. Then one share of them flows at the full rate,
+ * and one fault fires among them.
  */
 public final class FaultRunner {
   private final Workload workload;
   private final JobUnderTest<?> job;
+  private final Supervisor supervisor;
   private final Timeline timeline;
-  private final Throttle throttle;
   private final FaultInjector injector;
+  private @Nullable Duration startTime;
 
   private FaultRunner(Workload workload, JobUnderTest<?> job) {
     this.workload = workload;
     this.job = job;
-    this.timeline = new Timeline(workload, job);
-    this.throttle = new Throttle(workload, job, timeline);
-    this.injector = new FaultInjector(workload, job);
+    this.supervisor = new Supervisor(workload, job);
+    this.timeline = new Timeline(workload, job, supervisor);
+    this.injector = new FaultInjector(workload, job, supervisor);
   }
 
   /** The caller closes the job and the workload. */
@@ -42,46 +49,70 @@ public final class FaultRunner {
   }
 
   private void injectAllFaults() throws IOException {
+    long orders = workload.scenario.orders();
+    workload.startProducer(job.writeTimeout().isPresent() ? 0 : orders);
     for (PlannedFault planned : workload.scenario.faults()) {
-      long due = throttle.releaseOrdersFor(planned);
+      releaseOrders(planned.deadline());
       // A fault before the job's first write, or during a recovery, would find little to break.
       timeline.watchUntil(
           () ->
-              ordersHaveEnded()
-                  || timeline.ordersSent() >= (timeline.isJobAtWork() ? due : planned.deadline()));
-      if (ordersHaveEnded() || !inject(planned)) {
-        if (!workload.awaitTrickle()) {
-          break;
-        }
-        if (!inject(planned)) {
+              timeline.ordersSent()
+                  >= Math.min(
+                      orders, timeline.isJobAtWork() ? planned.notBefore() : planned.deadline()));
+      if (timeline.ordersSent() >= orders || !inject(planned)) {
+        if (job.writeTimeout().isPresent()) {
           throw new RunHalted(planned.fault().neverFiredReason());
         }
+        break;
+      }
+      timeline.finishPlanned();
+      for (int tries = 1; tries < job.triesOf(planned.fault()); tries++) {
+        awaitJobAtWork();
+        boolean unused = workload.isSending() && inject(planned);
       }
     }
-    throttle.releaseAllOrders();
+    releaseOrders(orders);
     timeline.watchUntil(timeline::isDrained);
   }
 
-  private boolean ordersHaveEnded() {
-    return timeline.ordersSent() >= workload.scenario.orders();
+  private void releaseOrders(long limit) {
+    if (job.writeTimeout().isPresent()) {
+      awaitJobAtWork();
+      workload.release(limit);
+    }
+  }
+
+  private void awaitJobAtWork() {
+    timeline.awaitJobAtWork(job.writeTimeout().orElseThrow());
+    startTime = requireNonNullElse(startTime, timeline.elapsed());
   }
 
   /** False if the fault needs orders in flight, and the producer had finished. */
   private boolean inject(PlannedFault planned) throws IOException {
-    Fault fault = planned.fault();
-    String moment = job.awaitMomentFor(planned);
-    Duration firedAt = timeline.elapsed();
-    // An aimed kill must not wait for this answer, and a killed broker could not give it.
-    Background<Long> sent = new Background<>("position", workload::ordersSent);
-    if (!fault.hitsJob()) {
-      sent.await();
+    try (Moment moment = job.awaitMomentFor(planned, timeline)) {
+      Duration firedAt = timeline.elapsed();
+      supervisor.expect(planned.fault());
+      // An aimed kill must not wait for this answer, and a killed broker could not give it.
+      Background<Long> sent = new Background<>("position", workload::ordersSent);
+      if (!planned.fault().restartsJob()) {
+        sent.await();
+      }
+      Injection injection =
+          injector.inject(planned, moment, requireNonNullElse(startTime, Duration.ZERO));
+      if (injection != null) {
+        FaultEvent event =
+            new FaultEvent(
+                planned.fault(),
+                injection.what(),
+                injection.window(),
+                firedAt,
+                sent.get(),
+                null,
+                null);
+        timeline.add(event, injection.isRecovered());
+        workload.context.progress().accept(event.announcement());
+      }
+      return injection != null;
     }
-    FaultInjector.Injection injection = injector.inject(planned, moment);
-    if (injection != null) {
-      FaultEvent event = new FaultEvent(fault, injection.what(), firedAt, sent.get(), null);
-      timeline.add(event, injection.isRecovered());
-      workload.context.progress().accept(event.announcement());
-    }
-    return injection != null;
   }
 }

@@ -3,6 +3,7 @@ package kiosko.simulator.runner;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
+import kiosko.simulator.process.JobProcess;
 
 /**
  * A job that the {@link FaultRunner} can start, crash and check. Any method may throw {@link
@@ -11,14 +12,10 @@ import java.util.Optional;
  * @param <R> the result of its final check
  */
 public interface JobUnderTest<R> {
-  /** Also starts it again after {@link #kill}. */
+  /** Also starts it again after a kill. */
   void start();
 
-  /** Returns once it is dead, with the means for the timeline, such as "kill -9". */
-  String kill();
-
-  /** Freezes it for at least this long. */
-  void pause(Duration length);
+  JobProcess process();
 
   /** Deletes or damages the state of the killed job, and says which for the timeline. */
   String loseState(double variant) throws IOException;
@@ -28,9 +25,6 @@ public interface JobUnderTest<R> {
   /** How often {@link #progress} is worth asking for. */
   Duration pollInterval();
 
-  /** Present if it has exited by itself. */
-  Optional<String> failure();
-
   /** The final check of its output. {@code halt} says why the run ended early, if it did. */
   R check(Timeline timeline, Optional<String> halt);
 
@@ -39,9 +33,18 @@ public interface JobUnderTest<R> {
     return Optional.empty();
   }
 
+  /** Waits for the moment at which this fault is most likely to expose a bug. */
+  Moment awaitMomentFor(PlannedFault planned, Timeline timeline);
+
+  /** How often the fault is to fire, where its moment can only be guessed. */
+  default int triesOf(Fault fault) {
+    return 1;
+  }
+
   /**
-   * Waits for the moment at which this fault is most likely to expose a bug. Returns what the
-   * timeline adds to a kill, such as ", just after a write".
+   * Whether it may exit during this fault, as a job does that leaves recovery to its supervisor.
    */
-  String awaitMomentFor(PlannedFault planned);
+  default boolean mayExitAt(Fault fault) {
+    return fault.startsSecondCopy();
+  }
 }

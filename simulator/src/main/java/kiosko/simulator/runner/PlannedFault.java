@@ -6,6 +6,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.SplittableRandom;
+import kiosko.producer.rate.RateProfile;
 
 /**
  * A fault's place in a run, counted in orders sent so that it repeats on any machine.
@@ -15,7 +16,6 @@ import java.util.SplittableRandom;
  * @param variant from 0 to 1: picks the length of a pause, the kind of damage, and the like
  */
 public record PlannedFault(Fault fault, long notBefore, long deadline, double variant) {
-  private static final Duration TIME_PER_FAULT = Duration.ofSeconds(10);
 
   /**
    * Each fault gets an equal share of the orders. Half a share comes before the first, for the job
@@ -37,13 +37,17 @@ public record PlannedFault(Fault fault, long notBefore, long deadline, double va
     return planned;
   }
 
+  /** The rate at which these orders last for so long a fault, and as long again. */
+  public static RateProfile rateFor(List<Fault> faults, long orders, Duration timePerFault) {
+    return RateProfile.steady(
+        Math.ceil(
+            1000.0
+                * (double) orders
+                / (double) timePerFault.multipliedBy(faults.size() + 1L).toMillis()));
+  }
+
   /** How long a process stays frozen or down. */
   Duration pause() {
     return Duration.ofMillis(1000 + (long) (3000 * variant));
-  }
-
-  /** How long orders should flow for these faults. */
-  public static Duration timeFor(List<Fault> faults) {
-    return TIME_PER_FAULT.multipliedBy(faults.size() + 1L);
   }
 }

@@ -1,7 +1,10 @@
 package kiosko.simulator.runner;
 
+import com.google.common.base.Stopwatch;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import kiosko.core.failure.RunFailedException;
 import kiosko.core.time.StopSignal;
@@ -20,5 +23,18 @@ public record RunContext(Path folder, Consumer<String> progress, StopSignal stop
     if (stop.isRaised()) {
       throw new RunFailedException("Stopped before the verdict.");
     }
+  }
+
+  /** Polls the condition every few milliseconds. False if it did not hold in time. */
+  @CanIgnoreReturnValue
+  public boolean await(Duration timeout, BooleanSupplier condition) {
+    for (Stopwatch waited = time.stopwatch();
+        !condition.getAsBoolean();
+        sleep(Duration.ofMillis(3))) {
+      if (waited.elapsed().compareTo(timeout) > 0) {
+        return false;
+      }
+    }
+    return true;
   }
 }

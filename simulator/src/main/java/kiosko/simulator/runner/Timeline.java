@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -21,6 +22,7 @@ public final class Timeline {
 
   private final Workload workload;
   private final JobUnderTest<?> job;
+  private final Supervisor supervisor;
   private final Stopwatch clock;
   private final List<Outcome.Sample> samples = new ArrayList<>();
   private final List<FaultEvent> fired = new ArrayList<>();
@@ -30,9 +32,11 @@ public final class Timeline {
 
   private JobProgress progress = JobProgress.NONE;
   private long ordersSent;
+  private int plannedFired;
   private Duration lastMoved = Duration.ZERO;
 
-  Timeline(Workload workload, JobUnderTest<?> job) {
+  Timeline(Workload workload, JobUnderTest<?> job, Supervisor supervisor) {
+    this.supervisor = supervisor;
     this.workload = workload;
     this.job = job;
     this.clock = workload.context.time().stopwatch();
@@ -42,9 +46,9 @@ public final class Timeline {
     return clock.elapsed();
   }
 
-  /** One for each planned fault, whether it fired or not. */
+  /** The faults that fired, and then the planned ones that did not. */
   public List<FaultEvent> events() {
-    Stream<PlannedFault> rest = workload.scenario.faults().stream().skip(fired.size());
+    Stream<PlannedFault> rest = workload.scenario.faults().stream().skip(plannedFired);
     return Stream.concat(fired.stream(), rest.map(FaultEvent::neverFired)).toList();
   }
 
@@ -94,8 +98,14 @@ public final class Timeline {
     fired.add(event);
   }
 
-  int faultsFired() {
-    return fired.size();
+  /** The next of the planned faults has fired, once or more. */
+  void finishPlanned() {
+    plannedFired++;
+  }
+
+  /** Present if a process has failed. */
+  public Optional<String> failure() {
+    return workload.failure().or(supervisor::failure);
   }
 
   /** As of the last sample. */
@@ -113,7 +123,7 @@ public final class Timeline {
     Offsets consumed = progress.consumed();
     return !workload.isSending()
         && recovering.isEmpty()
-        && (consumed == null || consumed.reaches(workload.admin().endOffsets(Workload.TOPIC)));
+        && (consumed == null || consumed.reaches(workload.admin().endOffsets(workload.topic())));
   }
 
   private void pollJob() {
@@ -123,13 +133,14 @@ public final class Timeline {
     recovering.values().removeIf(isRecovered -> isRecovered.test(progress));
     for (int i = 0; i < fired.size(); i++) {
       if (fired.get(i).recovery() == null && !recovering.containsKey(i)) {
-        fired.set(i, fired.get(i).recoveredAt(elapsed()));
+        fired.set(
+            i, fired.get(i).recoveredAt(elapsed(), workload.admin().endOffsets(workload.topic())));
       }
     }
   }
 
   private void requireHealthy() {
-    RunHalted.throwIfPresent(workload.failure().or(job::failure));
+    RunHalted.throwIfPresent(failure());
     Duration allowed =
         STALL_TIMEOUT.plus(job.writeTimeout().map(WriteTimeout::length).orElse(Duration.ZERO));
     if (elapsed().minus(lastMoved).compareTo(allowed) > 0) {

@@ -1,111 +1,134 @@
 package kiosko.simulator.runner;
 
-import static java.util.Objects.requireNonNull;
-
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
+import java.nio.file.StandardCopyOption;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import kiosko.core.kafka.KafkaConnection;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.producer.generate.CatalogFiles;
-import kiosko.producer.rate.RateProfile;
 import kiosko.producer.send.PositionFollower;
 import kiosko.producer.send.SendSettings;
 import kiosko.simulator.broker.EmbeddedBroker;
+import kiosko.simulator.broker.EmbeddedBroker.ProxiedListener;
+import kiosko.simulator.broker.Ports;
 import kiosko.simulator.process.ManagedProcess;
-import org.jspecify.annotations.Nullable;
+import kiosko.simulator.proxy.JobTraffic;
+import kiosko.simulator.proxy.KafkaProxy;
+import org.apache.commons.io.function.Uncheck;
 
-/** The input of a simulation: its broker, its producer, and its pipeline and dimension files. */
+/**
+ * The input of a simulation: its broker, the proxy through which the job reaches that, its
+ * producer, and its pipeline and dimension files.
+ */
 public final class Workload implements AutoCloseable {
-  public static final String TOPIC = "orders";
+  private static final String OWN_TOPIC = "orders";
 
-  private static final RateProfile TRICKLE = RateProfile.steady(20);
-
+  public final KafkaProxy proxy;
+  public final JobTraffic traffic;
   final Scenario scenario;
   final RunContext context;
   final EmbeddedBroker broker;
+  final DeadCopies deadCopies;
   private final Path pipeline;
+  private final String topic;
   private final TopicAdmin admin;
-  private final KafkaConnection producerConnection;
   private final PositionFollower position;
-  private @Nullable ManagedProcess producer;
-  private long producerLimit;
-  private long reserveLimit;
-  private boolean trickling;
+  private final Path limitFile;
+  private final ManagedProcess producer;
 
   /** Starts the broker, but sends nothing yet. */
-  public Workload(Scenario scenario, Map<String, String> producerProperties, RunContext context) {
+  public Workload(Scenario scenario, Map<String, String> producerProperties, RunContext context)
+      throws IOException {
     Path folder = context.folder();
+    UserInput input = scenario.input();
     this.scenario = scenario;
     this.context = context;
+    this.topic = input == null ? OWN_TOPIC : input.load().pipeline().topic();
     this.pipeline =
-        CatalogFiles.write(
-            scenario.dataSet().kind(),
-            scenario.dataSet().catalog(),
-            TOPIC,
-            folder.resolve("pipeline"));
-    // A job may stamp its records with the orders' own times, which retention would take for old.
-    this.broker = EmbeddedBroker.start(folder, 0, Map.of("log.retention.ms", "-1"));
+        input == null
+            ? CatalogFiles.write(
+                scenario.dataSet().kind(),
+                scenario.dataSet().catalog(),
+                topic,
+                folder.resolve("pipeline"))
+            : Path.of(input.pipeline());
+    this.proxy = new KafkaProxy(context.time());
+    ProxiedListener listener = new ProxiedListener(Ports.free(), proxy.port());
+    try {
+      // A job may stamp its records with the orders' own times, which retention would take for old.
+      this.broker = EmbeddedBroker.start(folder, 0, listener, Map.of("log.retention.ms", "-1"));
+    } catch (RuntimeException e) {
+      proxy.close();
+      throw e;
+    }
     this.admin = new TopicAdmin(broker.connection());
-    this.producerConnection =
-        new KafkaConnection(broker.connection().bootstrapServers(), producerProperties);
-    admin.ensure(TOPIC, SendSettings.DEFAULT_PARTITIONS, Map.of());
-    this.position = new PositionFollower(admin, TOPIC);
+    this.traffic =
+        new JobTraffic(
+            admin.ensure(topic, SendSettings.DEFAULT_PARTITIONS, Map.of()), context.time());
+    proxy.start(listener.port(), traffic);
+    this.deadCopies = new DeadCopies(broker.connection(), traffic);
+    this.position = new PositionFollower(admin, topic);
+    this.limitFile = folder.resolve("producer.limit");
+    Path log = folder.resolve("producer.log");
+    ProducerMain.Settings settings =
+        new ProducerMain.Settings(
+            new KafkaConnection(broker.connection().bootstrapServers(), producerProperties),
+            topic,
+            scenario.dataSet(),
+            input,
+            scenario.orders(),
+            scenario.rate(),
+            scenario.timedByClock(),
+            limitFile.toString());
+    this.producer =
+        new ManagedProcess("producer", ProducerMain.command(settings, log), log, context.time());
   }
 
+  /** It reaches the broker directly, so no fault of the network touches it. */
   public TopicAdmin admin() {
     return admin;
   }
 
-  /** The pipeline file. The dimension files are beside it. */
+  public String topic() {
+    return topic;
+  }
+
+  /** Whether they are Kiosko's own, which the audit can generate again. */
+  public boolean hasOwnOrders() {
+    return scenario.input() == null;
+  }
+
   public Path pipeline() {
     return pipeline;
   }
 
+  /** As {@link #release}, for the first time. */
+  void startProducer(long limit) {
+    release(limit);
+    producer.start();
+  }
+
   /**
-   * Sends at the scenario's rate until the topic has {@code limit} orders. Further orders, up to
-   * {@code reserveLimit}, are a reserve for a fault that needs orders in flight.
+   * Sends at the scenario's rate until the topic has {@code limit} orders, and then only a few a
+   * second.
    */
-  void send(long limit, long reserveLimit) {
-    this.reserveLimit = reserveLimit;
-    startProducer(limit, scenario.rate());
-    trickling = false;
-  }
-
-  /** Sends a few orders a second until the topic has {@code limit} orders. */
-  void trickle(long limit) {
-    startProducer(limit, TRICKLE);
-    trickling = true;
-  }
-
-  /** Starts to trickle the reserve if the producer has finished. It does not block. */
-  public void keepOrdersComing() {
-    if (!trickling && !isSending()) {
-      trickle(reserveLimit);
-    }
-  }
-
-  /** Trickles the reserve, and waits for its first orders. False if there is no reserve. */
-  @CanIgnoreReturnValue
-  public boolean awaitTrickle() {
-    if (reserveLimit == 0) {
-      return false;
-    }
-    trickle(reserveLimit);
-    long before = ordersSent();
-    while (isSending() && ordersSent() == before) {
-      context.sleep(Duration.ofMillis(30));
-    }
-    return true;
+  void release(long limit) {
+    Path next = limitFile.resolveSibling("producer.limit.next");
+    Uncheck.run(
+        () ->
+            Files.move(
+                Files.writeString(next, Long.toString(limit)),
+                limitFile,
+                StandardCopyOption.ATOMIC_MOVE));
   }
 
   /** Lets it commit what it has sent. */
-  public void stopProducer() {
-    Optional.ofNullable(producer).ifPresent(ManagedProcess::stop);
-    producer = null;
+  void stopProducer() {
+    producer.stop();
   }
 
   /** Returns the orders that it had committed; empty if it had no more to send. */
@@ -113,18 +136,14 @@ public final class Workload implements AutoCloseable {
     if (!isSending()) {
       return OptionalLong.empty();
     }
-    requireNonNull(producer).kill();
+    producer.kill();
     long sent = ordersSent();
     producer.start();
-    return sent < producerLimit ? OptionalLong.of(sent) : OptionalLong.empty();
+    return sent < scenario.orders() ? OptionalLong.of(sent) : OptionalLong.empty();
   }
 
-  boolean isSending() {
-    return producer != null && producer.isRunning();
-  }
-
-  boolean isSendingAtFullRate() {
-    return isSending() && !trickling;
+  public boolean isSending() {
+    return producer.isRunning();
   }
 
   /** Counts committed orders only. Any thread may ask. */
@@ -133,29 +152,19 @@ public final class Workload implements AutoCloseable {
   }
 
   /** Present if the producer has failed. Throws if the broker has. */
-  public Optional<String> failure() {
+  Optional<String> failure() {
     broker.requireAlive();
-    return Optional.ofNullable(producer).flatMap(process -> process.failure(true));
+    return producer.failure(true);
   }
 
   @Override
   public void close() {
     try (broker;
         admin;
-        position) {
+        position;
+        deadCopies;
+        proxy) {
       stopProducer();
     }
-  }
-
-  private void startProducer(long limit, RateProfile rate) {
-    stopProducer();
-    producerLimit = limit;
-    Path log = context.folder().resolve("producer.log");
-    ProducerMain.Settings settings =
-        new ProducerMain.Settings(
-            producerConnection, scenario.dataSet(), limit, rate, scenario.timedByClock());
-    producer =
-        new ManagedProcess("producer", ProducerMain.command(settings, log), log, context.time());
-    producer.start();
   }
 }

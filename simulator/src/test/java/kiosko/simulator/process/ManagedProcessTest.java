@@ -29,7 +29,7 @@ class ManagedProcessTest {
       await().until(() -> printed().size() == 3);
       List<ProcessHandle> all =
           printed().stream().map(id -> ProcessHandle.of(Long.parseLong(id)).orElseThrow()).toList();
-      job.pause(() -> {});
+      job.freeze();
       assertThat(job.failure(false)).isEmpty();
 
       job.kill();

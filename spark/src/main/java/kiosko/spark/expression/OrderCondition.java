@@ -16,7 +16,6 @@ import kiosko.schemas.value.BadValueException;
 import kiosko.schemas.value.Field;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.DataTypes;
 
 /**
@@ -66,13 +65,8 @@ public final class OrderCondition {
   }
 
   private static Resolved resolve(Key key) {
-    SQLConf settings = new SQLConf();
-    settings.setConfString("spark.sql.session.timeZone", key.zone.getId());
-    settings.setConfString("spark.sql.ansi.enabled", "true");
-    // Otherwise BETWEEN and its like need the optimizer.
-    settings.setConfString("spark.sql.alwaysInlineCommonExpr", "true");
-    return SQLConf.withExistingConf(
-        settings,
+    return RowExpression.in(
+        key.zone,
         () -> {
           // A row that is not whole has nulls in required fields too.
           List<Field> fields =

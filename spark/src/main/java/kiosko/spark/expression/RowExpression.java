@@ -5,8 +5,10 @@ import static kiosko.spark.tree.Expressions.children;
 import static kiosko.spark.tree.Expressions.seq;
 import static kiosko.spark.tree.Expressions.stream;
 
+import java.time.ZoneId;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import kiosko.spark.tree.Expressions;
 import org.apache.hadoop.conf.Configuration;
@@ -39,6 +41,7 @@ import org.apache.spark.sql.catalyst.trees.TreePattern;
 import org.apache.spark.sql.catalyst.types.DataTypeUtils;
 import org.apache.spark.sql.classic.ExpressionUtils;
 import org.apache.spark.sql.functions;
+import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StringType;
@@ -72,6 +75,16 @@ final class RowExpression {
         (Project) rows.select(functions.expr(sql).as("value")).queryExecution().analyzed();
     Expression resolved = ((Alias) selected.projectList().head()).child();
     return ExpressionUtils.column(RegexCall.everywhereIn(LossGuard.guard(resolved, type)));
+  }
+
+  /** Resolves expressions with the settings of the job's session. */
+  static <T> T in(ZoneId zone, Supplier<T> resolution) {
+    SQLConf settings = new SQLConf();
+    settings.setConfString("spark.sql.session.timeZone", zone.getId());
+    settings.setConfString("spark.sql.ansi.enabled", "true");
+    // Otherwise BETWEEN and its like need the optimizer.
+    settings.setConfString("spark.sql.alwaysInlineCommonExpr", "true");
+    return SQLConf.withExistingConf(settings, resolution::get);
   }
 
   Set<String> columnsRead() {

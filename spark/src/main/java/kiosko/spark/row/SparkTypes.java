@@ -95,6 +95,22 @@ public final class SparkTypes {
   }
 
   /** In the form of {@link #internal}. Spark's own getter builds a configuration for each text. */
+  /** The inverse of {@link #internal}. */
+  public static @Nullable Object external(ValueType type, @Nullable Object value) {
+    if (value == null) {
+      return null;
+    }
+    return switch (type.kind()) {
+      case STRING -> value.toString();
+      case DECIMAL -> ((Decimal) value).toJavaBigDecimal();
+      case DATE -> LocalDate.ofEpochDay((Integer) value);
+      case TIMESTAMP -> Instant.EPOCH.plus((Long) value, ChronoUnit.MICROS);
+      case INT -> (Object) ((Number) value).intValue();
+      case DOUBLE -> (Object) ((Number) value).doubleValue();
+      case LONG, BOOLEAN -> value;
+    };
+  }
+
   public static @Nullable Object get(InternalRow row, int ordinal, ValueType type) {
     if (row.isNullAt(ordinal)) {
       return null;

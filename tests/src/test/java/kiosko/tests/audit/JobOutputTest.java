@@ -25,6 +25,8 @@ import kiosko.simulator.output.Guarantee;
 import kiosko.simulator.output.OutputAudit;
 import kiosko.simulator.output.OutputSpec;
 import kiosko.simulator.output.OutputVerdict;
+import kiosko.simulator.output.RunHistory;
+import kiosko.simulator.reference.PipelineSql;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.DuckDb;
 import kiosko.tests.fixture.Orders;
@@ -444,7 +446,8 @@ class JobOutputTest {
   /** The verdict as a simulation asks for it. */
   private OutputVerdict onceSettled(Offsets firstWrite) {
     try (OutputAudit audit = audit(output, Duration.ZERO)) {
-      return audit.onceSettled(firstWrite, Optional::empty);
+      return audit.onceSettled(
+          new RunHistory(firstWrite, List.of(), false, Optional::empty), Optional::empty);
     }
   }
 
@@ -463,8 +466,17 @@ class JobOutputTest {
         TestKafka.admin(),
         shop.topic,
         PipelineFile.load(shop.pipeline),
+        PipelineSql.NONE,
         new OutputSpec(
-            OutputSpec.Kind.TOPIC, written.topic, null, null, null, List.of(), Set.of(allowed)),
+            OutputSpec.Kind.TOPIC,
+            written.topic,
+            null,
+            null,
+            null,
+            null,
+            List.of(),
+            null,
+            Set.of(allowed)),
         new OutputAudit.SettleTimeouts(timeout, timeout),
         new StopSignal(),
         new SkippedTime());

@@ -84,7 +84,7 @@ class ExternalJobSimulationTest {
             .expect(1)
             .json();
 
-    assertThat(verdict.get("doubt").asText()).contains("went on writing after the kill");
+    assertThat(verdict.get("doubt").asText()).contains("still connected to Kafka after the kill");
   }
 
   /** Tests a job that runs in this JVM, where no kill reaches it. */

@@ -38,7 +38,7 @@ class SimulationTest {
                 "--orders",
                 "60k",
                 "--duration",
-                "50s",
+                "100s",
                 "--seed",
                 3,
                 "--json")
@@ -46,7 +46,7 @@ class SimulationTest {
             .json();
 
     assertThat(outcome.get("faults"))
-        .hasSize(7)
+        .hasSize(12)
         .allSatisfy(fault -> assertThat(fault.get("recovery_seconds").asDouble()).isPositive());
     assertThat(outcome.get("enriched").asInt()).isGreaterThan(60_000);
     assertThat(outcome.get("duplicate").asInt()).isPositive();
@@ -82,7 +82,7 @@ class SimulationTest {
 
     Outcome outcome =
         KioskoJob.simulate(
-            new Scenario(orders, 25_000, RateProfile.steady(1000), false, faults, null),
+            new Scenario(orders, null, 25_000, RateProfile.steady(1000), false, faults, null),
             List.of("bash", broken.toString()),
             new RunContext(folder.resolve("run"), progress -> {}, new StopSignal(), Time.SYSTEM));
 

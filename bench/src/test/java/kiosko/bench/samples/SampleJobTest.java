@@ -1,4 +1,4 @@
-package kiosko.bench.peer;
+package kiosko.bench.samples;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -15,7 +15,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.w3c.dom.Element;
 
 @Tag("slow")
-class SimulatedJobTest {
+class SampleJobTest {
   @Test
   void aConsumerThatCommitsBeforeItWritesIsCaughtLosing(@TempDir Path folder) throws Exception {
     Path project = Path.of(System.getProperty("kiosko.project"));
@@ -25,7 +25,7 @@ class SimulatedJobTest {
                 "simulate",
                 "--job",
                 "\"$JAVA\" -XX:TieredStopAtLevel=1 -Dkiosko.log=peer.log "
-                    + SimulatedJob.class.getName()
+                    + SampleJob.class.getName()
                     + " commit-first",
                 "--job-output",
                 "topic:copied",

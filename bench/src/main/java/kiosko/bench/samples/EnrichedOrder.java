@@ -1,0 +1,61 @@
+package kiosko.bench.samples;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.google.common.base.Splitter;
+import java.math.BigDecimal;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Map;
+import kiosko.bench.peer.StreamsOrder;
+import org.apache.commons.io.function.Uncheck;
+
+/** One of Kiosko's own orders, joined to its store. */
+record EnrichedOrder(
+    String orderId,
+    String storeId,
+    int quantity,
+    String city,
+    BigDecimal revenue,
+    Instant orderTs) {
+  private static final Map<String, String> CITIES =
+      Uncheck.get(
+              () -> Files.readAllLines(Path.of(Clients.variable("DIMENSIONS"), "dim_store.csv")))
+          .stream()
+          .map(Splitter.on(',')::splitToList)
+          .collect(toMap(row -> row.get(0), row -> row.get(2)));
+
+  static EnrichedOrder of(byte[] avro) {
+    StreamsOrder order = StreamsOrder.decode(avro);
+    BigDecimal revenue =
+        BigDecimal.valueOf(order.price()).multiply(BigDecimal.valueOf(order.quantity()));
+    return new EnrichedOrder(
+        order.id(),
+        order.store(),
+        order.quantity(),
+        requireNonNull(CITIES.get(order.store())),
+        revenue,
+        Instant.ofEpochMilli(order.time()));
+  }
+
+  EnrichedOrder withRevenue(BigDecimal other) {
+    return new EnrichedOrder(orderId, storeId, quantity, city, other, orderTs);
+  }
+
+  byte[] json() {
+    return JsonNodeFactory.instance
+        .objectNode()
+        .put("order_id", orderId)
+        .put("store_id", storeId)
+        .put("quantity", quantity)
+        .put("city", city)
+        .put("revenue", revenue)
+        .put("order_ts", orderTs.toEpochMilli())
+        .toString()
+        .getBytes(UTF_8);
+  }
+}
