@@ -55,7 +55,7 @@ final class KeyDraw {
   void fill(@Nullable Object[] order, SplittableRandom random) {
     List<Integer> fitting = byDecided.get(decidedOf(key -> order[keys[key]]));
     int choices = decided.length == 0 ? dimension.rows().size() : fitting.size();
-    for (int draw = 1; choices > 0; draw++) {
+    for (int draw = 1; choices > 0 && draw <= MAX_DRAWS; draw++) {
       int choice = random.nextInt(choices);
       List<@Nullable Object> row =
           dimension.rows().get(decided.length == 0 ? choice : fitting.get(choice));
