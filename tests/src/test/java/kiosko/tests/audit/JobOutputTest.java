@@ -273,8 +273,8 @@ class JobOutputTest {
     try (TestRegistry registry = new TestRegistry();
         Shop framed = new Shop(1)) {
       for (String id : List.of("a", "b", "c")) {
-        output.send(Orders.avro(new Schema.Parser().parse(schema), "Lima", id));
-        framed.send(registry.framed(schema, "Lima", id));
+        output.send(Orders.avro(new Schema.Parser().parse(schema), "Bogota", id));
+        framed.send(registry.framed(schema, "Bogota", id));
       }
 
       verify("topic:" + output.topic, "--job-output-schema", shop.write("e.avsc", schema))
