@@ -27,7 +27,8 @@ final class KeyDraw {
   private final Dimension dimension;
   private final int[] keys;
   private final int validAt;
-  private final int firstTarget; private final boolean isTimeDecided;
+  private final int firstTarget;
+  private final boolean isTimeDecided;
 
   /** The keys that an earlier dimension has already decided. */
   private final int[] decided;
@@ -47,7 +48,8 @@ final class KeyDraw {
     for (int row = 0; decided.length > 0 && row < dimension.rows().size(); row++) {
       byDecided.put(decidedOf(dimension.rows().get(row)::get), row);
     }
-    this.isTimeDecided = !known.add(validAt); known.addAll(Ints.asList(keys));
+    this.isTimeDecided = !known.add(validAt);
+    known.addAll(Ints.asList(keys));
     IntStream.range(0, dimension.kept().size()).forEach(kept -> known.add(firstTarget + kept));
   }
 

@@ -1,14 +1,17 @@
 package kiosko.simulator.external;
 
 import com.google.common.base.Stopwatch;
+import com.google.common.collect.Comparators;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import kiosko.core.kafka.Offsets;
 import kiosko.simulator.proxy.Hold;
 import kiosko.simulator.proxy.JobTraffic;
 import kiosko.simulator.proxy.KafkaProxy;
+import kiosko.simulator.proxy.Request;
 import kiosko.simulator.proxy.Request.Kind;
 import kiosko.simulator.runner.Fault;
 import kiosko.simulator.runner.Moment;
@@ -109,7 +112,7 @@ final class Aim {
 
   private Moment beforeCommit(Timeline timeline) {
     Kind kind = commitKind();
-    Hold commit = proxy.holdRequests(request -> request.kind() == kind);
+    Hold commit = proxy.holdRequests(isOfOrders(kind));
     boolean isHeld = await(commit::isHolding, timeline);
     // A job that does not wait for the reply may write only now.
     writes.poll();
@@ -121,29 +124,40 @@ final class Aim {
   }
 
   /**
-   * First it holds the job's writes, in case the job commits without waiting for them. If no commit
-   * comes, it lets them pass, and holds the reply to the next.
+   * For a job that writes to Kafka, it holds the writes, so that any commit that comes is ahead of
+   * them. For another, it holds the commit's reply.
    */
   private Moment afterCommit(Timeline timeline) {
     Kind kind = commitKind();
-    Window window =
-        kind == Kind.OFFSET_COMMIT ? Window.AFTER_OFFSET_COMMIT : Window.AFTER_TRANSACTION_COMMIT;
-    if (kind == Kind.OFFSET_COMMIT && traffic.has(Kind.WRITE)) {
-      Hold write = proxy.holdRequests(request -> request.kind() == Kind.WRITE);
-      Hold reply =
-          proxy.holdReplies(
-              request -> request.kind() == kind && write.heldFor().compareTo(MIN_WRITE_HELD) > 0);
-      Duration interval =
-          traffic.commitInterval().isZero() ? FIRST_COMMIT : traffic.commitInterval();
-      if (context.await(interval.plus(Duration.ofSeconds(1)), reply::isHolding)) {
-        return moment(true, window, write, reply);
-      }
-      reply.close();
-      write.close();
+    if (kind == Kind.TRANSACTION_COMMIT || !traffic.has(Kind.WRITE)) {
+      Hold reply = proxy.holdReplies(isOfOrders(kind));
+      return moment(
+          await(reply::isHolding, timeline),
+          kind == Kind.OFFSET_COMMIT ? Window.AFTER_OFFSET_COMMIT : Window.AFTER_TRANSACTION_COMMIT,
+          reply);
     }
-    Hold reply = proxy.holdReplies(request -> request.kind() == kind);
-    Hold write = proxy.holdRequests(request -> request.kind() == Kind.WRITE && reply.isHolding());
-    return moment(await(reply::isHolding, timeline), window, write, reply);
+    // In a transaction, only its commit makes a write count.
+    Kind last = traffic.has(Kind.TRANSACTION_COMMIT) ? Kind.TRANSACTION_COMMIT : Kind.WRITE;
+    Hold write = proxy.holdRequests(request -> request.kind() == last);
+    Hold reply =
+        proxy.holdReplies(
+            request -> request.kind() == kind && write.heldFor().compareTo(MIN_WRITE_HELD) > 0);
+    boolean isHeld = await(write::isHolding, timeline);
+    // A job that commits all the time would do so at once, if its writes let it.
+    boolean isFrequent =
+        traffic
+            .meanCommitInterval()
+            .filter(mean -> mean.compareTo(MAX_TIME_FOR_A_BATCH) < 0)
+            .isPresent();
+    context.await(isFrequent ? MAX_TIME_FOR_A_BATCH : FIRST_COMMIT, reply::isHolding);
+    return moment(isHeld, Window.AFTER_OFFSET_COMMIT, write, reply);
+  }
+
+  /** A commit may pass only markers and aborted records, and then nothing is at stake. */
+  private Predicate<Request> isOfOrders(Kind kind) {
+    return request ->
+        request.kind() == kind
+            && (kind != Kind.OFFSET_COMMIT || workload.hasRecords(request.advance()));
   }
 
   /** Once a transaction has offsets, Kafka makes a second copy wait for it. */
@@ -155,7 +169,7 @@ final class Aim {
             request ->
                 request.kind() == Kind.TRANSACTION_COMMIT && kind == Kind.TRANSACTION_OFFSETS)) {
       boolean unused = kind == Kind.TRANSACTION_OFFSETS && await(last::isHolding, timeline);
-      Hold offsets = proxy.holdRequests(request -> request.kind() == kind);
+      Hold offsets = proxy.holdRequests(isOfOrders(kind));
       last.close();
       return moment(await(offsets::isHolding, timeline), Window.ZOMBIE, offsets);
     }
@@ -165,7 +179,13 @@ final class Aim {
   private Moment whileReading(Timeline timeline) {
     Hold reply = proxy.holdReplies(request -> request.kind() == Kind.FETCH);
     return moment(
-        await(() -> reply.heldFor().compareTo(MAX_TIME_FOR_A_BATCH) > 0, timeline),
+        await(
+            () ->
+                !writes.poll()
+                    && Comparators.min(reply.heldFor(), writes.silentFor())
+                            .compareTo(MAX_TIME_FOR_A_BATCH)
+                        > 0,
+            timeline),
         Window.ZOMBIE,
         reply);
   }

@@ -48,6 +48,10 @@ final class WriteWatcher {
     return rows;
   }
 
+  Duration silentFor() {
+    return silence.elapsed();
+  }
+
   /** Zero until the first write. */
   Duration sinceFirst() {
     return sinceFirst.elapsed();

@@ -12,6 +12,7 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.IntStream;
 import kiosko.core.failure.Setting;
 import kiosko.core.memory.LongArray;
@@ -234,11 +235,13 @@ final class OutputEvaluator {
 
   /** A producer resends the orders of an aborted transaction, and a job may have read both. */
   private void findCopiesOfAborted() {
+    LongAdder read = new LongAdder();
     try (LongArray uncommitted =
         new LongArray(table.slots(), MemoryBudget.ofThisProcess().forIndex())) {
       count.forEachRow(
           IsolationLevel.READ_UNCOMMITTED,
           (record, row) -> {
+            read.increment();
             int slot = table.find(row.key());
             if (slot != IdTable.UNKNOWN) {
               uncommitted.set(slot, uncommitted.get(slot) + 1);
@@ -248,6 +251,10 @@ final class OutputEvaluator {
               }
             }
           });
+    }
+    // A job that reads them has most of them. A few were doubled for another reason.
+    if (2 * abortedRows() < read.sum() - table.sum(table::sent)) {
+      copiesOfAborted.clear();
     }
   }
 

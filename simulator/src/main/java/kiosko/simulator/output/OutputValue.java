@@ -78,7 +78,8 @@ final class OutputValue {
   }
 
   private boolean isSame(@Nullable Object expected, @Nullable Object found) {
-    return (expected instanceof Double one && found instanceof Double other) ? isClose(one, other)
+    return (expected instanceof Double one && found instanceof Double other)
+        ? isClose(one, other)
         : (expected == null) == (found == null)
             && ValueForm.JAVA
                 .print(column.type(), expected)

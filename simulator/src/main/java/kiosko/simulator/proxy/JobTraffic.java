@@ -38,9 +38,9 @@ public final class JobTraffic {
   private final Set<String> transactionalIds = new HashSet<>();
   private final Map<String, Offsets> inTransaction = new HashMap<>();
   private @Nullable TopicState output;
-  private @Nullable Stopwatch sinceCommit;
+  private @Nullable Stopwatch sinceFirstCommit;
   private Offsets committed = Offsets.NONE;
-  private Duration commitInterval = Duration.ZERO;
+  private long commitCount;
   private int lastCopyToCommit = -1;
   private int lastCopyToFetch = -1;
   private boolean asksForOffsets;
@@ -78,9 +78,11 @@ public final class JobTraffic {
     return Optional.of(committed).filter(offsets -> !offsets.partitions().isEmpty());
   }
 
-  /** The time between the last two commits of one copy. */
-  public synchronized Duration commitInterval() {
-    return commitInterval;
+  /** Empty until it has committed twice. */
+  public synchronized Optional<Duration> meanCommitInterval() {
+    return Optional.ofNullable(sinceFirstCommit)
+        .filter(unused -> commitCount > 1)
+        .map(since -> since.elapsed().dividedBy(commitCount - 1));
   }
 
   public synchronized boolean hasFetched(int copy) {
@@ -138,7 +140,7 @@ public final class JobTraffic {
       }
       default -> {}
     }
-    Request request = new Request(kind, copy);
+    Request request = new Request(kind, copy, committed.rangesTo(offsets));
     Offsets commits = offsets;
     return new Parsed(header.correlationId(), request, () -> done(request, commits));
   }
@@ -150,10 +152,8 @@ public final class JobTraffic {
     }
     if (request.isCommit()) {
       committed = committed.max(offsets);
-      if (sinceCommit != null && request.copy() == lastCopyToCommit) {
-        commitInterval = sinceCommit.elapsed();
-      }
-      sinceCommit = time.stopwatch();
+      sinceFirstCommit = requireNonNullElse(sinceFirstCommit, time.stopwatch());
+      commitCount++;
       lastCopyToCommit = Math.max(lastCopyToCommit, request.copy());
     }
   }

@@ -1,11 +1,15 @@
 package kiosko.simulator.proxy;
 
+import java.util.List;
+import kiosko.core.kafka.OffsetRange;
+
 /**
  * What the proxy knows of a job's request to Kafka.
  *
+ * @param advance of an offset commit, the offsets that it adds
  * @param copy the copy of the job that had last been started when its connection opened
  */
-public record Request(Kind kind, int copy) {
+public record Request(Kind kind, int copy, List<OffsetRange> advance) {
   /** What a request does. */
   public enum Kind {
     FETCH,

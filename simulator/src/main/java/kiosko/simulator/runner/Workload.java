@@ -4,10 +4,13 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import kiosko.core.kafka.KafkaConnection;
+import kiosko.core.kafka.OffsetRange;
+import kiosko.core.kafka.RangeReader;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.producer.generate.CatalogFiles;
 import kiosko.producer.send.PositionFollower;
@@ -37,6 +40,7 @@ public final class Workload implements AutoCloseable {
   private final String topic;
   private final TopicAdmin admin;
   private final PositionFollower position;
+  private final RangeReader<byte[]> reader;
   private final Path limitFile;
   private final ManagedProcess producer;
 
@@ -72,6 +76,7 @@ public final class Workload implements AutoCloseable {
     proxy.start(listener.port(), traffic);
     this.deadCopies = new DeadCopies(broker.connection(), traffic);
     this.position = new PositionFollower(admin, topic);
+    this.reader = RangeReader.committed(broker.connection(), topic);
     this.limitFile = folder.resolve("producer.limit");
     Path log = folder.resolve("producer.log");
     ProducerMain.Settings settings =
@@ -104,6 +109,11 @@ public final class Workload implements AutoCloseable {
 
   public Path pipeline() {
     return pipeline;
+  }
+
+  /** Whether the input has a committed record there. Any thread may ask. */
+  public synchronized boolean hasRecords(List<OffsetRange> ranges) {
+    return ranges.stream().anyMatch(reader::hasRecords);
   }
 
   /** As {@link #release}, for the first time. */
@@ -163,6 +173,7 @@ public final class Workload implements AutoCloseable {
         admin;
         position;
         deadCopies;
+        reader;
         proxy) {
       stopProducer();
     }
