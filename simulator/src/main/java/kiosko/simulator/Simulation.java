@@ -1,5 +1,11 @@
 package kiosko.simulator;
 
+import kiosko.schemas.pipeline.PipelineFile;
+
+import kiosko.schemas.avro.AvroSchemas;
+
+import org.apache.avro.Schema;
+
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Lists;
@@ -53,7 +59,7 @@ public final class Simulation {
   private final List<String> command;
   private OutputSpec.@Nullable Place output;
   private @Nullable String table;
-  private @Nullable WireFormat format;
+  private @Nullable WireFormat format; private @Nullable Schema schema;
   private List<String> idFields = List.of();
   private @Nullable List<String> compare;
   private @Nullable Path pipeline;
@@ -105,7 +111,10 @@ public final class Simulation {
     return this;
   }
 
-  /** The output's fields that hold the id, if their names are not the pipeline's. */
+  /** The records of the output topic are plain Avro of this schema file. Without it, only the id of such a record is checked. */
+@CanIgnoreReturnValue public Simulation outputAsAvro(Path schemaFile) { this.format = WireFormat.AVRO; this.schema = AvroSchemas.parse(PipelineFile.read(schemaFile)); return this; }
+
+/** The output's fields that hold the id, if their names are not the pipeline's. */
   @CanIgnoreReturnValue
   public Simulation idFields(String... names) {
     this.idFields = List.of(names);
@@ -198,10 +207,7 @@ public final class Simulation {
             new OutputSpec(
                 place.kind(),
                 place.target(),
-                table,
-                format,
-                null,
-                null,
+                table, format, schema, null,
                 idFields,
                 compare,
                 Set.of()),

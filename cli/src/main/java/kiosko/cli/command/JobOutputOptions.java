@@ -129,7 +129,7 @@ final class JobOutputOptions {
               Set.copyOf(allowed)));
     } catch (IllegalArgumentException e) {
       throw new RefusedException(
-          e, "Cannot use --job-output %s: %s", where, String.valueOf(e.getMessage()));
+          e, "Cannot use --job-output: %s", String.valueOf(e.getMessage()));
     }
   }
 

@@ -57,7 +57,9 @@ final class Aim {
     this.context = context;
   }
 
-  /** Whether its commits can be seen. */
+  
+
+/** Whether its commits can be seen. */
   boolean isExact() {
     return traffic.has(Kind.OFFSET_COMMIT) || traffic.has(Kind.TRANSACTION_COMMIT);
   }
@@ -144,13 +146,10 @@ final class Aim {
             request -> request.kind() == kind && write.heldFor().compareTo(MIN_WRITE_HELD) > 0);
     boolean isHeld = await(write::isHolding, timeline);
     // A job that commits all the time would do so at once, if its writes let it.
-    boolean isFrequent =
-        traffic
-            .meanCommitInterval()
-            .filter(mean -> mean.compareTo(MAX_TIME_FOR_A_BATCH) < 0)
-            .isPresent();
-    context.await(isFrequent ? MAX_TIME_FOR_A_BATCH : FIRST_COMMIT, reply::isHolding);
-    return moment(isHeld, Window.AFTER_OFFSET_COMMIT, write, reply);
+    Duration interval = traffic.meanCommitInterval().orElse(FIRST_COMMIT);
+boolean isFrequent = interval.compareTo(MAX_TIME_FOR_A_BATCH) < 0;
+boolean hasCommitted = context.await(isFrequent ? MAX_TIME_FOR_A_BATCH : Comparators.max(FIRST_COMMIT, Comparators.min(interval.plusSeconds(1), MAX_CATCH_UP)), reply::isHolding);
+return moment(isHeld, isFrequent || hasCommitted ? Window.AFTER_OFFSET_COMMIT : Window.BEFORE_WRITE, write, reply);
   }
 
   /** A commit may pass only markers and aborted records, and then nothing is at stake. */

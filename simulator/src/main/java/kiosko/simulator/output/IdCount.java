@@ -111,9 +111,7 @@ final class IdCount implements AutoCloseable {
 
   @Override
   public void close() {
-    try (values) {
-      table.close();
-    }
+    try (values; table) { output.rows().release(); }
   }
 
   Counts counts() {

@@ -1,5 +1,7 @@
 package kiosko.simulator.output;
 
+import kiosko.core.failure.Setting;
+
 import static kiosko.core.failure.Setting.PIPELINE;
 import static kiosko.core.failure.Setting.SETTLE;
 import static kiosko.core.failure.Setting.TOPIC;
@@ -57,7 +59,9 @@ record InconclusiveReasons(IdCount count, Set<Allowance> allowed) {
           "The output lacks %s sent before the job's first write. Either it lost them, or it starts at the end of the topic: make it start at the earliest offset.",
           counted(verdict.skipped(), "order"));
     }
-    // What the pipeline file rejects is not checked, so a wrong file must not lead to a pass.
+    if (count.values.notCompared() > 0) {
+ return reason("Too many rows have values in another form than the pipeline's to compare them all. Leave such columns out with %s.", Setting.JOB_COMPARE); }
+// What the pipeline file rejects is not checked, so a wrong file must not lead to a pass.
     if (verdict.counts().enriched() == 0) {
       return reason(
           "Topic %s has no order that the pipeline can read and match. Check %s and %s.",

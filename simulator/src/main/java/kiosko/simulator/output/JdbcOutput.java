@@ -29,7 +29,7 @@ final class JdbcOutput implements JobOutput {
   private static final String BAD_NAME = "42";
 
   private static final String NOT_ALLOWED = "42501";
-  private static final int FETCH_SIZE = 10_000;
+  private static final int FETCH_SIZE = 10_000; private static final int COUNT_TIMEOUT_SECONDS = 300;
 
   private final OutputSpec spec;
   private final String table;
@@ -66,13 +66,10 @@ final class JdbcOutput implements JobOutput {
 
   @Override
   public Pinned pin() {
-    try {
-      snapshot.rollback();
-    } catch (SQLException e) {
-      throw failure(e);
-    }
     // A transaction's first query fixes what the later ones see.
-    return new Pinned(count(snapshot).isEmpty() ? Rows.NONE : new SnapshotRows(), false, List.of());
+    Rows rows = new SnapshotRows();
+if (count(snapshot).isEmpty()) { rows.release(); rows = Rows.NONE; }
+return new Pinned(rows, false, List.of());
   }
 
   @Override
@@ -88,8 +85,7 @@ final class JdbcOutput implements JobOutput {
 
   /** Empty if there is no such table. */
   private OptionalLong count(Connection connection) {
-    try (Statement query = connection.createStatement();
-        ResultSet result = query.executeQuery("SELECT COUNT(*) FROM " + table)) {
+    try (Statement query = connection.createStatement()) { query.setQueryTimeout(COUNT_TIMEOUT_SECONDS); ResultSet result = query.executeQuery("SELECT COUNT(*) FROM " + table);
       result.next();
       return OptionalLong.of(result.getLong(1));
     } catch (SQLException e) {
@@ -110,6 +106,10 @@ final class JdbcOutput implements JobOutput {
   }
 
   private final class SnapshotRows implements Rows {
+/** An open snapshot would keep the job from altering its table. */
+@Override public void release() { try { snapshot.rollback(); } catch (SQLException e) { throw failure(e); } }
+
+
     @Override
     public Set<String> fieldNames() {
       try (Statement query = snapshot.createStatement();

@@ -33,7 +33,10 @@ public interface JobOutput extends AutoCloseable {
           }
         };
 
-    /** In their normal form. Empty if there is no row to tell by. */
+    /** Ends what keeps them fixed. */
+default void release() {}
+
+/** In their normal form. Empty if there is no row to tell by. */
     Set<String> fieldNames() throws IOException;
 
     /** Returns the parts of the output that could not be read. */

@@ -51,7 +51,9 @@ public record OutputSpec(
       Pattern.compile(
           "(?i)(?:password|pwd)=([^&;]+)|//[^/:@]+:([^/]+)@|oracle:\\w+:[^/@]+/([^@]+)@");
 
-  /** What holds the output. */
+  private static final int MIN_PASSWORD_LENGTH = 4;
+
+/** What holds the output. */
   public enum Kind {
     TOPIC,
     DELTA,
@@ -129,7 +131,8 @@ public record OutputSpec(
           hidden.replace(
               found.group(),
               found.group().replaceFirst(Pattern.quote(password) + "(?=@?$)", "***"));
-    }
+// A shorter one would turn up in other words.
+hidden = password.length() < MIN_PASSWORD_LENGTH ? hidden : hidden.replace(password, "***"); }
     return hidden;
   }
 

@@ -1,5 +1,7 @@
 package kiosko.simulator.proxy;
 
+import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
+
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Stopwatch;
@@ -118,7 +120,8 @@ public final class JobTraffic {
       case PRODUCE -> kind = isWrite(new ProduceRequestData(body, version)) ? Kind.WRITE : kind;
       case OFFSET_FETCH -> asksForOffsets = true;
       case JOIN_GROUP -> groups.add(new JoinGroupRequestData(body, version).groupId());
-      case OFFSET_COMMIT -> {
+      case CONSUMER_GROUP_HEARTBEAT -> groups.add(new ConsumerGroupHeartbeatRequestData(body, version).groupId());
+case OFFSET_COMMIT -> {
         offsets = offsetsIn(new OffsetCommitRequestData(body, version));
         kind = committed.reaches(offsets) ? kind : Kind.OFFSET_COMMIT;
       }

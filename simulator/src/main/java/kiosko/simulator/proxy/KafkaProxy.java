@@ -116,7 +116,9 @@ public final class KafkaProxy implements AutoCloseable {
   }
 
   private Hold hold(List<Hold> holds, Predicate<Request> matches) {
-    Hold hold = new Hold(matches, time);
+    // A second copy must be able to take over from the one that is held.
+int held = copy.get();
+Hold hold = new Hold(request -> request.copy() <= held && matches.test(request), time);
     holds.removeIf(Hold::isOver);
     holds.add(hold);
     return hold;

@@ -45,6 +45,6 @@ public interface JobUnderTest<R> {
    * Whether it may exit during this fault, as a job does that leaves recovery to its supervisor.
    */
   default boolean mayExitAt(Fault fault) {
-    return fault.startsSecondCopy();
+    return false;
   }
 }

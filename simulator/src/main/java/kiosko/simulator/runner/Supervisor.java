@@ -27,9 +27,9 @@ final class Supervisor {
     this.job = job;
   }
 
-  /** Until the next fault, a job that exits is started again if this one excuses that. */
+  /** Until its next kill, a job that exits is started again if this fault excuses that. */
   void expect(Fault fault) {
-    excusedExits = job.mayExitAt(fault) ? MAX_EXITS_PER_FAULT : 0;
+    excusedExits = job.mayExitAt(fault) ? MAX_EXITS_PER_FAULT : fault.restartsJob() ? 0 : excusedExits;
   }
 
   /** Present if the job has exited by itself, with no excuse. */

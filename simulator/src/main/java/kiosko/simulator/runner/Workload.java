@@ -30,7 +30,13 @@ import org.apache.commons.io.function.Uncheck;
 public final class Workload implements AutoCloseable {
   private static final String OWN_TOPIC = "orders";
 
-  public final KafkaProxy proxy;
+  private static final Map<String, String> BROKER_SETTINGS = Map.of(
+// A job may stamp its records with the orders' own times, which retention would take for old.
+"log.retention.ms", "-1",
+// A dead member cannot be removed from such a group, so it expires soon.
+"group.streams.min.session.timeout.ms", "12000", "group.streams.session.timeout.ms", "12000");
+
+public final KafkaProxy proxy;
   public final JobTraffic traffic;
   final Scenario scenario;
   final RunContext context;
@@ -63,8 +69,8 @@ public final class Workload implements AutoCloseable {
     this.proxy = new KafkaProxy(context.time());
     ProxiedListener listener = new ProxiedListener(Ports.free(), proxy.port());
     try {
-      // A job may stamp its records with the orders' own times, which retention would take for old.
-      this.broker = EmbeddedBroker.start(folder, 0, listener, Map.of("log.retention.ms", "-1"));
+      
+      this.broker = EmbeddedBroker.start(folder, 0, listener, BROKER_SETTINGS);
     } catch (RuntimeException e) {
       proxy.close();
       throw e;
