@@ -129,6 +129,8 @@ final class WebShop {
     List<Long> inFile = totalsOfFile();
     List<Long> expected = inFile.subList(1, 3);
     bench.run(produce(TOPIC));
+    // An earlier build cannot read it, and no audit of this topic needs it.
+    bench.admin.delete(TOPIC + "-kiosko-position");
     for (int round = 1; round <= rounds; round++) {
       Path out = bench.folder.resolve("out");
       board.measure(ENRICH, enrich(Build.CURRENT, out));

@@ -1,11 +1,5 @@
 package kiosko.simulator;
 
-import kiosko.schemas.pipeline.PipelineFile;
-
-import kiosko.schemas.avro.AvroSchemas;
-
-import org.apache.avro.Schema;
-
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Lists;
@@ -26,8 +20,10 @@ import kiosko.producer.generate.Catalog;
 import kiosko.producer.generate.DataSet;
 import kiosko.producer.generate.Dirt;
 import kiosko.producer.replay.OrderFile;
+import kiosko.schemas.avro.AvroSchemas;
 import kiosko.schemas.pipeline.CsvSettings;
 import kiosko.schemas.pipeline.Pipeline.WireFormat;
+import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.simulator.broker.EmbeddedBroker;
 import kiosko.simulator.external.ExternalJob;
 import kiosko.simulator.external.ExternalJobSettings;
@@ -40,6 +36,7 @@ import kiosko.simulator.runner.PlannedFault;
 import kiosko.simulator.runner.RunContext;
 import kiosko.simulator.runner.Scenario;
 import kiosko.simulator.runner.UserInput;
+import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -59,7 +56,8 @@ public final class Simulation {
   private final List<String> command;
   private OutputSpec.@Nullable Place output;
   private @Nullable String table;
-  private @Nullable WireFormat format; private @Nullable Schema schema;
+  private @Nullable WireFormat format;
+  private @Nullable Schema schema;
   private List<String> idFields = List.of();
   private @Nullable List<String> compare;
   private @Nullable Path pipeline;
@@ -111,10 +109,18 @@ public final class Simulation {
     return this;
   }
 
-  /** The records of the output topic are plain Avro of this schema file. Without it, only the id of such a record is checked. */
-@CanIgnoreReturnValue public Simulation outputAsAvro(Path schemaFile) { this.format = WireFormat.AVRO; this.schema = AvroSchemas.parse(PipelineFile.read(schemaFile)); return this; }
+  /**
+   * The records of the output topic are plain Avro of this schema file. Without it, only the id of
+   * such a record is checked.
+   */
+  @CanIgnoreReturnValue
+  public Simulation outputAsAvro(Path schemaFile) {
+    this.format = WireFormat.AVRO;
+    this.schema = AvroSchemas.parse(PipelineFile.read(schemaFile));
+    return this;
+  }
 
-/** The output's fields that hold the id, if their names are not the pipeline's. */
+  /** The output's fields that hold the id, if their names are not the pipeline's. */
   @CanIgnoreReturnValue
   public Simulation idFields(String... names) {
     this.idFields = List.of(names);
@@ -207,7 +213,10 @@ public final class Simulation {
             new OutputSpec(
                 place.kind(),
                 place.target(),
-                table, format, schema, null,
+                table,
+                format,
+                schema,
+                null,
                 idFields,
                 compare,
                 Set.of()),

@@ -128,8 +128,7 @@ final class JobOutputOptions {
               List.of("none").equals(compare) ? List.of() : compare,
               Set.copyOf(allowed)));
     } catch (IllegalArgumentException e) {
-      throw new RefusedException(
-          e, "Cannot use --job-output: %s", String.valueOf(e.getMessage()));
+      throw new RefusedException(e, "Cannot use --job-output: %s", String.valueOf(e.getMessage()));
     }
   }
 

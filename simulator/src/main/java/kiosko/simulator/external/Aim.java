@@ -57,9 +57,7 @@ final class Aim {
     this.context = context;
   }
 
-  
-
-/** Whether its commits can be seen. */
+  /** Whether its commits can be seen. */
   boolean isExact() {
     return traffic.has(Kind.OFFSET_COMMIT) || traffic.has(Kind.TRANSACTION_COMMIT);
   }
@@ -147,9 +145,19 @@ final class Aim {
     boolean isHeld = await(write::isHolding, timeline);
     // A job that commits all the time would do so at once, if its writes let it.
     Duration interval = traffic.meanCommitInterval().orElse(FIRST_COMMIT);
-boolean isFrequent = interval.compareTo(MAX_TIME_FOR_A_BATCH) < 0;
-boolean hasCommitted = context.await(isFrequent ? MAX_TIME_FOR_A_BATCH : Comparators.max(FIRST_COMMIT, Comparators.min(interval.plusSeconds(1), MAX_CATCH_UP)), reply::isHolding);
-return moment(isHeld, isFrequent || hasCommitted ? Window.AFTER_OFFSET_COMMIT : Window.BEFORE_WRITE, write, reply);
+    boolean isFrequent = interval.compareTo(MAX_TIME_FOR_A_BATCH) < 0;
+    boolean hasCommitted =
+        context.await(
+            isFrequent
+                ? MAX_TIME_FOR_A_BATCH
+                : Comparators.max(
+                    FIRST_COMMIT, Comparators.min(interval.plusSeconds(1), MAX_CATCH_UP)),
+            reply::isHolding);
+    return moment(
+        isHeld,
+        isFrequent || hasCommitted ? Window.AFTER_OFFSET_COMMIT : Window.BEFORE_WRITE,
+        write,
+        reply);
   }
 
   /** A commit may pass only markers and aborted records, and then nothing is at stake. */

@@ -197,7 +197,9 @@ public final class ExternalJob implements JobUnderTest<ExternalOutcome>, AutoClo
     RunHistory history =
         new RunHistory(
             inputAtFirstWrite, stretches, settings.probesResends(), workload.traffic::committed);
-    OutputVerdict found = audit.onceSettled(history, () -> halt.or(timeline::failure).map(settings.output()::hidePasswords));
+    OutputVerdict found =
+        audit.onceSettled(
+            history, () -> halt.or(timeline::failure).map(settings.output()::hidePasswords));
     OutputVerdict verdict =
         ExternalOutcome.explain(
             found, timeline.events(), history, settings.scenario().dataSet().dirt());
@@ -205,7 +207,12 @@ public final class ExternalJob implements JobUnderTest<ExternalOutcome>, AutoClo
     timeline.addSample(writes.rows());
     String reason = verdict.inconclusiveReason();
     Outcome run = timeline.outcome(verdict.audit(), Stream.ofNullable(reason).toList());
-    List<String> logTail = reason == null ? List.of() : process.first().logTail(LOG_TAIL_LINES).stream().map(settings.output()::hidePasswords).toList();
+    List<String> logTail =
+        reason == null
+            ? List.of()
+            : process.first().logTail(LOG_TAIL_LINES).stream()
+                .map(settings.output()::hidePasswords)
+                .toList();
     return new ExternalOutcome(
         run, verdict, Diagnosis.of(verdict, recovered, workload.traffic), log, logTail);
   }

@@ -1,8 +1,5 @@
 package kiosko.simulator.external;
 
-import kiosko.simulator.runner.Window;
-import kiosko.simulator.runner.Fault;
-
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 import static kiosko.core.failure.Setting.ABORTED;
@@ -17,8 +14,10 @@ import java.util.List;
 import kiosko.producer.generate.Dirt;
 import kiosko.simulator.output.OutputVerdict;
 import kiosko.simulator.output.RunHistory;
+import kiosko.simulator.runner.Fault;
 import kiosko.simulator.runner.FaultEvent;
 import kiosko.simulator.runner.Outcome;
+import kiosko.simulator.runner.Window;
 import kiosko.simulator.verdict.Finding;
 
 /**
@@ -60,12 +59,19 @@ public record ExternalOutcome(
       unchecked.add(
           "whether the job reads aborted records, unless a kill left some: add " + ABORTED + " 1%");
     }
-    if (events.stream().anyMatch(event -> event.fault() == Fault.ZOMBIE && event.window() != Window.ZOMBIE)) { unchecked.add("whether a zombie is fenced, since no second copy took over; the job's log says why"); }
-List<Finding> examples =
+    if (events.stream()
+        .anyMatch(event -> event.fault() == Fault.ZOMBIE && event.window() != Window.ZOMBIE)) {
+      unchecked.add(
+          "whether a zombie is fenced, since no second copy took over; the job's log says why");
+    }
+    List<Finding> examples =
         found.audit().examples().stream().map(it -> withNearestFault(it, events, history)).toList();
     OutputVerdict verdict = found.with(found.audit().withExamples(examples), unchecked);
-    boolean hasMissed = events.stream().allMatch(event -> event.window() == null) || events.stream().anyMatch(event -> event.fault() == Fault.KILL_JOB && event.window() == null);
-return verdict.ok() && hasMissed
+    boolean hasMissed =
+        events.stream().allMatch(event -> event.window() == null)
+            || events.stream()
+                .anyMatch(event -> event.fault() == Fault.KILL_JOB && event.window() == null);
+    return verdict.ok() && hasMissed
         ? verdict.inconclusiveSince(
             format(
                 "Nothing was lost or doubled, but the faults did not hit the job at its work. Give it other %s, or more %s.",

@@ -111,7 +111,10 @@ final class IdCount implements AutoCloseable {
 
   @Override
   public void close() {
-    try (values; table) { output.rows().release(); }
+    try (values;
+        table) {
+      output.rows().release();
+    }
   }
 
   Counts counts() {

@@ -1,7 +1,5 @@
 package kiosko.simulator.output;
 
-import kiosko.core.failure.Setting;
-
 import static kiosko.core.failure.Setting.PIPELINE;
 import static kiosko.core.failure.Setting.SETTLE;
 import static kiosko.core.failure.Setting.TOPIC;
@@ -12,6 +10,7 @@ import com.google.errorprone.annotations.FormatMethod;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+import kiosko.core.failure.Setting;
 import kiosko.core.text.Share;
 import kiosko.simulator.verdict.RejectedShare;
 import kiosko.simulator.verdict.Verdict;
@@ -60,8 +59,11 @@ record InconclusiveReasons(IdCount count, Set<Allowance> allowed) {
           counted(verdict.skipped(), "order"));
     }
     if (count.values.notCompared() > 0) {
- return reason("Too many rows have values in another form than the pipeline's to compare them all. Leave such columns out with %s.", Setting.JOB_COMPARE); }
-// What the pipeline file rejects is not checked, so a wrong file must not lead to a pass.
+      return reason(
+          "Too many rows have values in another form than the pipeline's to compare them all. Leave such columns out with %s.",
+          Setting.JOB_COMPARE);
+    }
+    // What the pipeline file rejects is not checked, so a wrong file must not lead to a pass.
     if (verdict.counts().enriched() == 0) {
       return reason(
           "Topic %s has no order that the pipeline can read and match. Check %s and %s.",

@@ -29,7 +29,8 @@ final class JdbcOutput implements JobOutput {
   private static final String BAD_NAME = "42";
 
   private static final String NOT_ALLOWED = "42501";
-  private static final int FETCH_SIZE = 10_000; private static final int COUNT_TIMEOUT_SECONDS = 300;
+  private static final int FETCH_SIZE = 10_000;
+  private static final int COUNT_TIMEOUT_SECONDS = 300;
 
   private final OutputSpec spec;
   private final String table;
@@ -68,8 +69,11 @@ final class JdbcOutput implements JobOutput {
   public Pinned pin() {
     // A transaction's first query fixes what the later ones see.
     Rows rows = new SnapshotRows();
-if (count(snapshot).isEmpty()) { rows.release(); rows = Rows.NONE; }
-return new Pinned(rows, false, List.of());
+    if (count(snapshot).isEmpty()) {
+      rows.release();
+      rows = Rows.NONE;
+    }
+    return new Pinned(rows, false, List.of());
   }
 
   @Override
@@ -85,7 +89,9 @@ return new Pinned(rows, false, List.of());
 
   /** Empty if there is no such table. */
   private OptionalLong count(Connection connection) {
-    try (Statement query = connection.createStatement()) { query.setQueryTimeout(COUNT_TIMEOUT_SECONDS); ResultSet result = query.executeQuery("SELECT COUNT(*) FROM " + table);
+    try (Statement query = connection.createStatement()) {
+      query.setQueryTimeout(COUNT_TIMEOUT_SECONDS);
+      ResultSet result = query.executeQuery("SELECT COUNT(*) FROM " + table);
       result.next();
       return OptionalLong.of(result.getLong(1));
     } catch (SQLException e) {
@@ -106,9 +112,15 @@ return new Pinned(rows, false, List.of());
   }
 
   private final class SnapshotRows implements Rows {
-/** An open snapshot would keep the job from altering its table. */
-@Override public void release() { try { snapshot.rollback(); } catch (SQLException e) { throw failure(e); } }
-
+    /** An open snapshot would keep the job from altering its table. */
+    @Override
+    public void release() {
+      try {
+        snapshot.rollback();
+      } catch (SQLException e) {
+        throw failure(e);
+      }
+    }
 
     @Override
     public Set<String> fieldNames() {

@@ -34,9 +34,9 @@ public interface JobOutput extends AutoCloseable {
         };
 
     /** Ends what keeps them fixed. */
-default void release() {}
+    default void release() {}
 
-/** In their normal form. Empty if there is no row to tell by. */
+    /** In their normal form. Empty if there is no row to tell by. */
     Set<String> fieldNames() throws IOException;
 
     /** Returns the parts of the output that could not be read. */

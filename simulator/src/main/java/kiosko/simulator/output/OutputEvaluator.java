@@ -274,7 +274,12 @@ final class OutputEvaluator {
               + String.join(", ", count.model.unknownColumns())
               + ", which only the command can compute");
     }
-    if (count.values.notCompared() > 0) { unchecked.add("the values of " + counted(count.values.notCompared(), "more row") + " that differ from the pipeline's, at least in form"); }
+    if (count.values.notCompared() > 0) {
+      unchecked.add(
+          "the values of "
+              + counted(count.values.notCompared(), "more row")
+              + " that differ from the pipeline's, at least in form");
+    }
     if (history.probesResends() && totals.resendsRepeated() > 0) {
       unchecked.add(
           format(

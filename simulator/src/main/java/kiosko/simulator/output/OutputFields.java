@@ -39,8 +39,12 @@ final class OutputFields {
             .map(field -> new OutputValue(field, expected.pipeline.timezone()))
             .toList();
     for (String name : requireNonNullElse(spec.compare(), List.<String>of())) {
-      if (expected.unknownColumns().contains(Names.normalize(name))) { throw new RefusedException("%s is derived, which only the command kiosko simulate can compute.", name); }
-List<String> known = Field.names(expected.columns); if (!known.contains(Names.normalize(name))) {
+      if (expected.unknownColumns().contains(Names.normalize(name))) {
+        throw new RefusedException(
+            "%s is derived, which only the command kiosko simulate can compute.", name);
+      }
+      List<String> known = Field.names(expected.columns);
+      if (!known.contains(Names.normalize(name))) {
         throw new RefusedException(
             "%s names %s, which is not a column of %s. %s",
             JOB_COMPARE, name, expected.pipeline.source().fileName(), Names.suggest(name, known));

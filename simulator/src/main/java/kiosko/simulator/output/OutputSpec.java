@@ -53,7 +53,7 @@ public record OutputSpec(
 
   private static final int MIN_PASSWORD_LENGTH = 4;
 
-/** What holds the output. */
+  /** What holds the output. */
   public enum Kind {
     TOPIC,
     DELTA,
@@ -131,8 +131,9 @@ public record OutputSpec(
           hidden.replace(
               found.group(),
               found.group().replaceFirst(Pattern.quote(password) + "(?=@?$)", "***"));
-// A shorter one would turn up in other words.
-hidden = password.length() < MIN_PASSWORD_LENGTH ? hidden : hidden.replace(password, "***"); }
+      // A shorter one would turn up in other words.
+      hidden = password.length() < MIN_PASSWORD_LENGTH ? hidden : hidden.replace(password, "***");
+    }
     return hidden;
   }
 

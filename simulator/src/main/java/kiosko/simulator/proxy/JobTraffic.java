@@ -1,7 +1,5 @@
 package kiosko.simulator.proxy;
 
-import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
-
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Stopwatch;
@@ -18,6 +16,7 @@ import kiosko.core.kafka.TopicState;
 import kiosko.core.time.Time;
 import kiosko.simulator.proxy.Request.Kind;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.EndTxnRequestData;
 import org.apache.kafka.common.message.InitProducerIdRequestData;
 import org.apache.kafka.common.message.JoinGroupRequestData;
@@ -120,8 +119,9 @@ public final class JobTraffic {
       case PRODUCE -> kind = isWrite(new ProduceRequestData(body, version)) ? Kind.WRITE : kind;
       case OFFSET_FETCH -> asksForOffsets = true;
       case JOIN_GROUP -> groups.add(new JoinGroupRequestData(body, version).groupId());
-      case CONSUMER_GROUP_HEARTBEAT -> groups.add(new ConsumerGroupHeartbeatRequestData(body, version).groupId());
-case OFFSET_COMMIT -> {
+      case CONSUMER_GROUP_HEARTBEAT ->
+          groups.add(new ConsumerGroupHeartbeatRequestData(body, version).groupId());
+      case OFFSET_COMMIT -> {
         offsets = offsetsIn(new OffsetCommitRequestData(body, version));
         kind = committed.reaches(offsets) ? kind : Kind.OFFSET_COMMIT;
       }

@@ -117,8 +117,8 @@ public final class KafkaProxy implements AutoCloseable {
 
   private Hold hold(List<Hold> holds, Predicate<Request> matches) {
     // A second copy must be able to take over from the one that is held.
-int held = copy.get();
-Hold hold = new Hold(request -> request.copy() <= held && matches.test(request), time);
+    int held = copy.get();
+    Hold hold = new Hold(request -> request.copy() <= held && matches.test(request), time);
     holds.removeIf(Hold::isOver);
     holds.add(hold);
     return hold;

@@ -29,7 +29,8 @@ final class Supervisor {
 
   /** Until its next kill, a job that exits is started again if this fault excuses that. */
   void expect(Fault fault) {
-    excusedExits = job.mayExitAt(fault) ? MAX_EXITS_PER_FAULT : fault.restartsJob() ? 0 : excusedExits;
+    excusedExits =
+        job.mayExitAt(fault) ? MAX_EXITS_PER_FAULT : fault.restartsJob() ? 0 : excusedExits;
   }
 
   /** Present if the job has exited by itself, with no excuse. */

@@ -30,13 +30,19 @@ import org.apache.commons.io.function.Uncheck;
 public final class Workload implements AutoCloseable {
   private static final String OWN_TOPIC = "orders";
 
-  private static final Map<String, String> BROKER_SETTINGS = Map.of(
-// A job may stamp its records with the orders' own times, which retention would take for old.
-"log.retention.ms", "-1",
-// A dead member cannot be removed from such a group, so it expires soon.
-"group.streams.min.session.timeout.ms", "12000", "group.streams.session.timeout.ms", "12000");
+  private static final Map<String, String> BROKER_SETTINGS =
+      Map.of(
+          // A job may stamp its records with the orders' own times, which retention would take for
+          // old.
+          "log.retention.ms",
+          "-1",
+          // A dead member cannot be removed from such a group, so it expires soon.
+          "group.streams.min.session.timeout.ms",
+          "12000",
+          "group.streams.session.timeout.ms",
+          "12000");
 
-public final KafkaProxy proxy;
+  public final KafkaProxy proxy;
   public final JobTraffic traffic;
   final Scenario scenario;
   final RunContext context;
@@ -69,7 +75,7 @@ public final KafkaProxy proxy;
     this.proxy = new KafkaProxy(context.time());
     ProxiedListener listener = new ProxiedListener(Ports.free(), proxy.port());
     try {
-      
+
       this.broker = EmbeddedBroker.start(folder, 0, listener, BROKER_SETTINGS);
     } catch (RuntimeException e) {
       proxy.close();

@@ -74,17 +74,22 @@ class KafkaProxyTest {
   }
 
   @Test
-void aHoldLetsALaterCopyThrough() {
-  try (Hold write = proxy.holdRequests(request -> request.kind() == Request.Kind.WRITE)) {
-    assertThat(proxy.nextCopy()).isPositive();
-    try (KafkaProducer<String, String> second = new KafkaProducer<>(proxy.connection().config(Map.of(), Map.of()), new StringSerializer(), new StringSerializer())) {
-      assertThat(second.send(new ProducerRecord<>("out", "order"))).succeedsWithin(Duration.ofMinutes(1));
+  void aHoldLetsALaterCopyThrough() {
+    try (Hold write = proxy.holdRequests(request -> request.kind() == Request.Kind.WRITE)) {
+      assertThat(proxy.nextCopy()).isPositive();
+      try (KafkaProducer<String, String> second =
+          new KafkaProducer<>(
+              proxy.connection().config(Map.of(), Map.of()),
+              new StringSerializer(),
+              new StringSerializer())) {
+        assertThat(second.send(new ProducerRecord<>("out", "order")))
+            .succeedsWithin(Duration.ofMinutes(1));
+      }
+      assertThat(write.isHolding()).isFalse();
     }
-    assertThat(write.isHolding()).isFalse();
   }
-}
 
-@Test
+  @Test
   void aCommitThatIsHeldReachesKafkaOnlyOnceItIsLetThrough() {
     try (TopicAdmin job = new TopicAdmin(proxy.connection())) {
       Hold commit = proxy.holdRequests(Request::isCommit);
