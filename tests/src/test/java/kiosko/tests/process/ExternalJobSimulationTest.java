@@ -64,12 +64,16 @@ class ExternalJobSimulationTest {
     JsonNode verdict =
         copyElsewhere(
                 Duration.ZERO, "--faults", "kill-producer", "--orders=6k", "--rate=1M", "--keep")
-            .expect(0)
+            .expect(1)
             .json();
 
-    // At this rate the first producer is done with its 4,500 orders before the fault is due.
+    assertThat(verdict.get("doubt").asText())
+        .as("no fault was aimed at the job")
+        .contains("Nothing was lost or doubled");
+
+    // At this rate, all orders that are released are sent at once.
     assertThat(verdict.at("/faults/0/fired").asBoolean()).isTrue();
-    assertThat(verdict.at("/faults/0/at_order").asInt()).isNotEqualTo(4500);
+    assertThat(verdict.at("/faults/0/at_order").asInt()).isLessThan(6000);
     byte[] segment =
         Files.readAllBytes(
             Path.of(verdict.get("job_log").asText())
