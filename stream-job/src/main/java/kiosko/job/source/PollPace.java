@@ -11,6 +11,12 @@ final class PollPace {
   /** So that a busy topic gives no more than ten commits, and files, a second. */
   static final Duration BETWEEN_BATCHES = Duration.ofMillis(100);
 
+  /**
+   * How far it may run ahead of that rate. Without this, a batch that starts late makes the
+   * following ones late too.
+   */
+  static final Duration BURST = Duration.ofMillis(300);
+
   static final Duration WHILE_BUSY = Duration.ofMillis(10);
   static final Duration WHILE_IDLE = Duration.ofMillis(100);
   static final Duration IDLE_AFTER = Duration.ofSeconds(1);
@@ -19,11 +25,13 @@ final class PollPace {
   private long lastPoll;
   private long lastPollWithRecords;
   private long nextPoll;
+  private long nextBatchAtTheRate;
 
   PollPace(Time time) {
     this.time = time;
     this.nextPoll = time.nanos();
     this.lastPollWithRecords = nextPoll;
+    this.nextBatchAtTheRate = nextPoll;
   }
 
   /** An interrupt ends the wait, and stays set. */
@@ -41,6 +49,8 @@ final class PollPace {
   /** The last poll has found records. */
   void found() {
     lastPollWithRecords = lastPoll;
-    nextPoll = lastPoll + BETWEEN_BATCHES.toNanos();
+    nextBatchAtTheRate =
+        Math.max(nextBatchAtTheRate, lastPoll - BURST.toNanos()) + BETWEEN_BATCHES.toNanos();
+    nextPoll = Math.max(lastPoll + WHILE_BUSY.toNanos(), nextBatchAtTheRate);
   }
 }

@@ -3,6 +3,7 @@ package kiosko.job.source;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
+import java.util.stream.LongStream;
 import kiosko.core.time.Time;
 import kiosko.tests.fixture.SkippedTime;
 import org.junit.jupiter.api.Test;
@@ -21,10 +22,21 @@ class PollPaceTest {
     time.sleep(Duration.ofSeconds(2));
     assertThat(millisToNextPoll()).isZero();
     assertThat(millisToNextPoll()).isEqualTo(100);
-    pace.found();
-    time.sleep(Duration.ofMillis(70));
-    assertThat(millisToNextPoll()).isEqualTo(30);
-    assertThat(millisToNextPoll()).isEqualTo(10);
+  }
+
+  @Test
+  void afterALullAFewBatchesMayFollowEachOtherAtOnce() {
+    time.sleep(Duration.ofSeconds(2));
+    pace.awaitNextPoll();
+
+    assertThat(
+            LongStream.range(0, 6)
+                .map(
+                    batch -> {
+                      pace.found();
+                      return millisToNextPoll();
+                    }))
+        .containsExactly(10L, 10L, 10L, 70L, 100L, 100L);
   }
 
   private long millisToNextPoll() {
