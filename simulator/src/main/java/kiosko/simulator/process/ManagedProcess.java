@@ -2,6 +2,7 @@ package kiosko.simulator.process;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 import static kiosko.core.failure.Setting.JOB_KILL;
 import static kiosko.core.text.Text.format;
 
@@ -12,12 +13,12 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import kiosko.core.failure.Causes;
@@ -34,9 +35,10 @@ import org.jspecify.annotations.Nullable;
 public final class ManagedProcess implements AutoCloseable {
   /**
    * Java cannot make a process group, and macOS has no setsid, but bash's job control can. Each
-   * line of input is a signal for the group, and the end of input kills it, also by the kill
-   * command unless the line "killed" says that that has run. The one line of output is the
-   * command's exit code. Ctrl-C is ignored, so that Kiosko decides the order of stopping.
+   * line of input is a signal for the group and its strays, or "strays" and their ids. The end of
+   * input kills them all, also by the kill command unless the line "killed" says that that has run.
+   * The one line of output is the command's exit code. Ctrl-C is ignored, so that Kiosko decides
+   * the order of stopping.
    */
   private static final String SUPERVISOR =
       """
@@ -45,10 +47,15 @@ public final class ManagedProcess implements AutoCloseable {
       job=$!
       trap '' INT
       {
-        while read -r signal; do
-          if [ "$signal" = killed ]; then set -- "$1" ""; else kill -"$signal" -- -$job; fi
+        strays=
+        while read -r word ids; do
+          case $word in
+            killed) set -- "$1" "" ;;
+            strays) strays=$ids ;;
+            *) kill -"$word" -- -$job $strays ;;
+          esac
         done
-        kill -KILL -- -$job
+        kill -KILL -- -$job $strays
         sh -c "$2" >>"$1" 2>&1
       } &
       set +m
@@ -57,6 +64,7 @@ public final class ManagedProcess implements AutoCloseable {
       wait
       """;
 
+  private static final Duration LOOK_FOR_DESCENDANTS = Duration.ofMillis(250);
   private static final Duration STOP_TIMEOUT = Duration.ofSeconds(30);
   private static final Duration KILL_TIMEOUT = Duration.ofSeconds(10);
   private static final Duration KILL_COMMAND_TIMEOUT = Duration.ofMinutes(2);
@@ -67,7 +75,8 @@ public final class ManagedProcess implements AutoCloseable {
   private final Map<String, String> environment;
   private final Path log;
   private final Time time;
-  private final Set<ProcessHandle> descendants = new HashSet<>();
+  private final Set<ProcessHandle> descendants = ConcurrentHashMap.newKeySet();
+  private Time.@Nullable Repeating watch;
   private @Nullable Process supervisor;
   private @Nullable Integer exitCode;
 
@@ -102,7 +111,9 @@ public final class ManagedProcess implements AutoCloseable {
             Objects.toString(killCommand, ""));
     builder.command().addAll(command);
     exitCode = null;
-    supervisor = launch(builder.redirectError(ProcessBuilder.Redirect.DISCARD));
+    Process started = launch(builder.redirectError(ProcessBuilder.Redirect.DISCARD));
+    supervisor = started;
+    watch = time.repeat("descendants", LOOK_FOR_DESCENDANTS, () -> noteDescendants(started));
   }
 
   /** {@code kill -9}; returns once the whole group is dead. */
@@ -142,7 +153,6 @@ public final class ManagedProcess implements AutoCloseable {
 
   /** Present if it has exited by itself. With {@code mayFinish}, exit code 0 is no failure. */
   public Optional<String> failure(boolean mayFinish) {
-    noteDescendants();
     if (isRunning() || exitCode == null || (mayFinish && exitCode == 0)) {
       return Optional.empty();
     }
@@ -173,24 +183,35 @@ public final class ManagedProcess implements AutoCloseable {
   @Override
   public void close() {
     if (supervisor != null) {
-      noteDescendants();
+      noteDescendants(supervisor);
       boolean unused = killAll();
     }
   }
 
-  /** Some tools, such as timeout, put their child in a group of its own, which a kill misses. */
-  private void noteDescendants() {
-    Stream.ofNullable(supervisor).flatMap(Process::descendants).forEach(descendants::add);
-    descendants.removeIf(process -> !process.isAlive());
+  /**
+   * Some tools, such as timeout, put their child in a group of its own. So the supervisor is told
+   * of each descendant, and of the group that it may lead. Looking takes too long to do it at an
+   * aimed kill.
+   */
+  private void noteDescendants(Process of) {
+    boolean hasNew = descendants.addAll(of.children().flatMap(ProcessHandle::descendants).toList());
+    if (descendants.removeIf(process -> !process.isAlive()) || hasNew) {
+      tell(
+          of,
+          descendants.stream()
+              .map(process -> process.pid() + " -" + process.pid())
+              .collect(joining(" ", "strays ", "")));
+    }
   }
 
   /** False if the kill command failed. */
   private boolean killAll() {
     boolean succeeded = killCommand == null || run(killCommand);
+    signal("KILL");
+    requireNonNull(watch).close();
     signal("killed");
     ChildProcess.end(requireNonNull(supervisor), KILL_TIMEOUT);
     supervisor = null;
-    descendants.forEach(ProcessHandle::destroyForcibly);
     // A restart must find their locks and ports free. A zombie is still alive, but has no command.
     waitWhile(
         () -> descendants.stream().anyMatch(it -> it.isAlive() && it.info().command().isPresent()),
@@ -211,9 +232,13 @@ public final class ManagedProcess implements AutoCloseable {
   }
 
   private void signal(String signal) {
-    OutputStream signals = requireNonNull(supervisor).getOutputStream();
-    Uncheck.run(() -> signals.write((signal + "\n").getBytes(UTF_8)));
-    Uncheck.run(signals::flush);
+    tell(requireNonNull(supervisor), signal);
+  }
+
+  private static void tell(Process supervisor, String line) {
+    OutputStream input = supervisor.getOutputStream();
+    Uncheck.run(() -> input.write((line + "\n").getBytes(UTF_8)));
+    Uncheck.run(input::flush);
   }
 
   private Process launch(ProcessBuilder builder) {

@@ -1,5 +1,6 @@
 package kiosko.simulator.process;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -13,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import kiosko.core.failure.Setting;
 import kiosko.core.time.Time;
+import org.apache.commons.io.function.Uncheck;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -20,21 +22,28 @@ class ManagedProcessTest {
   @TempDir Path folder;
 
   @Test
-  void aKillTakesTheWholeGroupAndWhatLeftIt() throws IOException {
+  void aFreezeAndAKillTakeTheWholeGroupAndWhatLeftIt() throws IOException {
     try (ManagedProcess job =
         job(
-            "sleep 600 & echo $!; bash -c 'set -m; sleep 600 & echo $!; wait' & echo $$; wait",
+            "sleep 600 & echo $!; bash -c 'set -m; sleep 600 & echo $!; sleep 600' & echo $$; wait",
             null)) {
       job.start();
       await().until(() -> printed().size() == 3);
       List<ProcessHandle> all =
           printed().stream().map(id -> ProcessHandle.of(Long.parseLong(id)).orElseThrow()).toList();
-      job.freeze();
+      await()
+          .until(
+              () -> {
+                job.freeze();
+                return all.stream().allMatch(ManagedProcessTest::isStopped);
+              });
       assertThat(job.failure(false)).isEmpty();
+      job.wake();
+      await().until(() -> all.stream().noneMatch(ManagedProcessTest::isStopped));
 
       job.kill();
 
-      assertThat(all).allMatch(process -> process.info().command().isEmpty());
+      await().until(() -> all.stream().allMatch(process -> process.info().command().isEmpty()));
     }
   }
 
@@ -76,6 +85,15 @@ class ManagedProcessTest {
       assertThat(job.isRunning()).isFalse();
       assertThat(printed()).containsExactly("started", "committed");
     }
+  }
+
+  private static boolean isStopped(ProcessHandle process) {
+    Process ps =
+        Uncheck.get(
+            () ->
+                new ProcessBuilder("ps", "-o", "stat=", "-p", Long.toString(process.pid()))
+                    .start());
+    return Uncheck.get(ps.inputReader(UTF_8)::readLine).strip().startsWith("T");
   }
 
   private ManagedProcess job(String command, String kill) {

@@ -28,6 +28,8 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @Tag("slow")
 class ExternalJobSimulationTest {
@@ -89,6 +91,31 @@ class ExternalJobSimulationTest {
             .json();
 
     assertThat(verdict.get("doubt").asText()).contains("still connected to Kafka after the kill");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"INT", "KILL"})
+  void nothingThatItStartedOutlivesIt(String signal) throws Exception {
+    String withAGroupOfItsOwn =
+        "bash -c 'set -m; sleep 600 & wait' & sleep 2; touch started; sleep 600";
+    Path folder = Project.scratch("external-job");
+    try (Cli run =
+        Cli.start(folder, "simulate", "--job", withAGroupOfItsOwn, "--job-output=topic:copied")) {
+      Waiting.until(() -> Files.exists(folder.resolve("started")));
+      List<ProcessHandle> started = run.process().descendants().toList();
+      assertThat(started)
+          .filteredOn(it -> it.info().command().orElse("").endsWith("java"))
+          .as("the broker and the producer")
+          .hasSize(2);
+
+      new ProcessBuilder("sh", "-c", "kill -" + signal + " " + run.process().pid())
+          .start()
+          .waitFor();
+
+      assertThat(run.finish().exitCode()).isNotZero();
+      // One that is dead, but not yet reaped, has no command.
+      Waiting.until(() -> started.stream().allMatch(it -> it.info().command().isEmpty()));
+    }
   }
 
   /** Tests a job that runs in this JVM, where no kill reaches it. */
