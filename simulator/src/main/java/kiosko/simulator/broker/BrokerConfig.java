@@ -54,12 +54,11 @@ final class BrokerConfig {
     Properties properties = new Properties();
     properties.load(new StringReader(FIXED));
     properties.setProperty("log.dirs", file.resolveSibling("data").toString());
-    properties.setProperty(
-        "listeners",
-        format("PLAINTEXT://127.0.0.1:%d,CONTROLLER://127.0.0.1:%d", port, controllerPort));
+    String listeners =
+        format("PLAINTEXT://127.0.0.1:%d,CONTROLLER://127.0.0.1:%d", port, controllerPort);
+    properties.setProperty("listeners", listeners);
     if (proxied != null) {
-      properties.merge(
-          "listeners", ",PROXIED://127.0.0.1:" + proxied.port(), (own, more) -> own + "" + more);
+      properties.setProperty("listeners", listeners + ",PROXIED://127.0.0.1:" + proxied.port());
       properties.setProperty(
           "advertised.listeners",
           format("PLAINTEXT://127.0.0.1:%d,PROXIED://127.0.0.1:%d", port, proxied.proxyPort()));

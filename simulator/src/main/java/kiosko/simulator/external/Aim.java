@@ -2,12 +2,15 @@ package kiosko.simulator.external;
 
 import com.google.common.base.Stopwatch;
 import com.google.common.collect.Comparators;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import kiosko.core.kafka.Offsets;
+import kiosko.simulator.output.JobOutput;
 import kiosko.simulator.proxy.Hold;
 import kiosko.simulator.proxy.JobTraffic;
 import kiosko.simulator.proxy.KafkaProxy;
@@ -42,16 +45,23 @@ final class Aim {
   private final Workload workload;
   private final KafkaProxy proxy;
   private final JobTraffic traffic;
+  private final JobOutput output;
   private final WriteWatcher writes;
   private final RunContext context;
   private final WriteTimeout timeout;
   private int kills;
   private int blindKills;
 
-  Aim(Workload workload, WriteWatcher writes, WriteTimeout timeout, RunContext context) {
+  Aim(
+      Workload workload,
+      JobOutput output,
+      WriteWatcher writes,
+      WriteTimeout timeout,
+      RunContext context) {
     this.workload = workload;
     this.proxy = workload.proxy;
     this.traffic = workload.traffic;
+    this.output = output;
     this.writes = writes;
     this.timeout = timeout;
     this.context = context;
@@ -100,7 +110,7 @@ final class Aim {
                   >= Offsets.NONE.distanceTo(earlier));
     } else if (!earlier.partitions().isEmpty()) {
       for (int write = 0; write < WRITES_TO_CATCH_UP; write++) {
-        Moment unused = afterWrite(timeline);
+        awaitWrite(timeline);
       }
     }
   }
@@ -123,41 +133,73 @@ final class Aim {
         commit);
   }
 
-  /**
-   * For a job that writes to Kafka, it holds the writes, so that any commit that comes is ahead of
-   * them. For another, it holds the commit's reply.
-   */
+  /** Where it can, it holds the job's writes, so that any commit that comes is ahead of them. */
   private Moment afterCommit(Timeline timeline) {
-    Kind kind = commitKind();
-    if (kind == Kind.TRANSACTION_COMMIT || !traffic.has(Kind.WRITE)) {
-      Hold reply = proxy.holdReplies(isOfOrders(kind));
-      return moment(
-          await(reply::isHolding, timeline),
-          kind == Kind.OFFSET_COMMIT ? Window.AFTER_OFFSET_COMMIT : Window.AFTER_TRANSACTION_COMMIT,
-          reply);
+    if (commitKind() == Kind.TRANSACTION_COMMIT) {
+      return atReplyTo(Kind.TRANSACTION_COMMIT, Window.AFTER_TRANSACTION_COMMIT, timeline);
     }
+    return traffic.has(Kind.WRITE) ? aheadOfKafka(timeline) : aheadOfTable(timeline);
+  }
+
+  private Moment aheadOfKafka(Timeline timeline) {
     // In a transaction, only its commit makes a write count.
     Kind last = traffic.has(Kind.TRANSACTION_COMMIT) ? Kind.TRANSACTION_COMMIT : Kind.WRITE;
     Hold write = proxy.holdRequests(request -> request.kind() == last);
     Hold reply =
         proxy.holdReplies(
-            request -> request.kind() == kind && write.heldFor().compareTo(MIN_WRITE_HELD) > 0);
+            request ->
+                request.kind() == Kind.OFFSET_COMMIT
+                    && write.heldFor().compareTo(MIN_WRITE_HELD) > 0);
     boolean isHeld = await(write::isHolding, timeline);
-    // A job that commits all the time would do so at once, if its writes let it.
-    Duration interval = traffic.meanCommitInterval().orElse(FIRST_COMMIT);
-    boolean isFrequent = interval.compareTo(MAX_TIME_FOR_A_BATCH) < 0;
-    boolean hasCommitted =
-        context.await(
-            isFrequent
-                ? MAX_TIME_FOR_A_BATCH
-                : Comparators.max(
-                    FIRST_COMMIT, Comparators.min(interval.plusSeconds(1), MAX_CATCH_UP)),
-            reply::isHolding);
-    return moment(
-        isHeld,
-        isFrequent || hasCommitted ? Window.AFTER_OFFSET_COMMIT : Window.BEFORE_WRITE,
-        write,
-        reply);
+    return moment(isHeld, awaitCommitAhead(reply), write, reply);
+  }
+
+  /**
+   * A database may still carry out the one statement that waits for its lock. So the lock must not
+   * come between a commit and the write that follows it.
+   */
+  private Moment aheadOfTable(Timeline timeline) {
+    if (commitsAllTheTime()) {
+      Moment moment = atReplyTo(Kind.OFFSET_COMMIT, Window.AFTER_OFFSET_COMMIT, timeline);
+      output.holdWrites().ifPresent(moment.holds().get(0)::whenOver);
+      // A job that does not wait for the reply commits more meanwhile.
+      context.sleep(TIME_TO_WRITE);
+      return moment;
+    }
+    Optional<Runnable> release = awaitWrite(timeline) ? output.holdWrites() : Optional.empty();
+    if (release.isEmpty()) {
+      return atReplyTo(Kind.OFFSET_COMMIT, Window.AFTER_OFFSET_COMMIT, timeline);
+    }
+    context.sleep(TIME_TO_WRITE);
+    Hold reply = proxy.holdReplies(isOfOrders(Kind.OFFSET_COMMIT));
+    reply.whenOver(release.get());
+    return moment(true, awaitCommitAhead(reply), reply);
+  }
+
+  /**
+   * With the job's writes held, gives it the time to commit. Returns the window that it is then in.
+   */
+  private Window awaitCommitAhead(Hold reply) {
+    if (commitsAllTheTime()) {
+      // It would do so at once, if its writes let it.
+      context.await(MAX_TIME_FOR_A_BATCH, reply::isHolding);
+      return Window.AFTER_OFFSET_COMMIT;
+    }
+    Duration interval = traffic.meanCommitInterval().orElse(FIRST_COMMIT).plusSeconds(1);
+    return context.await(
+            Comparators.max(FIRST_COMMIT, Comparators.min(interval, MAX_CATCH_UP)),
+            reply::isHolding)
+        ? Window.AFTER_OFFSET_COMMIT
+        : Window.BEFORE_WRITE;
+  }
+
+  private boolean commitsAllTheTime() {
+    return traffic.meanCommitInterval().orElse(FIRST_COMMIT).compareTo(MAX_TIME_FOR_A_BATCH) < 0;
+  }
+
+  private Moment atReplyTo(Kind kind, Window window, Timeline timeline) {
+    Hold reply = proxy.holdReplies(isOfOrders(kind));
+    return moment(await(reply::isHolding, timeline), window, reply);
   }
 
   /** A commit may pass only markers and aborted records, and then nothing is at stake. */
@@ -169,17 +211,17 @@ final class Aim {
 
   /** Once a transaction has offsets, Kafka makes a second copy wait for it. */
   private Moment beforeAnyOffsets(Timeline timeline) {
-    Kind kind = traffic.has(Kind.TRANSACTION_OFFSETS) ? Kind.TRANSACTION_OFFSETS : commitKind();
-    // The last transaction may be past that point.
-    try (Hold last =
-        proxy.holdReplies(
-            request ->
-                request.kind() == Kind.TRANSACTION_COMMIT && kind == Kind.TRANSACTION_OFFSETS)) {
-      boolean unused = kind == Kind.TRANSACTION_OFFSETS && await(last::isHolding, timeline);
-      Hold offsets = proxy.holdRequests(isOfOrders(kind));
-      last.close();
-      return moment(await(offsets::isHolding, timeline), Window.ZOMBIE, offsets);
+    Hold offsets;
+    if (traffic.has(Kind.TRANSACTION_OFFSETS)) {
+      // The open transaction may be past that point, so this aims at the next.
+      try (Hold last = proxy.holdReplies(isOfOrders(Kind.TRANSACTION_COMMIT))) {
+        await(last::isHolding, timeline);
+        offsets = proxy.holdRequests(isOfOrders(Kind.TRANSACTION_OFFSETS));
+      }
+    } else {
+      offsets = proxy.holdRequests(isOfOrders(commitKind()));
     }
+    return moment(await(offsets::isHolding, timeline), Window.ZOMBIE, offsets);
   }
 
   /** It then holds no lock in a database, which a second copy would wait for. */
@@ -202,8 +244,13 @@ final class Aim {
   }
 
   private Moment afterWrite(Timeline timeline) {
+    return moment(awaitWrite(timeline), Window.AFTER_WRITE);
+  }
+
+  @CanIgnoreReturnValue
+  private boolean awaitWrite(Timeline timeline) {
     writes.poll();
-    return moment(await(writes::poll, timeline), Window.AFTER_WRITE);
+    return await(writes::poll, timeline);
   }
 
   private Moment beforeWrite(PlannedFault planned, Timeline timeline) {
@@ -211,7 +258,7 @@ final class Aim {
       Hold write = proxy.holdRequests(request -> request.kind() == Kind.WRITE);
       return moment(await(write::isHolding, timeline), Window.BEFORE_WRITE, write);
     }
-    boolean isWriting = afterWrite(timeline).window() != null;
+    boolean isWriting = awaitWrite(timeline);
     writes.awaitLateInGap(planned.variant());
     return moment(isWriting, Window.BEFORE_WRITE);
   }
@@ -220,6 +267,7 @@ final class Aim {
    * False if the orders end first. It does little meanwhile, so that it returns within
    * milliseconds.
    */
+  @CanIgnoreReturnValue
   private boolean await(BooleanSupplier condition, Timeline timeline) {
     Stopwatch waited = context.time().stopwatch();
     while (!context.await(CHECK_INTERVAL, condition)) {

@@ -12,6 +12,7 @@ import java.sql.Statement;
 import java.sql.Timestamp;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import kiosko.core.failure.Causes;
@@ -21,16 +22,20 @@ import kiosko.core.failure.Setting;
 import kiosko.core.text.Names;
 import kiosko.schemas.value.Field;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A table in a database. It need not exist yet. No message shows the URL's password. */
 final class JdbcOutput implements JobOutput {
+  private static final Logger LOG = LoggerFactory.getLogger(JdbcOutput.class);
+
   /** SQLSTATE's class for a name that does not exist, among other mistakes in a query. */
   private static final String BAD_NAME = "42";
 
   private static final String NOT_ALLOWED = "42501";
   private static final int FETCH_SIZE = 10_000;
   private static final int COUNT_TIMEOUT_SECONDS = 300;
+  private static final int LOCK_TIMEOUT_SECONDS = 2;
 
   private final OutputSpec spec;
   private final String table;
@@ -66,6 +71,19 @@ final class JdbcOutput implements JobOutput {
   }
 
   @Override
+  public Optional<Runnable> holdWrites() {
+    try (Statement lock = snapshot.createStatement()) {
+      lock.setQueryTimeout(LOCK_TIMEOUT_SECONDS);
+      lock.execute("LOCK TABLE " + table + " IN SHARE MODE");
+      return Optional.of(this::endTransaction);
+    } catch (SQLException e) {
+      LOG.info("The table was not locked: {}", reason(e));
+      endTransaction();
+      return Optional.empty();
+    }
+  }
+
+  @Override
   public Pinned pin() {
     // A transaction's first query fixes what the later ones see.
     Rows rows = new SnapshotRows();
@@ -82,8 +100,7 @@ final class JdbcOutput implements JobOutput {
         snapshot) {
       snapshot.rollback();
     } catch (SQLException e) {
-      LoggerFactory.getLogger(JdbcOutput.class)
-          .warn("The database was not closed cleanly: {}", reason(e));
+      LOG.warn("The database was not closed cleanly: {}", reason(e));
     }
   }
 
@@ -103,6 +120,14 @@ final class JdbcOutput implements JobOutput {
     }
   }
 
+  private void endTransaction() {
+    try {
+      snapshot.rollback();
+    } catch (SQLException e) {
+      throw failure(e);
+    }
+  }
+
   private RunFailedException failure(SQLException e) {
     return new RunFailedException("Cannot read %s: %s.", spec, reason(e));
   }
@@ -115,11 +140,7 @@ final class JdbcOutput implements JobOutput {
     /** An open snapshot would keep the job from altering its table. */
     @Override
     public void release() {
-      try {
-        snapshot.rollback();
-      } catch (SQLException e) {
-        throw failure(e);
-      }
+      endTransaction();
     }
 
     @Override

@@ -3,6 +3,7 @@ package kiosko.simulator.output;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import kiosko.core.kafka.TopicAdmin;
@@ -57,6 +58,13 @@ public interface JobOutput extends AutoCloseable {
   /** Whether an open transaction hides rows that have been written. */
   default boolean isHeldBack() {
     return false;
+  }
+
+  /**
+   * Keeps the job's writes waiting until the result is run. Empty if this output cannot do that.
+   */
+  default Optional<Runnable> holdWrites() {
+    return Optional.empty();
   }
 
   Pinned pin();

@@ -68,7 +68,9 @@ public final class FaultRunner {
       timeline.finishPlanned();
       for (int tries = 1; tries < job.triesOf(planned.fault()); tries++) {
         awaitJobAtWork();
-        boolean unused = workload.isSending() && inject(planned);
+        if (!workload.isSending() || !inject(planned)) {
+          break;
+        }
       }
     }
     releaseOrders(orders);

@@ -61,23 +61,27 @@ record SecondCopy(Workload workload, JobUnderTest<?> job) {
     Set<String> ofFirst = workload.traffic.takeTransactionalIds();
     int copy = workload.proxy.nextCopy();
     ManagedProcess second = job.process().startSecond();
-    BooleanSupplier gaveWay = () -> !first.isRunning() || !second.isRunning();
+
     workload.context.await(
         maxTakeover(startTime),
-        () -> gaveWay.getAsBoolean() || workload.traffic.hasCommitted(copy));
+        () -> hasEitherExited(first, second) || workload.traffic.hasCommitted(copy));
     runSideBySide(first, second);
     Set<String> ofSecond = Sets.difference(workload.traffic.takeTransactionalIds(), ofFirst);
-    return gaveWay.getAsBoolean()
+    return hasEitherExited(first, second)
         ? killOne(second, ofSecond, "one copy exited", Window.SECOND_COPY_REFUSED)
         : killOne(second, ofSecond, "a second copy came and went", Window.SECOND_COPY);
   }
 
   private void runSideBySide(ManagedProcess one, ManagedProcess other) {
     JobProgress before = job.progress();
-    BooleanSupplier hasEnded = () -> !one.isRunning() || !other.isRunning();
+
     workload.context.await(
-        MIN_TAKEOVER, () -> hasEnded.getAsBoolean() || job.progress().isPast(before));
-    workload.context.await(SIDE_BY_SIDE, hasEnded);
+        MIN_TAKEOVER, () -> hasEitherExited(one, other) || job.progress().isPast(before));
+    workload.context.await(SIDE_BY_SIDE, () -> hasEitherExited(one, other));
+  }
+
+  private static boolean hasEitherExited(ManagedProcess one, ManagedProcess other) {
+    return !one.isRunning() || !other.isRunning();
   }
 
   private Injection killOne(
