@@ -84,6 +84,7 @@ final class SampleVerdicts {
         switch (job.output) {
           case AVRO -> List.of("topic:enriched");
           case JSON -> List.of("topic:enriched", "--job-output-format", "json");
+          case ITEMS -> List.of("topic:enriched", "--pipeline", webShopPipeline(folder));
           case DELTA -> List.of("delta:table");
           case POSTGRES -> List.of(database(), "--job-output-table", job.name() + "_" + seed);
         });
@@ -105,6 +106,12 @@ final class SampleVerdicts {
             run.seconds,
             found(run.verdict).equals(expected(job)) ? "" : "; WRONG, see " + folder));
     return run;
+  }
+
+  private static String webShopPipeline(Path folder) throws IOException, InterruptedException {
+    Path shop = folder.resolve("shop");
+    new ProcessBuilder(WebShop.generator(shop, 0)).inheritIO().start().waitFor();
+    return shop.resolve("pipeline.yaml").toString();
   }
 
   /** The one that {@code pg_virtualenv} has started. */

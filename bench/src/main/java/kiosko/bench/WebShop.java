@@ -111,16 +111,20 @@ final class WebShop {
     return board.lines();
   }
 
-  private void generate(long count) throws IOException, InterruptedException {
+  /** The command that writes the shop's orders, dimensions and pipeline file. */
+  static List<String> generator(Path folder, long count) {
     Path samples =
         Workbench.PROJECT.resolve(
             requireNonNullElse(System.getenv("BENCH_SAMPLES"), "../shared/data"));
-    bench.run(
-        List.of(
-            "python3",
-            samples.resolve("webshop/generate.py").toString(),
-            folder.toString(),
-            Long.toString(count)));
+    return List.of(
+        "python3",
+        samples.resolve("webshop/generate.py").toString(),
+        folder.toString(),
+        Long.toString(count));
+  }
+
+  private void generate(long count) throws IOException, InterruptedException {
+    bench.run(generator(folder, count));
     Files.writeString(pipeline, PIPELINE);
   }
 

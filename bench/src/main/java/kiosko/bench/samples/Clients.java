@@ -1,15 +1,20 @@
 package kiosko.bench.samples;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
 
+import com.google.common.base.Splitter;
 import com.google.common.util.concurrent.Futures;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
+import org.apache.commons.io.function.Uncheck;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -18,7 +23,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
-/** Kafka's clients, on the broker and the topics that a simulation names. */
+/** Kafka's clients and the dimensions, as a simulation names them. */
 final class Clients {
   static final Duration POLL = Duration.ofMillis(200);
 
@@ -26,6 +31,13 @@ final class Clients {
 
   static String variable(String name) {
     return requireNonNull(System.getenv("KIOSKO_" + name), "Run this under kiosko simulate --job");
+  }
+
+  /** The rows of a dimension's file, by their first cell. */
+  static Map<String, List<String>> dimension(String file) {
+    return Uncheck.get(() -> Files.readAllLines(Path.of(variable("DIMENSIONS"), file))).stream()
+        .map(Splitter.on(',')::splitToList)
+        .collect(toMap(row -> row.get(0), row -> row));
   }
 
   static KafkaConsumer<byte[], byte[]> consumer(Map<String, ?> more) {

@@ -2,17 +2,13 @@ package kiosko.bench.samples;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toMap;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import com.google.common.base.Splitter;
 import java.math.BigDecimal;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import kiosko.bench.peer.StreamsOrder;
-import org.apache.commons.io.function.Uncheck;
 
 /** One of Kiosko's own orders, joined to its store. */
 record EnrichedOrder(
@@ -22,12 +18,7 @@ record EnrichedOrder(
     String city,
     BigDecimal revenue,
     Instant orderTs) {
-  private static final Map<String, String> CITIES =
-      Uncheck.get(
-              () -> Files.readAllLines(Path.of(Clients.variable("DIMENSIONS"), "dim_store.csv")))
-          .stream()
-          .map(Splitter.on(',')::splitToList)
-          .collect(toMap(row -> row.get(0), row -> row.get(2)));
+  private static final Map<String, List<String>> STORES = Clients.dimension("dim_store.csv");
 
   static EnrichedOrder of(byte[] avro) {
     StreamsOrder order = StreamsOrder.decode(avro);
@@ -37,7 +28,7 @@ record EnrichedOrder(
         order.id(),
         order.store(),
         order.quantity(),
-        requireNonNull(CITIES.get(order.store())),
+        requireNonNull(STORES.get(order.store())).get(2),
         revenue,
         Instant.ofEpochMilli(order.time()));
   }

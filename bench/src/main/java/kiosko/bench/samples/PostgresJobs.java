@@ -17,6 +17,8 @@ import java.time.ZoneOffset;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
@@ -25,6 +27,10 @@ import org.apache.kafka.common.TopicPartition;
 
 /** Jobs that write the enriched orders to a table, which they create. */
 final class PostgresJobs {
+  private static final String KEY = ", PRIMARY KEY (order_id)";
+  private static final String UPDATE =
+      " ON CONFLICT (order_id) DO UPDATE SET revenue = excluded.revenue";
+
   private PostgresJobs() {}
 
   static void insert() throws SQLException {
@@ -32,9 +38,26 @@ final class PostgresJobs {
   }
 
   static void upsert() throws SQLException {
-    withOffsetsInKafka(
-        ", PRIMARY KEY (order_id)",
-        " ON CONFLICT (order_id) DO UPDATE SET revenue = excluded.revenue");
+    withOffsetsInKafka(KEY, UPDATE);
+  }
+
+  /** The consumer commits by its timer, and a second thread upserts what it has read. */
+  static void upsertInBackground() throws SQLException {
+    ExecutorService writer = Executors.newSingleThreadExecutor();
+    try (KafkaConsumer<byte[], byte[]> consumer = subscribed(Map.of("enable.auto.commit", true));
+        Connection database = connect(KEY)) {
+      while (true) {
+        ConsumerRecords<byte[], byte[]> records = consumer.poll(POLL);
+        writer.execute(
+            () -> {
+              try {
+                write(database, records, UPDATE);
+              } catch (SQLException e) {
+                throw new IllegalStateException(e);
+              }
+            });
+      }
+    }
   }
 
   /**

@@ -24,16 +24,22 @@ public enum SampleJob {
   WRONG_REVENUE(Output.JSON, Flaw.WRONG_VALUES),
   STREAMS_AT_LEAST_ONCE(Output.AVRO, Flaw.SAVES_POSITION_LATER),
   SPARK_APPEND(Output.DELTA, Flaw.SAVES_POSITION_LATER),
+  POSTGRES_BACKGROUND(Output.POSTGRES, Flaw.SAVES_POSITION_FIRST),
+  WEBSHOP_TWO_ITEMS(Output.ITEMS, Flaw.FAILS_WITHOUT_FAULTS),
+  WEBSHOP_WRONG_MARGIN(Output.ITEMS, Flaw.WRONG_VALUES),
   STREAMS_EXACTLY_ONCE(Output.AVRO, null),
   TRANSACTIONAL_LOOP(Output.JSON, null),
   POSTGRES_UPSERT(Output.POSTGRES, null),
   POSTGRES_OFFSETS(Output.POSTGRES, null),
-  SPARK_DELTA_SINK(Output.DELTA, null);
+  SPARK_DELTA_SINK(Output.DELTA, null),
+  WEBSHOP(Output.ITEMS, null);
 
-  /** What it writes. The first two are topics. */
+  /** What it writes. The first three are topics. */
   public enum Output {
     AVRO,
     JSON,
+    /** JSON, of the web shop's pipeline. */
+    ITEMS,
     POSTGRES,
     DELTA
   }
@@ -83,6 +89,14 @@ public enum SampleJob {
       case POSTGRES_UPSERT -> PostgresJobs.upsert();
       case POSTGRES_OFFSETS -> PostgresJobs.storeOffsets();
       case SPARK_DELTA_SINK -> SparkSamples.deltaSink();
+      case POSTGRES_BACKGROUND -> PostgresJobs.upsertInBackground();
+      case WEBSHOP_TWO_ITEMS -> webShop(WebShopItems.Mistake.TWO_ITEMS);
+      case WEBSHOP_WRONG_MARGIN -> webShop(WebShopItems.Mistake.COST_OF_ONE);
+      case WEBSHOP -> webShop(WebShopItems.Mistake.NONE);
     }
+  }
+
+  private static void webShop(WebShopItems.Mistake mistake) {
+    new TransactionalLoop(Mistake.NONE).run(order -> WebShopItems.rows(order, mistake));
   }
 }

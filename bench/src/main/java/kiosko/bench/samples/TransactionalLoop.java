@@ -1,6 +1,5 @@
 package kiosko.bench.samples;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static kiosko.bench.samples.Clients.POLL;
 import static kiosko.bench.samples.Clients.assignAll;
 import static kiosko.bench.samples.Clients.consumer;
@@ -15,6 +14,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -35,11 +36,19 @@ record TransactionalLoop(Mistake mistake) {
     ROUNDS_REVENUE
   }
 
-  /** A failed transaction ends the process, and its supervisor starts it again. */
   void run() {
+    Set<String> seen = new HashSet<>();
+    run(
+        avro ->
+            Stream.of(enrich(avro))
+                .filter(order -> mistake != Mistake.IDS_IN_MEMORY || seen.add(order.orderId()))
+                .map(EnrichedOrder::json));
+  }
+
+  /** A failed transaction ends the process, and its supervisor starts it again. */
+  void run(Function<byte[], Stream<byte[]>> rowsOf) {
     String id =
         mistake == Mistake.NEW_ID_AND_NO_GROUP ? "enricher-" + UUID.randomUUID() : "enricher";
-    Set<String> seen = new HashSet<>();
     try (KafkaConsumer<byte[], byte[]> consumer =
             consumer(
                 mistake == Mistake.READS_UNCOMMITTED
@@ -61,12 +70,13 @@ record TransactionalLoop(Mistake mistake) {
         write(
             producer,
             Streams.stream(records)
-                .map(record -> enrich(record.value()))
-                .filter(order -> mistake != Mistake.IDS_IN_MEMORY || seen.add(order.orderId()))
-                .map(
-                    order ->
-                        new ProducerRecord<>(
-                            variable("OUTPUT"), order.orderId().getBytes(UTF_8), order.json())));
+                .flatMap(
+                    record ->
+                        rowsOf
+                            .apply(record.value())
+                            .map(
+                                row ->
+                                    new ProducerRecord<>(variable("OUTPUT"), record.key(), row))));
         if (mistake == Mistake.OFFSETS_OUTSIDE) {
           producer.commitTransaction();
           consumer.commitSync();
