@@ -1,5 +1,8 @@
 package kiosko.simulator.external;
 
+import java.util.function.ToLongFunction;
+import com.google.common.collect.Iterables;
+
 import static java.util.Comparator.comparing;
 import static java.util.Comparator.naturalOrder;
 import static java.util.Comparator.nullsFirst;
@@ -26,49 +29,70 @@ final class Diagnosis {
   /** With this share of a stretch doubled, the job read all of it again. */
   private static final double ALL = 0.9;
 
+  /** Damage up to this many times that of the orders after the last fault is no fault's doing. */
+  private static final double LIKE_THE_REST = 3;
+
   private record Blame(Flaw flaw, @Nullable Window window, boolean isLoss) {}
 
-  private final OutputVerdict verdict;
+  private final Damage damage;
+  private final String unit;
+  private final List<FaultEvent> events;
   private final JobTraffic traffic;
   private final Map<Blame, Long> counts = new LinkedHashMap<>();
 
-  private Diagnosis(OutputVerdict verdict, JobTraffic traffic) {
-    this.verdict = verdict;
+  private Diagnosis(Damage damage, String unit, List<FaultEvent> events, JobTraffic traffic) {
+    this.damage = damage;
+    this.unit = unit;
+    this.events = events;
     this.traffic = traffic;
   }
 
-  /** {@code events} are those that the stretches of the verdict's damage end at. */
-  static List<Cause> of(OutputVerdict verdict, List<FaultEvent> events, JobTraffic traffic) {
-    if (verdict.ok() || verdict.inconclusiveReason() != null) {
-      return List.of();
-    }
-    Diagnosis diagnosis = new Diagnosis(verdict, traffic);
-    List<Damage.InStretch> stretches = verdict.damage().byStretch();
-    for (int i = 0; i < stretches.size(); i++) {
-      diagnosis.blame(stretches.get(i), events.subList(Math.min(i, events.size()), events.size()));
+  /** {@code events} are those that the damage's stretches end at, and {@code unit} is "order" or "row". */
+  static List<Cause> of(Damage damage, String unit, List<FaultEvent> events, JobTraffic traffic) {
+    Diagnosis diagnosis = new Diagnosis(damage, unit, events, traffic);
+    for (int i = 0; i < damage.byStretch().size(); i++) {
+      diagnosis.blame(diagnosis.windowOfLoss(i), true, damage.byStretch().get(i).lost());
+      diagnosis.blame(diagnosis.windowOfDoubles(i), false, damage.byStretch().get(i).doubled());
     }
     return diagnosis.causes();
   }
 
-  /** The first of {@code fromHere} is the stretch's own fault. */
-  private void blame(Damage.InStretch stretch, List<FaultEvent> fromHere) {
-    Window own = fromHere.stream().findFirst().map(FaultEvent::window).orElse(null);
+  private void blame(@Nullable Window window, boolean isLoss, long count) {
+    if (count > 0) {
+      counts.merge(new Blame(flawOf(window, isLoss), window, isLoss), count, Long::sum);
+    }
+  }
+
+  private @Nullable Window windowOfLoss(int stretch) {
+    if (!isLikeTheRest(stretch, Damage.InStretch::lost)) {
+      return windowAt(stretch);
+    }
+    // A new partition that the job misses goes on losing orders.
+    Window ofFirstLoss = windowAt(Iterables.indexOf(damage.byStretch(), each -> each.lost() > 0));
+    return ofFirstLoss == Window.PARTITIONS_ADDED ? ofFirstLoss : null;
+  }
+
+  private @Nullable Window windowOfDoubles(int stretch) {
+    if (isLikeTheRest(stretch, Damage.InStretch::doubled)) {
+      return null;
+    }
     // A job that starts again from far back doubles the orders of earlier faults too.
-    Window ofDoubles =
-        (double) stretch.doubled() < ALL * (double) stretch.rows()
-            ? own
-            : fromHere.stream()
-                .filter(event -> event.fault().restartsJob())
-                .findFirst()
-                .map(FaultEvent::window)
-                .orElse(own);
-    if (stretch.lost() > 0) {
-      counts.merge(new Blame(flawOf(own, true), own, true), stretch.lost(), Long::sum);
-    }
-    if (stretch.doubled() > 0) {
-      counts.merge(
-          new Blame(flawOf(ofDoubles, false), ofDoubles, false), stretch.doubled(), Long::sum);
-    }
+    return share(damage.byStretch().get(stretch), Damage.InStretch::doubled) < ALL
+        ? windowAt(stretch)
+        : events.stream().skip(stretch).filter(event -> event.fault().restartsJob()).findFirst()
+            .map(FaultEvent::window).orElse(windowAt(stretch));
+  }
+
+  private @Nullable Window windowAt(int stretch) {
+    return stretch >= 0 && stretch < events.size() ? events.get(stretch).window() : null;
+  }
+
+  private boolean isLikeTheRest(int stretch, ToLongFunction<Damage.InStretch> harmed) {
+    return share(damage.byStretch().get(stretch), harmed) <= LIKE_THE_REST * share(Iterables.getLast(damage.byStretch()), harmed);
+  }
+
+  private static double share(Damage.InStretch stretch, ToLongFunction<Damage.InStretch> harmed) {
+    return (double) harmed.applyAsLong(stretch) / (double) Math.max(1, stretch.rows());
   }
 
   private Flaw flawOf(@Nullable Window window, boolean isLoss) {
@@ -107,7 +131,7 @@ final class Diagnosis {
   }
 
   private List<Cause> causes() {
-    Damage damage = verdict.damage();
+    
     List<Cause> causes = new ArrayList<>();
     if (damage.wrongValues() > 0) {
       causes.add(
@@ -135,7 +159,7 @@ final class Diagnosis {
               null,
               format(
                   "It drops resent orders, but wrote %s again whose original came before a restart.",
-                  counted(damage.forgottenIds(), verdict.unit()))));
+                  counted(damage.forgottenIds(), unit))));
     }
     counts.forEach(
         (blame, count) ->
@@ -146,9 +170,9 @@ final class Diagnosis {
                     format(
                         "It %s %s %s.",
                         blame.isLoss ? "lost" : "doubled",
-                        counted(count, verdict.unit()),
+                        counted(count, unit),
                         blame.window == null
-                            ? "with no fault of its own near"
+                            ? "that no fault accounts for"
                             : "when it was " + blame.window.description()))));
     causes.sort(comparing(Cause::flaw).thenComparing(Cause::window, nullsFirst(naturalOrder())));
     return causes;

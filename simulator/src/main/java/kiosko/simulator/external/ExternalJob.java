@@ -213,8 +213,8 @@ public final class ExternalJob implements JobUnderTest<ExternalOutcome>, AutoClo
             : process.first().logTail(LOG_TAIL_LINES).stream()
                 .map(settings.output()::hidePasswords)
                 .toList();
-    return new ExternalOutcome(
-        run, verdict, Diagnosis.of(verdict, recovered, workload.traffic), log, logTail);
+    List<Cause> causes = verdict.ok() || reason != null ? List.of() : Diagnosis.of(verdict.damage(), verdict.unit(), recovered, workload.traffic);
+return new ExternalOutcome(run, verdict, causes, log, logTail);
   }
 
   @Override
