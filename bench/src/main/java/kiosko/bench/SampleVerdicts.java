@@ -110,7 +110,9 @@ final class SampleVerdicts {
 
   private static String webShopPipeline(Path folder) throws IOException, InterruptedException {
     Path shop = folder.resolve("shop");
-    new ProcessBuilder(WebShop.generator(shop, 0)).inheritIO().start().waitFor();
+    if (new ProcessBuilder(WebShop.generator(shop, 0)).inheritIO().start().waitFor() != 0) {
+      throw new IOException("The web shop was not generated. Check BENCH_SAMPLES.");
+    }
     return shop.resolve("pipeline.yaml").toString();
   }
 

@@ -53,7 +53,8 @@ final class PostgresJobs {
               try {
                 write(database, records, UPDATE);
               } catch (SQLException e) {
-                throw new IllegalStateException(e);
+                System.err.println(e);
+                System.exit(1);
               }
             });
       }

@@ -36,6 +36,7 @@ final class Aim {
   private static final Duration FIRST_COMMIT = Duration.ofMillis(6500);
 
   private static final Duration TIME_TO_WRITE = Duration.ofMillis(300);
+  private static final Duration TIME_TO_READ_AHEAD = Duration.ofMillis(300);
   private static final Duration MAX_TIME_FOR_A_BATCH = Duration.ofSeconds(1);
   private static final Duration MIN_WRITE_HELD = Duration.ofMillis(100);
   private static final Duration MAX_CATCH_UP = Duration.ofSeconds(35);
@@ -51,6 +52,7 @@ final class Aim {
   private final WriteTimeout timeout;
   private int kills;
   private int blindKills;
+  private boolean hasMissedHoldingWrites;
 
   Aim(
       Workload workload,
@@ -70,6 +72,14 @@ final class Aim {
   /** Whether its commits can be seen. */
   boolean isExact() {
     return traffic.has(Kind.OFFSET_COMMIT) || traffic.has(Kind.TRANSACTION_COMMIT);
+  }
+
+  /** What the kills so far could not try. */
+  List<String> unchecked() {
+    return hasMissedHoldingWrites
+        ? List.of(
+            "whether it commits offsets of rows that another thread has yet to write, since its writes could not be held")
+        : List.of();
   }
 
   Moment at(PlannedFault planned, Timeline timeline) {
@@ -151,46 +161,40 @@ final class Aim {
                 request.kind() == Kind.OFFSET_COMMIT
                     && write.heldFor().compareTo(MIN_WRITE_HELD) > 0);
     boolean isHeld = await(write::isHolding, timeline);
-    return moment(isHeld, awaitCommitAhead(reply), write, reply);
+    boolean hasCommitted = context.await(timeToCommit(), reply::isHolding);
+    return moment(
+        isHeld,
+        hasCommitted || commitsAllTheTime() ? Window.AFTER_OFFSET_COMMIT : Window.BEFORE_WRITE,
+        write,
+        reply);
   }
 
   /**
-   * A database may still carry out the one statement that waits for its lock. So the lock must not
-   * come between a commit and the write that follows it.
+   * With its table locked, a job that still commits does so ahead of its writes. Any other is
+   * killed with no lock, since PostgreSQL carries out a waiting statement even after its client has
+   * died.
    */
   private Moment aheadOfTable(Timeline timeline) {
-    if (commitsAllTheTime()) {
-      Moment moment = atReplyTo(Kind.OFFSET_COMMIT, Window.AFTER_OFFSET_COMMIT, timeline);
-      output.holdWrites().ifPresent(moment.holds().get(0)::whenOver);
-      // A job that does not wait for the reply commits more meanwhile.
-      context.sleep(TIME_TO_WRITE);
-      return moment;
+    Optional<Runnable> unlock = awaitWrite(timeline) ? output.holdWrites() : Optional.empty();
+    hasMissedHoldingWrites |= unlock.isEmpty();
+    if (unlock.isPresent()) {
+      context.sleep(TIME_TO_READ_AHEAD);
+      Hold reply = proxy.holdReplies(isOfOrders(Kind.OFFSET_COMMIT));
+      if (context.await(timeToCommit(), reply::isHolding)) {
+        return new Moment(Window.AFTER_OFFSET_COMMIT, List.of(reply), unlock.get());
+      }
+      reply.close();
+      unlock.get().run();
     }
-    Optional<Runnable> release = awaitWrite(timeline) ? output.holdWrites() : Optional.empty();
-    if (release.isEmpty()) {
-      return atReplyTo(Kind.OFFSET_COMMIT, Window.AFTER_OFFSET_COMMIT, timeline);
-    }
-    context.sleep(TIME_TO_WRITE);
-    Hold reply = proxy.holdReplies(isOfOrders(Kind.OFFSET_COMMIT));
-    reply.whenOver(release.get());
-    return moment(true, awaitCommitAhead(reply), reply);
+    return atReplyTo(Kind.OFFSET_COMMIT, Window.AFTER_OFFSET_COMMIT, timeline);
   }
 
-  /**
-   * With the job's writes held, gives it the time to commit. Returns the window that it is then in.
-   */
-  private Window awaitCommitAhead(Hold reply) {
-    if (commitsAllTheTime()) {
-      // It would do so at once, if its writes let it.
-      context.await(MAX_TIME_FOR_A_BATCH, reply::isHolding);
-      return Window.AFTER_OFFSET_COMMIT;
-    }
+  /** How long it would take to commit, if it did not wait for its writes. */
+  private Duration timeToCommit() {
     Duration interval = traffic.meanCommitInterval().orElse(FIRST_COMMIT).plusSeconds(1);
-    return context.await(
-            Comparators.max(FIRST_COMMIT, Comparators.min(interval, MAX_CATCH_UP)),
-            reply::isHolding)
-        ? Window.AFTER_OFFSET_COMMIT
-        : Window.BEFORE_WRITE;
+    return commitsAllTheTime()
+        ? MAX_TIME_FOR_A_BATCH
+        : Comparators.max(FIRST_COMMIT, Comparators.min(interval, MAX_CATCH_UP));
   }
 
   private boolean commitsAllTheTime() {
@@ -281,6 +285,6 @@ final class Aim {
   }
 
   private static Moment moment(boolean isHit, Window window, Hold... holds) {
-    return new Moment(isHit ? window : null, List.of(holds));
+    return new Moment(isHit ? window : null, List.of(holds), () -> {});
   }
 }

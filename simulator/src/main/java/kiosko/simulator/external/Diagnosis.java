@@ -1,20 +1,18 @@
 package kiosko.simulator.external;
 
-import java.util.function.ToLongFunction;
-import com.google.common.collect.Iterables;
-
 import static java.util.Comparator.comparing;
 import static java.util.Comparator.naturalOrder;
 import static java.util.Comparator.nullsFirst;
 import static kiosko.core.text.Text.counted;
 import static kiosko.core.text.Text.format;
 
+import com.google.common.collect.Iterables;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.ToLongFunction;
 import kiosko.simulator.output.Damage;
-import kiosko.simulator.output.OutputVerdict;
 import kiosko.simulator.proxy.JobTraffic;
 import kiosko.simulator.proxy.Request.Kind;
 import kiosko.simulator.runner.FaultEvent;
@@ -47,7 +45,10 @@ final class Diagnosis {
     this.traffic = traffic;
   }
 
-  /** {@code events} are those that the damage's stretches end at, and {@code unit} is "order" or "row". */
+  /**
+   * {@code events} are those that the damage's stretches end at, and {@code unit} is "order" or
+   * "row".
+   */
   static List<Cause> of(Damage damage, String unit, List<FaultEvent> events, JobTraffic traffic) {
     Diagnosis diagnosis = new Diagnosis(damage, unit, events, traffic);
     for (int i = 0; i < damage.byStretch().size(); i++) {
@@ -79,8 +80,12 @@ final class Diagnosis {
     // A job that starts again from far back doubles the orders of earlier faults too.
     return share(damage.byStretch().get(stretch), Damage.InStretch::doubled) < ALL
         ? windowAt(stretch)
-        : events.stream().skip(stretch).filter(event -> event.fault().restartsJob()).findFirst()
-            .map(FaultEvent::window).orElse(windowAt(stretch));
+        : events.stream()
+            .skip(stretch)
+            .filter(event -> event.fault().restartsJob())
+            .findFirst()
+            .map(FaultEvent::window)
+            .orElse(windowAt(stretch));
   }
 
   private @Nullable Window windowAt(int stretch) {
@@ -88,7 +93,8 @@ final class Diagnosis {
   }
 
   private boolean isLikeTheRest(int stretch, ToLongFunction<Damage.InStretch> harmed) {
-    return share(damage.byStretch().get(stretch), harmed) <= LIKE_THE_REST * share(Iterables.getLast(damage.byStretch()), harmed);
+    return share(damage.byStretch().get(stretch), harmed)
+        <= LIKE_THE_REST * share(Iterables.getLast(damage.byStretch()), harmed);
   }
 
   private static double share(Damage.InStretch stretch, ToLongFunction<Damage.InStretch> harmed) {
@@ -131,7 +137,7 @@ final class Diagnosis {
   }
 
   private List<Cause> causes() {
-    
+
     List<Cause> causes = new ArrayList<>();
     if (damage.wrongValues() > 0) {
       causes.add(

@@ -202,7 +202,11 @@ public final class ExternalJob implements JobUnderTest<ExternalOutcome>, AutoClo
             history, () -> halt.or(timeline::failure).map(settings.output()::hidePasswords));
     OutputVerdict verdict =
         ExternalOutcome.explain(
-            found, timeline.events(), history, settings.scenario().dataSet().dirt());
+            found,
+            timeline.events(),
+            history,
+            settings.scenario().dataSet().dirt(),
+            aim.unchecked());
     writes.poll();
     timeline.addSample(writes.rows());
     String reason = verdict.inconclusiveReason();
@@ -213,8 +217,11 @@ public final class ExternalJob implements JobUnderTest<ExternalOutcome>, AutoClo
             : process.first().logTail(LOG_TAIL_LINES).stream()
                 .map(settings.output()::hidePasswords)
                 .toList();
-    List<Cause> causes = verdict.ok() || reason != null ? List.of() : Diagnosis.of(verdict.damage(), verdict.unit(), recovered, workload.traffic);
-return new ExternalOutcome(run, verdict, causes, log, logTail);
+    List<Cause> causes =
+        verdict.ok() || reason != null
+            ? List.of()
+            : Diagnosis.of(verdict.damage(), verdict.unit(), recovered, workload.traffic);
+    return new ExternalOutcome(run, verdict, causes, log, logTail);
   }
 
   @Override

@@ -48,10 +48,15 @@ public record ExternalOutcome(
 
   /** Adds to the audit's verdict what only the run knows: its faults, and what it left untried. */
   static OutputVerdict explain(
-      OutputVerdict found, List<FaultEvent> events, RunHistory history, Dirt dirt) {
+      OutputVerdict found,
+      List<FaultEvent> events,
+      RunHistory history,
+      Dirt dirt,
+      List<String> notAimedAt) {
     List<String> unchecked =
         new ArrayList<>(
             List.of(events.isEmpty() ? "any fault" : "other faults, or these at other moments"));
+    unchecked.addAll(notAimedAt);
     if (found.audit().counts().malformed() + found.audit().counts().unmatched() == 0) {
       unchecked.add("malformed and unmatched records");
     }

@@ -13,12 +13,12 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import kiosko.core.failure.Causes;
@@ -35,10 +35,10 @@ import org.jspecify.annotations.Nullable;
 public final class ManagedProcess implements AutoCloseable {
   /**
    * Java cannot make a process group, and macOS has no setsid, but bash's job control can. Each
-   * line of input is a signal for the group and its strays, or "strays" and their ids. The end of
-   * input kills them all, also by the kill command unless the line "killed" says that that has run.
-   * The one line of output is the command's exit code. Ctrl-C is ignored, so that Kiosko decides
-   * the order of stopping.
+   * line of input is a signal for the group and the descendants, or "descendants" and their ids,
+   * youngest first. The end of input kills them all, also by the kill command unless the line
+   * "killed" says that that has run. The one line of output is the command's exit code. Ctrl-C is
+   * ignored, so that Kiosko decides the order of stopping.
    */
   private static final String SUPERVISOR =
       """
@@ -47,15 +47,16 @@ public final class ManagedProcess implements AutoCloseable {
       job=$!
       trap '' INT
       {
-        strays=
+        descendants=
         while read -r word ids; do
           case $word in
             killed) set -- "$1" "" ;;
-            strays) strays=$ids ;;
-            *) kill -"$word" -- -$job $strays ;;
+            descendants) descendants=$ids ;;
+            CONT) kill -CONT -- $descendants -$job ;;
+            *) kill -"$word" -- -$job $descendants ;;
           esac
         done
-        kill -KILL -- -$job $strays
+        kill -KILL -- -$job $descendants
         sh -c "$2" >>"$1" 2>&1
       } &
       set +m
@@ -64,7 +65,7 @@ public final class ManagedProcess implements AutoCloseable {
       wait
       """;
 
-  private static final Duration LOOK_FOR_DESCENDANTS = Duration.ofMillis(250);
+  private static final Duration DESCENDANT_SCAN_INTERVAL = Duration.ofMillis(250);
   private static final Duration STOP_TIMEOUT = Duration.ofSeconds(30);
   private static final Duration KILL_TIMEOUT = Duration.ofSeconds(10);
   private static final Duration KILL_COMMAND_TIMEOUT = Duration.ofMinutes(2);
@@ -75,7 +76,7 @@ public final class ManagedProcess implements AutoCloseable {
   private final Map<String, String> environment;
   private final Path log;
   private final Time time;
-  private final Set<ProcessHandle> descendants = ConcurrentHashMap.newKeySet();
+  private final Set<ProcessHandle> descendants = new LinkedHashSet<>();
   private Time.@Nullable Repeating watch;
   private @Nullable Process supervisor;
   private @Nullable Integer exitCode;
@@ -113,7 +114,7 @@ public final class ManagedProcess implements AutoCloseable {
     exitCode = null;
     Process started = launch(builder.redirectError(ProcessBuilder.Redirect.DISCARD));
     supervisor = started;
-    watch = time.repeat("descendants", LOOK_FOR_DESCENDANTS, () -> noteDescendants(started));
+    watch = time.repeat("descendants", DESCENDANT_SCAN_INTERVAL, () -> noteDescendants(started));
   }
 
   /** {@code kill -9}; returns once the whole group is dead. */
@@ -183,41 +184,49 @@ public final class ManagedProcess implements AutoCloseable {
   @Override
   public void close() {
     if (supervisor != null) {
-      noteDescendants(supervisor);
       boolean unused = killAll();
     }
   }
 
   /**
    * Some tools, such as timeout, put their child in a group of its own. So the supervisor is told
-   * of each descendant, and of the group that it may lead. Looking takes too long to do it at an
-   * aimed kill.
+   * of each descendant, and of the group that it may lead.
    */
-  private void noteDescendants(Process of) {
+  private synchronized void noteDescendants(Process of) {
     boolean hasNew = descendants.addAll(of.children().flatMap(ProcessHandle::descendants).toList());
     if (descendants.removeIf(process -> !process.isAlive()) || hasNew) {
       tell(
           of,
-          descendants.stream()
+
+          // A parent that wakes before its child would take that for finished.
+          Lists.reverse(List.copyOf(descendants)).stream()
               .map(process -> process.pid() + " -" + process.pid())
-              .collect(joining(" ", "strays ", "")));
+              .collect(joining(" ", "descendants ", "")));
     }
   }
 
   /** False if the kill command failed. */
   private boolean killAll() {
     boolean succeeded = killCommand == null || run(killCommand);
-    signal("KILL");
+    // Looking for descendants takes too long for an aimed kill, unless the job stands still.
+    freeze();
     requireNonNull(watch).close();
+    noteDescendants(requireNonNull(supervisor));
     signal("killed");
     ChildProcess.end(requireNonNull(supervisor), KILL_TIMEOUT);
     supervisor = null;
-    // A restart must find their locks and ports free. A zombie is still alive, but has no command.
+    awaitEndOfDescendants();
+    return succeeded;
+  }
+
+  /**
+   * A restart must find their locks and ports free. A zombie is still alive, but has no command.
+   */
+  private synchronized void awaitEndOfDescendants() {
     waitWhile(
         () -> descendants.stream().anyMatch(it -> it.isAlive() && it.info().command().isPresent()),
         KILL_TIMEOUT);
     descendants.clear();
-    return succeeded;
   }
 
   /** Runs a shell command in its environment, and with its log. False if that fails. */

@@ -29,11 +29,6 @@ public final class Hold implements AutoCloseable {
     return held.elapsed();
   }
 
-  /** Runs the action when it is dropped or closed. */
-  public void whenOver(Runnable action) {
-    CompletableFuture<Void> unused = passes.thenRun(action);
-  }
-
   /** Cuts the connections that it holds, so that what it has kept back never arrives. */
   public void drop() {
     passes.complete(false);

@@ -53,6 +53,7 @@ final class Supervisor {
     job.process().first().kill();
     moment.drop();
     awaitNoConnection(runsElsewhere ? SILENCE_ELSEWHERE : SILENCE);
+    moment.close();
 
     workload.deadCopies.emptyGroups();
     workload.deadCopies.abortTransactions(workload.traffic.takeTransactionalIds());

@@ -25,7 +25,7 @@ class ManagedProcessTest {
   void aFreezeAndAKillTakeTheWholeGroupAndWhatLeftIt() throws IOException {
     try (ManagedProcess job =
         job(
-            "sleep 600 & echo $!; bash -c 'set -m; sleep 600 & echo $!; sleep 600' & echo $$; wait",
+            "sleep 600 & echo $!; bash -c 'set -m; sleep 600 & echo $!; wait' & echo $$; wait",
             null)) {
       job.start();
       await().until(() -> printed().size() == 3);
@@ -43,7 +43,7 @@ class ManagedProcessTest {
 
       job.kill();
 
-      await().until(() -> all.stream().allMatch(process -> process.info().command().isEmpty()));
+      assertThat(all).allMatch(process -> process.info().command().isEmpty());
     }
   }
 

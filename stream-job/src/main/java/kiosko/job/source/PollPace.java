@@ -8,7 +8,7 @@ import kiosko.core.time.Time;
  * for half its interval; this polls often while records are coming, and seldom once they stop.
  */
 final class PollPace {
-  /** So that a busy topic gives no more than ten commits, and files, a second. */
+  /** So that a busy topic gives ten commits, and files, a second, on average. */
   static final Duration BETWEEN_BATCHES = Duration.ofMillis(100);
 
   /**

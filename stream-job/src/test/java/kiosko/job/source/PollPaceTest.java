@@ -18,6 +18,9 @@ class PollPaceTest {
     pace.found();
     assertThat(millisToNextPoll()).isEqualTo(100);
     assertThat(millisToNextPoll()).isEqualTo(10);
+    pace.found();
+    time.sleep(Duration.ofMillis(70));
+    assertThat(millisToNextPoll()).isEqualTo(20);
 
     time.sleep(Duration.ofSeconds(2));
     assertThat(millisToNextPoll()).isZero();

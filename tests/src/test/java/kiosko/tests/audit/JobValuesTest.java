@@ -2,10 +2,14 @@ package kiosko.tests.audit;
 
 import static kiosko.core.text.Text.format;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
+import kiosko.simulator.output.JobOutput;
+import kiosko.simulator.output.OutputSpec;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.Shop;
 import kiosko.tests.fixture.TestPostgres;
@@ -123,6 +127,37 @@ class JobValuesTest {
                   .err())
           .contains("No suitable driver")
           .doesNotContain("hunter2");
+    }
+  }
+
+  @Test
+  void aTablesWritesCanBeHeldWhileItIsRead() throws Exception {
+    try (TestPostgres database = new TestPostgres()) {
+      database.run("CREATE TABLE sales (id text)");
+      OutputSpec spec =
+          new OutputSpec(
+              OutputSpec.Kind.JDBC,
+              "jdbc:postgresql://127.0.0.1:" + database.port + "/postgres?user=postgres",
+              "sales",
+              null,
+              null,
+              null,
+              List.of(),
+              null,
+              Set.of());
+      String insert = "SET lock_timeout = 100; INSERT INTO sales VALUES ('a')";
+      try (JobOutput table = JobOutput.open(spec, null, List.of(), null)) {
+        Runnable unlock = table.holdWrites().orElseThrow();
+        assertThatThrownBy(() -> database.run(insert)).hasMessageContaining("lock timeout");
+        assertThat(table.rowsSeen()).isZero();
+
+        unlock.run();
+        database.run(insert);
+        assertThat(table.rowsSeen()).isOne();
+
+        database.run("DROP TABLE sales");
+        assertThat(table.holdWrites()).isEmpty();
+      }
     }
   }
 

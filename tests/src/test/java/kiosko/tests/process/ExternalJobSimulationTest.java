@@ -29,7 +29,7 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 @Tag("slow")
 class ExternalJobSimulationTest {
@@ -94,8 +94,8 @@ class ExternalJobSimulationTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"INT", "KILL"})
-  void nothingThatItStartedOutlivesIt(String signal) throws Exception {
+  @CsvSource({"INT, Stopped before the verdict", "KILL, Starting the broker"})
+  void nothingThatItStartedOutlivesIt(String signal, String lastWords) throws Exception {
     String withAGroupOfItsOwn =
         "bash -c 'set -m; sleep 600 & wait' & sleep 2; touch started; sleep 600";
     Path folder = Project.scratch("external-job");
@@ -112,7 +112,7 @@ class ExternalJobSimulationTest {
           .start()
           .waitFor();
 
-      assertThat(run.finish().exitCode()).isNotZero();
+      assertThat(run.finish().err()).contains(lastWords);
       // One that is dead, but not yet reaped, has no command.
       Waiting.until(() -> started.stream().allMatch(it -> it.info().command().isEmpty()));
     }
