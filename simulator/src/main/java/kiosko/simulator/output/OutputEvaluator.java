@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.LongAdder;
-import java.util.stream.IntStream;
 import kiosko.core.failure.Setting;
 import kiosko.core.memory.LongArray;
 import kiosko.core.memory.MemoryBudget;
@@ -39,9 +38,7 @@ final class OutputEvaluator {
   private final ExampleSampler lost;
   private final ExampleSampler repeated;
   private final ResendProbe probe;
-  private final long[] rowsByStretch;
-  private final long[] lostByStretch;
-  private final long[] doubledByStretch;
+  private final StretchCounts byStretch;
   private final RunHistory history;
 
   /** By slot, the copies that aborted records account for. */
@@ -61,9 +58,7 @@ final class OutputEvaluator {
             history.probesResends() && !allowed.contains(Allowance.RESENDS)
                 ? history
                 : RunHistory.NONE);
-    this.rowsByStretch = new long[history.stretches().size() + 1];
-    this.lostByStretch = rowsByStretch.clone();
-    this.doubledByStretch = rowsByStretch.clone();
+    this.byStretch = new StretchCounts(history.stretches().size() + 1);
     this.unknown = new UnknownRows(count, resendsAllowed);
     this.lost = new ExampleSampler(totals.absent());
     this.repeated = new ExampleSampler(totals.doubledIds());
@@ -95,14 +90,19 @@ final class OutputEvaluator {
     if (history.probesResends() && table.sent(slot) == 2) {
       probe.see(slot, record, table.written(slot) < 2);
     }
+    int stretch = history.stretchOf(record.partition(), record.offset());
+    long extraCopies = table.doubled(slot) - copiesOfAborted.count(slot);
     if (located.get(slot)) {
+      byStretch.addResend(stretch, slot, extraCopies);
       return;
     }
     located.set(slot);
     count.values.confirm(slot, record, row);
-    int stretch = history.stretchOf(record.partition(), record.offset());
-    rowsByStretch[stretch]++;
-    doubledByStretch[stretch] += table.doubled(slot) - copiesOfAborted.count(slot);
+    if (extraCopies > 0 && table.sent(slot) > 1 && !history.stretches().isEmpty()) {
+      byStretch.addResentRow(stretch, slot);
+    } else {
+      byStretch.addRow(stretch, extraCopies);
+    }
     int partition = record.partition();
     if (table.written(slot) > 0) {
       absences.delivered(partition);
@@ -116,7 +116,7 @@ final class OutputEvaluator {
         skipped++;
       } else {
         absences.absent(partition);
-        lostByStretch[stretch]++;
+        byStretch.addLost(stretch);
         lost.offer(Kind.MISSING, record, id, "is not in the output");
       }
     }
@@ -153,14 +153,7 @@ final class OutputEvaluator {
             null);
     Damage damage =
         new Damage(
-            IntStream.range(0, rowsByStretch.length)
-                .mapToObj(
-                    i ->
-                        new Damage.InStretch(
-                            rowsByStretch[i],
-                            missing == 0 ? 0 : lostByStretch[i],
-                            doubledByStretch[i]))
-                .toList(),
+            byStretch.damage(missing > 0),
             abortedRows(),
             probe.forgotten(),
             count.values.wrongRows(),
