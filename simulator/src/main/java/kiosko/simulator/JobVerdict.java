@@ -43,7 +43,7 @@ public record JobVerdict(
                 outcome.explanation().stream(),
                 found.examples().stream().map(Finding::toString),
                 found.notes().stream(),
-                verdict.unchecked().stream().map(what -> "Not checked: " + what + "."),
+                verdict.scope().stream(),
                 outcome.logTail().stream(),
                 Stream.of(
                     format(

@@ -25,6 +25,7 @@ public enum SampleJob {
   STREAMS_AT_LEAST_ONCE(Output.AVRO, Flaw.SAVES_POSITION_LATER),
   SPARK_APPEND(Output.DELTA, Flaw.SAVES_POSITION_LATER),
   POSTGRES_BACKGROUND(Output.POSTGRES, Flaw.SAVES_POSITION_FIRST),
+  OFF_BY_ONE(Output.JSON, Flaw.COMMITS_LAST_OFFSET),
   WEBSHOP_TWO_ITEMS(Output.ITEMS, Flaw.FAILS_WITHOUT_FAULTS),
   WEBSHOP_WRONG_MARGIN(Output.ITEMS, Flaw.WRONG_VALUES),
   STREAMS_EXACTLY_ONCE(Output.AVRO, null),
@@ -90,6 +91,7 @@ public enum SampleJob {
       case POSTGRES_OFFSETS -> PostgresJobs.storeOffsets();
       case SPARK_DELTA_SINK -> SparkSamples.deltaSink();
       case POSTGRES_BACKGROUND -> PostgresJobs.upsertInBackground();
+      case OFF_BY_ONE -> new TransactionalLoop(Mistake.OFF_BY_ONE).run();
       case WEBSHOP_TWO_ITEMS -> webShop(WebShopItems.Mistake.TWO_ITEMS);
       case WEBSHOP_WRONG_MARGIN -> webShop(WebShopItems.Mistake.COST_OF_ONE);
       case WEBSHOP -> webShop(WebShopItems.Mistake.NONE);

@@ -7,6 +7,8 @@ import static kiosko.bench.samples.Clients.producer;
 import static kiosko.bench.samples.Clients.variable;
 import static kiosko.bench.samples.Clients.write;
 
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Maps;
 import com.google.common.collect.Streams;
 import java.math.RoundingMode;
 import java.util.HashSet;
@@ -18,8 +20,10 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
 
 /**
  * A hand-written loop that reads, enriches and writes JSON in transactions, with at most one
@@ -33,6 +37,7 @@ record TransactionalLoop(Mistake mistake) {
     OFFSETS_OUTSIDE,
     READS_UNCOMMITTED,
     IDS_IN_MEMORY,
+    OFF_BY_ONE,
     ROUNDS_REVENUE
   }
 
@@ -81,11 +86,19 @@ record TransactionalLoop(Mistake mistake) {
           producer.commitTransaction();
           consumer.commitSync();
         } else {
-          producer.sendOffsetsToTransaction(records.nextOffsets(), consumer.groupMetadata());
+          producer.sendOffsetsToTransaction(
+              mistake == Mistake.OFF_BY_ONE ? lastOffsets(records) : records.nextOffsets(),
+              consumer.groupMetadata());
           producer.commitTransaction();
         }
       }
     }
+  }
+
+  private static Map<TopicPartition, OffsetAndMetadata> lastOffsets(ConsumerRecords<?, ?> records) {
+    return Maps.toMap(
+        records.partitions(),
+        partition -> new OffsetAndMetadata(Iterables.getLast(records.records(partition)).offset()));
   }
 
   private EnrichedOrder enrich(byte[] avro) {

@@ -232,11 +232,16 @@ final class SimulateCommand extends BaseCommand {
     List<String> given = spec.root().commandLine().getParseResult().originalArgs();
     List<String> arguments =
         new ArrayList<>(given.subList(given.indexOf(spec.name()) + 1, given.size()));
-    int several = arguments.indexOf("--seeds");
-    if (several >= 0) {
-      arguments.subList(several, several + 2).clear();
+    if (seeds != null) {
+      // One run's reports would replace those of all.
+      for (String option : List.of("--seeds", "--junit", "--html")) {
+        int place = arguments.indexOf(option);
+        if (place >= 0) {
+          arguments.subList(place, place + 2).clear();
+        }
+        arguments.removeIf(argument -> argument.startsWith(option + "="));
+      }
     }
-    arguments.removeIf(argument -> argument.startsWith("--seeds="));
     job.outputSpec().ifPresent(output -> arguments.replaceAll(output::hidePasswords));
     if (!isGiven("--seed")) {
       arguments.addAll(List.of("--seed", Long.toString(traffic.seed)));

@@ -59,12 +59,8 @@ public final class GuaranteeOutput {
   private static List<String> details(OutputVerdict verdict) {
     List<String> lines = new ArrayList<>(VerdictOutput.details(verdict.audit()));
     lines.add("");
-    notChecked(verdict).forEach(line -> lines.add("  " + line));
+    verdict.scope().forEach(line -> lines.add("  " + line));
     return lines;
-  }
-
-  static List<String> notChecked(OutputVerdict verdict) {
-    return verdict.unchecked().stream().map(what -> "Not checked: " + what + ".").toList();
   }
 
   private static ObjectNode addTo(ObjectNode json, OutputVerdict verdict) {

@@ -69,7 +69,7 @@ public final class Pages {
     for (SeedsOutput.Run run : summary.runs()) {
       List<String> notes = new ArrayList<>(List.of(run.report().headline()));
       notes.addAll(run.report().explanation());
-      notes.addAll(VerdictOutput.remarks(run.report().verdict()));
+      notes.addAll(run.report().remarks());
       notes.add("Repeat it with: " + run.repeat());
       sections.add(
           new Section(
@@ -99,11 +99,8 @@ public final class Pages {
 
   public static HtmlPage of(VerdictReport report, String repeat) {
     Outcome outcome = requireNonNull(report.run());
-    List<String> notes = new ArrayList<>(VerdictOutput.remarks(outcome.verdict()));
+    List<String> notes = new ArrayList<>(report.remarks());
     notes.addAll(outcome.problems());
-    if (report.external() != null) {
-      notes.addAll(GuaranteeOutput.notChecked(report.external()));
-    }
     notes.add("Repeat it with: " + repeat);
     List<List<String>> counts = new ArrayList<>(List.of(List.of("", "count")));
     VerdictOutput.counts(outcome.verdict())

@@ -26,6 +26,9 @@ public record SeedsOutput(List<Run> runs) {
     TextTable table = new TextTable(column -> column != 1);
     cells().forEach(table::add);
     List<String> lines = new ArrayList<>(table.lines("  "));
+    Run shown = worst().orElse(runs.get(0));
+    lines.addAll(List.of("", format("  With seed %d:", shown.seed)));
+    shown.report.remarks().forEach(line -> lines.add("    " + line));
     lines.addAll(List.of("", headline()));
     explanation().forEach(line -> lines.add("  " + line));
     worst().ifPresent(run -> lines.add("Repeat it with: " + run.repeat));
@@ -47,7 +50,7 @@ public record SeedsOutput(List<Run> runs) {
   String headline() {
     String seeds = counted(runs.size(), "seed");
     return ok()
-        ? format("PASS: exactly once with %s.", runs.size() == 1 ? seeds : "all " + seeds)
+        ? format("PASS: exactly once, with %s.", seeds)
         : format(
             "%s: of %s, %d passed, %d failed and %d had no verdict.",
             count("fail") > 0 ? "FAIL" : "INCONCLUSIVE",
@@ -60,13 +63,14 @@ public record SeedsOutput(List<Run> runs) {
   /** The header, and a row for each seed. */
   List<List<String>> cells() {
     List<List<String>> cells =
-        new ArrayList<>(List.of(List.of("seed", "verdict", "lost", "doubled", "wrong")));
+        new ArrayList<>(List.of(List.of("seed", "verdict", "records", "lost", "doubled", "wrong")));
     for (Run run : runs) {
       Verdict found = run.report.verdict();
       cells.add(
           List.of(
               Long.toString(run.seed),
               resultOf(run),
+              grouped(found.records()),
               grouped(found.missing()),
               grouped(found.doubled()),
               grouped(found.wrong())));

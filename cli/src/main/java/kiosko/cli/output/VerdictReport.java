@@ -1,7 +1,10 @@
 package kiosko.cli.output;
 
+import static java.util.stream.Collectors.joining;
+
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
+import java.util.stream.Stream;
 import kiosko.simulator.output.OutputVerdict;
 import kiosko.simulator.runner.Outcome;
 import kiosko.simulator.verdict.Verdict;
@@ -26,9 +29,24 @@ public record VerdictReport(
     return external != null ? external.ok() : run != null ? run.ok() : verdict.ok();
   }
 
-  /** The headline, and the first cause of a failure. */
+  /** The headline, and the first cause and example of a failure. */
   String summary() {
-    return ok() || explanation.isEmpty() ? headline : headline + " " + explanation.get(0);
+    return ok() || explanation.isEmpty()
+        ? headline
+        : Stream.concat(
+                Stream.of(headline, explanation.get(0)),
+                verdict.examples().stream()
+                    .limit(1)
+                    .map(example -> "For example: " + example + "."))
+            .collect(joining(" "));
+  }
+
+  /** Its examples and notes, and what it did not check. */
+  List<String> remarks() {
+    return Stream.concat(
+            VerdictOutput.remarks(verdict).stream(),
+            external == null ? Stream.empty() : external.scope().stream())
+        .toList();
   }
 
   boolean isInconclusive() {

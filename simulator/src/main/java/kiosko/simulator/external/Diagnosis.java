@@ -105,6 +105,9 @@ final class Diagnosis {
     if (window == null) {
       return Flaw.FAILS_WITHOUT_FAULTS;
     }
+    if (!isLoss && damage.commitsLastOffset() && traffic.has(Kind.TRANSACTION_OFFSETS)) {
+      return Flaw.COMMITS_LAST_OFFSET;
+    }
     Flaw ofPosition =
         traffic.has(Kind.TRANSACTION_COMMIT) && !traffic.has(Kind.TRANSACTION_OFFSETS)
             ? Flaw.OFFSETS_OUTSIDE_TRANSACTION

@@ -77,9 +77,13 @@ public record ExternalJobSettings(
     }
     long minOrders = MIN_ORDERS_PER_FAULT * (scenario.faults().size() + 1L);
     if (scenario.orders() < minOrders) {
+      boolean isFile = scenario.input() != null && scenario.input().file() != null;
       throw new RefusedException(
-          "These faults need at least %,d orders, and there are %,d. Give more %s, or fewer %s.",
-          minOrders, scenario.orders(), ORDERS, FAULTS);
+          "These faults need at least %,d orders, and there are %,d. Give %s, or fewer %s.",
+          minOrders,
+          scenario.orders(),
+          isFile ? "that many rows of a file, or none to have orders generated" : "more " + ORDERS,
+          FAULTS);
     }
   }
 

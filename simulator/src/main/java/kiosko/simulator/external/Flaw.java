@@ -15,6 +15,9 @@ public enum Flaw {
   /** It writes in transactions, but commits its offsets outside them. */
   OFFSETS_OUTSIDE_TRANSACTION(
       "Put the offsets in the transaction, with sendOffsetsToTransaction, and turn enable.auto.commit off."),
+  /** It commits the offset of the last record that it has read, and so reads that again. */
+  COMMITS_LAST_OFFSET(
+      "Commit the offset of the next record to read, which is the last one's plus one."),
   /** It saves its position before the orders up to it are written. */
   SAVES_POSITION_FIRST(
       "Save offsets only for orders whose write was acknowledged, and best in the same transaction. Turn enable.auto.commit off."),

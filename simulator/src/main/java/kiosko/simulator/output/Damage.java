@@ -10,13 +10,16 @@ import java.util.List;
  * @param forgottenIds resends that the job passed on only because it had been restarted since their
  *     original
  * @param wrongValues rows with a value other than the pipeline's, in these {@code wrongColumns}
+ * @param commitsLastOffset whether the job commits the offset of the last record that it read, and
+ *     not the next
  */
 public record Damage(
     List<InStretch> byStretch,
     long abortedRows,
     long forgottenIds,
     long wrongValues,
-    List<String> wrongColumns) {
+    List<String> wrongColumns,
+    boolean commitsLastOffset) {
   /** Of the {@code rows} that a stretch of the input gives, those lost, and the extra copies. */
   public record InStretch(long rows, long lost, long doubled) {}
 }

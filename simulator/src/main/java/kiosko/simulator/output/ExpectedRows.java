@@ -114,6 +114,11 @@ final class ExpectedRows {
     return new Order(rows, missed, isBare);
   }
 
+  /** Without the record's partition and offset. */
+  List<Field> ownColumns() {
+    return columns.subList(0, columns.size() - 2);
+  }
+
   /** False if an expression fails on it. */
   boolean derive(Row row) {
     return derived.fill().test(row.values);

@@ -128,6 +128,13 @@ final class IdCount implements AutoCloseable {
     return committed.reaches(Offsets.of(ends));
   }
 
+  /** Whether they are those of each partition's last record, where a job should commit the next. */
+  boolean endsAt(Offsets committed) {
+    return !ends.isEmpty()
+        && ends.entrySet().stream()
+            .allMatch(end -> committed.at(end.getKey()) == end.getValue() - 1);
+  }
+
   /** Whether the output has the last order of each partition, so that the job holds none back. */
   boolean hasLastOrders() {
     return lastRequired.values().stream().allMatch(slot -> table.written(slot) > 0);
@@ -172,7 +179,7 @@ final class IdCount implements AutoCloseable {
     return knownRows > 0 || rows == 0
         ? Optional.empty()
         : reason(
-            "None of the output's %s has an id of the input, which is %s. Check %s, %s and %s.",
+            "None of the output's %s has the id of an order in the input (its %s). Check %s, %s and %s.",
             counted(rows, "row"),
             String.join(", ", Field.names(model.key)),
             JOB_ID_FIELD,

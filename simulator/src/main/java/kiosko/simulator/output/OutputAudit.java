@@ -161,7 +161,9 @@ public final class OutputAudit implements AutoCloseable {
         && history
             .committed()
             .get()
-            .map(offsets -> count.isReadBy(offsets) && count.hasLastOrders())
+            .map(
+                offsets ->
+                    (count.isReadBy(offsets) || count.endsAt(offsets)) && count.hasLastOrders())
             .orElseGet(count::isComplete);
   }
 

@@ -157,7 +157,8 @@ final class OutputEvaluator {
             abortedRows(),
             probe.forgotten(),
             count.values.wrongRows(),
-            List.copyOf(count.values.wrongColumns.elementSet()));
+            List.copyOf(count.values.wrongColumns.elementSet()),
+            history.committed().get().filter(count::endsAt).isPresent());
     long passedOn = resendsAllowed && damage.forgottenIds() == 0 ? 0 : totals.resendsRepeated();
     Guarantee found = Guarantee.of(verdict, passedOn > 0, damage.wrongValues());
     Optional<String> inconclusive =
@@ -252,15 +253,19 @@ final class OutputEvaluator {
   }
 
   private List<String> unchecked(Counts counts) {
-    List<String> compared = Field.names(count.values.compared);
-    List<String> unchecked =
-        new ArrayList<>(
-            List.of(
-                compared.isEmpty()
-                    ? "any field but the id, or the order of rows"
-                    : "fields other than the id and "
-                        + String.join(", ", compared)
-                        + "; or the order of rows"));
+    List<String> unchecked = new ArrayList<>();
+    List<Field> uncompared =
+        count.model.ownColumns().stream()
+            .filter(
+                column ->
+                    !count.values.compared.contains(column) && !count.model.key.contains(column))
+            .toList();
+    if (count.values.compared.isEmpty()) {
+      unchecked.add("any field but the id");
+    } else if (!uncompared.isEmpty()) {
+      unchecked.add("the pipeline's " + String.join(", ", Field.names(uncompared)));
+    }
+    unchecked.add("the order of rows");
     if (!count.model.unknownColumns().isEmpty()) {
       unchecked.add(
           "the derived columns "

@@ -60,6 +60,16 @@ public record OutputVerdict(
             : format("; %,d that the producer resent are passed on", resendsRepeated));
   }
 
+  /** What was compared and what was not, a sentence for each. */
+  public List<String> scope() {
+    return Stream.concat(
+            compared.isEmpty()
+                ? Stream.empty()
+                : Stream.of("Values compared: " + String.join(", ", compared) + "."),
+            unchecked.stream().map(what -> "Not checked: " + what + "."))
+        .toList();
+  }
+
   /** The same, knowing more. */
   public OutputVerdict with(Verdict otherAudit, List<String> moreUnchecked) {
     return new OutputVerdict(

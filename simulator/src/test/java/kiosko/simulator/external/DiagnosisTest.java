@@ -54,7 +54,7 @@ class DiagnosisTest {
   }
 
   private static List<String> causes(Damage.InStretch... stretches) {
-    Damage damage = new Damage(List.of(stretches), 0, 0, 0, List.of());
+    Damage damage = new Damage(List.of(stretches), 0, 0, 0, List.of(), false);
     return Diagnosis.of(damage, "order", EVENTS, new JobTraffic(null, Time.SYSTEM)).stream()
         .map(Cause::sentence)
         .toList();

@@ -60,6 +60,10 @@ class JobValuesTest {
     assertThat(verdict.get("compared"))
         .map(JsonNode::asText)
         .containsExactly("at", "city", "revenue");
+    assertThat(verdict.at("/not_checked/0").asText())
+        .startsWith("the pipeline's ")
+        .contains("price")
+        .doesNotContain("revenue");
     assertThat(List.of(verdict.get("rows").asInt(), verdict.get("filtered").asInt()))
         .containsExactly(3, 1);
   }

@@ -46,7 +46,13 @@ class BrokenJobTest {
 
     String window = "killed after it wrote and before it committed its offsets";
     assertThat(summary)
-        .contains("FAIL: of 2 seeds, 0 passed, 2 failed", window, "The usual cure")
+        .contains(
+            "FAIL: of 2 seeds, 0 passed, 2 failed",
+            window,
+            "The usual cure",
+            "is in the output 2 times",
+            "Not checked: any field but the id")
+        .doesNotContain("report.xml")
         .endsWith("--seed 1\n");
     assertThat(Project.read(folder.resolve("report.xml"))).contains("failures=\"2\"", window);
     assertThat(Project.read(folder.resolve("page.html"))).contains("2 failed", window);
