@@ -94,7 +94,7 @@ final class Diagnosis {
 
   private boolean isLikeTheRest(int stretch, ToLongFunction<Damage.InStretch> harmed) {
     return share(damage.byStretch().get(stretch), harmed)
-        <= LIKE_THE_REST * share(Iterables.getLast(damage.byStretch()), harmed);
+        <= LIKE_THE_REST * share(damage.byStretch().get(events.size()), harmed);
   }
 
   private static double share(Damage.InStretch stretch, ToLongFunction<Damage.InStretch> harmed) {

@@ -91,7 +91,7 @@ final class OutputEvaluator {
       probe.see(slot, record, table.written(slot) < 2);
     }
     int stretch = history.stretchOf(record.partition(), record.offset());
-    long extraCopies = table.doubled(slot) - copiesOfAborted.count(slot);
+    int extraCopies = table.doubled(slot) - copiesOfAborted.count(slot);
     if (located.get(slot)) {
       byStretch.addResend(stretch, slot, extraCopies);
       return;
