@@ -7,10 +7,9 @@ import static kiosko.bench.samples.Clients.producer;
 import static kiosko.bench.samples.Clients.variable;
 import static kiosko.bench.samples.Clients.write;
 
-import com.google.common.collect.Iterables;
-import com.google.common.collect.Maps;
 import com.google.common.collect.Streams;
 import java.math.RoundingMode;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +17,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -96,9 +96,13 @@ record TransactionalLoop(Mistake mistake) {
   }
 
   private static Map<TopicPartition, OffsetAndMetadata> lastOffsets(ConsumerRecords<?, ?> records) {
-    return Maps.toMap(
-        records.partitions(),
-        partition -> new OffsetAndMetadata(Iterables.getLast(records.records(partition)).offset()));
+    Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
+    for (ConsumerRecord<?, ?> record : records) {
+      offsets.put(
+          new TopicPartition(record.topic(), record.partition()),
+          new OffsetAndMetadata(record.offset()));
+    }
+    return offsets;
   }
 
   private EnrichedOrder enrich(byte[] avro) {
