@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.ToLongFunction;
 import kiosko.simulator.output.Damage;
 import kiosko.simulator.proxy.JobTraffic;
@@ -29,6 +30,8 @@ final class Diagnosis {
 
   /** Damage up to this many times that of the orders after the last fault is no fault's doing. */
   private static final double LIKE_THE_REST = 3;
+
+  private static final double MOST = 0.75;
 
   private record Blame(Flaw flaw, @Nullable Window window, boolean isLoss) {}
 
@@ -65,31 +68,51 @@ final class Diagnosis {
   }
 
   private @Nullable Window windowOfLoss(int stretch) {
-    if (!isLikeTheRest(stretch, Damage.InStretch::lost)) {
-      return windowAt(stretch);
-    }
     // A new partition that the job misses goes on losing orders.
     Window ofFirstLoss = windowAt(Iterables.indexOf(damage.byStretch(), each -> each.lost() > 0));
-    return ofFirstLoss == Window.PARTITIONS_ADDED ? ofFirstLoss : null;
+    if (ofFirstLoss == Window.PARTITIONS_ADDED && isLikeTheRest(stretch, Damage.InStretch::lost)) {
+      return ofFirstLoss;
+    }
+    if (isSteady(stretch, Damage.InStretch::lost)) {
+      return null;
+    }
+    return windowAt(stretch) != null ? windowAt(stretch) : nextRestart(stretch).orElse(null);
   }
 
   private @Nullable Window windowOfDoubles(int stretch) {
-    if (isLikeTheRest(stretch, Damage.InStretch::doubled)) {
+    if (isSteady(stretch, Damage.InStretch::doubled)) {
       return null;
     }
+    Window own = windowAt(stretch);
     // A job that starts again from far back doubles the orders of earlier faults too.
-    return share(damage.byStretch().get(stretch), Damage.InStretch::doubled) < ALL
-        ? windowAt(stretch)
-        : events.stream()
-            .skip(stretch)
-            .filter(event -> event.fault().restartsJob())
-            .findFirst()
-            .map(FaultEvent::window)
-            .orElse(windowAt(stretch));
+    boolean isReadAgain = isAllDoubled(stretch) || (own == null && isAllDoubled(stretch + 1));
+    // The work that two copies share may overlap for a while after the fault seems over.
+    Window ownOrLast = own != null ? own : windowAt(stretch - 1);
+    return isReadAgain || ownOrLast == null ? nextRestart(stretch).orElse(ownOrLast) : ownOrLast;
+  }
+
+  private boolean isAllDoubled(int stretch) {
+    return stretch <= events.size()
+        && share(damage.byStretch().get(stretch), Damage.InStretch::doubled) >= ALL;
+  }
+
+  private Optional<Window> nextRestart(int stretch) {
+    return events.stream()
+        .skip(stretch)
+        .filter(event -> event.fault().restartsJob())
+        .findFirst()
+        .map(FaultEvent::window);
   }
 
   private @Nullable Window windowAt(int stretch) {
     return stretch >= 0 && stretch < events.size() ? events.get(stretch).window() : null;
+  }
+
+  /** Whether the job does such harm all the time, and no more of it here. */
+  private boolean isSteady(int stretch, ToLongFunction<Damage.InStretch> harmed) {
+    long withHarm =
+        damage.byStretch().stream().filter(each -> harmed.applyAsLong(each) > 0).count();
+    return (double) withHarm >= MOST * damage.byStretch().size() && isLikeTheRest(stretch, harmed);
   }
 
   private boolean isLikeTheRest(int stretch, ToLongFunction<Damage.InStretch> harmed) {

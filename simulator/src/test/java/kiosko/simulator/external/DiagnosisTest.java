@@ -53,9 +53,30 @@ class DiagnosisTest {
         .containsExactly("It doubled 2,500 orders when it was killed just after it wrote.");
   }
 
+  @Test
+  void doublesNearAKillOfTheProducerAreBlamedOnAFaultOfTheJob() {
+    List<FaultEvent> events =
+        List.of(
+            event(Fault.ZOMBIE, Window.ZOMBIE),
+            event(Fault.KILL_PRODUCER, null),
+            event(Fault.KILL_JOB, Window.AFTER_WRITE));
+
+    assertThat(causes(events, doubled(500), doubled(8), doubled(0), doubled(0)))
+        .containsExactly(
+            "It doubled 508 orders when it was woken from a freeze after a second copy had taken over.");
+    assertThat(causes(events, doubled(0), doubled(300), doubled(1000), doubled(0)))
+        .containsExactly("It doubled 1,300 orders when it was killed just after it wrote.");
+    assertThat(causes(events, doubled(0), doubled(0), doubled(400), doubled(3)))
+        .containsExactly("It doubled 403 orders when it was killed just after it wrote.");
+  }
+
   private static List<String> causes(Damage.InStretch... stretches) {
+    return causes(EVENTS, stretches);
+  }
+
+  private static List<String> causes(List<FaultEvent> events, Damage.InStretch... stretches) {
     Damage damage = new Damage(List.of(stretches), 0, 0, 0, List.of(), false);
-    return Diagnosis.of(damage, "order", EVENTS, new JobTraffic(null, Time.SYSTEM)).stream()
+    return Diagnosis.of(damage, "order", events, new JobTraffic(null, Time.SYSTEM)).stream()
         .map(Cause::sentence)
         .toList();
   }
