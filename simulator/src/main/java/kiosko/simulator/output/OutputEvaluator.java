@@ -93,13 +93,13 @@ final class OutputEvaluator {
     int stretch = history.stretchOf(record.partition(), record.offset());
     int extraCopies = table.doubled(slot) - copiesOfAborted.count(slot);
     if (located.get(slot)) {
-      byStretch.addResend(stretch, slot, extraCopies);
+      byStretch.addResend(stretch, slot);
       return;
     }
     located.set(slot);
     count.values.confirm(slot, record, row);
     if (extraCopies > 0 && table.sent(slot) > 1 && !history.stretches().isEmpty()) {
-      byStretch.addResentRow(stretch, slot);
+      byStretch.addResentRow(stretch, slot, extraCopies);
     } else {
       byStretch.addRow(stretch, extraCopies);
     }

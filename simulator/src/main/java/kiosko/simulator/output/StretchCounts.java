@@ -2,23 +2,25 @@ package kiosko.simulator.output;
 
 import static java.util.Comparator.comparingLong;
 
+import com.google.common.collect.Lists;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** Counts the rows, the losses and the extra copies in each stretch of the input. */
 final class StretchCounts {
+  /** The job may have doubled the record in any of these stretches. */
+  private record Resent(int extraCopies, List<Integer> stretches) {}
+
   private final long[] rows;
   private final long[] lost;
   private final long[] doubled;
 
-  /** Extra copies of resent orders, by the stretches of the original and of the resend. */
-  private final Map<List<Integer>, Long> doubledInEither = new HashMap<>();
-
-  /** By slot, the stretch of a doubled order whose resend is still to be seen. */
-  private final Map<Integer, Integer> originals = new HashMap<>();
+  /** By slot, the doubled orders that the producer sent more than once. */
+  private final Map<Integer, Resent> resent = new HashMap<>();
 
   StretchCounts(int stretches) {
     this.rows = new long[stretches];
@@ -35,31 +37,26 @@ final class StretchCounts {
     lost[stretch]++;
   }
 
-  /**
-   * A row that has extra copies, and that the producer sent again: the job may have doubled either
-   * record.
-   */
-  void addResentRow(int stretch, int slot) {
+  /** The first record of a row that has extra copies, and that the producer sent again. */
+  void addResentRow(int stretch, int slot, int extraCopies) {
     rows[stretch]++;
-    originals.put(slot, stretch);
+    resent.put(slot, new Resent(extraCopies, Lists.newArrayList(stretch)));
   }
 
-  void addResend(int stretch, int slot, long extraCopies) {
-    Integer original = originals.remove(slot);
-    if (original != null) {
-      doubledInEither.merge(List.of(original, stretch), extraCopies, Long::sum);
-    }
+  void addResend(int stretch, int slot) {
+    Optional.ofNullable(resent.get(slot)).ifPresent(order -> order.stretches.add(stretch));
   }
 
   /**
-   * Of two stretches that may have doubled an order, the one that doubled more others gets the
+   * Of the stretches that may have doubled an order, the one that doubled the most others gets the
    * blame.
    */
   List<Damage.InStretch> damage(boolean withLosses) {
     long[] all = doubled.clone();
-    doubledInEither.forEach(
-        (either, copies) ->
-            all[Collections.max(either, comparingLong(stretch -> doubled[stretch]))] += copies);
+    for (Resent order : resent.values()) {
+      all[Collections.max(order.stretches, comparingLong(stretch -> doubled[stretch]))] +=
+          order.extraCopies;
+    }
     return IntStream.range(0, rows.length)
         .mapToObj(i -> new Damage.InStretch(rows[i], withLosses ? lost[i] : 0, all[i]))
         .toList();
