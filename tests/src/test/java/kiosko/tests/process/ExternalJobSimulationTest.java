@@ -94,7 +94,7 @@ class ExternalJobSimulationTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"INT, Stopped before the verdict", "KILL, Starting the broker"})
+  @CsvSource({"TERM, Stopped before the verdict", "KILL, Starting the broker"})
   void nothingThatItStartedOutlivesIt(String signal, String lastWords) throws Exception {
     String withAGroupOfItsOwn =
         "bash -c 'set -m; sleep 600 & wait' & sleep 2; touch started; sleep 600";
