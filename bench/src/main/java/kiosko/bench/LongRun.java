@@ -20,7 +20,7 @@ import java.util.function.Function;
 import kiosko.cli.output.Figures;
 import kiosko.cli.output.TextTable;
 import kiosko.producer.generate.Dirt;
-import kiosko.simulator.broker.Ports;
+import kiosko.simulator.broker.ReservedPort;
 
 /**
  * Follows the job's own metrics through thousands of small batches, to see whether anything grows.
@@ -32,7 +32,7 @@ final class LongRun {
   private static final Duration POLL = Duration.ofMillis(200);
 
   private final HttpClient client = HttpClient.newHttpClient();
-  private final int port = Ports.free();
+  private final ReservedPort port = new ReservedPort();
 
   static List<String> run(Workbench bench, long batches) throws IOException, InterruptedException {
     // Dirt is extra records, so there are a few more batches than asked for.
@@ -49,12 +49,12 @@ final class LongRun {
                 "--duplicate-window",
                 DUPLICATE_WINDOW,
                 "--metrics",
-                run.port));
+                run.port.number()));
     TextTable table =
         new TextTable(column -> true)
             .add(
                 "batches", "median batch", "p99 batch", "live heap", "most live files", "most ids");
-    try {
+    try (run.port) {
       for (int stretch = 1; stretch <= STRETCHES; stretch++) {
         table.add(run.follow(job, batches * stretch / STRETCHES));
       }
@@ -109,7 +109,8 @@ final class LongRun {
     try {
       return client
           .send(
-              HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + "/metrics")).build(),
+              HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port.number() + "/metrics"))
+                  .build(),
               HttpResponse.BodyHandlers.ofLines())
           .body()
           .filter(line -> line.startsWith("kiosko_"))

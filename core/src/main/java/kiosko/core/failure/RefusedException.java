@@ -3,6 +3,7 @@ package kiosko.core.failure;
 import static kiosko.core.text.Text.format;
 
 import com.google.errorprone.annotations.FormatMethod;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 
 /** The input cannot be accepted; trying again will not help until the user changes it. */
@@ -18,6 +19,9 @@ public final class RefusedException extends KioskoException {
   }
 
   public static RefusedException unreadable(Path file, Throwable cause) {
-    return new RefusedException(cause, "Cannot read %s: %s.", file, Causes.reason(cause));
+    String reason = Causes.reason(cause);
+    return Causes.has(cause, NoSuchFileException.class)
+        ? new RefusedException(cause, "%s.", reason)
+        : new RefusedException(cause, "Cannot read %s: %s.", file, reason);
   }
 }

@@ -4,11 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static kiosko.core.failure.Setting.DIR;
+import static kiosko.core.failure.Setting.PORT;
 
 import com.google.common.base.Stopwatch;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -39,11 +43,13 @@ public final class EmbeddedBroker implements AutoCloseable {
       List.of("-Xmx768m", "-Xmn96m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1");
 
   /** A second listener, whose clients are told to connect to a proxy in front of it. */
-  public record ProxiedListener(int port, int proxyPort) {}
+  record ProxiedListener(int port, int proxyPort) {}
 
   private final Path folder;
   private final FolderLock lock;
+  private final List<ReservedPort> reserved = new ArrayList<>();
   private final int port;
+  private final int controllerPort;
   private final String clusterId;
   private final Map<String, String> overrides;
   private @Nullable ProxiedListener proxied;
@@ -62,13 +68,15 @@ public final class EmbeddedBroker implements AutoCloseable {
         && waited.elapsed().compareTo(TIMEOUT) < 0) {
       Time.SYSTEM.sleep(Duration.ofMillis(100));
     }
-    this.port = Ports.require(port);
+    requireFree(port);
     Optional<FolderLock> acquired = FolderLock.tryAcquire(folder);
     if (acquired.isEmpty()) {
       throw new RefusedException(
           "Another broker is using %s. Stop it first, or choose another %s.", folder, DIR);
     }
     this.lock = acquired.get();
+    this.port = port == 0 ? reservePort() : port;
+    this.controllerPort = reservePort();
     this.clusterId = clusterId;
     this.overrides = overrides;
   }
@@ -79,13 +87,17 @@ public final class EmbeddedBroker implements AutoCloseable {
   }
 
   public static EmbeddedBroker start(Path dir, int port, Map<String, String> overrides) {
-    return start(dir, port, null, overrides);
+    return startOrClose(prepare(dir, port, Uuid.randomUuid().toString(), overrides));
   }
 
-  public static EmbeddedBroker start(
-      Path dir, int port, @Nullable ProxiedListener proxied, Map<String, String> overrides) {
-    EmbeddedBroker broker = prepare(dir, port, Uuid.randomUuid().toString(), overrides);
-    broker.proxied = proxied;
+  /** With a second listener, at {@link #portBehindProxy}, for the clients of a proxy. */
+  public static EmbeddedBroker startBehind(int proxyPort, Path dir, Map<String, String> overrides) {
+    EmbeddedBroker broker = prepare(dir, 0, Uuid.randomUuid().toString(), overrides);
+    broker.proxied = new ProxiedListener(broker.reservePort(), proxyPort);
+    return startOrClose(broker);
+  }
+
+  private static EmbeddedBroker startOrClose(EmbeddedBroker broker) {
     try {
       broker.start();
       return broker;
@@ -110,7 +122,7 @@ public final class EmbeddedBroker implements AutoCloseable {
         ChildProcess.javaCommand(
             JVM_OPTIONS, logFile(), BrokerMain.class, config.toString(), clusterId);
     try {
-      BrokerConfig.write(config, port, Ports.free(), proxied, overrides);
+      BrokerConfig.write(config, port, controllerPort, proxied, overrides);
       Process started =
           new ProcessBuilder(command)
               .redirectError(ProcessBuilder.Redirect.appendTo(logFile().toFile()))
@@ -132,6 +144,10 @@ public final class EmbeddedBroker implements AutoCloseable {
     return KafkaConnection.to("127.0.0.1:" + port);
   }
 
+  public int portBehindProxy() {
+    return requireNonNull(proxied).port();
+  }
+
   public boolean isAlive() {
     Process current = process;
     return current != null && current.isAlive();
@@ -151,6 +167,27 @@ public final class EmbeddedBroker implements AutoCloseable {
   public void close() {
     try (lock) {
       Optional.ofNullable(process).ifPresent(child -> ChildProcess.end(child, TIMEOUT));
+    } finally {
+      reserved.forEach(ReservedPort::close);
+    }
+  }
+
+  private int reservePort() {
+    ReservedPort another = new ReservedPort();
+    reserved.add(another);
+    return another.number();
+  }
+
+  private static void requireFree(int port) {
+    try {
+      new ServerSocket(port, 1, InetAddress.getLoopbackAddress()).close();
+    } catch (IOException e) {
+      throw new RunFailedException(
+          e,
+          "Port %d is in use or not allowed (%s): stop what holds it, or choose another with %s.",
+          port,
+          Causes.reason(e),
+          PORT);
     }
   }
 

@@ -10,7 +10,6 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import kiosko.core.kafka.Offsets;
-import kiosko.simulator.output.JobOutput;
 import kiosko.simulator.proxy.Hold;
 import kiosko.simulator.proxy.JobTraffic;
 import kiosko.simulator.proxy.KafkaProxy;
@@ -46,7 +45,7 @@ final class Aim {
   private final Workload workload;
   private final KafkaProxy proxy;
   private final JobTraffic traffic;
-  private final JobOutput output;
+
   private final WriteWatcher writes;
   private final RunContext context;
   private final WriteTimeout timeout;
@@ -54,16 +53,11 @@ final class Aim {
   private int blindKills;
   private boolean hasMissedHoldingWrites;
 
-  Aim(
-      Workload workload,
-      JobOutput output,
-      WriteWatcher writes,
-      WriteTimeout timeout,
-      RunContext context) {
+  Aim(Workload workload, WriteWatcher writes, WriteTimeout timeout, RunContext context) {
     this.workload = workload;
     this.proxy = workload.proxy;
     this.traffic = workload.traffic;
-    this.output = output;
+
     this.writes = writes;
     this.timeout = timeout;
     this.context = context;
@@ -175,7 +169,7 @@ final class Aim {
    * died.
    */
   private Moment aheadOfTable(Timeline timeline) {
-    Optional<Runnable> unlock = awaitWrite(timeline) ? output.holdWrites() : Optional.empty();
+    Optional<Runnable> unlock = awaitWrite(timeline) ? writes.hold() : Optional.empty();
     hasMissedHoldingWrites |= unlock.isEmpty();
     if (unlock.isPresent()) {
       context.sleep(TIME_TO_READ_AHEAD);

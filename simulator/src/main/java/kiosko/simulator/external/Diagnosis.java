@@ -31,6 +31,7 @@ final class Diagnosis {
   /** Damage up to this many times that of the orders after the last fault is no fault's doing. */
   private static final double LIKE_THE_REST = 3;
 
+  /** Damage in this share of the stretches goes on all the time. */
   private static final double MOST = 0.75;
 
   private record Blame(Flaw flaw, @Nullable Window window, boolean isLoss) {}
@@ -39,6 +40,7 @@ final class Diagnosis {
   private final String unit;
   private final List<FaultEvent> events;
   private final JobTraffic traffic;
+  private final @Nullable Window ofFirstLoss;
   private final Map<Blame, Long> counts = new LinkedHashMap<>();
 
   private Diagnosis(Damage damage, String unit, List<FaultEvent> events, JobTraffic traffic) {
@@ -46,6 +48,7 @@ final class Diagnosis {
     this.unit = unit;
     this.events = events;
     this.traffic = traffic;
+    this.ofFirstLoss = windowAt(Iterables.indexOf(damage.byStretch(), each -> each.lost() > 0));
   }
 
   /**
@@ -69,7 +72,6 @@ final class Diagnosis {
 
   private @Nullable Window windowOfLoss(int stretch) {
     // A new partition that the job misses goes on losing orders.
-    Window ofFirstLoss = windowAt(Iterables.indexOf(damage.byStretch(), each -> each.lost() > 0));
     if (ofFirstLoss == Window.PARTITIONS_ADDED && isLikeTheRest(stretch, Damage.InStretch::lost)) {
       return ofFirstLoss;
     }
@@ -163,7 +165,6 @@ final class Diagnosis {
   }
 
   private List<Cause> causes() {
-
     List<Cause> causes = new ArrayList<>();
     if (damage.wrongValues() > 0) {
       causes.add(

@@ -105,7 +105,7 @@ public final class ExternalJob implements JobUnderTest<ExternalOutcome>, AutoClo
             context.time());
     this.writes = new WriteWatcher(audit.output(), context);
     this.timeout = new WriteTimeout(settings.timeout(), output.toString());
-    this.aim = new Aim(workload, audit.output(), writes, timeout, context);
+    this.aim = new Aim(workload, writes, timeout, context);
   }
 
   /** Runs a whole simulation of such a job. */

@@ -4,6 +4,7 @@ import com.google.common.base.Stopwatch;
 import com.google.common.collect.Comparators;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.time.Duration;
+import java.util.Optional;
 import kiosko.simulator.output.JobOutput;
 import kiosko.simulator.runner.RunContext;
 
@@ -44,6 +45,11 @@ final class WriteWatcher {
     return rows > before;
   }
 
+  /** As {@link JobOutput#holdWrites}. */
+  Optional<Runnable> hold() {
+    return output.holdWrites();
+  }
+
   long rows() {
     return rows;
   }
@@ -69,7 +75,6 @@ final class WriteWatcher {
     Stopwatch waited = context.time().stopwatch();
     while (silence.elapsed().toMillis() < fraction * (double) lastGap.toMillis()
         && waited.elapsed().compareTo(maxWait) < 0) {
-
       context.sleep(POLL_INTERVAL);
       poll();
     }

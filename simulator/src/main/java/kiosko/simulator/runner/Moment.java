@@ -5,7 +5,8 @@ import kiosko.simulator.proxy.Hold;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A job that is held at the point where a fault is to hit it. Closing this lets it go on.
+ * A job that is held at the point where a fault is to hit it. Closing this, once or more, lets it
+ * go on.
  *
  * @param window null if the job was not seen to be in one
  * @param unlock lets writes to its output through again

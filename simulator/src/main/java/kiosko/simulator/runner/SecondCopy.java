@@ -74,7 +74,6 @@ record SecondCopy(Workload workload, JobUnderTest<?> job) {
 
   private void runSideBySide(ManagedProcess one, ManagedProcess other) {
     JobProgress before = job.progress();
-
     workload.context.await(
         MIN_TAKEOVER, () -> hasEitherExited(one, other) || job.progress().isPast(before));
     workload.context.await(SIDE_BY_SIDE, () -> hasEitherExited(one, other));

@@ -16,8 +16,6 @@ import kiosko.producer.generate.CatalogFiles;
 import kiosko.producer.send.PositionFollower;
 import kiosko.producer.send.SendSettings;
 import kiosko.simulator.broker.EmbeddedBroker;
-import kiosko.simulator.broker.EmbeddedBroker.ProxiedListener;
-import kiosko.simulator.broker.Ports;
 import kiosko.simulator.process.ManagedProcess;
 import kiosko.simulator.proxy.JobTraffic;
 import kiosko.simulator.proxy.KafkaProxy;
@@ -73,10 +71,8 @@ public final class Workload implements AutoCloseable {
                 folder.resolve("pipeline"))
             : Path.of(input.pipeline());
     this.proxy = new KafkaProxy(context.time());
-    ProxiedListener listener = new ProxiedListener(Ports.free(), proxy.port());
     try {
-
-      this.broker = EmbeddedBroker.start(folder, 0, listener, BROKER_SETTINGS);
+      this.broker = EmbeddedBroker.startBehind(proxy.port(), folder, BROKER_SETTINGS);
     } catch (RuntimeException e) {
       proxy.close();
       throw e;
@@ -85,7 +81,7 @@ public final class Workload implements AutoCloseable {
     this.traffic =
         new JobTraffic(
             admin.ensure(topic, SendSettings.DEFAULT_PARTITIONS, Map.of()), context.time());
-    proxy.start(listener.port(), traffic);
+    proxy.start(broker.portBehindProxy(), traffic);
     this.deadCopies = new DeadCopies(broker.connection(), traffic);
     this.position = new PositionFollower(admin, topic);
     this.reader = RangeReader.committed(broker.connection(), topic);

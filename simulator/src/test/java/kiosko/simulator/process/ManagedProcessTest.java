@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -22,7 +23,10 @@ class ManagedProcessTest {
   @TempDir Path folder;
 
   @Test
-  void aFreezeAndAKillTakeTheWholeGroupAndWhatLeftIt() throws IOException {
+  void aFreezeAndAKillTakeTheWholeGroupAndWhatLeftIt() throws Exception {
+    assumeTrue(
+        new ProcessBuilder("sh", "-c", "command -v ps").start().waitFor() == 0,
+        "ps is not installed");
     try (ManagedProcess job =
         job(
             "sleep 600 & echo $!; bash -c 'set -m; sleep 600 & echo $!; wait' & echo $$; wait",

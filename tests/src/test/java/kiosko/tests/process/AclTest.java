@@ -14,12 +14,12 @@ import java.util.Map;
 import java.util.stream.Stream;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.simulator.broker.EmbeddedBroker;
-import kiosko.simulator.broker.Ports;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.FaultyJob;
 import kiosko.tests.fixture.Project;
 import kiosko.tests.fixture.Shop;
 import kiosko.tests.fixture.TestKafka;
+import kiosko.tests.fixture.TestPorts;
 import kiosko.tests.fixture.Waiting;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -42,7 +42,7 @@ import org.junit.jupiter.api.Test;
 @Tag("slow")
 class AclTest {
   private static final Path FOLDER = Project.scratch("acl");
-  private static final int PORT = Ports.free();
+  private static final int PORT = TestPorts.reserve();
   private static final Path CLIENT =
       Project.write(
           FOLDER.resolve("client.properties"),
@@ -59,8 +59,8 @@ class AclTest {
 
   @BeforeAll
   static void startBrokerWithAnAuthorizer() {
-    int plain = Ports.free();
-    int controller = Ports.free();
+    int plain = TestPorts.reserve();
+    int controller = TestPorts.reserve();
     broker =
         EmbeddedBroker.start(
             FOLDER,

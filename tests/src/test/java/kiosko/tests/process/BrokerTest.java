@@ -23,13 +23,13 @@ import kiosko.core.time.StopSignal;
 import kiosko.schemas.outcome.Counts;
 import kiosko.schemas.wire.JsonTree;
 import kiosko.simulator.broker.EmbeddedBroker;
-import kiosko.simulator.broker.Ports;
 import kiosko.simulator.verdict.Verdict;
 import kiosko.tables.commit.CommitPoint;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.Orders;
 import kiosko.tests.fixture.Project;
 import kiosko.tests.fixture.Shop;
+import kiosko.tests.fixture.TestPorts;
 import kiosko.tests.fixture.TestSpark;
 import kiosko.tests.fixture.Waiting;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -45,7 +45,7 @@ class BrokerTest {
 
   @Test
   void theBrokerDiesWithItsParentAndKeepsOthersOffItsPortAndFolder() {
-    int port = Ports.free();
+    int port = TestPorts.reserve();
     ProcessHandle child;
     try (Cli broker = Cli.start(folder, "broker", "--port", port)) {
       broker.awaitOutput("Kafka is ready at 127.0.0.1:" + port);
@@ -70,7 +70,7 @@ class BrokerTest {
 
   @Test
   void theComposeBrokerCompletesACommitAfterAKillAndShutsDownCleanly() {
-    int port = Ports.free();
+    int port = TestPorts.reserve();
     Map<String, String> environment = composeEnvironment(port);
     Deque<Cli> runs = new ArrayDeque<>();
     Runnable start =
@@ -151,7 +151,7 @@ class BrokerTest {
 
   @Test
   void anUnreachableBrokerIsReportedInOneLine() {
-    String nobody = "127.0.0.1:" + Ports.free();
+    String nobody = "127.0.0.1:" + TestPorts.reserve();
     List<Cli> commands =
         Stream.of("produce", "enrich", "verify")
             .map(command -> Cli.start(folder, command, "--bootstrap-server", nobody))
@@ -244,7 +244,7 @@ class BrokerTest {
         .valueToTree(compose)
         .at("/services/kafka/environment")
         .forEachEntry((name, value) -> environment.put(name, value.asText()));
-    String controller = "127.0.0.1:" + Ports.free();
+    String controller = "127.0.0.1:" + TestPorts.reserve();
     String listener = "CONTAINERS://127.0.0.1:" + port;
     environment.put("KAFKA_CONTROLLER_QUORUM_VOTERS", "1@" + controller);
     environment.put("KAFKA_LISTENERS", listener + ",CONTROLLER://" + controller);

@@ -101,7 +101,7 @@ class ExternalJobSimulationTest {
     Path folder = Project.scratch("external-job");
     try (Cli run =
         Cli.start(folder, "simulate", "--job", withAGroupOfItsOwn, "--job-output=topic:copied")) {
-      Waiting.until(() -> Files.exists(folder.resolve("started")));
+      run.awaitFile(folder.resolve("started"));
       List<ProcessHandle> started = run.process().descendants().toList();
       assertThat(started)
           .filteredOn(it -> it.info().command().orElse("").endsWith("java"))
@@ -132,7 +132,7 @@ class ExternalJobSimulationTest {
             "--json");
     ExecutorService job = Executors.newSingleThreadExecutor();
     try (Cli simulation = Cli.start(folder, Stream.concat(common, Stream.of(options)).toArray())) {
-      Waiting.until(() -> Files.exists(address));
+      simulation.awaitFile(address);
       KafkaConnection kafka = KafkaConnection.to(Project.read(address).strip());
       Future<?> unused = job.submit(() -> copyUntilInterrupted(kafka, betweenWrites));
       return simulation.finish();

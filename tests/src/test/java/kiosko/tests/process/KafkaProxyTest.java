@@ -11,7 +11,6 @@ import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.time.Background;
 import kiosko.core.time.Time;
 import kiosko.simulator.broker.EmbeddedBroker;
-import kiosko.simulator.broker.Ports;
 import kiosko.simulator.proxy.Hold;
 import kiosko.simulator.proxy.JobTraffic;
 import kiosko.simulator.proxy.KafkaProxy;
@@ -36,13 +35,11 @@ class KafkaProxyTest {
   @BeforeAll
   static void start() throws IOException {
     proxy = new KafkaProxy(Time.SYSTEM);
-    EmbeddedBroker.ProxiedListener listener =
-        new EmbeddedBroker.ProxiedListener(Ports.free(), proxy.port());
-    broker = EmbeddedBroker.start(Project.scratch("proxy"), 0, listener, Map.of());
+    broker = EmbeddedBroker.startBehind(proxy.port(), Project.scratch("proxy"), Map.of());
     admin = new TopicAdmin(broker.connection());
     traffic = new JobTraffic(admin.ensure("in", 1, Map.of()), Time.SYSTEM);
     traffic.writesTo(admin.ensure("out", 1, Map.of()));
-    proxy.start(listener.port(), traffic);
+    proxy.start(broker.portBehindProxy(), traffic);
   }
 
   @AfterAll

@@ -10,12 +10,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import kiosko.schemas.outcome.Counts;
-import kiosko.simulator.broker.Ports;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.Orders;
 import kiosko.tests.fixture.Project;
 import kiosko.tests.fixture.Shop;
 import kiosko.tests.fixture.TestPlugin;
+import kiosko.tests.fixture.TestPorts;
 import kiosko.tests.fixture.TestSpark;
 import kiosko.tests.fixture.Waiting;
 import org.junit.jupiter.api.AfterEach;
@@ -53,7 +53,7 @@ class PackageTest {
                 .replace(" broker ", " broker --port $0 ")
                 .replace(" verify", " verify --bootstrap-server 127.0.0.1:$0");
     assertThat(next).hasSize(3);
-    assertThat(shell(work, script, Ports.free()).expect(0).out())
+    assertThat(shell(work, script, TestPorts.reserve()).expect(0).out())
         .contains("Santiago", "PASS: 4,000 orders");
 
     Project.write(work.resolve("kiosko-data/orders/notes.txt"), "mine");

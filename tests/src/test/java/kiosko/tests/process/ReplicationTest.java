@@ -29,11 +29,11 @@ import kiosko.producer.send.SendProgress;
 import kiosko.producer.send.SendSettings;
 import kiosko.producer.send.TransactionalProducer;
 import kiosko.simulator.broker.EmbeddedBroker;
-import kiosko.simulator.broker.Ports;
 import kiosko.simulator.verdict.Verdict;
 import kiosko.tests.fixture.Project;
 import kiosko.tests.fixture.Shop;
 import kiosko.tests.fixture.TestKafka;
+import kiosko.tests.fixture.TestPorts;
 import kiosko.tests.fixture.TestSpark;
 import kiosko.tests.fixture.Waiting;
 import org.apache.kafka.clients.admin.Admin;
@@ -131,7 +131,7 @@ class ReplicationTest {
   }
 
   private KafkaConnection startThreeBrokers() {
-    List<Integer> ports = Stream.generate(Ports::free).distinct().limit(6).toList();
+    List<Integer> ports = Stream.generate(TestPorts::reserve).limit(6).toList();
     String voters =
         IntStream.range(0, 3)
             .mapToObj(i -> (i + 1) + "@127.0.0.1:" + ports.get(3 + i))

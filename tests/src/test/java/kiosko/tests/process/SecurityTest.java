@@ -19,12 +19,12 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
 import kiosko.simulator.broker.EmbeddedBroker;
-import kiosko.simulator.broker.Ports;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.Project;
 import kiosko.tests.fixture.Shop;
 import kiosko.tests.fixture.TestKeys;
 import kiosko.tests.fixture.TestPlugin;
+import kiosko.tests.fixture.TestPorts;
 import kiosko.tests.fixture.TestRegistry;
 import kiosko.tests.fixture.TestSparkCluster;
 import kiosko.tests.fixture.TestTokens;
@@ -47,7 +47,7 @@ class SecurityTest {
   private static final String PASSWORD = "correct-horse-battery";
 
   private static final Path FOLDER = Project.scratch("secure");
-  private static final int PORT = Ports.free();
+  private static final int PORT = TestPorts.reserve();
   private static final String OAUTH_MODULE = OAuthBearerLoginModule.class.getName();
   private static final String OAUTH_HANDLER = OAuthBearerLoginCallbackHandler.class.getName();
   @AutoClose private static final TestTokens TOKENS = new TestTokens();
@@ -56,8 +56,8 @@ class SecurityTest {
   @BeforeAll
   static void startBrokerWithTlsAndSasl() {
     TestKeys.forLoopback(FOLDER, PASSWORD);
-    int plain = Ports.free();
-    int controller = Ports.free();
+    int plain = TestPorts.reserve();
+    int controller = TestPorts.reserve();
     broker =
         EmbeddedBroker.prepare(
             FOLDER,
@@ -147,7 +147,7 @@ class SecurityTest {
               .finish()
               .expect(0)
               .toString());
-      int ui = Ports.free();
+      int ui = TestPorts.reserve();
       try (Cli job =
           kiosko.apply(
               List.of(
@@ -279,7 +279,7 @@ class SecurityTest {
                   shop.folder,
                   environment,
                   Stream.concat(arguments.stream(), Stream.of("--command-config", file)).toArray());
-      int ui = Ports.free();
+      int ui = TestPorts.reserve();
       List<String> seen = new ArrayList<>();
 
       seen.add(kiosko.apply(List.of("produce", "--orders", 400)).finish().expect(0).toString());

@@ -34,13 +34,13 @@ import kiosko.job.metrics.JobMetrics;
 import kiosko.job.metrics.MetricsServer;
 import kiosko.producer.generate.Dirt;
 import kiosko.schemas.outcome.Counts;
-import kiosko.simulator.broker.Ports;
 import kiosko.tables.commit.CommitPoint;
 import kiosko.tables.storage.OutFolder;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.Project;
 import kiosko.tests.fixture.Shop;
 import kiosko.tests.fixture.TestKafka;
+import kiosko.tests.fixture.TestPorts;
 import kiosko.tests.fixture.TestS3;
 import kiosko.tests.fixture.Waiting;
 import org.apache.kafka.clients.admin.Admin;
@@ -52,7 +52,7 @@ import org.junit.jupiter.api.Test;
 
 class WatchTest {
   @AutoClose private final Shop shop = new Shop(0);
-  private final int port = Ports.free();
+  private final int port = TestPorts.reserve();
   private final JobMetrics metrics = new JobMetrics(Time.SYSTEM);
 
   @Test
