@@ -11,6 +11,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import kiosko.audit.check.Checks;
 import kiosko.audit.check.PendingRecords;
+import kiosko.audit.check.PinnedOutput;
 import kiosko.core.failure.Causes;
 import kiosko.core.kafka.Offsets;
 import kiosko.core.kafka.TopicAdmin;
@@ -62,6 +63,9 @@ public final class Audit {
     TopicState target = admin.require(name);
     CatchUp.await(settings, admin, target, time, progress);
 
+    Optional<PinnedOutput> output =
+        CatchUp.awaitPublisher(settings, admin, time, progress)
+            .map(publish -> PinnedOutput.of(publish, admin));
     Optional<PinnedCurrent> current = PinnedCurrent.find(settings.out());
     Optional<PinnedTables> tables = PinnedTables.find(settings.out());
     if (tables.isEmpty()) {
@@ -73,7 +77,7 @@ public final class Audit {
     }
     long records = tables.get().record().state().counts().records();
     progress.accept(format("Checking %s against topic %s.", counted(records, "record"), name));
-    return checkWithRetries(tables.get(), current, target, positions);
+    return checkWithRetries(tables.get(), current, output, target, positions);
   }
 
   /** Empty if this client may not read them, in which case Kafka does not say if there are any. */
@@ -96,6 +100,7 @@ public final class Audit {
   private Verdict checkWithRetries(
       PinnedTables tables,
       Optional<PinnedCurrent> current,
+      Optional<PinnedOutput> output,
       TopicState target,
       List<Position> positions) {
     List<TableFiles> all =
@@ -107,7 +112,8 @@ public final class Audit {
     all.forEach(table -> damaged.addAll(table.damaged()));
     for (int overtaken = 0; ; ) {
       try {
-        return new Checks(settings.spark(), admin, tables, current, damaged, settings.incremental())
+        return new Checks(
+                settings.spark(), admin, tables, current, output, damaged, settings.incremental())
             .run(target, positions, new ArrayList<>(notes));
       } catch (Exception e) {
         Optional<DamagedFile> cause =

@@ -3,6 +3,7 @@ package kiosko.audit;
 import static kiosko.core.text.Text.counted;
 import static kiosko.core.text.Text.format;
 
+import com.google.common.base.Stopwatch;
 import com.google.common.collect.Comparators;
 import java.time.Duration;
 import java.util.Optional;
@@ -11,19 +12,25 @@ import kiosko.core.kafka.Offsets;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.kafka.TopicState;
 import kiosko.core.time.Time;
+import kiosko.schemas.pipeline.Publication;
 import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.commit.CommittedState;
 import kiosko.tables.commit.ConsumedOffsets;
 import kiosko.tables.commit.PinnedTables;
+import kiosko.tables.publish.PositionTopic;
+import kiosko.tables.snapshot.SnapshotStore;
+import kiosko.tables.storage.OutFolder;
 
 /**
- * Waits while a running job advances to the offsets that the audit has fixed, and ends a retry of
- * unmatched records.
+ * Waits while a running job advances to the offsets that the audit has fixed, ends a retry of
+ * unmatched records, and publishes its rows.
  */
 final class CatchUp {
   private static final Duration POLL = Duration.ofMillis(300);
   private static final Duration STALLED = Duration.ofMinutes(2);
   private static final Duration BEHIND_AN_OPEN_TRANSACTION = Duration.ofSeconds(10);
+
+  private static final Duration PUBLISHER_STALLED = Duration.ofSeconds(30);
 
   private CatchUp() {}
 
@@ -70,5 +77,43 @@ final class CatchUp {
       }
       time.sleep(POLL);
     }
+  }
+
+  /** Returns what the tables' pipeline publishes, if anything. */
+  static Optional<Publication> awaitPublisher(
+      AuditSettings settings, TopicAdmin admin, Time time, Consumer<String> progress) {
+    OutFolder out = settings.out();
+    CommittedState state = PinnedTables.lastRecord(out).map(CommitRecord::state).orElse(null);
+    Publication publish =
+        state == null
+            ? null
+            : new SnapshotStore(out)
+                .readWithoutRows(state.dimensionsVersion())
+                .pipeline()
+                .publish();
+    if (state == null || publish == null) {
+      return Optional.empty();
+    }
+    PositionTopic positions = new PositionTopic(admin, publish.topic());
+    Stopwatch still = time.stopwatch();
+    for (long nearest = Long.MAX_VALUE;
+        out.isLocked() && still.elapsed().compareTo(PUBLISHER_STALLED) < 0;
+        time.sleep(POLL)) {
+      long behind =
+          state.counts().rows()
+              - positions.read().map(stored -> stored.position().rows()).orElse(0L);
+      if (behind <= 0) {
+        break;
+      }
+      if (nearest == Long.MAX_VALUE) {
+        progress.accept(
+            format("Waiting for the publisher, which is %s behind.", counted(behind, "row")));
+      }
+      if (behind < nearest) {
+        nearest = behind;
+        still.reset().start();
+      }
+    }
+    return Optional.of(publish);
   }
 }

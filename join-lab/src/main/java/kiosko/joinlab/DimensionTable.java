@@ -3,14 +3,13 @@ package kiosko.joinlab;
 import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.not;
 
-import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
-import kiosko.inputs.columnar.ColumnarFile;
 import kiosko.inputs.dimension.Dimension;
-import kiosko.inputs.dimension.DimensionSources;
+import kiosko.inputs.dimension.DimensionFiles;
 import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.job.enrich.DimensionJoin;
+import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.spark.plan.SizeEstimates;
 import kiosko.spark.row.SparkTypes;
 import org.apache.spark.sql.Column;
@@ -25,13 +24,17 @@ import org.apache.spark.sql.types.DataTypes;
  */
 record DimensionTable(
     Dimension dimension, DimensionJoin join, long bytesOnDisk, Dataset<Row> rows) {
-  static DimensionTable of(SparkSession spark, LoadedPipeline loaded, int position, Path path) {
+  static DimensionTable of(
+      SparkSession spark, LoadedPipeline loaded, int position, PipelineFile file) {
     Dimension dimension = loaded.dimensions().get(position);
     DimensionJoin join = new DimensionJoin(loaded, position);
-    long bytes = ColumnarFile.bytesOnDisk(path);
+    long bytes = DimensionFiles.bytesOf(file, dimension);
     Dataset<Row> whole = join.rows(spark);
     int unused =
-        DimensionSources.open(path, dimension.spec()).columns().size() - join.columns().size();
+        file.resolve(dimension.spec())
+                .map(path -> DimensionFiles.open(path, dimension.spec()).columns().size())
+                .orElse(0)
+            - join.columns().size();
     for (int i = 0; i < unused; i++) {
       whole = whole.withColumn("unused " + i, lit(null).cast(DataTypes.StringType));
     }

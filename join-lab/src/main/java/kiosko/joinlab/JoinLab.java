@@ -12,8 +12,8 @@ import java.util.stream.LongStream;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.failure.RunFailedException;
+import kiosko.core.kafka.KafkaConnection;
 import kiosko.core.time.Time;
-import kiosko.inputs.dimension.Dimension;
 import kiosko.producer.generate.Catalog;
 import kiosko.producer.replay.OrderFile;
 import kiosko.schemas.pipeline.PipelineFile;
@@ -58,16 +58,15 @@ public final class JoinLab {
   private final Orders orders;
   private final @Nullable List<InternalRow> fileRows;
 
-  public JoinLab(PipelineFile file, Orders orders, SparkSettings settings) {
-    this.snapshot = DimensionSnapshot.load(file);
+  public JoinLab(
+      PipelineFile file, Orders orders, @Nullable KafkaConnection kafka, SparkSettings settings) {
+    this.snapshot = DimensionSnapshot.load(file, kafka);
     this.spark = settings.newSession(file.pipeline().timezone());
     this.orders = orders;
     OrderFile from = orders.file();
     this.fileRows = from == null ? null : OrderSource.rowsOf(from, file.pipeline(), orders.count());
-    for (Dimension dimension : snapshot.loaded().dimensions()) {
-      dimensions.add(
-          DimensionTable.of(
-              spark, snapshot.loaded(), dimensions.size(), file.resolve(dimension.spec())));
+    for (int position = 0; position < snapshot.loaded().dimensions().size(); position++) {
+      dimensions.add(DimensionTable.of(spark, snapshot.loaded(), position, file));
     }
     if (dimensions.isEmpty()) {
       throw new RefusedException(

@@ -143,6 +143,7 @@ class ExplainerTest {
         new JoinLab(
             PipelineFile.load(pipeline),
             new JoinLab.Orders(ORDERS, Catalog.KIOSKO, null),
+            null,
             SparkSettings.LOCAL);
     Explanation result = Explainer.explain(lab, setup);
     assertThat(result.joins())

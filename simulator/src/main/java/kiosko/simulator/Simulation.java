@@ -265,6 +265,7 @@ public final class Simulation {
         PlannedFault.rateFor(planned, count, ExternalJobSettings.TIME_PER_FAULT),
         false,
         PlannedFault.schedule(planned, count, seed),
-        null);
+        null,
+        false);
   }
 }

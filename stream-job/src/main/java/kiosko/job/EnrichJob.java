@@ -23,11 +23,14 @@ import kiosko.job.metrics.JobObserver;
 import kiosko.job.metrics.JobPhase;
 import kiosko.job.metrics.ProgressTracker;
 import kiosko.job.metrics.ShuffleMeter;
+import kiosko.job.publish.EnrichedRecords;
+import kiosko.job.publish.KafkaOutput;
 import kiosko.job.source.BatchSize;
 import kiosko.job.source.KafkaSource;
 import kiosko.job.source.MicroBatch;
 import kiosko.job.source.StreamQuery;
 import kiosko.job.source.decode.TaskChunk;
+import kiosko.schemas.pipeline.Pipeline;
 import kiosko.spark.plan.OptimizeOnce;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.CommitRecord;
@@ -35,7 +38,7 @@ import kiosko.tables.commit.ConsumedOffsets;
 import kiosko.tables.commit.PinnedTables;
 import kiosko.tables.current.CurrentFollower;
 import kiosko.tables.current.VersionFold;
-import kiosko.tables.snapshot.DimensionSnapshot;
+import kiosko.tables.publish.Publisher;
 import kiosko.tables.storage.JobWait;
 import kiosko.tables.storage.OutFolder;
 import kiosko.tables.storage.WriterLock;
@@ -51,7 +54,8 @@ import scala.jdk.javaapi.OptionConverters;
  * The streaming job. Its packages follow the data, and {@link BatchCommitter#commit} takes one
  * batch through them:
  *
- * <pre>source (Kafka, decode) -> enrich (broadcast joins) -> dedup -> commit -> metrics</pre>
+ * <pre>source (Kafka, decode) -> enrich (broadcast joins) -> dedup -> commit -> publish -> metrics
+ * </pre>
  *
  * <p>The thread that calls {@link #run} owns the job's state: the tables, the duplicate index and
  * the dimensions in use. Other threads only hand it work. Spark's hands it batches, the dimension
@@ -63,7 +67,7 @@ import scala.jdk.javaapi.OptionConverters;
  * PREPARING   STREAMING   the wanted dimensions are committed
  * STREAMING   PREPARING   the dimensions have changed
  * STREAMING   FINISHING   the topic is drained as far as it can be, and no retry is due
- * FINISHING   STOPPED     current has caught up, and no maintenance is due
+ * FINISHING   STOPPED     the followers have caught up, and no maintenance is due
  * PREPARING,
  * STREAMING   PREPARING   Kafka, the registry or a task failed before a commit began
  * any         RECOVERING  anything else failed; {@link RetryPolicy} may end the job instead
@@ -76,7 +80,7 @@ public final class EnrichJob {
   private static final Duration TOPIC_POLL = Duration.ofMillis(500);
 
   /** A job that is behind streams for this many times as long as a change of dimensions took. */
-  private static final int STREAMING_PER_SWITCH = 3;
+  private static final int STREAMING_PER_SWITCH = 4;
 
   private enum State {
     /** Opens the tables, undoes an unfinished commit, and opens the index of ids. */
@@ -85,7 +89,7 @@ public final class EnrichJob {
     PREPARING,
     /** Runs one Spark query, and commits its batches, in turn with the steps of a retry. */
     STREAMING,
-    /** Lets {@code current} and table maintenance finish. */
+    /** Lets {@code current}, the publisher and table maintenance finish. */
     FINISHING,
     STOPPED
   }
@@ -115,6 +119,8 @@ public final class EnrichJob {
   private State state = State.RECOVERING;
   private @Nullable BatchCommitter batches;
   private @Nullable CurrentFollower follower;
+  private @Nullable Publisher publisher;
+
   private DimensionPoller.Loaded wanted;
   private boolean retryRejected;
 
@@ -141,12 +147,11 @@ public final class EnrichJob {
     ZoneId zone = settings.pipeline().pipeline().timezone();
     Background<SparkSession> session =
         new Background<>("spark-start", () -> settings.spark().newSession(zone));
-    this.wanted =
-        new DimensionPoller.Loaded(
-            DimensionSnapshot.load(settings.pipeline()), Duration.ZERO, null);
+    this.wanted = dimensions.loadFirst();
     reachable.rethrow();
     this.spark = session.get();
     this.fold = new VersionFold(spark, VersionFold.Sizes.within(MemoryBudget.ofThisProcess()));
+
     this.batchSize =
         new BatchSize(settings.source().batchLimit(), spark.sparkContext()::defaultParallelism);
   }
@@ -155,12 +160,15 @@ public final class EnrichJob {
   public static Result run(
       JobSettings settings, List<JobObserver> observers, StopSignal stop, Time time) {
     OutFolder out = settings.out();
+    Optional.ofNullable(settings.pipeline().pipeline().publish())
+        .ifPresent(publish -> publish.requireOtherThan(settings.source().topic()));
     try (TopicAdmin admin = new TopicAdmin(settings.source().kafka());
         WriterLock lock = out.lock();
         JobMonitor monitor =
             new JobMonitor(admin, settings.source().topic(), out, lock, observers, time);
         DimensionPoller dimensions =
-            new DimensionPoller(settings.pipeline(), out, monitor.observer()::notice, time)) {
+            new DimensionPoller(
+                settings.pipeline(), admin.connection(), out, monitor.observer(), time)) {
       EnrichJob job = new EnrichJob(settings, stop, time, lock, monitor, dimensions);
       job.runUntilStopped();
       return new Result(PinnedTables.lastRecord(out), job.stopPoint.heldBackBy());
@@ -240,6 +248,19 @@ public final class EnrichJob {
     wanted = new DimensionPoller.Loaded(next.snapshot(), next.took(), null);
     open.switchDimensions(next, retryRejected);
     retryRejected = false;
+    // Only now do the tables have every column of the pipeline.
+    Pipeline pipeline = open.snapshot().pipeline();
+    if (publisher == null && pipeline.publish() != null) {
+      publisher =
+          new Publisher(
+              open.tables(),
+              lock,
+              new KafkaOutput(
+                  monitor.admin(), pipeline, topic.get().partitions(), observer::notice),
+              new EnrichedRecords(spark, settings.out(), pipeline, settings.source().kafka()),
+              Publisher.Sizes.DEFAULT,
+              observer);
+    }
     // However often the dimensions change, a backlog gets most of the time.
     Duration minRun = switching.elapsed().plus(wanted.took()).multipliedBy(STREAMING_PER_SWITCH);
     Stopwatch streaming = time.stopwatch();
@@ -268,7 +289,10 @@ public final class EnrichJob {
         lock.requireHeld();
 
         Optional.ofNullable(follower).ifPresent(CurrentFollower::rethrow);
-        Optional<DimensionPoller.Loaded> changed = dimensions.takeChange();
+        Optional.ofNullable(publisher).ifPresent(Publisher::rethrow);
+        // A change would start the retry again, and frequent ones would keep it from ending.
+        Optional<DimensionPoller.Loaded> changed =
+            open.isRetrying() ? Optional.empty() : dimensions.takeChange();
         if (changed.isPresent()) {
           wanted = changed.get();
           return State.PREPARING;
@@ -298,6 +322,10 @@ public final class EnrichJob {
     }
     monitor.begin(JobPhase.RUNNING, "Compacting small files before it exits.");
     open.finishMaintenance(stop);
+    if (publisher != null) {
+      monitor.begin(JobPhase.RUNNING, "Publishing the last rows before it exits.");
+      publisher.finish(stop);
+    }
     return State.STOPPED;
   }
 
@@ -326,6 +354,8 @@ public final class EnrichJob {
   private void closeTables() {
     Optional.ofNullable(follower).ifPresent(CurrentFollower::close);
     follower = null;
+    Optional.ofNullable(publisher).ifPresent(Publisher::close);
+    publisher = null;
     Optional.ofNullable(batches).ifPresent(BatchCommitter::close);
     batches = null;
   }

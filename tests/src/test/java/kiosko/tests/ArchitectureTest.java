@@ -170,7 +170,7 @@ class ArchitectureTest {
         .resideOutsideOfPackages("kiosko.cli..", "kiosko.core.time", "kiosko.simulator.broker")
         .and()
         .haveNameNotMatching(
-            ".*\\.(Audit|JoinLab|TransactionalProducer|HadoopStorage|TopicAdmin|SchemaRegistry|FolderLock|ProducerMain|Simulation)")
+            ".*\\.(Audit|JoinLab|TransactionalProducer|HadoopStorage|TopicAdmin|SchemaRegistry|FolderLock|ProducerMain|Simulation|LoadedPipeline)")
         .should()
         .accessField(Time.class, "SYSTEM")
         .check(CODE);

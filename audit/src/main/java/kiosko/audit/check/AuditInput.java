@@ -5,15 +5,19 @@ import static org.apache.spark.sql.functions.when;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
+import com.google.common.collect.Range;
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.BiConsumer;
 import kiosko.core.kafka.KafkaConnection;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.simulator.reference.ReferenceModel;
-import kiosko.simulator.reference.ValueForm;
 import kiosko.spark.row.InternalRows;
 import kiosko.spark.session.Shared;
 import kiosko.spark.session.SparkSettings;
@@ -25,6 +29,7 @@ import kiosko.tables.delta.DamagedFile;
 import kiosko.tables.delta.DataFile;
 import kiosko.tables.delta.TableFiles;
 import kiosko.tables.snapshot.DimensionSnapshot;
+import kiosko.tables.snapshot.SnapshotSpan;
 import kiosko.tables.snapshot.SnapshotStore;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.Column;
@@ -34,9 +39,17 @@ import org.apache.spark.sql.SparkSession;
 
 /** What every check reads: the topic, the pinned tables, and the snapshots that their rows name. */
 final class AuditInput {
-  /** A dimension snapshot, with the model that recomputes the rows that were made under it. */
-  record SnapshotModel(DimensionSnapshot snapshot, ReferenceModel reference)
-      implements Serializable {}
+  /**
+   * The dimension snapshots from {@code firstVersion} to {@code snapshot}, which differ only in
+   * their rows, with the model that recomputes what was made under them.
+   */
+  record SnapshotModel(int firstVersion, DimensionSnapshot snapshot, ReferenceModel reference)
+      implements Serializable {
+    /** A row that names none of them is checked under the last. */
+    int versionFor(int named) {
+      return named >= firstVersion && named <= snapshot.version() ? named : snapshot.version();
+    }
+  }
 
   final SparkSession spark;
   final JavaSparkContext context;
@@ -58,8 +71,10 @@ final class AuditInput {
 
   final Dataset<Row> auditedRejected;
 
-  final List<Integer> enrichedVersions;
-  private final List<Integer> rejectedVersions;
+  /** The spans of snapshots that those name. */
+  final List<Range<Integer>> enrichedSpans;
+
+  private final List<Range<Integer>> rejectedSpans;
   // Checks that run side by side share one copy of a snapshot's dimensions.
   private final Cache<Integer, Shared<SnapshotModel>> models =
       CacheBuilder.newBuilder().weakValues().build();
@@ -91,20 +106,37 @@ final class AuditInput {
     this.enriched =
         isFull ? auditedEnriched : ofEnriched.readAsFound(spark, Columns.enriched(current));
     this.rejected = isFull ? auditedRejected : ofRejected.readAsFound(spark, Columns.REJECTED);
-    this.enrichedVersions = versionsIn(tables.enriched(), auditedEnriched);
-    this.rejectedVersions = versionsIn(tables.rejected(), auditedRejected);
+    this.enrichedSpans = spansIn(tables.enriched(), auditedEnriched);
+    this.rejectedSpans = spansIn(tables.rejected(), auditedRejected);
   }
 
   SnapshotModel modelOf(DimensionSnapshot snapshot) {
-    ValueForm form = new SparkValues();
     return new SnapshotModel(
-        snapshot, new ReferenceModel(snapshot.loaded(), kafka, consumed.topic(), form));
+        snapshot.version(),
+        snapshot,
+        new ReferenceModel(snapshot.loaded(), kafka, consumed.topic(), new SparkValues()));
   }
 
+  /** Of the span that ends at that version. */
   Shared<SnapshotModel> withDimensions(int version) {
     return models
         .asMap()
-        .computeIfAbsent(version, unused -> new Shared<>(spark, modelOf(snapshots.read(version))));
+        .computeIfAbsent(
+            version,
+            unused -> {
+              SnapshotSpan span = snapshots.readSpan(version);
+              return new Shared<>(
+                  spark,
+                  new SnapshotModel(
+                      span.first(),
+                      span.last(),
+                      new ReferenceModel(
+                          span.last().loaded(),
+                          span.lifetimes(),
+                          kafka,
+                          consumed.topic(),
+                          new SparkValues())));
+            });
   }
 
   /** One for each pipeline with a filter that the tables have had, newest first. */
@@ -112,8 +144,9 @@ final class AuditInput {
     Map<Pipeline.Source, ReferenceModel> models = new LinkedHashMap<>();
     boolean filters =
         current.pipeline().shape().filters() || commit.state().counts().filtered() > 0;
-    for (int version = current.version(); filters && version >= 1; version--) {
-      DimensionSnapshot snapshot = snapshots.readWithoutRows(version);
+    for (Range<Integer> span :
+        filters ? snapshots.spans(1, current.version()) : List.<Range<Integer>>of()) {
+      DimensionSnapshot snapshot = snapshots.readWithoutRows(span.upperEndpoint());
       if (snapshot.pipeline().shape().filters()) {
         models.computeIfAbsent(
             snapshot.pipeline().source(), unused -> modelOf(snapshot).reference());
@@ -122,41 +155,50 @@ final class AuditInput {
     return List.copyOf(models.values());
   }
 
-  /** One snapshot at a time, so that only one's dimensions need be in memory. */
-  void forEachEnrichedVersion(BiConsumer<Shared<SnapshotModel>, Dataset<Row>> action) {
-    forEachVersion(auditedEnriched, enrichedVersions, action);
+  /** One span at a time, so that only one's dimensions need be in memory. */
+  void forEachEnrichedSpan(BiConsumer<Shared<SnapshotModel>, Dataset<Row>> action) {
+    enrichedSpans.forEach(
+        span -> action.accept(withDimensions(span.upperEndpoint()), enrichedUnder(span)));
   }
 
-  void forEachRejectedVersion(BiConsumer<Shared<SnapshotModel>, Dataset<Row>> action) {
-    forEachVersion(auditedRejected, rejectedVersions, action);
+  void forEachRejectedSpan(BiConsumer<Shared<SnapshotModel>, Dataset<Row>> action) {
+    rejectedSpans.forEach(
+        span ->
+            action.accept(
+                withDimensions(span.upperEndpoint()), under(span, auditedRejected, rejectedSpans)));
   }
 
-  private void forEachVersion(
-      Dataset<Row> table,
-      List<Integer> versions,
-      BiConsumer<Shared<SnapshotModel>, Dataset<Row>> action) {
-    for (int version : versions) {
-      action.accept(withDimensions(version), under(version, table, versions));
-    }
+  Dataset<Row> enrichedUnder(Range<Integer> span) {
+    return under(span, auditedEnriched, enrichedSpans);
   }
 
-  Dataset<Row> enrichedUnder(int version) {
-    return under(version, auditedEnriched, enrichedVersions);
-  }
-
-  private Dataset<Row> under(int version, Dataset<Row> table, List<Integer> versions) {
+  private Dataset<Row> under(Range<Integer> span, Dataset<Row> table, List<Range<Integer>> all) {
     Column named =
-        version == current.version() ? effectiveVersion() : col(Columns.DIMENSIONS_VERSION);
-    return versions.size() == 1 ? table : table.where(named.equalTo(version));
+        span.contains(current.version()) ? effectiveVersion() : col(Columns.DIMENSIONS_VERSION);
+    return all.size() == 1
+        ? table
+        : table.where(named.between(span.lowerEndpoint(), span.upperEndpoint()));
   }
 
-  private List<Integer> versionsIn(TableFiles files, Dataset<Row> table) {
+  private List<Range<Integer>> spansIn(TableFiles files, Dataset<Row> table) {
     if (files.files().isEmpty() || current.version() == 1) {
-      return files.files().isEmpty() ? List.of() : List.of(1);
+      return files.files().isEmpty() ? List.of() : List.of(Range.singleton(1));
     }
-    return InternalRows.collect(table.select(effectiveVersion()).distinct()).stream()
-        .map(row -> row.getInt(0))
-        .toList();
+    NavigableSet<Integer> named = new TreeSet<>();
+    InternalRows.collect(table.select(effectiveVersion()).distinct())
+        .forEach(row -> named.add(row.getInt(0)));
+    List<Range<Integer>> spans = new ArrayList<>();
+    for (Range<Integer> span :
+        snapshots.spans(named.isEmpty() ? current.version() : named.first(), current.version())) {
+      Set<Integer> within = named.subSet(span.lowerEndpoint(), true, span.upperEndpoint(), true);
+      if (!within.isEmpty()) {
+        spans.add(span);
+      }
+      within.clear();
+    }
+    // These were never committed, and their rows are still checked.
+    named.forEach(version -> spans.add(Range.singleton(version)));
+    return spans;
   }
 
   /** A row that names no snapshot is checked, and found wrong, under the current one. */

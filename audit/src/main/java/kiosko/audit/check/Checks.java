@@ -44,16 +44,19 @@ public final class Checks {
   private final TopicAdmin admin;
   private final List<String> damage;
   private final @Nullable CurrentCheck currentCheck;
+  private final Optional<PinnedOutput> output;
 
   public Checks(
       SparkSettings spark,
       TopicAdmin admin,
       PinnedTables tables,
       Optional<PinnedCurrent> follower,
+      Optional<PinnedOutput> output,
       List<DamagedFile> damaged,
       boolean incremental) {
     this.input = new AuditInput(spark, admin.connection(), tables, damaged, incremental);
     this.admin = admin;
+    this.output = output;
     this.damage = new ArrayList<>(tables.tampering());
     damaged.forEach(file -> damage.add(file.problem()));
     input.increment.changedFiles().stream()
@@ -117,6 +120,9 @@ public final class Checks {
     }
     Findings findings = records.tables().findings.addAll(recomputed.get());
     findings.addAll(inCurrent);
+    Optional<OutputCheck.Result> published =
+        output.map(pinned -> OutputCheck.run(input, admin, pinned));
+    published.ifPresent(result -> findings.addAll(result.findings()));
     Findings aborted = AbortedRowCheck.run(input, findings);
     findings.addAll(aborted);
     findings.addAll(RejectionCheck.conflictsWithLegacyRows(input, findings));
@@ -145,6 +151,7 @@ public final class Checks {
     Caveats caveats = caveats(tables, findings, compacts.orElse(compacted > 0));
     notes.addAll(Notes.on(input, tables.counts(), caveats));
     notes.addAll(Notes.onFilterAndCurrent(input, tables.counts(), currentCounts));
+    published.ifPresent(result -> notes.addAll(result.notes()));
     Verdict verdict =
         new Verdict(
             records.topic().records
@@ -165,8 +172,9 @@ public final class Checks {
             withIds(findings.examples(), target.name()),
             List.copyOf(notes),
             caveats,
-            currentCounts);
-    remember(verdict, blocks);
+            currentCounts,
+            published.map(OutputCheck.Result::counts).orElse(null));
+    remember(verdict, blocks, published.map(OutputCheck.Result::checked).orElse(null));
     return verdict;
   }
 
@@ -193,7 +201,8 @@ public final class Checks {
   }
 
   /** An incremental audit that fails leaves the last pass as it is, and so finds the same again. */
-  private void remember(Verdict verdict, List<AuditedBlock> blocks) {
+  private void remember(
+      Verdict verdict, List<AuditedBlock> blocks, OutputCheck.@Nullable Checked published) {
     OutFolder out = input.snapshots.out();
     try {
       if (verdict.ok()) {
@@ -205,7 +214,8 @@ public final class Checks {
                 LastPass.hashOfSnapshots(out, input.current.version()),
                 input.consumed.end(),
                 input.increment.files(),
-                blocks)
+                blocks,
+                published)
             .write(out);
       } else if (input.increment.blocks() == null
           && verdict.missing() + verdict.doubled() + verdict.wrong() + damage.size() > 0) {

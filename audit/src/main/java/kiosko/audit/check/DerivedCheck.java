@@ -9,6 +9,7 @@ import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.not;
 import static org.apache.spark.sql.functions.when;
 
+import com.google.common.collect.Range;
 import java.util.List;
 import java.util.Set;
 import kiosko.schemas.pipeline.Pipeline.DerivedColumn;
@@ -32,11 +33,11 @@ final class DerivedCheck {
 
   static Findings run(AuditInput input) {
     Findings findings = new Findings();
-    for (int version : input.enrichedVersions) {
-      DimensionSnapshot snapshot = input.snapshots.readWithoutRows(version);
+    for (Range<Integer> span : input.enrichedSpans) {
+      DimensionSnapshot snapshot = input.snapshots.readWithoutRows(span.upperEndpoint());
       if (!snapshot.derived().isEmpty()
           || input.enriched.columns().length > Columns.enriched(snapshot).size()) {
-        findings.addAll(run(snapshot, input.enrichedUnder(version)));
+        findings.addAll(run(snapshot, input.enrichedUnder(span)));
       }
     }
     return findings;

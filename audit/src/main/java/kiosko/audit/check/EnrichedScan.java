@@ -8,6 +8,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import kiosko.audit.check.AuditInput.SnapshotModel;
 import kiosko.inputs.dimension.LoadedPipeline;
@@ -85,7 +86,7 @@ final class EnrichedScan {
             .toArray(JoinCheck[]::new);
   }
 
-  /** {@code rows} are those that name the model's snapshot. */
+  /** {@code rows} are those that name one of the model's snapshots. */
   static JavaRDD<BlockChecksums> of(
       Dataset<Row> rows, Shared<SnapshotModel> model, AuditScope scope, CommitRecord commit) {
     Plan plan =
@@ -116,13 +117,18 @@ final class EnrichedScan {
     long[] versions = numbers(batch.column(origin[2]), rows);
     long[] sequences = numbers(batch.column(origin[3]), rows);
     long[] hashes = RowHash.ofRows(offsets.clone(), values, fields);
-    Stream.of(joins).forEach(join -> join.moveTo(values, rows));
+    // As in AuditInput, a row that names no snapshot falls under the last.
+    long[] under =
+        LongStream.of(versions)
+            .map(named -> named >= 1 && named <= lastVersion ? named : lastVersion)
+            .toArray();
+    Stream.of(joins).forEach(join -> join.moveTo(values, under));
     int version = model.snapshot().version();
     for (int row = 0; row < rows; row++) {
       int partition = (int) partitions[row];
-      // As in AuditInput, a row that names no snapshot falls under the last.
-      long under = versions[row] >= 1 && versions[row] <= lastVersion ? versions[row] : lastVersion;
-      if (under != version || !scope.includes(partition, offsets[row])) {
+      if (under[row] < model.firstVersion()
+          || under[row] > version
+          || !scope.includes(partition, offsets[row])) {
         continue;
       }
       boolean isItem = itemIndex >= 0 && !batch.column(itemIndex).isNullAt(row);
@@ -149,7 +155,7 @@ final class EnrichedScan {
       boolean hasOrigin =
           partition >= 0
               && offsets[row] >= 0
-              && versions[row] == version
+              && versions[row] == under[row]
               && sequences[row] >= 1
               && sequences[row] <= lastSequence;
       String problem = joinProblem(batch, row);

@@ -150,6 +150,11 @@ final class Increment {
     return lowest > 0 ? rows.where(col(Columns.OFFSET).geq(lowest)) : rows;
   }
 
+  /** How far the output topic need not be read again. */
+  Optional<OutputCheck.Checked> output() {
+    return Optional.ofNullable(last).map(LastPass::output);
+  }
+
   /** The blocks that are not read again. */
   List<AuditedBlock> takenOver() {
     return last == null

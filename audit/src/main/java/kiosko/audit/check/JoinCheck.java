@@ -31,6 +31,7 @@ final class JoinCheck {
   // What an order lacks whose optional dimension has no row for it.
   private final @Nullable String[] lacking = new String[REMEMBERED];
   private long[] hashes = {};
+  private long[] versions = {};
 
   /** {@code ordinals} say where a stored row has each of the joined {@code columns}. */
   JoinCheck(ReferenceJoin join, Field[] columns, int[] ordinals) {
@@ -44,9 +45,13 @@ final class JoinCheck {
     Arrays.setAll(rightHashes, slot -> ~slot);
   }
 
-  /** Goes on to the next batch, given the hashes of each joined column's values. */
-  void moveTo(long[][] values, int rows) {
-    hashes = RowHash.ofRows(new long[rows], values, Ints.concat(inputs, outputs));
+  /**
+   * Goes on to the next batch, given the hashes of each joined column's values, and the snapshot
+   * that each row names.
+   */
+  void moveTo(long[][] values, long[] snapshots) {
+    versions = snapshots;
+    hashes = RowHash.ofRows(snapshots.clone(), values, Ints.concat(inputs, outputs));
   }
 
   /** Null if the row is right. */
@@ -55,7 +60,8 @@ final class JoinCheck {
     if (rightHashes[slot] != hashes[row]) {
       rightHashes[slot] = ~slot;
       lacking[slot] = null;
-      String problem = joinAgain(batch.getRow(row), what -> lacking[slot] = what);
+      String problem =
+          joinAgain(batch.getRow(row), (int) versions[row], what -> lacking[slot] = what);
       if (problem != null) {
         return problem;
       }
@@ -67,11 +73,12 @@ final class JoinCheck {
     return null;
   }
 
-  private @Nullable String joinAgain(InternalRow row, Consumer<String> onOptionalMiss) {
+  private @Nullable String joinAgain(
+      InternalRow row, int version, Consumer<String> onOptionalMiss) {
     for (int i : inputs) {
       expected[i] = SparkTypes.get(row, ordinals[i], columns[i].type());
     }
-    if (!join.join(expected, onOptionalMiss)) {
+    if (!join.join(expected, version, onOptionalMiss)) {
       return "is enriched, but matches no dimension row";
     }
     for (int i : outputs) {

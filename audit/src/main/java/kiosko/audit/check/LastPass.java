@@ -15,6 +15,7 @@ import kiosko.tables.snapshot.SnapshotStore;
 import kiosko.tables.storage.OutFolder;
 import org.apache.commons.io.function.Uncheck;
 import org.apache.hadoop.fs.Path;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the last audit that passed has seen, for an incremental one to go on from. It is a cache:
@@ -22,6 +23,7 @@ import org.apache.hadoop.fs.Path;
  *
  * @param pipelineHash since the pipeline decides what fails a verdict
  * @param end the offsets that the job had read
+ * @param output null unless an output topic was checked
  */
 record LastPass(
     CommitId commit,
@@ -31,7 +33,8 @@ record LastPass(
     long snapshotsHash,
     Offsets end,
     List<AuditedFile> files,
-    List<AuditedBlock> blocks) {
+    List<AuditedBlock> blocks,
+    OutputCheck.@Nullable Checked output) {
   private static final int FORMAT_VERSION = 1;
 
   /**

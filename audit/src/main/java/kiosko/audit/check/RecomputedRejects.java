@@ -73,8 +73,13 @@ final class RecomputedRejects {
             .add(FOUND, DataTypes.StringType);
     JavaRDD<InternalRow> rows =
         InternalRows.of(
-                RejectedRecord.select(rejected, Columns.SEQUENCE, Columns.REASON, Columns.DETAIL))
-            .mapPartitions(part -> joined(part, model.value().reference()));
+                RejectedRecord.select(
+                    rejected,
+                    Columns.SEQUENCE,
+                    Columns.REASON,
+                    Columns.DETAIL,
+                    Columns.DIMENSIONS_VERSION))
+            .mapPartitions(part -> joined(part, model.value()));
     Column underivable = when(col(DerivedColumns.FAILED).isNotNull(), Reason.MALFORMED.label());
     Dataset<Row> derived =
         DerivedColumns.add(
@@ -106,8 +111,8 @@ final class RecomputedRejects {
         .agg(columns.get(0), columns.stream().skip(1).toArray(Column[]::new));
   }
 
-  private static Iterator<InternalRow> joined(
-      Iterator<UnsafeRow> rejected, ReferenceModel reference) {
+  private static Iterator<InternalRow> joined(Iterator<UnsafeRow> rejected, SnapshotModel model) {
+    ReferenceModel reference = model.reference();
     ReferenceDecoder decoder = reference.newDecoder();
     int width = reference.loaded().joinedColumns().size();
     int sequence = RejectedRecord.COLUMNS.size();
@@ -125,6 +130,7 @@ final class RecomputedRejects {
                       && stored.getString(detail).startsWith(SchemaRegistry.ANSWER);
               ReferenceDecoder.Decoded decoded =
                   hadNoSchema ? null : decoder.decode(RejectedRecord.read(stored));
+              int version = model.versionFor(stored.getInt(detail + 1));
               List<InternalRow> rows = new ArrayList<>();
               for (@Nullable Object[] fields :
                   decoded == null || decoded.rows().isEmpty()
@@ -135,7 +141,8 @@ final class RecomputedRejects {
                 row[width + 1] = stored.getLong(1);
                 row[width + 2] = stored.getLong(sequence);
                 row[width + 3] = stored.getUTF8String(sequence + 1);
-                row[width + 4] = UTF8String.fromString(found(decoded, row, reference));
+                row[width + 4] = UTF8String.fromString(found(decoded, row, version, reference));
+
                 rows.add(new GenericInternalRow(row));
               }
               return rows.iterator();
@@ -145,6 +152,7 @@ final class RecomputedRejects {
   private static @Nullable String found(
       ReferenceDecoder.@Nullable Decoded decoded,
       @Nullable Object[] row,
+      int version,
       ReferenceModel reference) {
     if (decoded == null) {
       return Reason.MALFORMED.label();
@@ -152,7 +160,7 @@ final class RecomputedRejects {
     if (decoded.filtered()) {
       return FILTERED;
     }
-    return ReferenceJoin.joinAll(reference.joins(), row, miss -> {})
+    return ReferenceJoin.joinAll(reference.joins(), row, version, miss -> {})
         ? null
         : Reason.UNMATCHED.label();
   }

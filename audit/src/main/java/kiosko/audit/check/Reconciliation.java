@@ -61,7 +61,7 @@ record Reconciliation(BlockChecksums tables, SeedSightings topic) {
 
   private static void scanTables(
       AuditInput input, AuditScope scope, Consumer<JavaRDD<BlockChecksums>> action) {
-    input.forEachEnrichedVersion(
+    input.forEachEnrichedSpan(
         (model, rows) -> action.accept(EnrichedScan.of(rows, model, scope, input.commit)));
     action.accept(RejectedScan.of(input.auditedRejected, scope));
   }

@@ -12,7 +12,6 @@ import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.concat;
 import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.not;
-import static org.apache.spark.sql.functions.when;
 import static org.apache.spark.sql.functions.xxhash64;
 
 import java.util.List;
@@ -26,6 +25,7 @@ import kiosko.simulator.verdict.Finding.Kind;
 import kiosko.spark.row.SparkTypes;
 import kiosko.spark.session.Shared;
 import kiosko.tables.commit.Columns;
+import kiosko.tables.commit.CommittedState;
 import kiosko.tables.snapshot.DimensionSnapshot;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -49,7 +49,7 @@ record RejectionCheck(AuditInput input, Shared<SnapshotModel> model) {
         col(Columns.REASON)
             .isin(Reason.DUPLICATE.label(), Reason.CONFLICT.label())
             .eqNullSafe(true);
-    input.forEachRejectedVersion(
+    input.forEachRejectedSpan(
         (model, rows) -> {
           // Split by the stored reason, so that each query decodes only its own rows.
           RejectionCheck check = new RejectionCheck(input, model);
@@ -58,6 +58,15 @@ record RejectionCheck(AuditInput input, Shared<SnapshotModel> model) {
             findings.addAll(check.ofRepeats(rows.where(isRepeat)));
           }
         });
+    CommittedState state = input.commit.state();
+    // While a retry is due, the verdict has some pending.
+    if (input.current.version() > 1
+        && state.counts().unmatched() > 0
+        && state.retry().unmatched() == 0) {
+      findings.addAll(
+          new RejectionCheck(input, input.withDimensions(input.current.version()))
+              .ofParkedOrders());
+    }
     return findings;
   }
 
@@ -72,7 +81,7 @@ record RejectionCheck(AuditInput input, Shared<SnapshotModel> model) {
         soFar.rowsOf(Kind.LEGACY_ROW, input.enriched, input.context).select(SparkTypes.columns(id));
     Column isConflict = col(Columns.REASON).equalTo(Reason.CONFLICT.label());
     Column why = lit("with a row that today's rules read differently");
-    input.forEachRejectedVersion(
+    input.forEachRejectedSpan(
         (model, rows) -> {
           RejectionCheck check = new RejectionCheck(input, model);
           if (!check.snapshot().isLegacy()) {
@@ -99,21 +108,35 @@ record RejectionCheck(AuditInput input, Shared<SnapshotModel> model) {
     return model.value().snapshot();
   }
 
-  /**
-   * The audit must find the same reason. A change of dimensions retries every unmatched record, and
-   * until then the verdict has some pending.
-   */
+  /** The audit must find the same reason. */
   private Findings ofInvalidOrders(Dataset<Row> rejected) {
     Column isRight = col(FOUND).equalTo(col(REASON)).eqNullSafe(true);
-    Column isOld =
-        lit(
-            snapshot().version() < input.current.version()
-                && input.commit.state().retry().unmatched() == 0);
-    Column isStale = isOld.and(col(REASON).equalTo(Reason.UNMATCHED.label()));
-    Column why =
-        when(isRight, "it was not retried when the dimensions changed")
-            .otherwise(concat(lit("it is "), coalesce(col(FOUND), lit("a valid order"))));
-    return report(recompute(rejected).where(not(isRight).or(isStale)), why, snapshot().isLegacy());
+    return report(
+        recompute(rejected).where(not(isRight)),
+        concat(lit("it is "), coalesce(col(FOUND), lit("a valid order"))),
+        snapshot().isLegacy());
+  }
+
+  /**
+   * What earlier dimensions left unmatched must be unmatched under the latest too, which are this
+   * check's.
+   */
+  private Findings ofParkedOrders() {
+    int latest = snapshot().version();
+    Dataset<Row> parked =
+        input
+            .auditedRejected
+            .where(
+                col(Columns.REASON)
+                    .equalTo(Reason.UNMATCHED.label())
+                    .and(
+                        col(Columns.DIMENSIONS_VERSION)
+                            .between(snapshot().lastLegacyVersion() + 1, latest - 1)))
+            .withColumn(Columns.DIMENSIONS_VERSION, lit(latest));
+    return report(
+        recompute(parked).where(not(col(FOUND).eqNullSafe(Reason.UNMATCHED.label()))),
+        lit("it was not retried when the dimensions changed"),
+        false);
   }
 
   /**

@@ -2,6 +2,7 @@ package kiosko.audit.check;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Range;
 import java.io.Serializable;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
@@ -64,8 +65,10 @@ final class TopicScan {
     String topic = input.consumed.topic();
     // Decoding needs no dimension rows.
     Map<Integer, SnapshotModel> models = new HashMap<>();
-    for (int version : input.enrichedVersions) {
-      models.put(version, input.modelOf(input.snapshots.readWithoutRows(version)));
+    for (Range<Integer> span : input.enrichedSpans) {
+      models.put(
+          span.upperEndpoint(),
+          input.modelOf(input.snapshots.readWithoutRows(span.upperEndpoint())));
     }
     List<ReferenceModel> filters = input.filteringModels();
     return scope

@@ -104,7 +104,7 @@ class SparkValuesTest {
                 Arrays.copyOf(
                     model.newDecoder().require(RawRecord.ofValue(record)).rows().get(0), 5);
 
-            assertThat(ReferenceJoin.joinAll(model.joins(), row, miss -> {}))
+            assertThat(ReferenceJoin.joinAll(model.joins(), row, 1, miss -> {}))
                 .as(fields)
                 .isEqualTo(!price.equals("null"));
             assertThat(String.valueOf(row[4])).as(fields).isEqualTo(price);

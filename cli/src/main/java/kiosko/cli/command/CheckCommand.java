@@ -22,7 +22,8 @@ import picocli.CommandLine.Option;
 @Command(
     name = "check",
     header = "Read a pipeline and its files, and show how they are understood.",
-    description = "It writes nothing, and needs a broker only for --sample.",
+    description =
+        "It writes nothing, and needs a broker only for --sample, or for a dimension in a topic.",
     footer = {
       "  kiosko check --pipeline pipeline.yaml --sample 1000",
       "  kiosko check --pipeline pipeline.yaml --from orders.csv"
@@ -57,7 +58,7 @@ final class CheckCommand extends BaseCommand {
       throw new RefusedException("--sample takes at most %,d records.", MAX_SAMPLE);
     }
     PipelineFile file = pipeline.load();
-    DimensionSnapshot snapshot = DimensionSnapshot.load(file);
+    DimensionSnapshot snapshot = DimensionSnapshot.load(file, kafka.connection());
     Optional<OrderFile> orders = replay.orders(file.pipeline());
     Optional<SampleOutput> tried =
         dryRun(snapshot, orders).map(results -> new SampleOutput(snapshot, results, shown));

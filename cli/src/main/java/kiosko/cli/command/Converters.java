@@ -1,15 +1,13 @@
 package kiosko.cli.command;
 
-import static java.util.Objects.requireNonNullElse;
-
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.Duration;
-import java.time.temporal.ChronoUnit;
 import java.util.Locale;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import kiosko.core.text.Durations;
 import kiosko.core.text.Names;
 import kiosko.core.text.Share;
 import kiosko.producer.generate.Shard;
@@ -23,13 +21,12 @@ public final class Converters {
   private static final Pattern COUNT =
       Pattern.compile("(?i)(\\d{1,3}(?:,\\d{3})+|\\d[\\d_]*(?:\\.\\d+(?=[km]))?)([km]?)");
   private static final Pattern SIZE = Pattern.compile("(\\d+(?:\\.\\d+)?) ?([kmgt])?b?");
-  private static final Pattern DURATION = Pattern.compile("(\\d{1,9})(ms|s|m|h|d)?");
 
   private Converters() {}
 
   public static CommandLine register(CommandLine commandLine) {
     return commandLine
-        .registerConverter(Duration.class, Converters::duration)
+        .registerConverter(Duration.class, text -> explained(() -> Durations.parse(text)))
         .registerConverter(Shard.class, text -> explained(() -> Shard.parse(text)));
   }
 
@@ -110,22 +107,6 @@ public final class Converters {
     }
     int power = parts.group(2) == null ? 0 : "kmgt".indexOf(parts.group(2)) + 1;
     return (long) (Double.parseDouble(parts.group(1)) * Math.pow(kilo, power));
-  }
-
-  private static Duration duration(String text) {
-    Matcher parts = DURATION.matcher(text);
-    if (!parts.matches()) {
-      throw new TypeConversionException(text + " is not a duration such as 90s, 5m or 2h.");
-    }
-    ChronoUnit unit =
-        switch (requireNonNullElse(parts.group(2), "s")) {
-          case "ms" -> ChronoUnit.MILLIS;
-          case "m" -> ChronoUnit.MINUTES;
-          case "h" -> ChronoUnit.HOURS;
-          case "d" -> ChronoUnit.DAYS;
-          default -> ChronoUnit.SECONDS;
-        };
-    return Duration.of(Long.parseLong(parts.group(1)), unit);
   }
 
   @SuppressWarnings("UnusedException") // picocli shows the message alone.

@@ -59,7 +59,7 @@ final class DemoCommand extends BaseCommand {
     RecordSource source =
         replay
             .source(file.pipeline(), registry, traffic)
-            .orElseGet(() -> traffic.source(file, registry, Shard.WHOLE, false));
+            .orElseGet(() -> traffic.source(file, null, registry, Shard.WHOLE, false));
     SparkSettings spark = SparkSettings.LOCAL.withWebUi();
     Demo.Settings settings =
         new Demo.Settings(dir, fresh, file, topic, traffic.rateProfile(), traffic.duration, spark);

@@ -20,6 +20,7 @@ final class JoinLabOptions {
 
   @Mixin CatalogOptions catalog;
   @Mixin ReplayOptions replay;
+  @Mixin KafkaOptions kafka;
 
   @Option(names = "--conf", paramLabel = "K=V", description = "A Spark setting; may be repeated.")
   Map<String, String> conf = new LinkedHashMap<>();
@@ -31,6 +32,7 @@ final class JoinLabOptions {
     return new JoinLab(
         file,
         new JoinLab.Orders(orders, catalog.catalog(), replay.orders(file.pipeline()).orElse(null)),
+        kafka.connection(),
         new SparkSettings(null, all, false));
   }
 }

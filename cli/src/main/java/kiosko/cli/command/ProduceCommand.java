@@ -70,7 +70,7 @@ final class ProduceCommand extends BaseCommand {
       throw new RefusedException("--endless and --shard are for generated orders, not for --from.");
     }
     RecordSource source =
-        file.orElseGet(() -> traffic.source(pipeline.load(), registry, shard, endless));
+        file.orElseGet(() -> traffic.source(pipeline.load(), connection, registry, shard, endless));
     SendSettings settings =
         new SendSettings(
             connection, topic, partitions, append, traffic.rateProfile(), traffic.duration);

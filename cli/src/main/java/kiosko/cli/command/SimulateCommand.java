@@ -84,6 +84,11 @@ final class SimulateCommand extends BaseCommand {
       description = "Your own pipeline. Without --from, orders are generated to fit it.")
   @Nullable Path pipeline;
 
+  @Option(
+      names = "--publish",
+      description = "Have Kiosko's job also publish its rows to a topic, which is audited too.")
+  boolean publish;
+
   @Mixin ReplayOptions replay;
   @Mixin TrafficOptions traffic;
 
@@ -103,6 +108,10 @@ final class SimulateCommand extends BaseCommand {
 
   @Override
   public Integer call() throws IOException {
+    if (publish && (pipeline != null || job.command != null)) {
+      throw new RefusedException(
+          "--publish is for Kiosko's own job and pipeline. Yours publishes if it has the key publish.");
+    }
     html.requireWritable();
     junit.prepare(spec.name());
     StopSignal stop = stopOnSignal();
@@ -147,7 +156,10 @@ final class SimulateCommand extends BaseCommand {
     Scenario scenario = traffic.scenario(input, faults, DEFAULT_ORDERS, TIME_PER_FAULT, outage);
     RunContext run = newRun(stop);
     Outcome outcome =
-        KioskoJob.simulate(scenario, List.of(System.getProperty("kiosko.launcher")), run);
+        KioskoJob.simulate(
+            publish ? scenario.publishing() : scenario,
+            List.of(System.getProperty("kiosko.launcher")),
+            run);
     return cleanUp(OutcomeOutput.of(outcome, repeatCommand()), run.folder(), run.folder());
   }
 
@@ -201,7 +213,7 @@ final class SimulateCommand extends BaseCommand {
           "--from sends a file's rows as they are. Of the options for generated orders, it takes only --duplicates, --malformed and --aborted.");
     }
     // A mistake in it shows now, and not once the broker runs.
-    DimensionSnapshot.load(PipelineFile.load(pipeline));
+    DimensionSnapshot.load(PipelineFile.load(pipeline), null);
     return new UserInput(
         pipeline.toAbsolutePath().toString(),
         replay.from == null ? null : replay.from.toAbsolutePath().toString(),

@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import kiosko.core.failure.RefusedException;
+import kiosko.core.kafka.KafkaConnection;
 import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.producer.fitted.PipelineSource;
 import kiosko.producer.generate.CatalogFiles;
@@ -149,7 +150,11 @@ final class TrafficOptions {
   }
 
   RecordSource source(
-      PipelineFile file, @Nullable SchemaRegistry registry, Shard shard, boolean endless) {
+      PipelineFile file,
+      @Nullable KafkaConnection kafka,
+      @Nullable SchemaRegistry registry,
+      Shard shard,
+      boolean endless) {
     RateProfile rateProfile = rateProfile();
     if (eventTime == EventTime.CLOCK && (rateProfile == null || shard.count() > 1)) {
       throw new RefusedException("--event-time clock needs --rate, and a single producer.");
@@ -160,7 +165,7 @@ final class TrafficOptions {
     long count = orders != null ? orders : endless || duration != null ? ENDLESS : DEFAULT_ORDERS;
     if (!dataSet().fits(file.pipeline())) {
       requireTimesOfOneWeek();
-      return PipelineSource.of(LoadedPipeline.load(file), registry, dataSet(), count, shard);
+      return PipelineSource.of(LoadedPipeline.load(file, kafka), registry, dataSet(), count, shard);
     }
     return new GeneratedSource(
         dataSet().writtenFor(file.pipeline(), registry),
@@ -214,7 +219,7 @@ final class TrafficOptions {
     }
     List<PlannedFault> schedule = PlannedFault.schedule(faults, count, seed);
     return new Scenario(
-        dataSet(), input, count, profile, eventTime == EventTime.CLOCK, schedule, outage);
+        dataSet(), input, count, profile, eventTime == EventTime.CLOCK, schedule, outage, false);
   }
 
   private void requireTimesOfOneWeek() {

@@ -75,7 +75,7 @@ final class VerifyCommand extends BaseCommand {
       throw new RefusedException("There is no %s %s. Check --job-output.", what, output.target());
     }
     // A pipeline with a mistake anywhere is not to be trusted.
-    DimensionSnapshot.load(pipeline.load());
+    DimensionSnapshot.load(pipeline.load(), kafka.connection());
     try (TopicAdmin admin = new TopicAdmin(kafka.connection());
         OutputAudit audit =
             new OutputAudit(

@@ -1,6 +1,7 @@
 package kiosko.cli.console;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 import static kiosko.core.text.Text.counted;
 import static kiosko.core.text.Text.format;
 import static kiosko.core.text.Text.grouped;
@@ -17,16 +18,20 @@ import java.util.Optional;
 import kiosko.cli.output.Figures;
 import kiosko.cli.output.TextTable;
 import kiosko.core.kafka.TopicState;
+import kiosko.inputs.dimension.DimensionHealth;
 import kiosko.job.metrics.BatchPreview;
 import kiosko.job.metrics.CommitReport;
 import kiosko.job.metrics.JobCondition;
 import kiosko.job.metrics.JobObserver;
 import kiosko.schemas.outcome.Counts;
+import kiosko.schemas.pipeline.Publication;
 import kiosko.spark.plan.PlanNode;
 import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.commit.Table;
 import kiosko.tables.current.CurrentPosition;
+import kiosko.tables.publish.PublisherPosition;
 import kiosko.tables.snapshot.DimensionSnapshot;
+import kiosko.tables.storage.JobProblems;
 import kiosko.tables.storage.JobWait;
 import kiosko.tables.storage.OutFolder;
 import org.jspecify.annotations.Nullable;
@@ -49,6 +54,9 @@ public final class JobView implements JobObserver {
   private @Nullable CommitReport lastCommit;
   private @Nullable TopicState topic;
   private @Nullable CurrentPosition current;
+  private @Nullable PublisherPosition published;
+  private Optional<String> outputTopic = Optional.empty();
+  private JobProblems problems = JobProblems.NONE;
   private Optional<String> groupName = Optional.empty();
   private Optional<JobWait> waiting = Optional.empty();
   private boolean conflictsAllowed;
@@ -91,6 +99,7 @@ public final class JobView implements JobObserver {
     record = last;
     groupName = BatchPreview.Shown.of(snapshot).groupName();
     conflictsAllowed = snapshot.pipeline().keepFirst();
+    outputTopic = Optional.ofNullable(snapshot.pipeline().publish()).map(Publication::topic);
     lastCommitNanos = System.nanoTime();
   }
 
@@ -148,6 +157,21 @@ public final class JobView implements JobObserver {
   }
 
   @Override
+  public synchronized void published(PublisherPosition position) {
+    published = position;
+  }
+
+  @Override
+  public synchronized void publishingFailed(Optional<String> problem) {
+    problems = problems.withPublisher(problem);
+  }
+
+  @Override
+  public synchronized void dimensionsChecked(List<DimensionHealth> health) {
+    problems = problems.withDimensions(health);
+  }
+
+  @Override
   public void compacted(Table table, int files) {
     console.plain(format("Compacted %,d small files of %s.", files, table.label()));
   }
@@ -184,6 +208,20 @@ public final class JobView implements JobObserver {
               counts.rows(),
               counts.filtered(),
               current == null ? "" : format("; current %,d behind", current.rowsBehind(counts))));
+    }
+    outputTopic.ifPresent(
+        name ->
+            lines.add(
+                format(
+                    "Published to %s, %s behind%s",
+                    name,
+                    counted(
+                        published == null ? counts.rows() : published.rowsBehind(counts), "row"),
+                    problems.publisher() == null ? "" : ", failing")));
+    if (!problems.dimensions().isEmpty()) {
+      lines.add(
+          "Stale     "
+              + problems.dimensions().stream().map(Figures::health).collect(joining("; ")));
     }
     double rate = idle ? 0 : rates.getLast();
     String batch = lastCommit == null ? "" : ", batch " + Figures.time(lastCommit.took());

@@ -65,7 +65,7 @@ public record Demo(
     // sent.
     settings.spark().startEarly();
     Background<DimensionSnapshot> checked =
-        new Background<>("pipeline-check", () -> DimensionSnapshot.load(settings.pipeline()));
+        new Background<>("pipeline-check", () -> DimensionSnapshot.load(settings.pipeline(), null));
     try (EmbeddedBroker broker = EmbeddedBroker.start(settings.dir(), 0);
         TopicAdmin admin = new TopicAdmin(broker.connection())) {
       checked.rethrow();

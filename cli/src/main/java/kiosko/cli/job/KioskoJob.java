@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import kiosko.audit.Audit;
@@ -19,7 +20,11 @@ import kiosko.audit.AuditSettings;
 import kiosko.core.failure.RunFailedException;
 import kiosko.core.file.Folders;
 import kiosko.core.kafka.KafkaConnection;
+import kiosko.core.kafka.TopicCreator;
+import kiosko.producer.send.SendSettings;
 import kiosko.schemas.outcome.Counts;
+import kiosko.schemas.pipeline.PipelineFile;
+import kiosko.schemas.pipeline.Publication;
 import kiosko.simulator.process.JobProcess;
 import kiosko.simulator.process.ManagedProcess;
 import kiosko.simulator.runner.Fault;
@@ -39,6 +44,7 @@ import kiosko.simulator.verdict.Verdict;
 import kiosko.spark.session.SparkSettings;
 import kiosko.tables.commit.PinnedTables;
 import kiosko.tables.current.CurrentPosition;
+import kiosko.tables.report.Status;
 import kiosko.tables.storage.OutFolder;
 
 /** {@code kiosko enrich} as a job under test. Its commit records show its progress. */
@@ -63,6 +69,13 @@ public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
         List.of("enrich", "--bootstrap-server", workload.proxy.connection().bootstrapServers()));
     command.addAll(List.of("--pipeline", workload.pipeline().toString()));
     command.addAll(List.of("--out", out.location(), "--metrics", "0"));
+    Publication publish = PipelineFile.load(workload.pipeline()).pipeline().publish();
+    if (publish != null) {
+      // So that a reply to one of its writes can be lost.
+      workload.traffic.writesTo(
+          new TopicCreator(workload.admin(), context.progress())
+              .ensureOrders(publish.topic(), SendSettings.DEFAULT_PARTITIONS));
+    }
     this.log = context.folder().resolve("job.log").toFile();
     this.process =
         new JobProcess(
@@ -142,6 +155,7 @@ public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
   @Override
   public Outcome check(Timeline timeline, Optional<String> halt) {
     awaitCurrent();
+    awaitPublisher();
     process.first().stop();
     Verdict verdict =
         Audit.run(AuditSettings.of(kafka, topic, out, SparkSettings.LOCAL), context.progress());
@@ -155,6 +169,9 @@ public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
     }
     if (verdict.current() != null && verdict.current().rowsBehind() > 0) {
       problems.add("The table current did not catch up within a minute.");
+    }
+    if (verdict.published() != null && verdict.published().rowsBehind() > 0) {
+      problems.add("The publisher did not catch up within a minute.");
     }
     if (verdict.ok() && hasOwnOrders) {
       differenceFromSeed(verdict).ifPresent(problems::add);
@@ -177,6 +194,18 @@ public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
         && waited.elapsed().toMinutes() < 1
         && CurrentPosition.find(out)
             .filter(position -> position.rowsBehind(counts) > 0)
+            .isPresent()) {
+      context.sleep(pollInterval());
+    }
+  }
+
+  private void awaitPublisher() {
+    Stopwatch waited = context.time().stopwatch();
+    while (process.first().isRunning()
+        && waited.elapsed().toMinutes() < 1
+        && Status.of(out, kafka)
+            .published()
+            .filter(topic -> !Objects.equals(topic.rowsBehind(), 0L))
             .isPresent()) {
       context.sleep(pollInterval());
     }

@@ -9,6 +9,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
 import kiosko.inputs.dimension.Dimension;
+import kiosko.inputs.dimension.DimensionFiles;
 import kiosko.producer.replay.OrderFile;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.PipelineFile;
@@ -32,7 +33,9 @@ public final class CheckOutput {
     this.sample = sample;
     this.dimensions =
         snapshot.loaded().dimensions().stream()
-            .map(dimension -> FilePreview.of(dimension, file.resolve(dimension.spec()), rows))
+            .map(
+                dimension ->
+                    FilePreview.of(dimension, DimensionFiles.bytesOf(file, dimension), rows))
             .toList();
     this.orders = orders.map(given -> FilePreview.of(given, rows));
   }
@@ -56,6 +59,15 @@ public final class CheckOutput {
                 ? "; version " + String.join(", ", pipeline.shape().versionColumns())
                 : ""));
     pipeline.shape().conditions().forEach(sql -> lines.add(sql.name() + ": " + sql.expression()));
+    Optional.ofNullable(pipeline.publish())
+        .ifPresent(
+            publish ->
+                lines.add(
+                    format(
+                        "publish: to topic %s, as %s, keyed by %s",
+                        publish.topic(),
+                        publish.format().name().toLowerCase(Locale.ROOT),
+                        String.join(", ", publish.key()))));
     lines.addAll(List.of("", "Columns of enriched, before Kiosko's own:"));
     TextTable columns = new TextTable(column -> false);
     for (Field field : pipeline.fields()) {

@@ -10,9 +10,12 @@ import java.math.MathContext;
 import java.math.RoundingMode;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.List;
 import java.util.stream.Stream;
 import kiosko.core.text.Share;
+import kiosko.inputs.dimension.DimensionHealth;
 import kiosko.schemas.outcome.Counts;
 import kiosko.schemas.outcome.Reason;
 import org.jspecify.annotations.Nullable;
@@ -94,5 +97,17 @@ public final class Figures {
     Path here = Path.of("").toAbsolutePath();
     String text = location.toString();
     return text.startsWith(here + "/") ? text.substring(here.toString().length() + 1) : text;
+  }
+
+  /** Of a dimension that has a fault. */
+  public static String health(DimensionHealth health) {
+    List<String> faults = new ArrayList<>();
+    if (health.problem() != null) {
+      faults.add("last read " + time(health.age(System.currentTimeMillis())) + " ago");
+    }
+    if (health.badRecords().count() > 0) {
+      faults.add(counted(health.badRecords().count(), "bad record"));
+    }
+    return health.name() + ": " + String.join(", ", faults);
   }
 }

@@ -6,14 +6,12 @@ import static kiosko.core.text.Text.format;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Streams;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import kiosko.inputs.columnar.ColumnarFile;
 import kiosko.inputs.dimension.Dimension;
 import kiosko.inputs.file.InputFiles;
 import kiosko.inputs.file.RowFile;
@@ -30,7 +28,7 @@ record FilePreview(
     List<List<@Nullable Object>> firstRows) {
   private static final int MAX_CELL_WIDTH = 30;
 
-  static FilePreview of(Dimension dimension, Path path, long shown) {
+  static FilePreview of(Dimension dimension, long bytes, long shown) {
     List<String> names = new ArrayList<>(dimension.spec().join().values());
     Optional.ofNullable(dimension.spec().valid())
         .ifPresent(valid -> names.addAll(List.of(valid.from(), "before " + valid.to())));
@@ -38,7 +36,7 @@ record FilePreview(
     List<Field> columns =
         Streams.zip(names.stream(), dimension.rowTypes().stream(), Field::required).toList();
     List<List<@Nullable Object>> first = dimension.rows().stream().limit(shown).toList();
-    long bytes = ColumnarFile.bytesOnDisk(path);
+
     return new FilePreview(dimension.name(), dimension.rows().size(), bytes, columns, first);
   }
 

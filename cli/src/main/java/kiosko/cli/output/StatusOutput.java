@@ -10,9 +10,12 @@ import com.google.common.base.Joiner;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 import kiosko.core.kafka.Offsets;
 import kiosko.core.kafka.OpenTransaction;
+import kiosko.inputs.dimension.DimensionHealth;
 import kiosko.schemas.outcome.Counts;
 import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.commit.CommittedState;
@@ -51,6 +54,27 @@ public final class StatusOutput {
                 json.putObject("current")
                     .put("commit_sequence", position.sequence())
                     .put("rows_behind", position.rowsBehind(counts)));
+    json.putNull("published");
+    status
+        .published()
+        .ifPresent(
+            published ->
+                json.putObject("published")
+                    .put("topic", published.topic())
+                    .put("rows_behind", published.rowsBehind())
+                    .put("lag_unknown", published.problem())
+                    .put("problem", status.problems().publisher()));
+    ArrayNode faulty = json.putArray("dimension_problems");
+    for (DimensionHealth health : status.problems().dimensions()) {
+      faulty
+          .addObject()
+          .put("name", health.name())
+          .put("read_at", time(health.readAtMillis()))
+          .put("age_seconds", health.age(System.currentTimeMillis()).toSeconds())
+          .put("problem", health.problem())
+          .put("bad_records", health.badRecords().count())
+          .put("bad_record", health.badRecords().example());
+    }
     ArrayNode transactions =
         putWaiting(Json.putCounts(json, counts), status.waiting())
             .put("lag_unknown", status.lag().problem())
@@ -113,9 +137,26 @@ public final class StatusOutput {
                 table.add(
                     "current",
                     behind == 0 ? "up to date" : counted(behind, "row") + " behind enriched"));
-    table
-        .add("dimensions", "version " + state.dimensionsVersion())
-        .add("last commit", record.sequence() + ", at " + time(record.committedAtMillis()));
+    status.published().ifPresent(published -> table.add("published", describe(published)));
+    Optional.ofNullable(status.problems().publisher()).ifPresent(problem -> table.add("", problem));
+    table.add("dimensions", "version " + state.dimensionsVersion());
+    for (DimensionHealth health : status.problems().dimensions()) {
+      table.add("", Figures.health(health));
+      Stream.of(health.problem(), health.badRecords().example())
+          .filter(Objects::nonNull)
+          .forEach(why -> table.add("", why));
+    }
+    table.add("last commit", record.sequence() + ", at " + time(record.committedAtMillis()));
+  }
+
+  private static String describe(Status.Published published) {
+    Long behind = published.rowsBehind();
+    return "to "
+        + published.topic()
+        + ", "
+        + (behind == null
+            ? "lag unknown: " + published.problem()
+            : behind == 0 ? "up to date" : counted(behind, "row") + " behind enriched");
   }
 
   private static Optional<String> startOf(OpenTransaction open) {

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import kiosko.simulator.verdict.CurrentCounts;
 import kiosko.simulator.verdict.NotReadAgain;
+import kiosko.simulator.verdict.PublishedCounts;
 import kiosko.simulator.verdict.RejectedShare;
 import kiosko.simulator.verdict.Verdict;
 import org.jspecify.annotations.Nullable;
@@ -53,10 +54,23 @@ final class VerdictLine {
                     : ", as of " + counted(current.rowsBehind(), "row") + " ago");
     return claim
         + latest
+        + published(verdict.published())
         + sentence(" Not in the totals: ", leftOut(verdict))
         + sentence(" Incomplete: ", verdict.caveats().incomplete())
         + sentence(" Not compared with the topic: ", List.of(expired))
         + notReadAgain(verdict.caveats().notReadAgain());
+  }
+
+  private static String published(@Nullable PublishedCounts published) {
+    return published == null
+        ? ""
+        : format(
+            " %s published once to %s%s.",
+            counted(published.rows(), "row"),
+            published.topic(),
+            published.rowsBehind() == 0
+                ? ""
+                : ", and " + grouped(published.rowsBehind()) + " NOT YET");
   }
 
   private static String notReadAgain(@Nullable NotReadAgain earlier) {

@@ -20,6 +20,7 @@ import kiosko.schemas.outcome.Reason;
 import kiosko.simulator.verdict.CurrentCounts;
 import kiosko.simulator.verdict.Finding;
 import kiosko.simulator.verdict.NotReadAgain;
+import kiosko.simulator.verdict.PublishedCounts;
 import kiosko.simulator.verdict.SeedCheck;
 import kiosko.simulator.verdict.Verdict;
 import org.jspecify.annotations.Nullable;
@@ -108,6 +109,13 @@ public final class VerdictOutput {
           .put("rows", current.rows())
           .put("rows_behind", current.rowsBehind())
           .put("newest_rejected", current.newestRejected());
+    }
+    PublishedCounts published = verdict.published();
+    if (published != null) {
+      json.putObject("published")
+          .put("topic", published.topic())
+          .put("rows", published.rows())
+          .put("rows_behind", published.rowsBehind());
     }
     json.put("filtered", verdict.counts().filtered())
         .put("rows", verdict.counts().rows())

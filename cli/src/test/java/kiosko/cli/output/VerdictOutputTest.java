@@ -59,6 +59,7 @@ class VerdictOutputTest {
         List.of(LEGACY_ROW),
         List.of(),
         caveats,
+        null,
         null);
   }
 }

@@ -6,6 +6,7 @@ import static org.apache.kafka.common.IsolationLevel.READ_UNCOMMITTED;
 import static org.apache.kafka.common.config.TopicConfig.CLEANUP_POLICY_COMPACT;
 import static org.apache.kafka.common.config.TopicConfig.CLEANUP_POLICY_CONFIG;
 
+import com.google.common.base.Stopwatch;
 import com.google.common.collect.Maps;
 import java.time.Duration;
 import java.time.Instant;
@@ -21,6 +22,7 @@ import kiosko.core.failure.RunFailedException;
 import kiosko.core.time.Time;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.Config;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.ListOffsetsResult.ListOffsetsResultInfo;
 import org.apache.kafka.clients.admin.NewPartitions;
@@ -38,6 +40,8 @@ import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 /** Describes, creates and deletes topics. Each request succeeds or fails within the timeout. */
 public final class TopicAdmin implements AutoCloseable {
   private static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(10);
+
+  private static final Duration TRANSACTION_TIMEOUT = Duration.ofSeconds(60);
 
   private final AdminSession session;
   private final Admin admin;
@@ -113,6 +117,33 @@ public final class TopicAdmin implements AutoCloseable {
             () -> new RefusedException("Kafka at %s has no topic %s.", connection(), topic));
   }
 
+  /**
+   * The topic once every transaction that is open now has ended; empty if one outlasts the limit.
+   */
+  public Optional<TopicState> awaitSettled(String topic, Duration limit) {
+    TopicState state = require(topic);
+    Offsets end = state.end();
+    Stopwatch waited = session.time().stopwatch();
+    while (!state.stable().reaches(end.min(state.end()))) {
+      if (waited.elapsed().compareTo(limit) > 0) {
+        return Optional.empty();
+      }
+      session.time().sleep(Duration.ofMillis(20));
+      state = require(topic);
+    }
+    return Optional.of(state);
+  }
+
+  /** As {@link #awaitSettled}, for as long as a transaction may last by default. */
+  public TopicState requireSettled(String topic) {
+    return awaitSettled(topic, TRANSACTION_TIMEOUT)
+        .orElseThrow(
+            () ->
+                new RunFailedException(
+                    "A transaction on %s has been open for %d s. Try again once it has timed out.",
+                    topic, TRANSACTION_TIMEOUT.toSeconds()));
+  }
+
   /** Makes the topic unless it exists, and returns once it can be used. */
   public TopicState ensure(String topic, int partitions, Map<String, String> config) {
     Optional<TopicState> existing = find(topic);
@@ -160,11 +191,16 @@ public final class TopicAdmin implements AutoCloseable {
 
   /** Empty if this client may not read the topic's settings. */
   public Optional<Boolean> isCompacted(String topic) {
+    return setting(topic, CLEANUP_POLICY_CONFIG)
+        .map(policy -> policy.contains(CLEANUP_POLICY_COMPACT));
+  }
+
+  /** Empty if this client may not read the topic's settings. */
+  public Optional<String> setting(String topic, String name) {
     ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
     try {
       Config config = session.awaitOne(admin.describeConfigs(List.of(resource)).all());
-      return Optional.of(
-          config.get(CLEANUP_POLICY_CONFIG).value().contains(CLEANUP_POLICY_COMPACT));
+      return Optional.ofNullable(config.get(name)).map(ConfigEntry::value);
     } catch (RefusedException mayReadButNotDescribe) {
       return Optional.empty();
     }

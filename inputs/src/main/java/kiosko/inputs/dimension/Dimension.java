@@ -29,7 +29,7 @@ public record Dimension(
     implements Serializable {
 
   public String name() {
-    return spec.fileName();
+    return spec.name();
   }
 
   /** The type of each value in a row. */
@@ -47,6 +47,21 @@ public record Dimension(
     return Stream.concat(keys.stream(), Stream.ofNullable(validAt))
         .map(Field::name)
         .anyMatch(someOfTheOrdersColumns::contains);
+  }
+
+  /** Whether it has the same columns, and the same rows in any order. */
+  public boolean hasSameRows(Dimension other) {
+    return Field.names(kept).equals(Field.names(other.kept))
+        && rowTypes().equals(other.rowTypes())
+        && rows.hasSameRows(other.rows);
+  }
+
+  /** Whether it has a key, or a period, that the other lacks. */
+  public boolean hasKeysBeyond(Dimension other) {
+    return !rowTypes().equals(other.rowTypes())
+        || !RowChanges.between(other.rows.firstColumns(firstKept()), rows.firstColumns(firstKept()))
+            .added()
+            .isEmpty();
   }
 
   public int firstKept() {

@@ -7,6 +7,7 @@ import com.google.common.collect.Lists;
 import com.google.common.primitives.ImmutableLongArray;
 import java.time.ZoneId;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Iterator;
 import java.util.List;
@@ -23,6 +24,7 @@ import kiosko.inputs.file.RowFile.Line;
 import kiosko.inputs.typing.TypedRows;
 import kiosko.schemas.pipeline.DimensionSpec;
 import kiosko.schemas.pipeline.DimensionSpec.Validity;
+import kiosko.schemas.value.BadValueException;
 import kiosko.schemas.value.Conversion;
 import kiosko.schemas.value.Field;
 import org.jspecify.annotations.Nullable;
@@ -93,7 +95,10 @@ final class DimensionReader {
   private List<Field> fieldsToRead() {
     List<Field> fields = new ArrayList<>();
     keys.forEach(
-        key -> fields.add(Field.required(requireNonNull(spec.join().get(key.name())), key.type())));
+        key ->
+            fields.add(
+                file.place(
+                    Field.required(requireNonNull(spec.join().get(key.name())), key.type()))));
     Validity valid = spec.valid();
     if (valid != null && validAt != null) {
       if (!validAt.type().isTime()) {
@@ -104,8 +109,14 @@ final class DimensionReader {
       for (String bound : List.of(valid.from(), valid.to())) {
         String name = Names.normalize(bound);
         fields.add(
-            new Field(
-                name, validAt.type(), true, List.of(bound), valid.timeFormat(), valid.timezone()));
+            file.place(
+                new Field(
+                    name,
+                    validAt.type(),
+                    true,
+                    List.of(bound),
+                    valid.timeFormat(),
+                    valid.timezone())));
       }
     }
     fields.addAll(kept);
@@ -116,11 +127,7 @@ final class DimensionReader {
     PackedRows.Builder packed = new PackedRows.Builder(Dimension.rowTypes(keys, validAt, kept));
     ImmutableLongArray.Builder numbers = ImmutableLongArray.builder();
     UnaryOperator<Line> prepare = history == null ? line -> line : history::openInfiniteEnds;
-    List<Conversion> conversions =
-        fieldsToRead().stream().map(field -> new Conversion(field, zone)).toList();
-    TypedRows rows =
-        new TypedRows(file, conversions, prepare, spec.csv(), Limits.MAX_DIMENSION_ROWS + 1L);
-    try (Stream<Line> typed = rows.stream()) {
+    try (Stream<Line> typed = typed(prepare)) {
       for (Iterator<Line> rest = typed.iterator(); rest.hasNext(); ) {
         Line line = rest.next();
         @Nullable Object[] values = line.values();
@@ -139,6 +146,27 @@ final class DimensionReader {
     }
     size.requireRoom(file);
     return new Lines(packed.build(), numbers.build());
+  }
+
+  private Stream<Line> typed(UnaryOperator<Line> prepare) {
+    List<Field> fields = fieldsToRead();
+    List<Conversion> conversions =
+        fields.stream().map(field -> new Conversion(field, zone)).toList();
+    if (spec.source() instanceof DimensionSpec.File given) {
+      return new TypedRows(file, conversions, prepare, given.csv(), Limits.MAX_DIMENSION_ROWS + 1L)
+          .stream();
+    }
+    return file.read(fields).map(prepare).map(line -> convert(line, conversions));
+  }
+
+  private Line convert(Line line, List<Conversion> conversions) {
+    @Nullable Object[] values = new Object[conversions.size()];
+    try {
+      Arrays.setAll(values, i -> conversions.get(i).applyNullable(line.values()[i]));
+    } catch (BadValueException e) {
+      throw file.mistake(line.number(), "%s", e.detail());
+    }
+    return new Line(line.number(), values);
   }
 
   /** Hands over the lines of each key, as far as the join needs them. */
@@ -161,12 +189,10 @@ final class DimensionReader {
   private void requireUnique(List<Line> ofKey) {
     if (ofKey.size() > 1) {
       throw new RefusedException(
-          "Cannot load %s: %s is on %ss %d and %d. Keep one.",
+          "Cannot load %s: %s is on %s. Keep one.",
           file.name(),
           describeKey(ofKey.get(0), keys),
-          file.rowNoun(),
-          ofKey.get(0).number(),
-          ofKey.get(1).number());
+          file.locateBoth(ofKey.get(0).number(), ofKey.get(1).number()));
     }
   }
 

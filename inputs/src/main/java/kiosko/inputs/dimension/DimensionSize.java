@@ -1,6 +1,7 @@
 package kiosko.inputs.dimension;
 
 import com.google.common.base.Utf8;
+import java.util.function.LongSupplier;
 import kiosko.core.Limits;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.memory.MemoryBudget;
@@ -8,7 +9,8 @@ import kiosko.inputs.file.RowFile;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Adds up the dimensions of one pipeline as they are read, and refuses those that are too large.
+ * Adds up a dimension as it is read, and refuses one that is too large, alone or with the others of
+ * its pipeline.
  */
 final class DimensionSize {
   // A reload holds two versions, and the second grows by copying. Each has a table of its keys for
@@ -17,17 +19,21 @@ final class DimensionSize {
   private static final int HEAP_PER_ROW = 200;
 
   private final MemoryBudget memory;
-  private long needOfEarlier;
+  private final LongSupplier others;
+  private long needOfOthers;
   private long rows;
   private long characters;
   private long bytes;
 
-  DimensionSize(MemoryBudget memory) {
+  /** {@code others} is asked at the first row, by which a topic has been read. */
+  DimensionSize(MemoryBudget memory, LongSupplier others) {
+    this.others = others;
     this.memory = memory;
   }
 
   /** Counts a row, and returns whether there is room for it. */
   boolean add(RowFile file, @Nullable Object[] values) {
+    needOfOthers = rows == 0 ? others.getAsLong() : needOfOthers;
     rows++;
     for (Object value : values) {
       String text = value instanceof String given ? given : "";
@@ -42,28 +48,29 @@ final class DimensionSize {
     return need() <= memory.forDimensions();
   }
 
-  /** Call it after a dimension's last row. */
+  /** Call it after the last row. */
   void requireRoom(RowFile file) {
     if (need() > memory.forDimensions()) {
       MemoryBudget enough = MemoryBudget.withDimensions(need());
       throw new RefusedException(
           "Cannot load %s: %s %,d MB of memory, and a heap of %,d MB has %,d for dimensions. Give Kiosko a machine or container of %d GB, or set KIOSKO_JAVA_OPTS=-Xmx%dg, or list fewer columns.",
           file.name(),
-          needOfEarlier == 0 ? "it needs" : "with the dimensions before it, it needs",
+          needOfOthers == 0 ? "it needs" : "with all else that the dimensions hold, it needs",
           need() >> 20,
           memory.heap() >> 20,
           memory.forDimensions() >> 20,
           gigabytes(enough.machine()),
           gigabytes(enough.heap()));
     }
-    needOfEarlier = need();
-    rows = 0;
-    characters = 0;
-    bytes = 0;
+  }
+
+  /** The heap that this dimension alone needs. */
+  long ownNeed() {
+    return (long) (HEAP_PER_BYTE * (double) bytes) + HEAP_PER_ROW * rows;
   }
 
   private long need() {
-    return needOfEarlier + (long) (HEAP_PER_BYTE * (double) bytes) + HEAP_PER_ROW * rows;
+    return needOfOthers + ownNeed();
   }
 
   /** Rounded up, with room for the part of a heap that Java keeps to itself. */

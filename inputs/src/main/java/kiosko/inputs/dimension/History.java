@@ -74,17 +74,16 @@ final class History {
     if (end(before).isAfter(start(after))) {
       String key = DimensionReader.describeKey(after, keys);
       throw new RefusedException(
-          "Cannot load %s: the periods of %s on %ss %d and %d overlap, so an order could match both. End one where the other starts.",
-          file.name(), key, file.rowNoun(), before.number(), after.number());
+          "Cannot load %s: the periods of %s on %s overlap, so an order could match both. End one where the other starts.",
+          file.name(), key, file.locateBoth(before.number(), after.number()));
     }
     if (valid.toInclusive() == null
         && instant(justAfter(before.values()[to]), Instant.MAX).equals(start(after))) {
       throw file.mistake(
           before.number(),
-          "this period ends just before the one on %s %d starts, so %s may be its last day or the first day after it."
+          "this period ends just before the one on %s starts, so %s may be its last day or the first day after it."
               + " Under valid, set to_inclusive: true or to_inclusive: false",
-          file.rowNoun(),
-          after.number(),
+          file.locate(after.number()),
           valid.to());
     }
   }

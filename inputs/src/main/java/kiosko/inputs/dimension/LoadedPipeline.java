@@ -1,7 +1,6 @@
 package kiosko.inputs.dimension;
 
 import java.io.Serializable;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -9,12 +8,13 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
+import kiosko.core.kafka.KafkaConnection;
 import kiosko.core.memory.MemoryBudget;
-import kiosko.inputs.file.RowFile;
-import kiosko.schemas.pipeline.DimensionSpec;
+import kiosko.core.time.Time;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.schemas.value.Field;
+import org.jspecify.annotations.Nullable;
 
 /** A pipeline with its dimensions read: all that is needed to enrich an order. */
 public record LoadedPipeline(Pipeline pipeline, List<Dimension> dimensions)
@@ -23,32 +23,33 @@ public record LoadedPipeline(Pipeline pipeline, List<Dimension> dimensions)
   public static final List<String> RESERVED =
       List.of("kafka_partition", "kafka_offset", "dimensions_version", "commit_sequence");
 
+  /** Refuses a dimension that is in a topic. */
   public static LoadedPipeline load(PipelineFile file) {
-    return load(file, MemoryBudget.ofThisProcess());
+    return load(file, null);
   }
 
-  static LoadedPipeline load(PipelineFile file, MemoryBudget memory) {
-    DimensionSize size = new DimensionSize(memory);
-    Pipeline pipeline = file.pipeline();
-    List<Field> columns = new ArrayList<>(pipeline.fields());
+  public static LoadedPipeline load(PipelineFile file, @Nullable KafkaConnection kafka) {
+    try (DimensionLoader loader =
+        new DimensionLoader(file, kafka, MemoryBudget.ofThisProcess(), Time.SYSTEM)) {
+      return loader.load();
+    }
+  }
+
+  /** Refuses two columns of one name. */
+  static LoadedPipeline of(Pipeline pipeline, List<Dimension> dimensions) {
     Map<String, String> owners = new HashMap<>();
     RESERVED.forEach(name -> owners.put(name, "Kiosko's own columns"));
     pipeline
         .fields()
         .forEach(field -> claim(owners, field.name(), keyOf(field), pipeline.source().fileName()));
-    List<Dimension> dimensions = new ArrayList<>();
-    for (DimensionSpec spec : pipeline.dimensions()) {
-      RowFile rows = DimensionSources.open(file.resolve(spec), spec);
-      Dimension dimension =
-          new DimensionReader(spec, rows, columns, pipeline.timezone()).read(size);
+    for (Dimension dimension : dimensions) {
       dimension
           .kept()
-          .forEach(column -> claim(owners, column.name(), spec.fileName(), spec.place()));
-      columns.addAll(dimension.kept());
-      dimensions.add(dimension);
+          .forEach(
+              column -> claim(owners, column.name(), dimension.name(), dimension.spec().place()));
     }
     pipeline.derived().forEach(column -> claim(owners, column.name(), "columns", column.place()));
-    return new LoadedPipeline(pipeline, List.copyOf(dimensions));
+    return new LoadedPipeline(pipeline, dimensions);
   }
 
   private static String keyOf(Field field) {

@@ -2,6 +2,7 @@ package kiosko.inputs.dimension;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.hash.Hashing;
 import com.google.common.primitives.Bytes;
 import com.google.common.primitives.ImmutableIntArray;
 import com.google.common.primitives.ImmutableLongArray;
@@ -54,6 +55,37 @@ public record PackedColumn(ValueType type, int[] codes, long[] values, byte[] by
       case DATE -> LocalDate.ofEpochDay(value);
       case TIMESTAMP -> Instant.EPOCH.plus(value, ChronoUnit.MICROS);
     };
+  }
+
+  int hash(int row) {
+    if (codes[row] == NULL) {
+      return 0;
+    }
+    long value = values[codes[row]];
+    return holdsBytes()
+        ? Hashing.murmur3_32_fixed()
+            .hashBytes(bytes, (int) (value >>> Integer.SIZE), (int) value)
+            .asInt()
+        : Long.hashCode(value * 0x9E3779B97F4A7C15L);
+  }
+
+  boolean hasSameValue(int row, PackedColumn other, int otherRow) {
+    if (codes[row] == NULL || other.codes[otherRow] == NULL) {
+      return codes[row] == other.codes[otherRow];
+    }
+    long own = values[codes[row]];
+    long others = other.values[other.codes[otherRow]];
+    int start = (int) (own >>> Integer.SIZE);
+    int otherStart = (int) (others >>> Integer.SIZE);
+    return holdsBytes()
+        ? Arrays.equals(
+            bytes, start, start + (int) own, other.bytes, otherStart, otherStart + (int) others)
+        : own == others;
+  }
+
+  private boolean holdsBytes() {
+    return type.kind() == ValueType.Kind.STRING
+        || (type.kind() == ValueType.Kind.DECIMAL && !type.isShortDecimal());
   }
 
   boolean hasSameRows(PackedColumn other) {

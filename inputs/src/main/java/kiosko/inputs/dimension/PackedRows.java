@@ -47,11 +47,29 @@ public final class PackedRows extends AbstractList<List<@Nullable Object>>
     return columns.get(0).codes().length;
   }
 
-  /** As {@code equals}, without making any object. */
-  public boolean hasSameRows(PackedRows other) {
-    return columns.size() == other.columns.size()
-        && Streams.zip(columns.stream(), other.columns.stream(), PackedColumn::hasSameRows)
-            .allMatch(same -> same);
+  PackedRows firstColumns(int count) {
+    return new PackedRows(columns.subList(0, count));
+  }
+
+  /** About the memory that they take. */
+  public long bytes() {
+    return columns.stream()
+        .mapToLong(
+            column ->
+                (long) Integer.BYTES * column.codes().length
+                    + (long) Long.BYTES * column.values().length
+                    + column.bytes().length)
+        .sum();
+  }
+
+  /**
+   * In any order, since a query's may differ from one read to the next. The other has the same
+   * types.
+   */
+  boolean hasSameRows(PackedRows other) {
+    return Streams.zip(columns.stream(), other.columns.stream(), PackedColumn::hasSameRows)
+            .allMatch(same -> same)
+        || (size() == other.size() && RowChanges.between(this, other).count() == 0);
   }
 
   /** Takes rows of at least one column. */

@@ -13,7 +13,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.text.Names;
-import kiosko.inputs.dimension.DimensionSources;
+import kiosko.inputs.dimension.DimensionFiles;
 import kiosko.inputs.file.CsvFile;
 import kiosko.inputs.file.JsonLinesFile;
 import kiosko.inputs.file.RowFile;
@@ -36,7 +36,7 @@ final class Sample {
   private final int rows;
 
   Sample(Path path, CsvSettings settings) {
-    if (JsonLinesFile.hasExtension(path) || DimensionSources.isColumnar(path)) {
+    if (JsonLinesFile.hasExtension(path) || DimensionFiles.isColumnar(path)) {
       throw new RefusedException(
           "init reads dimensions from CSV files, and orders from CSV or JSON Lines, and %s is not one. docs/pipeline.md shows how to name it in a pipeline.",
           path);

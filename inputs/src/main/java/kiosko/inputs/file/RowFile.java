@@ -9,7 +9,10 @@ import kiosko.core.failure.RefusedException;
 import kiosko.schemas.value.Field;
 import org.jspecify.annotations.Nullable;
 
-/** A file of rows, which can be read any number of times and is never held whole. */
+/**
+ * A file of rows, which can be read any number of times and is never held whole; or the rows of a
+ * query or a topic.
+ */
 public interface RowFile {
   /** The date or time after all others, as PostgreSQL and DuckDB print it. */
   String INFINITY = "infinity";
@@ -27,6 +30,11 @@ public interface RowFile {
 
   /** The values are as the file holds them. The stream must be closed. */
   Stream<Line> read(List<Field> fields);
+
+  /** The field for a column that the pipeline names in one word, as under {@code join}. */
+  default Field place(Field flat) {
+    return flat;
+  }
 
   /** What a row's number counts. */
   default String rowNoun() {
@@ -46,6 +54,11 @@ public interface RowFile {
   /** Where to look for a row, such as {@code line 3}. */
   default String locate(long number) {
     return rowNoun() + " " + number;
+  }
+
+  /** As in {@code lines 3 and 7}. */
+  default String locateBoth(long one, long other) {
+    return format("%ss %d and %d", rowNoun(), one, other);
   }
 
   @FormatMethod

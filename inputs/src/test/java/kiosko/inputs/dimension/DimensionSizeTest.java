@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import kiosko.core.memory.MemoryBudget;
+import kiosko.core.time.Time;
 import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.tests.fixture.Project;
 import org.junit.jupiter.api.Test;
@@ -36,12 +37,15 @@ class DimensionSizeTest {
         dimensions: [{path: a.csv, join: {k: k}}, {path: b.csv, join: {k: k}}]
         """));
 
-    assertThatThrownBy(() -> LoadedPipeline.load(pipeline, new MemoryBudget(50 << 20)))
+    assertThatThrownBy(
+            () ->
+                new DimensionLoader(pipeline, null, new MemoryBudget(50 << 20), Time.SYSTEM).load())
         .hasMessageStartingWith(
-            "Cannot load b.csv: with the dimensions before it, it needs 35 MB of memory, and a heap of 50 MB has 22 for dimensions.");
+            "Cannot load b.csv: with all else that the dimensions hold, it needs 35 MB of memory, and a heap of 50 MB has 22 for dimensions.");
     // More distinct values than a column remembers.
     assertThat(
-            LoadedPipeline.load(pipeline, MemoryBudget.withDimensions(36 << 20))
+            new DimensionLoader(pipeline, null, MemoryBudget.withDimensions(36 << 20), Time.SYSTEM)
+                .load()
                 .dimensions()
                 .get(1)
                 .rows())

@@ -64,6 +64,15 @@ class PipelineMistakesTest {
       topic: sales   | key_format: json                     | key_format needs a field with from: $key
       topic: sales   | items: {from: x, fields: {at: int}}  | two columns would be named at
       id: [id]       | id: [n]\\nitems: {from: x, fields: {n: int}} | id names n, which is a field of each item
+      path: stores.csv | topic: stores                      | line 9: a dimension from a topic needs its columns
+      path: stores.csv | jdbc: {url: x, query: y}           | line 9: a dimension from a database needs a name
+      path: stores.csv | jdbc: {url: x, password:hunter2}   | line 9: put a space after the colon of password.
+      path: stores.csv | jdbc: {url: x, password: hun,ter2} | line 9: jdbc has a key other than url, user, password, query, timeout. Put
+      path: stores.csv | jdbc: {url: x, password: *hunter2} | found undefined alias. Put a value
+      path: stores.csv | name: stores                       | line 9: a dimension needs exactly one of the keys path, jdbc and topic
+      {store: store} | {store: store}\\n    refresh: 10ms    | line 11: refresh must be between 1s and 7d
+      id: [id]       | id: [id]\\npublish: {topic: sales}    | line 8: the job reads topic sales, so it cannot publish to it
+      id: [id]       | id: [id]\\npublish: {topic: x, format: confluent} | needs the key registry
       at: date       | at: {type: int, from: $header}       | line 6: a header needs its name
       at: date       | at: {type: decimal, format: base64}  | line 6: format: base64 is for a decimal with its scale
       """)

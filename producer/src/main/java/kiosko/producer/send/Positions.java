@@ -3,10 +3,8 @@ package kiosko.producer.send;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import com.google.common.base.Stopwatch;
 import com.google.common.util.concurrent.Futures;
 import com.google.common.util.concurrent.UncheckedExecutionException;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -14,13 +12,12 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.Future;
 import kiosko.core.StoredJson;
-import kiosko.core.failure.RunFailedException;
 import kiosko.core.kafka.OffsetRange;
 import kiosko.core.kafka.Offsets;
+import kiosko.core.kafka.Producers;
 import kiosko.core.kafka.RangeReader;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.kafka.TopicState;
-import kiosko.core.time.Time;
 import kiosko.producer.generate.DataSet;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -34,7 +31,7 @@ import org.apache.kafka.common.KafkaException;
  * of the process that started on it last.
  */
 public final class Positions {
-  private static final Duration MAX_WAIT = Duration.ofSeconds(60);
+
   private static final String OWNER_HEADER = "owner";
 
   private final TopicAdmin admin;
@@ -96,23 +93,8 @@ public final class Positions {
   }
 
   /** As {@link #read}, once every transaction that was open at the call has ended. */
-  List<Position> readSettled(TopicState orders, Time time) {
-    Optional<TopicState> first = admin.find(name);
-    if (first.isEmpty()) {
-      return List.of();
-    }
-    Stopwatch waited = time.stopwatch();
-    TopicState state = first.get();
-    while (!state.stable().reaches(first.get().end())) {
-      if (waited.elapsed().compareTo(MAX_WAIT) > 0) {
-        throw new RunFailedException(
-            "A transaction on %s has been open for %d s. Try again once it has timed out.",
-            name, MAX_WAIT.toSeconds());
-      }
-      time.sleep(Duration.ofMillis(20));
-      state = admin.require(name);
-    }
-    return read(orders, state);
+  List<Position> readSettled(TopicState orders) {
+    return admin.find(name).isEmpty() ? List.of() : read(orders, admin.requireSettled(name));
   }
 
   private List<Position> read(TopicState orders, TopicState state) {

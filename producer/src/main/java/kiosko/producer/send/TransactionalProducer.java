@@ -11,7 +11,9 @@ import java.util.UUID;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.failure.RunFailedException;
+import kiosko.core.kafka.Producers;
 import kiosko.core.kafka.TopicAdmin;
+import kiosko.core.kafka.TopicCreator;
 import kiosko.core.kafka.TopicState;
 import kiosko.core.time.StopSignal;
 import kiosko.core.time.Time;
@@ -70,7 +72,7 @@ public final class TransactionalProducer {
     this.time = time;
     this.admin = admin;
     this.positions = new Positions(admin, settings.topic());
-    this.topics = new TopicCreator(admin, observer);
+    this.topics = new TopicCreator(admin, observer::notice);
     this.progress = new SendProgress(0, 0, source.size(), Duration.ZERO, 0);
   }
 
@@ -93,7 +95,7 @@ public final class TransactionalProducer {
     if (sent < source.size()
         && !settings.append()
         && positions.hasExternalRecords(topic, earlier)) {
-      boolean unused = checkExternalRecords(topic, positions.readSettled(topic, time));
+      boolean unused = checkExternalRecords(topic, positions.readSettled(topic));
     }
     boolean afterOutage = false;
     while (progress.sent() < source.size() && !stop.isRaised()) {
@@ -131,7 +133,7 @@ public final class TransactionalProducer {
       transactions.fenceEarlierProducers();
       requireOwner(run);
       TopicState fenced = admin.require(topic.name());
-      List<Position> all = positions.readSettled(fenced, time);
+      List<Position> all = positions.readSettled(fenced);
       Position.Claim mine =
           claim != null
               ? claim

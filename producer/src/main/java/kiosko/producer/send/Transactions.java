@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 import kiosko.core.kafka.KafkaConnection;
+import kiosko.core.kafka.Producers;
 import kiosko.core.kafka.TopicState;
 import kiosko.producer.generate.RecordEmitter;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -57,11 +58,7 @@ final class Transactions implements RecordEmitter, AutoCloseable {
   /** The position is asked for once the orders are in the log, since it holds their end offsets. */
   void commit(Supplier<ProducerRecord<byte[], byte[]>> position) {
     producer.flush();
-    send(position.get());
-    // Kafka's sender looks for unsent records before it looks for a commit, with no lock around
-    // both. So a commit can overtake a record that was sent just before it.
-    producer.flush();
-    producer.commitTransaction();
+    Producers.commit(producer, position.get());
     if (!toAbort.isEmpty()) {
       producer.beginTransaction();
       toAbort.forEach(this::send);

@@ -192,6 +192,19 @@ public final class AvroSchemas {
     }
   }
 
+  /**
+   * The schema of a table's rows. A column that may be null has that as its default, so one can be
+   * added.
+   */
+  public static Schema ofRows(List<Field> columns) {
+    Function<Field, Schema> ofColumn =
+        column ->
+            column.type().kind() == Kind.TIMESTAMP
+                ? LogicalTypes.timestampMicros().addToSchema(Schema.create(Schema.Type.LONG))
+                : schemaOf(column);
+    return record("EnrichedOrder", columns, 0, ofColumn);
+  }
+
   private static Schema record(
       String name, List<Field> fields, int depth, Function<Field, Schema> ofLeaf) {
     // Names are in their normal form, unless only the spelling tells two apart.

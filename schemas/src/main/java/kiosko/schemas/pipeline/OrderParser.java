@@ -2,7 +2,6 @@ package kiosko.schemas.pipeline;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import kiosko.core.text.Names;
 import kiosko.schemas.avro.AvroSchemas;
@@ -24,7 +23,7 @@ final class OrderParser {
   OrderParser(YamlNode root, @Nullable Schema declared) {
     this.root = root;
     this.declared = declared;
-    this.envelope = root.choice("envelope", "none", "debezium").equals("debezium");
+    this.envelope = hasEnvelope(root);
     this.ofOrder =
         declared != null && root.find("fields").isEmpty() && !envelope
             ? root.get("schema").check(() -> AvroSchemas.fieldsOf(declared))
@@ -70,11 +69,7 @@ final class OrderParser {
           .mistake(
               "version needs the fields that put an order's changes in order, such as [updated_at].");
     }
-    if (envelope && format == WireFormat.AVRO && declared == null) {
-      throw root.get("envelope")
-          .mistake(
-              "an envelope needs format: json, format: confluent, or its Avro schema under schema.");
-    }
+    requireEnvelopeIsReadable(root, format, declared != null);
     return new OrderShape(
         condition("where"),
         version.stream().distinct().toList(),
@@ -163,18 +158,14 @@ final class OrderParser {
     return field;
   }
 
-  /** Debezium writes its keys as it does its values. */
   private KeyFormat keyFormat(WireFormat format) {
     List<Field> inKey =
         ofOrder.stream().filter(field -> field.origin() == Field.Origin.KEY).toList();
     YamlNode given = root.find("key_format").orElse(null);
     if (given == null) {
-      return envelope ? KeyFormat.valueOf(format.name()) : KeyFormat.STRING;
+      return defaultKeyFormat(format, envelope);
     }
-    KeyFormat chosen =
-        KeyFormat.valueOf(
-            root.choice("key_format", "string", "long", "json", "avro", "confluent")
-                .toUpperCase(Locale.ROOT));
+    KeyFormat chosen = root.choice("key_format", KeyFormat.STRING);
     if (inKey.isEmpty() && !envelope) {
       throw given.mistake("key_format needs a field with from: $key.");
     }
@@ -191,5 +182,23 @@ final class OrderParser {
                           .toList()));
     }
     return chosen;
+  }
+
+  /** Debezium writes its keys as it does its values. */
+  static KeyFormat defaultKeyFormat(WireFormat format, boolean envelope) {
+    return envelope ? KeyFormat.valueOf(format.name()) : KeyFormat.STRING;
+  }
+
+  static boolean hasEnvelope(YamlNode owner) {
+    return owner.choice("envelope", "none", "debezium").equals("debezium");
+  }
+
+  static void requireEnvelopeIsReadable(YamlNode owner, WireFormat format, boolean hasSchema) {
+    if (hasEnvelope(owner) && format == WireFormat.AVRO && !hasSchema) {
+      throw owner
+          .get("envelope")
+          .mistake(
+              "an envelope needs format: json, format: confluent, or its Avro schema under schema.");
+    }
   }
 }

@@ -3,7 +3,6 @@ package kiosko.schemas.pipeline;
 import static java.util.Objects.requireNonNull;
 
 import java.io.Serializable;
-import java.net.URI;
 import java.time.ZoneId;
 import java.util.Collection;
 import java.util.EnumSet;
@@ -15,6 +14,7 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.text.Names;
+import kiosko.schemas.avro.AvroSchemas;
 import kiosko.schemas.value.Conversion;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A pipeline file, read and checked. Column names are in their normal form throughout.
  *
+ * @param registry null unless the orders need one
  * @param avroSchema the schema file's, or else the one that the fields imply, if they do; null for
  *     JSON
  * @param fields the order's, then {@link #DELETED} if it has versions, then {@link #ITEM_INDEX} and
@@ -34,7 +35,7 @@ public record Pipeline(
     Source source,
     String topic,
     WireFormat wireFormat,
-    @Nullable URI registry,
+    @Nullable RegistryUrl registry,
     @Nullable Schema avroSchema,
     List<Field> fields,
     List<String> id,
@@ -44,7 +45,8 @@ public record Pipeline(
     ReportColumns report,
     ZoneId timezone,
     boolean keepFirst,
-    double maxRejected)
+    double maxRejected,
+    @Nullable Publication publish)
     implements Serializable {
 
   public static final String DELETED = "deleted";
@@ -59,7 +61,7 @@ public record Pipeline(
   /** The environment variable with the registry's login, which a pipeline file must not hold. */
   public static final String REGISTRY_AUTH_VARIABLE = "KIOSKO_REGISTRY_AUTH";
 
-  /** The text that it was read from, and can be read from again. */
+  /** The text that it can be read from again. It lacks the logins of databases. */
   public record Source(String fileName, String text, @Nullable String schemaText)
       implements Serializable {}
 
@@ -121,7 +123,8 @@ public record Pipeline(
         report,
         timezone,
         keepFirst,
-        maxRejected);
+        maxRejected,
+        publish);
   }
 
   /** The same, for values that lack the registry's header. */
@@ -141,7 +144,43 @@ public record Pipeline(
         report,
         timezone,
         keepFirst,
-        maxRejected);
+        maxRejected,
+        publish);
+  }
+
+  /**
+   * For reading these fields from the records of a dimension's topic. {@code schemaText} is its
+   * schema file's. Throws {@link IllegalArgumentException} if they make no schema, or do not fit
+   * that one.
+   */
+  public Pipeline ofDimension(
+      DimensionSpec.Topic dimension, List<Field> wanted, @Nullable String schemaText) {
+    Schema schema = schemaText == null ? null : AvroSchemas.parse(schemaText);
+    for (Field field : wanted) {
+      Field placed = dimension.envelope() ? Envelope.inAfter(field) : field;
+      if (schema != null && placed.isInValue()) {
+        AvroSchemas.requireIn(schema, placed);
+      }
+    }
+    if (schema == null && dimension.format() == WireFormat.AVRO) {
+      schema = AvroSchemas.impliedBy(wanted);
+    }
+    return new Pipeline(
+        new Source(source.fileName(), "", schemaText),
+        dimension.name(),
+        dimension.format(),
+        dimension.registry(),
+        schema,
+        wanted,
+        List.of(),
+        new OrderShape(null, List.of(), false, null, dimension.envelope(), dimension.keyFormat()),
+        List.of(),
+        List.of(),
+        new ReportColumns("", "", "", Map.of()),
+        timezone,
+        keepFirst,
+        maxRejected,
+        null);
   }
 
   /** Whether the Avro schema is the user's own, and not one that the fields imply. */

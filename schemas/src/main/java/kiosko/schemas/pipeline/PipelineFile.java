@@ -15,16 +15,20 @@ import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 import kiosko.core.failure.RefusedException;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
-/** A pipeline and the place that its paths are relative to. */
-public record PipelineFile(Path file, Pipeline pipeline) {
+/**
+ * A pipeline and the place that its paths are relative to.
+ *
+ * @param queries of the dimensions that come from a database, by their position
+ */
+public record PipelineFile(Path file, Pipeline pipeline, Map<Integer, DatabaseQuery> queries) {
   public static PipelineFile load(Path file) {
     UnaryOperator<String> readSchema = name -> read(file.resolveSibling(name));
-    return new PipelineFile(
-        file, PipelineParser.parse(file.getFileName() + "", read(file), readSchema));
+    return PipelineParser.parse(file, read(file), readSchema);
   }
 
   /** Kiosko's own pipeline, which is read from the jar as any other is from a folder. */
@@ -43,8 +47,11 @@ public record PipelineFile(Path file, Pipeline pipeline) {
     }
   }
 
-  public Path resolve(DimensionSpec dimension) {
-    return file.resolveSibling(dimension.path());
+  /** Empty for a dimension that is not a file. */
+  public Optional<Path> resolve(DimensionSpec dimension) {
+    return dimension.source() instanceof DimensionSpec.File given
+        ? Optional.of(file.resolveSibling(given.path()))
+        : Optional.empty();
   }
 
   /** The text of a pipeline file or a schema file. */

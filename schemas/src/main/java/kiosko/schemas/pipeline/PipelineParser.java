@@ -1,21 +1,17 @@
 package kiosko.schemas.pipeline;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import java.net.URI;
+import java.nio.file.Path;
 import java.time.ZoneId;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.function.UnaryOperator;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.text.Names;
 import kiosko.core.text.Share;
 import kiosko.schemas.avro.AvroSchemas;
-import kiosko.schemas.pipeline.DimensionSpec.Validity;
 import kiosko.schemas.pipeline.Pipeline.DerivedColumn;
 import kiosko.schemas.pipeline.Pipeline.ReportColumns;
 import kiosko.schemas.pipeline.Pipeline.Source;
@@ -29,6 +25,7 @@ public final class PipelineParser {
   private static final double DEFAULT_MAX_REJECTED = 0.5;
 
   private final YamlNode root;
+  private boolean usesRegistry;
 
   private PipelineParser(YamlNode root) {
     this.root =
@@ -50,25 +47,44 @@ public final class PipelineParser {
             "report",
             "timezone",
             "on_conflict",
-            "max_rejected");
+            "max_rejected",
+            "publish");
   }
 
   public static Pipeline parse(Source source) {
-    return parse(
-        source.fileName(), source.text(), schemaFile -> requireNonNull(source.schemaText()));
+    return new PipelineParser(YamlNode.parse(source.fileName(), source.text())).pipeline(source);
   }
 
-  static Pipeline parse(String fileName, String text, UnaryOperator<String> readSchemaFile) {
+  static PipelineFile parse(Path file, String text, UnaryOperator<String> readSchemaFile) {
+    String fileName = String.valueOf(file.getFileName());
     PipelineParser parser = new PipelineParser(YamlNode.parse(fileName, text));
     String schemaText =
         parser.root.find("schema").map(YamlNode::text).map(readSchemaFile).orElse(null);
-    return parser.pipeline(new Source(fileName, text, schemaText));
+    Map<Integer, DatabaseQuery> queries = new HashMap<>();
+    List<YamlNode> dimensions = parser.dimensions();
+    for (int i = 0; i < dimensions.size(); i++) {
+      if (dimensions.get(i).find("jdbc").isPresent()) {
+        queries.put(i, DatabaseQuery.of(dimensions.get(i).get("jdbc")));
+      }
+    }
+    String stored = queries.isEmpty() ? text : withoutLogins(fileName, text);
+    return new PipelineFile(
+        file, parser.pipeline(new Source(fileName, stored, schemaText)), queries);
+  }
+
+  /** Comments go too, since one may hold an old password. */
+  private static String withoutLogins(String fileName, String text) {
+    PipelineParser copy = new PipelineParser(YamlNode.parse(fileName, text));
+    copy.dimensions().forEach(entry -> entry.find("jdbc").ifPresent(jdbc -> jdbc.retain("query")));
+    return copy.root.toYaml();
+  }
+
+  private List<YamlNode> dimensions() {
+    return root.find("dimensions").map(YamlNode::items).orElse(List.of());
   }
 
   private Pipeline pipeline(Source source) {
-    WireFormat wireFormat =
-        WireFormat.valueOf(
-            root.choice("format", "avro", "confluent", "json").toUpperCase(Locale.ROOT));
+    WireFormat wireFormat = root.choice("format", WireFormat.AVRO);
     String schemaText = source.schemaText();
     Schema declared =
         schemaText == null ? null : root.get("schema").check(() -> AvroSchemas.parse(schemaText));
@@ -79,33 +95,39 @@ public final class PipelineParser {
     if (schema == null && wireFormat != WireFormat.JSON && !shape.envelope()) {
       schema = impliedSchema(fields, wireFormat);
     }
+    RegistryUrl registry =
+        wireFormat == WireFormat.CONFLUENT || shape.keyFormat() == OrderShape.KeyFormat.CONFLUENT
+            ? registry()
+            : null;
+    List<DimensionSpec> dimensions =
+        dimensions().stream().map(entry -> DimensionParser.parse(entry, this::registry)).toList();
+    Publication publish =
+        root.find("publish").map(node -> publication(node, order.id(), dimensions)).orElse(null);
+    if (!usesRegistry && root.find("registry").isPresent()) {
+      throw root.get("registry").mistake("registry needs format: confluent.");
+    }
     return new Pipeline(
         source,
         topic(),
         wireFormat,
-        registry(
-            wireFormat == WireFormat.CONFLUENT
-                || shape.keyFormat() == OrderShape.KeyFormat.CONFLUENT),
+        registry,
         wireFormat == WireFormat.JSON ? null : schema,
         fields,
         order.id(),
         shape,
-        root.find("dimensions").map(YamlNode::items).orElse(List.of()).stream()
-            .map(PipelineParser::dimension)
-            .toList(),
+        dimensions,
         root.entriesOf("columns").stream().map(PipelineParser::derived).toList(),
         report(),
         requireNonNullElse(FieldParser.timezone(root), ZoneId.of("UTC")),
         root.choice("on_conflict", "fail", "keep_first").equals("keep_first"),
         root.find("max_rejected")
             .map(node -> node.check(() -> Share.parse(node.text())))
-            .orElse(DEFAULT_MAX_REJECTED));
+            .orElse(DEFAULT_MAX_REJECTED),
+        publish);
   }
 
   private String topic() {
-    return root.find("topic")
-        .map(node -> node.check(() -> Names.requireTopicName(node.text())))
-        .orElse("orders");
+    return root.find("topic").map(YamlNode::topicName).orElse("orders");
   }
 
   /** A registry's subject may be of JSON, whose names need not suit Avro. */
@@ -120,64 +142,37 @@ public final class PipelineParser {
     }
   }
 
-  private @Nullable URI registry(boolean needed) {
-    if (!needed) {
-      if (root.find("registry").isPresent()) {
-        throw root.get("registry").mistake("registry needs format: confluent.");
+  private RegistryUrl registry() {
+    usesRegistry = true;
+    return RegistryUrl.of(root.get("registry"));
+  }
+
+  private Publication publication(YamlNode node, List<String> id, List<DimensionSpec> dimensions) {
+    node.allowing("topic", "format", "key");
+    WireFormat format = node.choice("format", WireFormat.JSON);
+    List<String> key =
+        node.find("key").map(YamlNode::items).orElse(List.of()).stream()
+            .map(item -> Names.normalize(item.text()))
+            .distinct()
+            .toList();
+    Publication publish =
+        new Publication(
+            node.get("topic").topicName(),
+            format,
+            key.isEmpty() ? id : key,
+            format == WireFormat.CONFLUENT ? registry() : null,
+            node.place());
+    publish.requireOtherThan(topic());
+    for (DimensionSpec dimension : dimensions) {
+      if (dimension.source() instanceof DimensionSpec.Topic input) {
+        publish.requireOtherThan(input.name());
       }
-      return null;
     }
-    YamlNode node = root.get("registry");
-    if (node.text().contains("@")) {
-      throw node.mistake(
-          "the pipeline is stored with the tables, so it cannot hold a password. Put USER:PASSWORD in %s.",
-          Pipeline.REGISTRY_AUTH_VARIABLE);
-    }
-    if (!node.text().matches("https?://[^/_\\s]+(/\\S*)?")) {
-      throw node.mistake(
-          "registry needs a URL such as http://localhost:8081, with no underscore in its host.");
-    }
-    return node.check(() -> URI.create(node.text().replaceAll("/+$", "")));
+    return publish;
   }
 
   private static DerivedColumn derived(YamlNode entry) {
     return new DerivedColumn(Names.normalize(entry.key()), entry.text(), entry.place());
-  }
-
-  private static DimensionSpec dimension(YamlNode node) {
-    node.allowing(
-        "path", "join", "columns", "optional", "valid", "encoding", "delimiter", "decimal_mark");
-    Map<String, String> join = new LinkedHashMap<>();
-    YamlNode pairs = node.get("join");
-    pairs.entries().forEach(entry -> join.put(Names.normalize(entry.key()), entry.text()));
-    if (join.isEmpty()) {
-      throw pairs.mistake("join needs at least one entry, order_column: dimension_column.");
-    }
-    String encoding = node.textOrNull("encoding");
-    String delimiter = node.textOrNull("delimiter");
-    String decimalMark = node.textOrNull("decimal_mark");
-    return new DimensionSpec(
-        node.get("path").text(),
-        join,
-        node.find("columns")
-            .map(columns -> columns.entries().stream().map(FieldParser::field).toList())
-            .orElse(null),
-        node.find("optional").map(YamlNode::bool).orElse(false),
-        node.find("valid").map(PipelineParser::validity).orElse(null),
-        node.check(
-            () -> CsvSettings.of(encoding, delimiter, decimalMark, CsvSettings.Origin.PIPELINE)),
-        node.place());
-  }
-
-  private static Validity validity(YamlNode node) {
-    node.allowing("at", "from", "to", "format", "timezone", "to_inclusive");
-    return new Validity(
-        Names.normalize(node.get("at").text()),
-        node.get("from").text(),
-        node.get("to").text(),
-        FieldParser.timeFormat(node),
-        FieldParser.timezone(node),
-        node.find("to_inclusive").map(YamlNode::bool).orElse(null));
   }
 
   private ReportColumns report() {

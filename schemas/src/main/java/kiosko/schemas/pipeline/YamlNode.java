@@ -5,6 +5,8 @@ import static kiosko.core.text.Text.format;
 
 import com.google.errorprone.annotations.FormatMethod;
 import java.io.StringReader;
+import java.io.StringWriter;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -14,6 +16,7 @@ import java.util.Set;
 import java.util.function.Supplier;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
+import kiosko.core.text.Durations;
 import kiosko.core.text.Names;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.LoaderOptions;
@@ -33,6 +36,7 @@ record YamlNode(String file, String key, int line, Node node) {
     this(file, key, start.getStartMark().getLine() + 1, node);
   }
 
+  @SuppressWarnings("UnusedException") // The cause quotes the line, which may hold a password.
   static YamlNode parse(String file, String text) {
     try {
       Node root = new Yaml(new LoaderOptions()).compose(new StringReader(text));
@@ -42,11 +46,16 @@ record YamlNode(String file, String key, int line, Node node) {
       return new YamlNode(file, "the file", root, root);
     } catch (MarkedYAMLException e) {
       int line = e.getProblemMark().getLine() + 1;
-      String problem = e.getProblem();
+      // What looks like an alias or a tag may be a password.
+      String problem =
+          e.getProblem()
+              .replaceFirst(
+                  "(undefined alias|tag is not allowed|undefined tag handle).*",
+                  "$1. Put a value that starts with * or ! in quotes");
       String advice =
           problem.endsWith("got ?") ? " Inside braces, put such a type in quotes: \"int?\"." : "";
       throw new RefusedException(
-          e, "%s, line %d: this is not valid YAML: %s.%s", file, line, problem, advice);
+          "%s, line %d: this is not valid YAML: %s.%s", file, line, problem, advice);
     } catch (YAMLException e) {
       throw new RefusedException(e, "%s is not valid YAML: %s.", file, Causes.reason(e));
     }
@@ -77,12 +86,52 @@ record YamlNode(String file, String key, int line, Node node) {
     return find(name).map(value -> value.choice(List.of(choices))).orElse(choices[0]);
   }
 
+  /** The constant that a key names, or else {@code fallback}. */
+  <E extends Enum<E>> E choice(String name, E fallback) {
+    List<E> all = List.of(fallback.getDeclaringClass().getEnumConstants());
+    List<String> words = all.stream().map(each -> each.name().toLowerCase(Locale.ROOT)).toList();
+    return find(name).map(value -> all.get(words.indexOf(value.choice(words)))).orElse(fallback);
+  }
+
   private String choice(List<String> choices) {
     String chosen = text().toLowerCase(Locale.ROOT);
     if (!choices.contains(chosen)) {
       throw mistake("%s cannot be %s. %s", key, text(), Names.suggest(chosen, choices));
     }
     return chosen;
+  }
+
+  String topicName() {
+    return check(() -> Names.requireTopicName(text()));
+  }
+
+  /** The value of a key, or else {@code fallback}. */
+  Duration duration(String name, Duration fallback) {
+    Duration length =
+        find(name).map(value -> value.check(() -> Durations.parse(value.text()))).orElse(fallback);
+    if (length.toSeconds() < 1 || length.toDays() > 7) {
+      throw get(name).mistake("%s must be between 1s and 7d.", name);
+    }
+    return length;
+  }
+
+  /** Removes all other entries of a map. */
+  void retain(String... keys) {
+    if (node instanceof MappingNode mapping) {
+      mapping
+          .getValue()
+          .removeIf(
+              entry ->
+                  !(entry.getKeyNode() instanceof ScalarNode name
+                      && List.of(keys).contains(name.getValue())));
+    }
+  }
+
+  /** As text again, without comments. */
+  String toYaml() {
+    StringWriter text = new StringWriter();
+    new Yaml().serialize(node, text);
+    return text.toString();
   }
 
   boolean bool() {
@@ -127,6 +176,16 @@ record YamlNode(String file, String key, int line, Node node) {
 
   YamlNode allowing(String... keys) {
     for (YamlNode entry : entries()) {
+      // What follows the colon may be a password.
+      if (entry.key.contains(":")) {
+        throw entry.mistake(
+            "put a space after the colon of %s.", entry.key.replaceFirst("(?s):.*", ""));
+      }
+      if (key.equals("jdbc") && !List.of(keys).contains(entry.key)) {
+        throw entry.mistake(
+            "jdbc has a key other than %s. Put a value that has a comma in quotes.",
+            String.join(", ", keys));
+      }
       if (!List.of(keys).contains(entry.key)) {
         throw entry.mistake(
             "unknown key %s. %s", entry.key, Names.suggest(entry.key, List.of(keys)));

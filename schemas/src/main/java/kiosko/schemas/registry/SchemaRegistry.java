@@ -87,7 +87,7 @@ public final class SchemaRegistry implements Serializable {
   public static Optional<SchemaRegistry> of(
       Pipeline pipeline, String topic, Map<String, String> clientProperties) {
     return Optional.ofNullable(pipeline.registry())
-        .map(url -> new SchemaRegistry(url, topic, clientProperties));
+        .map(url -> new SchemaRegistry(url.resolve(), topic, clientProperties));
   }
 
   /**

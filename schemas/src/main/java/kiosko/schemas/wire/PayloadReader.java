@@ -24,6 +24,20 @@ public interface PayloadReader {
    * it in a class of its own; any other gives plain Java values.
    */
   interface Factory {
+    /** Readers that only ever give plain values. */
+    Factory PLAIN =
+        new Factory() {
+          @Override
+          public PayloadReader json(List<Field> fields, boolean direct) {
+            return new JsonReader(fields);
+          }
+
+          @Override
+          public PayloadReader avro(AvroBinding binding, int width, boolean direct) {
+            return new AvroWalker(binding, width);
+          }
+        };
+
     PayloadReader json(List<Field> fields, boolean direct);
 
     /** {@code width} is the number of fields that were bound. */

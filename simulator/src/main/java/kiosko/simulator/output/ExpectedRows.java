@@ -60,7 +60,7 @@ final class ExpectedRows {
   private final int[] keyOrdinals;
 
   ExpectedRows(PipelineFile file, PipelineSql sql, KafkaConnection kafka, String topic) {
-    LoadedPipeline loaded = LoadedPipeline.load(file);
+    LoadedPipeline loaded = LoadedPipeline.load(file, kafka);
     this.pipeline = file.pipeline();
     this.model = new ReferenceModel(loaded, kafka, topic, sql.form(pipeline));
     this.decoder = model.newDecoder();
@@ -97,7 +97,7 @@ final class ExpectedRows {
       values[values.length - 2] = record.partition();
       values[values.length - 1] = record.offset();
       for (int i = 0; i < model.joins().size(); i++) {
-        if (!model.joins().get(i).join(values, optionalMiss -> {})) {
+        if (!model.joins().get(i).join(values, 1, optionalMiss -> {})) {
           missed.set(i);
         }
       }

@@ -150,6 +150,7 @@ final class OutputEvaluator {
             examples,
             notes(missing),
             Caveats.ofRejects(count.tombstones, count.pipeline.maxRejected()),
+            null,
             null);
     Damage damage =
         new Damage(

@@ -1,19 +1,18 @@
 package kiosko.simulator.output;
 
 import static java.util.Objects.requireNonNullElse;
-import static java.util.Objects.requireNonNullElseGet;
 
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
-import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.failure.Setting;
 import kiosko.core.text.Names;
+import kiosko.core.text.Passwords;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.Pipeline.WireFormat;
 import org.apache.avro.Schema;
@@ -47,11 +46,6 @@ public record OutputSpec(
   private static final Pattern TABLE =
       Pattern.compile(
           "([\\p{L}\\d_$]+|\"[^\"]+\"|`[^`]+`)(\\.([\\p{L}\\d_$]+|\"[^\"]+\"|`[^`]+`)){0,2}");
-  private static final Pattern PASSWORD =
-      Pattern.compile(
-          "(?i)(?:password|pwd)=([^&;]+)|//[^/:@]+:([^/]+)@|oracle:\\w+:[^/@]+/([^@]+)@");
-
-  private static final int MIN_PASSWORD_LENGTH = 4;
 
   /** What holds the output. */
   public enum Kind {
@@ -86,7 +80,7 @@ public record OutputSpec(
       if (!parts.matches()) {
         throw new RefusedException(
             "%s takes topic:NAME, jdbc:URL, or delta:DIR or parquet:DIR with a local folder, not %s.",
-            Setting.JOB_OUTPUT, hidePasswords(where, where));
+            Setting.JOB_OUTPUT, Passwords.hideThoseOf(where, where));
       }
       Kind kind =
           parts.group(1) == null
@@ -118,23 +112,7 @@ public record OutputSpec(
 
   /** The text, without any password that the target holds. */
   public String hidePasswords(String text) {
-    return hidePasswords(text, target);
-  }
-
-  private static String hidePasswords(String text, String url) {
-    String hidden = text;
-    for (MatchResult found : PASSWORD.matcher(url).results().toList()) {
-      String password =
-          requireNonNullElseGet(
-              found.group(1), () -> requireNonNullElseGet(found.group(2), () -> found.group(3)));
-      hidden =
-          hidden.replace(
-              found.group(),
-              found.group().replaceFirst(Pattern.quote(password) + "(?=@?$)", "***"));
-      // A shorter one would turn up in other words.
-      hidden = password.length() < MIN_PASSWORD_LENGTH ? hidden : hidden.replace(password, "***");
-    }
-    return hidden;
+    return Passwords.hideThoseOf(target, text);
   }
 
   /** Whether its records are taken to start with the input's fields. */

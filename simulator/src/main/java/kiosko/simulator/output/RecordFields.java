@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.net.URI;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.IntFunction;
@@ -21,14 +22,14 @@ import kiosko.core.text.Names;
 import kiosko.schemas.avro.AvroSchemas;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.Pipeline.WireFormat;
+import kiosko.schemas.pipeline.RegistryUrl;
 import kiosko.schemas.registry.SchemaRegistry;
 import kiosko.schemas.value.BadValueException;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.wire.AvroResolution;
+import kiosko.schemas.wire.AvroWalker;
 import kiosko.schemas.wire.Framing;
 import kiosko.schemas.wire.JsonTree;
-import kiosko.simulator.reference.AvroWalker;
-import kiosko.simulator.reference.ValueForm;
 import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
@@ -42,7 +43,10 @@ final class RecordFields {
 
   /** Refuses a schema that lacks the {@code key}. */
   RecordFields(OutputSpec spec, Pipeline pipeline, List<Field> key, KafkaConnection kafka) {
-    URI url = spec.registry() != null ? spec.registry() : pipeline.registry();
+    URI url =
+        spec.registry() != null
+            ? spec.registry()
+            : Optional.ofNullable(pipeline.registry()).map(RegistryUrl::resolve).orElse(null);
     this.encoding = requireNonNullElse(spec.encoding(), pipeline.wireFormat());
     this.schema = spec.schema() != null ? spec.schema() : pipeline.avroSchema();
     this.registry =
@@ -185,6 +189,6 @@ final class RecordFields {
             .map(member -> new Schema.Field(member, member.schema()))
             .toList();
     Schema leading = Schema.createRecord("Leading", null, null, false, members);
-    return new AvroWalker(AvroResolution.bind(leading, fields), fields.size(), ValueForm.JAVA);
+    return new AvroWalker(AvroResolution.bind(leading, fields), fields.size());
   }
 }

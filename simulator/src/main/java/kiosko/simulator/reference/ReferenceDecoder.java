@@ -22,6 +22,7 @@ import kiosko.schemas.value.BadValueException;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.Items;
 import kiosko.schemas.wire.AvroBinding;
+import kiosko.schemas.wire.AvroWalker;
 import kiosko.schemas.wire.JsonTree;
 import kiosko.schemas.wire.PayloadReader;
 import kiosko.schemas.wire.RawRecord;
@@ -60,7 +61,7 @@ public final class ReferenceDecoder {
 
     @Override
     public PayloadReader avro(AvroBinding binding, int width, boolean direct) {
-      return new AvroWalker(binding, width, direct ? form : ValueForm.JAVA);
+      return new AvroWalker(binding, width, (direct ? form : ValueForm.JAVA)::text);
     }
   }
 

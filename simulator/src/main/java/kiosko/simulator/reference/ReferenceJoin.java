@@ -9,6 +9,7 @@ import java.util.stream.IntStream;
 import kiosko.inputs.dimension.Dimension;
 import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.inputs.dimension.PackedRows;
+import kiosko.inputs.dimension.RowLifetimes;
 import kiosko.inputs.dimension.RowsByKey;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
@@ -27,11 +28,17 @@ public final class ReferenceJoin {
   private final boolean optional;
   private final String noRow;
   private final PackedRows rows;
+  private final RowLifetimes lifetimes;
   private final List<ValueType> types;
   private final RowsByKey byKey;
 
   /** The dimension's columns go into a joined row, from {@code firstTarget}. */
-  ReferenceJoin(Dimension dimension, LoadedPipeline loaded, int firstTarget, ValueForm form) {
+  ReferenceJoin(
+      Dimension dimension,
+      RowLifetimes lifetimes,
+      LoadedPipeline loaded,
+      int firstTarget,
+      ValueForm form) {
     List<String> columns = Field.names(loaded.joinedColumns());
     this.deletedOrdinal = loaded.pipeline().deletedOrdinal();
     this.itemOrdinal =
@@ -47,6 +54,7 @@ public final class ReferenceJoin {
     this.noRow = "no row in " + dimension.name();
     this.optional = dimension.spec().optional();
     this.rows = dimension.rows();
+    this.lifetimes = lifetimes;
     this.types = dimension.rowTypes();
     this.byKey = new RowsByKey(rows.size(), row -> key(i -> value(row, i)));
   }
@@ -67,19 +75,23 @@ public final class ReferenceJoin {
 
   /** Applies each {@link #join}. False if any is. */
   public static boolean joinAll(
-      List<ReferenceJoin> joins, @Nullable Object[] order, Consumer<String> onOptionalMiss) {
+      List<ReferenceJoin> joins,
+      @Nullable Object[] order,
+      int version,
+      Consumer<String> onOptionalMiss) {
     boolean matched = true;
     for (int i = 0; i < joins.size(); i++) {
-      matched &= joins.get(i).join(order, onOptionalMiss);
+      matched &= joins.get(i).join(order, version, onOptionalMiss);
     }
     return matched;
   }
 
   /**
-   * Fills in the order's columns from this dimension. False if it has no row for the order, unless
-   * it is optional: then the miss is reported, as in "no row in coupons.csv".
+   * Fills in the order's columns from this dimension, as that snapshot has it. False if it has no
+   * row for the order, unless it is optional: then the miss is reported, as in "no row in
+   * coupons.csv".
    */
-  public boolean join(@Nullable Object[] order, Consumer<String> onOptionalMiss) {
+  public boolean join(@Nullable Object[] order, int version, Consumer<String> onOptionalMiss) {
     // A deletion is not joined, nor is an order with no items to what its items would be.
     if ((deletedOrdinal >= 0 && Boolean.TRUE.equals(order[deletedOrdinal]))
         || (itemOrdinal >= 0 && order[itemOrdinal] == null)) {
@@ -89,7 +101,8 @@ public final class ReferenceJoin {
     for (int row = byKey.first(key(i -> order[keyOrdinals[i]]));
         row != RowsByKey.NONE;
         row = byKey.next(row)) {
-      if (validAtOrdinal < 0 || isValidAt(row, order[validAtOrdinal])) {
+      if (lifetimes.includes(row, version)
+          && (validAtOrdinal < 0 || isValidAt(row, order[validAtOrdinal]))) {
         for (int i = 0; i < keptCount; i++) {
           order[firstTarget + i] = value(row, firstKept + i);
         }

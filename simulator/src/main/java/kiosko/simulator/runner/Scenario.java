@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param input null for the data set's own pipeline and orders
  * @param timedByClock whether an order's event time is the moment at which it is due
  * @param outage how long a killed broker stays down; null leaves it to the seed
+ * @param publishes whether the data set's pipeline also publishes
  */
 public record Scenario(
     DataSet dataSet,
@@ -22,7 +23,8 @@ public record Scenario(
     RateProfile rate,
     boolean timedByClock,
     List<PlannedFault> faults,
-    @Nullable Duration outage) {
+    @Nullable Duration outage,
+    boolean publishes) {
   public Scenario {
     if (input != null
         && faults.stream().anyMatch(planned -> planned.fault() == Fault.CHANGE_DIMENSIONS)) {
@@ -30,6 +32,10 @@ public record Scenario(
           "change-dimensions would edit the files that %s names. Leave it out of %s.",
           Setting.PIPELINE, Setting.FAULTS);
     }
+  }
+
+  public Scenario publishing() {
+    return new Scenario(dataSet, input, orders, rate, timedByClock, faults, outage, true);
   }
 
   public boolean includes(Fault fault) {

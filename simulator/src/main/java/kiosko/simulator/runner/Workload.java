@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -70,6 +71,9 @@ public final class Workload implements AutoCloseable {
                 topic,
                 folder.resolve("pipeline"))
             : Path.of(input.pipeline());
+    if (scenario.publishes()) {
+      Files.writeString(pipeline, "publish: {topic: enriched}\n", StandardOpenOption.APPEND);
+    }
     this.proxy = new KafkaProxy(context.time());
     try {
       this.broker = EmbeddedBroker.startBehind(proxy.port(), folder, BROKER_SETTINGS);

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param conflictsAllowed whether the pipeline says {@code on_conflict: keep_first}
  * @param seed null unless the whole of a generated topic was audited
  * @param current null unless orders have versions
+ * @param published null unless the pipeline publishes
  */
 public record Verdict(
     long records,
@@ -34,13 +35,29 @@ public record Verdict(
     List<Finding> examples,
     List<String> notes,
     Caveats caveats,
-    @Nullable CurrentCounts current) {
+    @Nullable CurrentCounts current,
+    @Nullable PublishedCounts published) {
 
   /** For a topic that no job has read. */
   public static Verdict allPending(long n, String note) {
     List<String> notes = List.of(note);
     return new Verdict(
-        n, Counts.ZERO, 0, 0, n, 0, 0, 0, 0, false, null, List.of(), notes, Caveats.NONE, null);
+        n,
+        Counts.ZERO,
+        0,
+        0,
+        n,
+        0,
+        0,
+        0,
+        0,
+        false,
+        null,
+        List.of(),
+        notes,
+        Caveats.NONE,
+        null,
+        null);
   }
 
   public boolean ok() {
@@ -84,6 +101,7 @@ public record Verdict(
         others,
         notes,
         caveats,
-        current);
+        current,
+        published);
   }
 }

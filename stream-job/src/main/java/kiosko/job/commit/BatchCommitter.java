@@ -1,5 +1,7 @@
 package kiosko.job.commit;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.base.Stopwatch;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -139,18 +141,22 @@ public final class BatchCommitter implements AutoCloseable {
   }
 
   /**
-   * Switches to {@code wanted} if it differs from the snapshot in use, and starts to retry the
-   * unmatched records, in the same commit. With {@code retryAll}, the malformed and unmatched ones
-   * are retried in any case.
+   * Switches to {@code wanted} if it differs from the snapshot in use, and in the same commit
+   * starts to retry the unmatched records, if any could now match. With {@code retryAll}, the
+   * malformed and unmatched ones are retried in any case.
    */
   public void switchDimensions(DimensionPoller.Loaded wanted, boolean retryAll) throws IOException {
     Stopwatch took = time.stopwatch();
-    boolean changed = !wanted.snapshot().hasSameContent(snapshot);
+    boolean changed = wanted.isReadyAfter(snapshot) || !wanted.snapshot().hasSameContent(snapshot);
     Enrichment joins = changed ? store(wanted) : enrichment();
     CommittedState state = tables.state();
     PendingRetry left = state.retry();
     boolean anyDue =
-        retryAll || !left.equals(PendingRetry.NONE) || (changed && state.counts().unmatched() > 0);
+        retryAll
+            || !left.equals(PendingRetry.NONE)
+            || (changed
+                && state.counts().unmatched() > 0
+                && joins.snapshot().mayMatchMoreThan(snapshot));
     long askedUpTo = retryAll ? lastCommit().sequence() : left.askedUpTo();
     retries =
         anyDue
@@ -182,11 +188,10 @@ public final class BatchCommitter implements AutoCloseable {
   }
 
   private Enrichment store(DimensionPoller.Loaded wanted) throws IOException {
-    DimensionPoller.Ready ready = wanted.ready();
-    return ready != null && ready.afterVersion() == snapshot.version()
-        ? ready.enrichment()
+    return wanted.isReadyAfter(snapshot)
+        ? requireNonNull(wanted.ready()).enrichment()
         : new Enrichment(
-            spark, new SnapshotStore(tables.out()).write(wanted.snapshot().after(snapshot)));
+            spark, new SnapshotStore(tables.out()).writeAfter(snapshot, wanted.snapshot()));
   }
 
   /** Commits the next step of the retry, if there is one, and the snapshot of {@code joins}. */

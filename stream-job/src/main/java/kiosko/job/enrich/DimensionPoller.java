@@ -1,16 +1,23 @@
 package kiosko.job.enrich;
 
+import static java.util.Objects.requireNonNull;
+import static kiosko.core.text.Text.counted;
 import static kiosko.core.text.Text.format;
 
 import com.google.common.base.Stopwatch;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
-import kiosko.core.failure.Causes;
-import kiosko.core.failure.KioskoException;
+import kiosko.core.kafka.KafkaConnection;
+import kiosko.core.memory.MemoryBudget;
+import kiosko.core.time.Background;
 import kiosko.core.time.Time;
+import kiosko.inputs.dimension.DimensionHealth;
+import kiosko.inputs.dimension.DimensionLoader;
+import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.tables.snapshot.DimensionSnapshot;
 import kiosko.tables.snapshot.SnapshotStore;
@@ -26,42 +33,58 @@ import org.slf4j.LoggerFactory;
  */
 public final class DimensionPoller implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(DimensionPoller.class);
-  private static final Duration POLL = Duration.ofMillis(500);
+  private static final Duration POLL = Duration.ofMillis(250);
 
   /**
    * Dimensions, and how long they took to load.
    *
    * @param ready null unless they are stored and broadcast too
    */
-  public record Loaded(DimensionSnapshot snapshot, Duration took, @Nullable Ready ready) {}
+  public record Loaded(DimensionSnapshot snapshot, Duration took, @Nullable Ready ready) {
+    public boolean isReadyAfter(DimensionSnapshot inUse) {
+      return ready != null && ready.afterVersion() == inUse.version();
+    }
+  }
 
   /** The joins of a snapshot that is stored as the one after that version. */
   public record Ready(int afterVersion, Enrichment enrichment) {}
 
+  /** Hears how the sources are, after each look at them. */
+  public interface Listener {
+    default void dimensionsChecked(List<DimensionHealth> health) {}
+
+    void notice(String message);
+  }
+
   private record Watch(SparkSession spark, DimensionSnapshot inUse, BooleanSupplier mayLoad) {}
 
-  private final PipelineFile pipeline;
   private final OutFolder out;
-  private final Consumer<String> notices;
+  private final Listener listener;
   private final Time time;
-  private final DimensionWatcher watcher;
+  private final DimensionLoader loader;
   private final Time.Repeating polls;
   private volatile @Nullable Watch watch;
   private volatile @Nullable Loaded change;
-  private String lastProblem = "";
+  private List<DimensionHealth> announced = List.of();
 
-  /** Create it before the files are first read, so that no change is missed. */
   public DimensionPoller(
-      PipelineFile pipeline, OutFolder out, Consumer<String> notices, Time time) {
-    this.pipeline = pipeline;
+      PipelineFile pipeline, KafkaConnection kafka, OutFolder out, Listener listener, Time time) {
     this.out = out;
-    this.notices = notices;
+    this.listener = listener;
     this.time = time;
-    this.watcher = new DimensionWatcher(pipeline, time);
+    this.loader = new DimensionLoader(pipeline, kafka, MemoryBudget.ofThisProcess(), time);
     this.polls = time.repeat("dimension-poller", POLL, this::poll);
   }
 
-  /** From now on, it looks for files that differ from {@code inUse} whenever it may load them. */
+  /** Call it once, and first. Here a mistake is thrown. */
+  public Loaded loadFirst() {
+    DimensionSnapshot first = DimensionSnapshot.of(loader.load());
+    loader.warnings().forEach(listener::notice);
+    report(first.version());
+    return new Loaded(first, Duration.ZERO, null);
+  }
+
+  /** From now on, it looks for changes to {@code inUse} whenever it may load them. */
   public void watch(SparkSession spark, DimensionSnapshot inUse, BooleanSupplier mayLoad) {
     watch = new Watch(spark, inUse, mayLoad);
   }
@@ -85,6 +108,8 @@ public final class DimensionPoller implements AutoCloseable {
   @Override
   public void close() {
     polls.close();
+    // It would wait for a read that is running.
+    Background.run("dimension-close", loader::close);
   }
 
   private void poll() {
@@ -93,31 +118,45 @@ public final class DimensionPoller implements AutoCloseable {
       return;
     }
     Stopwatch loading = time.stopwatch();
-    try {
-      change =
-          watcher
-              .loadIfChanged(() -> load(now.inUse()))
-              .filter(loaded -> !loaded.hasSameContent(now.inUse()))
-              .map(loaded -> prepare(loaded, now, loading))
-              .orElse(null);
-    } catch (RuntimeException e) {
-      String problem =
-          KioskoException.within(e)
-              .map(KioskoException::getMessage)
-              .orElseGet(() -> format("Cannot read them: %s.", Causes.reason(e)));
-      if (!problem.equals(lastProblem)) {
-        notices.accept(
-            format("Keeping version %d of the dimensions. %s", now.inUse().version(), problem));
-      }
-      lastProblem = problem;
-    }
+    change =
+        loader
+            .refresh(loaded -> check(loaded, now.inUse()))
+            .map(loaded -> prepare(loaded, now, loading))
+            .orElse(null);
+    report(now.inUse().version());
   }
 
-  private DimensionSnapshot load(DimensionSnapshot inUse) {
-    DimensionSnapshot loaded = DimensionSnapshot.load(pipeline);
-    PipelineChange.requireCompatible(inUse, loaded, out);
-    lastProblem = "";
-    return loaded;
+  private DimensionSnapshot check(LoadedPipeline loaded, DimensionSnapshot inUse) {
+    DimensionSnapshot snapshot = DimensionSnapshot.of(loaded);
+    PipelineChange.requireCompatible(inUse, snapshot, out);
+    return snapshot;
+  }
+
+  private void report(int version) {
+    List<DimensionHealth> health = loader.health();
+    listener.dimensionsChecked(health);
+    for (int i = 0; i < health.size(); i++) {
+      DimensionHealth now = health.get(i);
+      String earlierProblem = announced.isEmpty() ? null : announced.get(i).problem();
+      long earlierBad = announced.isEmpty() ? 0 : announced.get(i).badRecords().count();
+      if (!Objects.equals(now.problem(), earlierProblem)) {
+        listener.notice(
+            now.problem() == null
+                ? now.name() + " can be read again."
+                : format(
+                    "Keeping the rows of %s in version %d of the dimensions. %s",
+                    now.name(), version, now.problem()));
+      }
+      if (now.badRecords().count() > earlierBad) {
+        listener.notice(
+            format(
+                "%s has %s. %s",
+                now.name(),
+                counted(now.badRecords().count(), "bad record"),
+                requireNonNull(now.badRecords().example())));
+      }
+    }
+    announced = health;
   }
 
   /** What fails here is done again on the job's thread, which knows how to wait or to stop. */
@@ -140,6 +179,6 @@ public final class DimensionPoller implements AutoCloseable {
   @SuppressWarnings("ReferenceEquality") // Each call of watch counts.
   private synchronized @Nullable DimensionSnapshot storeIfStillWatching(
       DimensionSnapshot loaded, Watch now) throws IOException {
-    return watch == now ? new SnapshotStore(out).write(loaded.after(now.inUse())) : null;
+    return watch == now ? new SnapshotStore(out).writeAfter(now.inUse(), loaded) : null;
   }
 }

@@ -12,18 +12,22 @@ import java.lang.management.MemoryType;
 import java.lang.management.MemoryUsage;
 import java.time.InstantSource;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import kiosko.core.kafka.OpenTransaction;
 import kiosko.core.kafka.TopicState;
+import kiosko.inputs.dimension.DimensionHealth;
 import kiosko.schemas.outcome.Counts;
 import kiosko.schemas.outcome.Reason;
 import kiosko.spark.plan.PlanNode;
 import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.commit.CommittedState;
 import kiosko.tables.current.CurrentPosition;
+import kiosko.tables.publish.PublisherPosition;
 import kiosko.tables.snapshot.DimensionSnapshot;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +40,9 @@ public final class JobMetrics implements JobObserver {
   private @Nullable TopicState topic;
   private @Nullable CommitReport lastCommit;
   private @Nullable CurrentPosition current;
+  private @Nullable PublisherPosition published;
+  private @Nullable Boolean isPublishingFailing;
+  private List<DimensionHealth> dimensions = List.of();
   private long shuffledBytes;
   private long timedRecords;
   private double latencySum;
@@ -91,6 +98,21 @@ public final class JobMetrics implements JobObserver {
     current = position;
   }
 
+  @Override
+  public synchronized void published(PublisherPosition position) {
+    published = position;
+  }
+
+  @Override
+  public synchronized void publishingFailed(Optional<String> problem) {
+    isPublishingFailing = problem.isPresent();
+  }
+
+  @Override
+  public synchronized void dimensionsChecked(List<DimensionHealth> health) {
+    dimensions = health;
+  }
+
   synchronized JobCondition condition() {
     return condition;
   }
@@ -117,6 +139,13 @@ public final class JobMetrics implements JobObserver {
         latencySum,
         recent::latencySeconds);
     addWaiting(scrape);
+    addDimensions(scrape, now);
+    if (isPublishingFailing != null) {
+      scrape.gauge(
+          "publish_failing",
+          "1 if the last attempt to publish failed.",
+          isPublishingFailing ? 1 : 0);
+    }
     if (state != null && topic != null) {
       long lag = state.consumed().end().distanceTo(topic.end());
       scrape.gauge("lag_offsets", "Offsets of the topic that the tables do not cover.", lag);
@@ -132,6 +161,12 @@ public final class JobMetrics implements JobObserver {
             "current_lag_rows",
             "Rows of enriched that current has not taken in.",
             current.rowsBehind(counts));
+      }
+      if (isPublishingFailing != null) {
+        scrape.gauge(
+            "publish_lag_rows",
+            "Rows of enriched that are not yet published.",
+            published == null ? counts.rows() : published.rowsBehind(counts));
       }
       Map<Labels, Long> rejected =
           Stream.of(Reason.values())
@@ -153,6 +188,28 @@ public final class JobMetrics implements JobObserver {
               size.rejectedFiles()));
     }
     return scrape.text();
+  }
+
+  private void addDimensions(Scrape scrape, long now) {
+    scrape.gauge(
+        "dimension_age_seconds",
+        "Since the rows in use were last known to be the source's.",
+        byDimension(health -> health.age(now).toSeconds()));
+    scrape.gauge(
+        "dimension_failing",
+        "1 if the last read of the source failed.",
+        byDimension(health -> health.problem() == null ? 0L : 1L));
+    scrape.gauge(
+        "dimension_bad_records",
+        "Records of its topic that cannot be read, and that no later one has replaced.",
+        byDimension(health -> health.badRecords().count()));
+  }
+
+  /** A pipeline may join one source twice. */
+  private Map<Labels, Long> byDimension(Function<DimensionHealth, Long> figure) {
+    return dimensions.stream()
+        .collect(
+            toMap(health -> Labels.of("dimension", oneLine(health.name())), figure, Math::max));
   }
 
   private void addWaiting(Scrape scrape) {

@@ -35,7 +35,7 @@ public final class JobMonitor implements AutoCloseable {
   private final OutFolder out;
   private final Time time;
   private final ProgressTracker tracker;
-  private final WaitPublisher publisher;
+  private final StatusFiles statusFiles;
   private final JobObserver observer;
   private final Object polling = new Object();
   private final OverdueTransactions overdue = new OverdueTransactions();
@@ -60,11 +60,11 @@ public final class JobMonitor implements AutoCloseable {
     this.out = out;
     this.time = time;
     this.tracker = new ProgressTracker(time::millis);
-    this.publisher = new WaitPublisher(out, lock, time);
+    this.statusFiles = new StatusFiles(out, lock, time);
     this.sinceTransactionPoll = time.stopwatch();
     EventListenerSupport<JobObserver> all =
         new EventListenerSupport<>(JobObserver.class, JobObserver.class.getClassLoader());
-    Stream.concat(Stream.of(tracker, publisher), observers.stream()).forEach(all::addListener);
+    Stream.concat(Stream.of(tracker, statusFiles), observers.stream()).forEach(all::addListener);
     this.observer = all.fire();
     report();
   }
@@ -147,7 +147,7 @@ public final class JobMonitor implements AutoCloseable {
       closed = true;
       Optional.ofNullable(polls).ifPresent(Time.Repeating::close);
     }
-    publisher.close();
+    statusFiles.close();
   }
 
   private void announce(JobCondition now) {

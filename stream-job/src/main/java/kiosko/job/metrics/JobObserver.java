@@ -2,14 +2,20 @@ package kiosko.job.metrics;
 
 import java.util.Optional;
 import kiosko.core.kafka.TopicState;
+import kiosko.job.enrich.DimensionPoller;
 import kiosko.spark.plan.PlanNode;
 import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.current.CurrentFollower;
 import kiosko.tables.maintenance.TableMaintenance;
+import kiosko.tables.publish.Publisher;
 import kiosko.tables.snapshot.DimensionSnapshot;
 
 /** Hears from the job, on several threads. */
-public interface JobObserver extends TableMaintenance.Listener, CurrentFollower.Listener {
+public interface JobObserver
+    extends TableMaintenance.Listener,
+        CurrentFollower.Listener,
+        Publisher.Listener,
+        DimensionPoller.Listener {
   @Override
   default void notice(String message) {}
 

@@ -1,12 +1,12 @@
 package kiosko.job.source;
 
-import java.net.URI;
 import java.util.Map;
 import java.util.Optional;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.kafka.TopicState;
 import kiosko.job.source.decode.Chunk;
 import kiosko.schemas.pipeline.Pipeline;
+import kiosko.schemas.pipeline.RegistryUrl;
 import kiosko.schemas.registry.SchemaRegistry;
 import kiosko.tables.commit.ConsumedOffsets;
 import kiosko.tables.commit.TableCommitter;
@@ -24,7 +24,7 @@ public final class TopicContinuity {
   private final TopicAdmin admin;
   private final TableCommitter tables;
   private final @Nullable SchemaRegistry registry;
-  private final @Nullable URI registryUrl;
+  private final @Nullable RegistryUrl registryUrl;
   private @Nullable Map<Integer, Optional<Integer>> checkedEpochs;
 
   public TopicContinuity(

@@ -142,6 +142,11 @@ public final class DeltaTable {
     return location;
   }
 
+  /** It stays the same for the life of the table, and in a copy of it. */
+  public String id() {
+    return KernelActions.tableId(snapshot);
+  }
+
   public long version() {
     return snapshot.getVersion();
   }

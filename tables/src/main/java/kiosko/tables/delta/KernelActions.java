@@ -54,6 +54,10 @@ final class KernelActions {
     return DataTypeJsonSerDe.deserializeStructType(columns.asNullable().json());
   }
 
+  static String tableId(Snapshot snapshot) {
+    return ((SnapshotImpl) snapshot).getMetadata().getId();
+  }
+
   static int readerVersion(Snapshot snapshot) {
     return snapshot.getProtocol().getMinReaderVersion();
   }

@@ -13,12 +13,19 @@ import kiosko.core.kafka.KafkaConnection;
 import kiosko.core.kafka.OpenTransaction;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.kafka.TopicState;
+import kiosko.schemas.pipeline.Publication;
 import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.commit.ConsumedOffsets;
 import kiosko.tables.commit.PinnedTables;
 import kiosko.tables.current.CurrentPosition;
+import kiosko.tables.publish.PositionTopic;
+import kiosko.tables.publish.PublisherPosition;
+import kiosko.tables.snapshot.SnapshotStore;
+import kiosko.tables.storage.JobProblems;
 import kiosko.tables.storage.JobWait;
 import kiosko.tables.storage.OutFolder;
+import kiosko.tables.storage.StatusFile;
+import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,13 +33,16 @@ import org.jspecify.annotations.Nullable;
  *
  * @param record empty while a running job has not made its tables
  * @param current empty unless orders have versions
+ * @param published empty unless the pipeline publishes
  */
 public record Status(
     Optional<CommitRecord> record,
     boolean running,
     Optional<JobWait> waiting,
     Lag lag,
-    Optional<CurrentPosition> current) {
+    Optional<CurrentPosition> current,
+    Optional<Published> published,
+    JobProblems problems) {
   private static final Duration TIMEOUT = Duration.ofSeconds(3);
 
   /**
@@ -51,6 +61,9 @@ public record Status(
     }
   }
 
+  /** {@code rowsBehind} is null if it is not known, for the reason in {@code problem}. */
+  public record Published(String topic, @Nullable Long rowsBehind, @Nullable String problem) {}
+
   public static Status of(OutFolder out, KafkaConnection kafka) {
     Optional<CurrentPosition> current = CurrentPosition.find(out);
     Optional<CommitRecord> record = PinnedTables.lastRecord(out);
@@ -58,15 +71,58 @@ public record Status(
     if (record.isEmpty() && !running) {
       throw PinnedTables.noTables(out);
     }
-    Optional<JobWait> waiting = running ? waiting(out) : Optional.empty();
+    Optional<JobWait> waiting = running ? read(JobWait.FILE, out) : Optional.empty();
+    JobProblems problems =
+        running ? read(JobProblems.FILE, out).orElse(JobProblems.NONE) : JobProblems.NONE;
     Optional<Lag> lag = record.map(last -> lag(last.state().consumed(), out, kafka));
     return new Status(
-        record, running, waiting, lag.orElse(Lag.unknown("there are no tables yet")), current);
+        record,
+        running,
+        waiting,
+        lag.orElse(Lag.unknown("there are no tables yet")),
+        current,
+        record.flatMap(last -> published(last, out, kafka)),
+        problems);
   }
 
-  private static Optional<JobWait> waiting(OutFolder out) {
+  private static Optional<Published> published(
+      CommitRecord last, OutFolder out, KafkaConnection kafka) {
+    Publication publish =
+        new SnapshotStore(out)
+            .readWithoutRows(last.state().dimensionsVersion())
+            .pipeline()
+            .publish();
+    if (publish == null) {
+      return Optional.empty();
+    }
+    try (TopicAdmin admin = new TopicAdmin(kafka, TIMEOUT)) {
+      Optional<PublisherPosition> position =
+          new PositionTopic(admin, publish.topic()).read().map(PositionTopic.Stored::position);
+      // Read again, since a running job may have published a later commit meanwhile.
+      CommitRecord now = PinnedTables.lastRecord(out).orElse(last);
+      if (position.isPresent() && !position.get().isWithin(out, now)) {
+        return Optional.of(
+            new Published(publish.topic(), null, "it has rows that these tables lack"));
+      }
+      return Optional.of(
+          new Published(
+              publish.topic(),
+              Math.max(
+                  0,
+                  last.state().counts().rows() - position.map(PublisherPosition::rows).orElse(0L)),
+              null));
+    } catch (KioskoException | KafkaException e) {
+      return Optional.of(
+          new Published(
+              publish.topic(),
+              null,
+              TopicAdmin.isOutage(e) ? "Kafka does not answer" : Causes.reason(e)));
+    }
+  }
+
+  private static <T> Optional<T> read(StatusFile<T> file, OutFolder out) {
     try {
-      return JobWait.read(out);
+      return file.read(out);
     } catch (IOException e) {
       throw new RunFailedException(e, "Cannot read %s: %s.", out, Causes.reason(e));
     }

@@ -4,21 +4,25 @@ import static java.util.stream.Collectors.toMap;
 
 import com.google.common.collect.Streams;
 import java.io.Serializable;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+import kiosko.core.kafka.KafkaConnection;
 import kiosko.inputs.dimension.Dimension;
 import kiosko.inputs.dimension.LoadedPipeline;
-import kiosko.inputs.dimension.PackedRows;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.PipelineFile;
+import kiosko.schemas.pipeline.Publication;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
+import kiosko.schemas.value.ValueType.Kind;
 import kiosko.spark.expression.DerivedColumns;
 import kiosko.spark.expression.OrderCondition;
 import kiosko.spark.row.SparkTypes;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A pipeline and its dimensions as they were when some rows were made. Rows name it in {@code
@@ -36,9 +40,24 @@ public record DimensionSnapshot(
     Map<String, Integer> fieldSince,
     int lastLegacyVersion)
     implements Serializable {
-  /** Reads and checks the pipeline's files. */
-  public static DimensionSnapshot load(PipelineFile file) {
-    LoadedPipeline loaded = LoadedPipeline.load(file);
+  /** The columns that follow the user's in every row. */
+  public static final List<Field> ORIGIN =
+      Streams.zip(
+              LoadedPipeline.RESERVED.stream(),
+              Stream.of(Kind.INT, Kind.LONG, Kind.INT, Kind.LONG).map(ValueType::of),
+              Field::required)
+          .toList();
+
+  /**
+   * Reads and checks the pipeline's dimensions. With no {@code kafka}, it refuses one that is in a
+   * topic.
+   */
+  public static DimensionSnapshot load(PipelineFile file, @Nullable KafkaConnection kafka) {
+    return of(LoadedPipeline.load(file, kafka));
+  }
+
+  /** Checks all that needs the columns' types. */
+  public static DimensionSnapshot of(LoadedPipeline loaded) {
     for (Pipeline.DerivedColumn condition : loaded.pipeline().shape().conditions()) {
       OrderCondition unused = new OrderCondition(condition, loaded.pipeline());
     }
@@ -47,6 +66,10 @@ public record DimensionSnapshot(
     DimensionSnapshot snapshot =
         new DimensionSnapshot(1, loaded, DerivedColumns.resolve(loaded), since, 0);
     loaded.pipeline().report().requireAmong(snapshot.columns());
+    Publication publish = loaded.pipeline().publish();
+    if (publish != null) {
+      publish.requireFits(Stream.concat(snapshot.columns().stream(), ORIGIN.stream()).toList());
+    }
     return snapshot;
   }
 
@@ -117,7 +140,33 @@ public record DimensionSnapshot(
         && SparkTypes.struct(loaded.joinedColumns())
             .equals(SparkTypes.struct(other.loaded.joinedColumns()))
         && loaded.dimensions().size() == other.loaded.dimensions().size()
-        && Streams.zip(rows(), other.rows(), PackedRows::hasSameRows).allMatch(same -> same);
+        && Streams.zip(
+                loaded.dimensions().stream(),
+                other.loaded.dimensions().stream(),
+                Dimension::hasSameRows)
+            .allMatch(same -> same);
+  }
+
+  /**
+   * False if every order that was unmatched under {@code earlier} still is, as when only a price
+   * has changed.
+   */
+  public boolean mayMatchMoreThan(DimensionSnapshot earlier) {
+    if (earlier.isLegacy() || !pipeline().source().equals(earlier.pipeline().source())) {
+      return true;
+    }
+    Set<String> changedColumns = new HashSet<>();
+    for (int i = 0; i < loaded.dimensions().size(); i++) {
+      Dimension now = loaded.dimensions().get(i);
+      Dimension before = earlier.loaded.dimensions().get(i);
+      if (now.isJoinedOn(changedColumns) || now.hasKeysBeyond(before)) {
+        return true;
+      }
+      if (!now.hasSameRows(before)) {
+        changedColumns.addAll(Field.names(now.kept()));
+      }
+    }
+    return false;
   }
 
   /**
@@ -127,9 +176,5 @@ public record DimensionSnapshot(
     return hasSameContent(other)
         ? new DimensionSnapshot(version, other.loaded, derived, fieldSince, lastLegacyVersion)
         : this;
-  }
-
-  private Stream<PackedRows> rows() {
-    return loaded.dimensions().stream().map(Dimension::rows);
   }
 }

@@ -1,72 +1,86 @@
 package kiosko.tables.snapshot;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Range;
+import com.google.common.primitives.Longs;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.OutputStream;
 import java.nio.file.FileAlreadyExistsException;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
+import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.zip.Deflater;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
-import kiosko.core.StoredJson;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
 import kiosko.inputs.dimension.Dimension;
 import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.inputs.dimension.PackedRows;
-import kiosko.schemas.pipeline.Pipeline;
-import kiosko.schemas.pipeline.PipelineParser;
-import kiosko.schemas.value.Field;
-import kiosko.schemas.value.ValueType;
+import kiosko.inputs.dimension.RowChanges;
 import kiosko.tables.delta.DamagedFile;
+import kiosko.tables.snapshot.SnapshotHeader.Delta;
+import kiosko.tables.snapshot.SnapshotHeader.Layout;
+import kiosko.tables.snapshot.SnapshotHeader.Size;
 import kiosko.tables.storage.OutFolder;
+import org.apache.commons.io.function.IOBiFunction;
 import org.apache.commons.io.output.UnsynchronizedByteArrayOutputStream;
 import org.apache.hadoop.fs.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The stored dimension snapshots, each a gzipped file of JSON lines: a header, then every
- * dimension's rows as they were understood. The user's files are not needed to read one.
+ * dimension's rows as they were understood, or only those that have changed. The user's sources are
+ * not needed to read one.
  */
 public record SnapshotStore(OutFolder out) {
-  private static final int FORMAT_VERSION = 2;
+  /**
+   * A start reads each delta, which on an object store takes a request. Large dimensions get more,
+   * since storing them again costs more.
+   */
+  private static final int MIN_DELTAS = 255;
+
+  private static final int MAX_DELTAS = 2047;
+  private static final int ROWS_PER_DELTA = 400;
+
+  /** Deltas may have this many rows in all, or half as many as the dimensions. */
+  private static final int MIN_ROOM_FOR_DELTAS = 10_000;
+
   private static final int BUFFER_BYTES = 1 << 16;
   private static final ObjectMapper JSON = new ObjectMapper();
 
-  record Header(
-      Pipeline.Source pipeline,
-      List<StoredDimension> dimensions,
-      List<StoredColumn> derived,
-      Map<String, Integer> fieldSince,
-      int lastLegacyVersion) {}
+  /** Stores the first version. */
+  public DimensionSnapshot write(DimensionSnapshot first) throws IOException {
+    return store(first, encode(first, 0));
+  }
 
-  record StoredDimension(
-      List<StoredColumn> keys, @Nullable StoredColumn validAt, List<StoredColumn> kept, int rows) {}
-
-  record StoredColumn(String name, String type, boolean nullable) {
-    static StoredColumn of(Field field) {
-      return new StoredColumn(field.name(), field.type().toString(), field.nullable());
-    }
-
-    Field toField() {
-      return new Field(name, ValueType.parse(type).orElseThrow(), nullable, List.of(name), null);
-    }
+  /** Stores {@code wanted} as the version after {@code earlier}, and returns it as that. */
+  @CanIgnoreReturnValue
+  public DimensionSnapshot writeAfter(DimensionSnapshot earlier, DimensionSnapshot wanted)
+      throws IOException {
+    DimensionSnapshot next = wanted.after(earlier);
+    Optional<byte[]> delta = encodeDelta(earlier, next);
+    return store(next, delta.isPresent() ? delta.get() : encode(next, earlier.version()));
   }
 
   /**
    * A snapshot counts only once a commit names it, so one that a crash left behind is overwritten.
    * Under a lease it may be another writer's, so this one takes the next free version.
    */
-  public DimensionSnapshot write(DimensionSnapshot snapshot) throws IOException {
-    byte[] content = encode(snapshot);
+  private DimensionSnapshot store(DimensionSnapshot snapshot, byte[] content) throws IOException {
     if (out.storage().isLockExclusive()) {
       out.storage().replace(file(snapshot.version()), content);
       return snapshot;
@@ -86,30 +100,58 @@ public record SnapshotStore(OutFolder out) {
     }
   }
 
-  private static byte[] encode(DimensionSnapshot snapshot) throws IOException {
-    List<Dimension> dimensions = snapshot.loaded().dimensions();
-    Header header =
-        new Header(
-            snapshot.pipeline().source(),
-            dimensions.stream().map(SnapshotStore::stored).toList(),
-            stored(snapshot.derived()),
-            snapshot.fieldSince(),
-            snapshot.lastLegacyVersion());
+  private static byte[] encode(DimensionSnapshot snapshot, int previous) throws IOException {
+    List<PackedRows> rows = snapshot.loaded().dimensions().stream().map(Dimension::rows).toList();
+    List<Size> sizes = rows.stream().map(all -> new Size(0, all.size())).toList();
+    return encode(
+        new SnapshotHeader(previous, sizes, Layout.of(snapshot), null), Iterables.concat(rows));
+  }
+
+  /** Empty if more than rows has changed, or if it is time to store all again. */
+  private Optional<byte[]> encodeDelta(DimensionSnapshot earlier, DimensionSnapshot next)
+      throws IOException {
+    if (earlier.isLegacy() || !Layout.of(earlier).equals(Layout.of(next))) {
+      return Optional.empty();
+    }
+    Delta before =
+        requireNonNullElse(header(earlier.version()).delta(), new Delta(earlier.version(), 0, 0));
+    long rows = next.loaded().dimensions().stream().mapToLong(each -> each.rows().size()).sum();
+    if (before.length() >= Longs.constrainToRange(rows / ROWS_PER_DELTA, MIN_DELTAS, MAX_DELTAS)) {
+      return Optional.empty();
+    }
+    long room = Math.max(MIN_ROOM_FOR_DELTAS, rows / 2) - before.lines();
+    List<Size> sizes = new ArrayList<>();
+    List<List<@Nullable Object>> lines = new ArrayList<>();
+    for (Dimension dimension : next.loaded().dimensions()) {
+      PackedRows old = earlier.loaded().dimensions().get(sizes.size()).rows();
+      RowChanges changes = RowChanges.between(old, dimension.rows());
+      if (lines.size() + changes.count() > room) {
+        return Optional.empty();
+      }
+      changes.removed().stream()
+          .forEach(row -> lines.add(old.get(row).subList(0, dimension.firstKept())));
+      changes.added().stream().forEach(row -> lines.add(dimension.rows().get(row)));
+      sizes.add(new Size(changes.removed().cardinality(), changes.added().cardinality()));
+    }
+    Delta delta = new Delta(before.base(), before.length() + 1, before.lines() + lines.size());
+    return Optional.of(encode(new SnapshotHeader(earlier.version(), sizes, null, delta), lines));
+  }
+
+  private static byte[] encode(SnapshotHeader header, Iterable<List<@Nullable Object>> rows)
+      throws IOException {
     // Its blocks are not copied as it grows.
     UnsynchronizedByteArrayOutputStream content =
         UnsynchronizedByteArrayOutputStream.builder().get();
     try (JsonGenerator lines =
         JSON.createGenerator(new QuickGzip(content)).setRootValueSeparator(null)) {
-      lines.writeRaw(StoredJson.write(header, FORMAT_VERSION) + '\n');
-      for (Dimension dimension : dimensions) {
-        for (List<@Nullable Object> row : dimension.rows()) {
-          lines.writeStartArray();
-          for (Object value : row) {
-            lines.writeString(Objects.toString(value, null));
-          }
-          lines.writeEndArray();
-          lines.writeRaw('\n');
+      lines.writeRaw(header.toJson() + '\n');
+      for (List<@Nullable Object> row : rows) {
+        lines.writeStartArray();
+        for (Object value : row) {
+          lines.writeString(Objects.toString(value, null));
         }
+        lines.writeEndArray();
+        lines.writeRaw('\n');
       }
     }
     return content.toByteArray();
@@ -124,12 +166,31 @@ public record SnapshotStore(OutFolder out) {
   }
 
   public DimensionSnapshot read(int version) {
-    return read(version, true);
+    return replay(version, false).last();
+  }
+
+  /** The span that ends at this version. */
+  public SnapshotSpan readSpan(int version) {
+    return replay(version, true);
+  }
+
+  /**
+   * The versions of each span up to {@code last}, newest first, as far back as the one with {@code
+   * earliest}.
+   */
+  public List<Range<Integer>> spans(int earliest, int last) {
+    List<Range<Integer>> spans = new ArrayList<>();
+    for (int version = last; version >= earliest; ) {
+      int base = baseOf(version);
+      spans.add(Range.closed(base, version));
+      version = header(base).previous();
+    }
+    return spans;
   }
 
   /** For those who need only the pipeline and the columns. */
   public DimensionSnapshot readWithoutRows(int version) {
-    return read(version, false);
+    return requireNonNull(header(baseOf(version)).layout()).withoutRows(version);
   }
 
   /** Text that changes when the stored file does, or goes. */
@@ -141,40 +202,79 @@ public record SnapshotStore(OutFolder out) {
     }
   }
 
-  private DimensionSnapshot read(int version, boolean withRows) {
+  private SnapshotSpan replay(int version, boolean keepsRemoved) {
+    DimensionSnapshot empty = readWithoutRows(version);
+    List<RowReplay> replays =
+        empty.loaded().dimensions().stream()
+            .map(each -> new RowReplay(each, keepsRemoved))
+            .toList();
+    Deque<Runnable> deltas = new ArrayDeque<>();
+    int base = baseOf(version);
+    for (int next = version; next > base; ) {
+      int own = next;
+      next =
+          read(
+              own,
+              (header, lines) -> {
+                List<@Nullable String[]> rows = new ArrayList<>();
+                for (String line = lines.readLine(); line != null; line = lines.readLine()) {
+                  rows.add(JSON.readValue(line, String[].class));
+                }
+                deltas.addFirst(() -> apply(own, header.sizes(), rows.iterator(), replays));
+                return header.previous();
+              });
+    }
+    deltas.forEach(Runnable::run);
+    List<Dimension> dimensions =
+        read(
+            base,
+            (header, lines) -> {
+              for (int i = 0; i < replays.size(); i++) {
+                for (int row = 0; row < header.sizes().get(i).added(); row++) {
+                  replays.get(i).addOfBase(JSON.readValue(lines.readLine(), String[].class));
+                }
+              }
+              return replays.stream().map(RowReplay::finish).toList();
+            });
+    return new SnapshotSpan(
+        base,
+        new DimensionSnapshot(
+            version,
+            new LoadedPipeline(empty.pipeline(), dimensions),
+            empty.derived(),
+            empty.fieldSince(),
+            empty.lastLegacyVersion()),
+        replays.stream().map(RowReplay::lifetimes).toList());
+  }
+
+  private static void apply(
+      int version, List<Size> sizes, Iterator<@Nullable String[]> rows, List<RowReplay> replays) {
+    for (int i = 0; i < sizes.size(); i++) {
+      for (int row = 0; row < sizes.get(i).removed(); row++) {
+        replays.get(i).remove(rows.next(), version);
+      }
+      for (int row = 0; row < sizes.get(i).added(); row++) {
+        replays.get(i).add(rows.next(), version);
+      }
+    }
+  }
+
+  private int baseOf(int version) {
+    Delta delta = header(version).delta();
+    return delta == null ? version : delta.base();
+  }
+
+  private SnapshotHeader header(int version) {
+    return read(version, (header, lines) -> header);
+  }
+
+  private <T> T read(int version, IOBiFunction<SnapshotHeader, BufferedReader, T> reader) {
     Path file = file(version);
-    try (BufferedReader reader =
+    try (BufferedReader lines =
         new BufferedReader(
             new InputStreamReader(
                 new GZIPInputStream(out.storage().open(file), BUFFER_BYTES), UTF_8))) {
-      Header header =
-          StoredJson.read(
-              reader.readLine(),
-              Header.class,
-              FORMAT_VERSION,
-              file.toString(),
-              (fields, found) -> fields.put("last_legacy_version", version));
-      Pipeline pipeline = PipelineParser.parse(header.pipeline());
-      List<Dimension> dimensions = new ArrayList<>();
-      for (StoredDimension stored : header.dimensions()) {
-        List<Field> keys = fields(stored.keys());
-        Field validAt = stored.validAt() == null ? null : stored.validAt().toField();
-        List<Field> kept = fields(stored.kept());
-        List<ValueType> types = Dimension.rowTypes(keys, validAt, kept);
-        PackedRows.Builder rows = new PackedRows.Builder(types);
-        for (int row = 0; withRows && row < stored.rows(); row++) {
-          rows.add(row(JSON.readValue(reader.readLine(), String[].class), types));
-        }
-        dimensions.add(
-            new Dimension(
-                pipeline.dimensions().get(dimensions.size()), keys, validAt, kept, rows.build()));
-      }
-      return new DimensionSnapshot(
-          version,
-          new LoadedPipeline(pipeline, dimensions),
-          fields(header.derived()),
-          header.fieldSince(),
-          header.lastLegacyVersion());
+      return reader.apply(SnapshotHeader.parse(lines.readLine(), version, file.toString()), lines);
     } catch (IOException e) {
       throw new RefusedException(
           e,
@@ -185,33 +285,7 @@ public record SnapshotStore(OutFolder out) {
     }
   }
 
-  private static @Nullable Object[] row(@Nullable String[] texts, List<ValueType> types) {
-    @Nullable Object[] values = new Object[texts.length];
-    for (int i = 0; i < values.length; i++) {
-      String text = texts[i];
-      values[i] = text == null ? null : types.get(i).kind().fromCanonical(text);
-    }
-    return values;
-  }
-
   private Path file(int version) {
     return out.state("snapshots/" + version + ".jsonl.gz");
-  }
-
-  private static StoredDimension stored(Dimension dimension) {
-    Field validAt = dimension.validAt();
-    return new StoredDimension(
-        stored(dimension.keys()),
-        validAt == null ? null : StoredColumn.of(validAt),
-        stored(dimension.kept()),
-        dimension.rows().size());
-  }
-
-  private static List<StoredColumn> stored(List<Field> fields) {
-    return fields.stream().map(StoredColumn::of).toList();
-  }
-
-  private static List<Field> fields(List<StoredColumn> columns) {
-    return columns.stream().map(StoredColumn::toField).toList();
   }
 }

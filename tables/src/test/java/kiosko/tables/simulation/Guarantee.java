@@ -49,6 +49,7 @@ final class Guarantee {
 
   private final List<Set<Path>> filesByCommit = new ArrayList<>();
   private final List<List<Long>> enrichedByCommit = new ArrayList<>();
+  private final Map<Long, Long> commitByOffset = new HashMap<>();
   private long currentSequence;
   private long end;
 
@@ -75,6 +76,10 @@ final class Guarantee {
     return Sets.difference(
         new TreeSet<>(enrichedByCommit.get((int) last)),
         Set.copyOf(first == 0 ? List.of() : enrichedByCommit.get((int) first - 1)));
+  }
+
+  long commitOf(long offset) {
+    return commitByOffset.get(offset);
   }
 
   /** What a Delta reader that knows nothing of commit records finds. */
@@ -194,6 +199,7 @@ final class Guarantee {
     Sets.difference(Iterables.getLast(filesByCommit, Set.of()), both)
         .forEach(file -> retiredAt.put(file, now));
     filesByCommit.add(both);
+    rowsIn(enriched).forEach(offset -> commitByOffset.putIfAbsent(offset, sequence()));
   }
 
   private long count(Set<Path> table, int[] copies) throws IOException {

@@ -19,7 +19,7 @@ import org.apache.hadoop.fs.Path;
 final class MemoryStorage implements TableStorage {
   static final Path ROOT = new Path("memory://store/out");
 
-  private interface Write {
+  interface Write {
     void apply() throws IOException;
   }
 
@@ -128,7 +128,7 @@ final class MemoryStorage implements TableStorage {
     }
   }
 
-  private void write(String operation, Path path, Write write) throws IOException {
+  void write(String operation, Path path, Write write) throws IOException {
     Fault fault = begin(operation, path, true);
     if (fault == Fault.NONE || fault == Fault.LOST_REPLY) {
       write.apply();

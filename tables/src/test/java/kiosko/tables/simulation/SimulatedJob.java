@@ -24,6 +24,7 @@ import kiosko.core.kafka.Offsets;
 import kiosko.core.time.StopSignal;
 import kiosko.schemas.outcome.Counts;
 import kiosko.tables.commit.Columns;
+import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.commit.CommittedState;
 import kiosko.tables.commit.ConsumedOffsets;
 import kiosko.tables.commit.DuplicateWindow;
@@ -37,6 +38,9 @@ import kiosko.tables.delta.TableFiles;
 import kiosko.tables.index.IdIndex;
 import kiosko.tables.index.IdSet;
 import kiosko.tables.maintenance.TableMaintenance;
+import kiosko.tables.publish.OutputRecord;
+import kiosko.tables.publish.Publisher;
+import kiosko.tables.publish.RowPosition;
 import kiosko.tables.storage.OutFolder;
 import kiosko.tables.storage.WriterLock;
 import org.apache.hadoop.fs.Path;
@@ -44,8 +48,8 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 
 /**
- * Drives the real lock, commit, recovery, index and maintenance code as the streaming job does. A
- * record is just its offset, and a data file is a list of offsets.
+ * Drives the real lock, commit, recovery, index, maintenance and follower code as the streaming job
+ * does. A record is just its offset, and a data file is a list of offsets.
  */
 final class SimulatedJob {
   private static final StructType COLUMNS =
@@ -135,6 +139,16 @@ final class SimulatedJob {
                     COLUMNS,
                     this::fold,
                     notice -> simulation.requireExplained(process, notice))
+                : null;
+        Publisher publisher =
+            simulation.publishes
+                ? new Publisher(
+                    tables,
+                    lock,
+                    simulation.topic.connect(new MemoryStorage(simulation, process)),
+                    this::readRows,
+                    new Publisher.Sizes(30, 12),
+                    notice -> simulation.requireExplained(process, notice))
                 : null) {
       ids.load(this::loadIds, 0);
       do {
@@ -154,6 +168,9 @@ final class SimulatedJob {
         follower.finish(new StopSignal());
       }
       maintenance.finish(new StopSignal());
+      if (publisher != null) {
+        publisher.finish(new StopSignal());
+      }
       requireIds(tables);
       ids.finish();
     }
@@ -259,6 +276,18 @@ final class SimulatedJob {
             outdated, write(out.current(), List.copyOf(highest), input.fileNumber(), 2)),
         input.last().sequence(),
         input.enriched().rows() - input.from().enrichedRows());
+  }
+
+  private Publisher.Step readRows(TableFiles files, CommitRecord last, RowPosition after, long upTo)
+      throws IOException {
+    List<OutputRecord> records =
+        read(files).stream()
+            .map(simulation.topic::positionOf)
+            .filter(row -> row.follows(after) && row.sequence() <= upTo)
+            .sorted()
+            .map(row -> new OutputRecord(row, null, new byte[1]))
+            .toList();
+    return new Publisher.Step(records.size(), records.iterator());
   }
 
   private List<Long> read(TableFiles table) throws IOException {

@@ -35,6 +35,8 @@ final class Simulation {
   final boolean hasVersions;
   final long window;
   final IndexDamage indexDamage;
+  final boolean publishes;
+  final MemoryTopic topic = new MemoryTopic(this);
 
   private final Scheduler scheduler = new Scheduler();
   final Guarantee guarantee = new Guarantee(files);
@@ -61,6 +63,7 @@ final class Simulation {
     this.longGapRate = random.nextInt(3) == 0 ? 0.3 : 0;
     this.hasVersions = seed % 2 == 0;
     this.window = seed % 3 == 0 ? 40 : DuplicateWindow.UNLIMITED;
+    this.publishes = seed % 4 < 2;
     this.indexDamage = new IndexDamage(this);
   }
 
@@ -160,6 +163,7 @@ final class Simulation {
             .anyMatch(
                 cause ->
                     cause instanceof MemoryStorage.InjectedFailure
+                        || (publishes && hadOtherPublisher(cause))
                         || (isObjectStore
                             && (cause instanceof FileAlreadyExistsException
                                 || cause instanceof TableAlreadyExistsException))
@@ -168,6 +172,13 @@ final class Simulation {
     if (!explained || !process.isFaulty()) {
       scheduler.fail(failure);
     }
+  }
+
+  /** A request to fence may also arrive late. */
+  private boolean hadOtherPublisher(Throwable cause) {
+    return isObjectStore
+        && ("fenced".equals(cause.getMessage())
+            || (hadTwoWriters && String.valueOf(cause.getMessage()).contains("no longer has")));
   }
 
   /** Ends the run, whatever the job would make of the error. */
@@ -182,7 +193,10 @@ final class Simulation {
   /** Maintenance only reports its failures. With no faults and no other job, it must have none. */
   void requireExplained(SimulatedProcess process, String notice) {
     log(process + " said: " + notice);
-    if (!notice.contains("injected failure") && !(process.isFaulty() && hadTwoWriters)) {
+    if (!notice.contains("injected failure")
+        && !notice.startsWith("Publishing to")
+        && !(process.isFaulty() && isObjectStore && notice.endsWith("fenced."))
+        && !(process.isFaulty() && hadTwoWriters)) {
       scheduler.fail(new AssertionError(notice));
     }
   }
@@ -214,6 +228,9 @@ final class Simulation {
         .isEqualTo(guarantee.filesAt(guarantee.sequence()));
     if (hasVersions) {
       guarantee.requireCurrentCaughtUp();
+    }
+    if (publishes) {
+      topic.requireCaughtUp();
     }
     read();
   }

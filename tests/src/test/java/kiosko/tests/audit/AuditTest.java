@@ -20,9 +20,12 @@ import kiosko.producer.generate.Shard;
 import kiosko.producer.send.GeneratedSource;
 import kiosko.producer.send.RecordSource;
 import kiosko.schemas.outcome.Counts;
+import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.simulator.verdict.Finding;
 import kiosko.simulator.verdict.Verdict;
 import kiosko.tables.commit.PinnedTables;
+import kiosko.tables.snapshot.DimensionSnapshot;
+import kiosko.tables.snapshot.SnapshotStore;
 import kiosko.tests.fixture.Cli;
 import kiosko.tests.fixture.DuckDb;
 import kiosko.tests.fixture.Shop;
@@ -201,6 +204,11 @@ class AuditTest {
           changed.rejected.resolve(
               PinnedTables.require(changed.out).rejected().files().get(0).path()),
           "SELECT * REPLACE (1 AS dimensions_version) FROM t");
+      assertThat(changed.verify().examples()).as("while it still has no store").isEmpty();
+      SnapshotStore snapshots = new SnapshotStore(changed.out);
+      changed.addStore("S09");
+      snapshots.writeAfter(
+          snapshots.read(1), DimensionSnapshot.load(PipelineFile.load(changed.pipeline), null));
 
       assertThat(changed.verify().examples()).singleElement().asString().contains("not retried");
     }

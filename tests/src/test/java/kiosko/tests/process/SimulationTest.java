@@ -82,7 +82,7 @@ class SimulationTest {
 
     Outcome outcome =
         KioskoJob.simulate(
-            new Scenario(orders, null, 25_000, RateProfile.steady(1000), false, faults, null),
+            new Scenario(orders, null, 25_000, RateProfile.steady(1000), false, faults, null, true),
             List.of("bash", broken.toString()),
             new RunContext(folder.resolve("run"), progress -> {}, new StopSignal(), Time.SYSTEM));
 

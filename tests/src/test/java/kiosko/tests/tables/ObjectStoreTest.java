@@ -142,10 +142,11 @@ class ObjectStoreTest {
   @Test
   void aSnapshotThatAnotherWriterMayNameIsNeverOverwritten() throws IOException {
     SnapshotStore store = new SnapshotStore(s3.folder());
-    store.write(DimensionSnapshot.load(PipelineFile.load(shop.pipeline)));
+    store.write(DimensionSnapshot.load(PipelineFile.load(shop.pipeline), null));
     shop.addStore("S09");
 
-    assertThat(store.write(DimensionSnapshot.load(PipelineFile.load(shop.pipeline))).version())
+    assertThat(
+            store.write(DimensionSnapshot.load(PipelineFile.load(shop.pipeline), null)).version())
         .isEqualTo(2);
     assertThat(store.read(1).loaded().dimensions().get(0).rows()).hasSize(3);
   }

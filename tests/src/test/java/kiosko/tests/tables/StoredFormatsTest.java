@@ -17,7 +17,11 @@ import kiosko.schemas.outcome.Counts;
 import kiosko.tables.commit.DuplicateWindow;
 import kiosko.tables.commit.PinnedTables;
 import kiosko.tables.delta.DeltaTable;
+import kiosko.tables.publish.PositionTopic;
+import kiosko.tables.publish.PublisherPosition;
+import kiosko.tables.publish.RowPosition;
 import kiosko.tables.snapshot.SnapshotStore;
+import kiosko.tables.storage.OutFolder;
 import kiosko.tests.fixture.Orders;
 import kiosko.tests.fixture.Project;
 import kiosko.tests.fixture.Shop;
@@ -161,6 +165,32 @@ class StoredFormatsTest {
 
     shop.assertVerified(new Counts(2, 0, 0, 2, 0));
     assertThat(shop.notices).noneMatch(notice -> notice.contains("index"));
+  }
+
+  @Test
+  void theDeltaSnapshotAndThePublishersPositionOfVersionFiveAreRead() {
+    Path sample = VERSION_1.resolveSibling("5");
+    assertThat(
+            new SnapshotStore(OutFolder.local(sample.resolve("out")))
+                .read(2)
+                .loaded()
+                .dimensions()
+                .get(0)
+                .rows())
+        .containsExactlyInAnyOrder(
+            List.of("N1", "Tacna"), List.of("S7", "Cusco"), List.of("A2", "Ica"));
+
+    PositionTopic positions = new PositionTopic(TestKafka.admin(), shop.topic);
+    String stored =
+        Project.read(sample.resolve("publisher.json"))
+            .replaceFirst("(?<=\"topic_id\":\")[^\"]+", TestKafka.admin().require(shop.topic).id());
+    TestKafka.admin().ensure(positions.name(), 1, Map.of());
+    shop.sendJson("{}");
+    shop.send(List.of(new ProducerRecord<>(positions.name(), stored.getBytes(UTF_8))));
+    assertThat(positions.read().orElseThrow().position())
+        .isEqualTo(
+            new PublisherPosition(
+                "0b6f6c1e-5a53-4a3c-9d0e-7c1f2a9b8e44", 77, new RowPosition(3, 1, 41, 2), 90));
   }
 
   @Test

@@ -1,4 +1,6 @@
-package kiosko.simulator.reference;
+package kiosko.schemas.wire;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Utf8;
 import java.io.IOException;
@@ -6,31 +8,38 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import kiosko.core.Limits;
 import kiosko.core.text.NameCache;
 import kiosko.schemas.value.BadValueException;
 import kiosko.schemas.value.Items;
-import kiosko.schemas.wire.AvroBinding;
-import kiosko.schemas.wire.PayloadReader;
 import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.Schema;
 import org.apache.avro.io.BinaryDecoder;
 import org.apache.avro.io.DecoderFactory;
 import org.jspecify.annotations.Nullable;
 
-/** Reads Avro with the library's own decoder, which is slower than the job's, and simpler. */
+/**
+ * Reads Avro with the library's own decoder, which is slower than the job's decoder of orders, and
+ * simpler.
+ */
 public final class AvroWalker implements PayloadReader {
   private final AvroBinding root;
   private final int width;
-  private final ValueForm form;
+  private final Function<byte[], Object> texts;
   private final NameCache names = new NameCache();
   private BinaryDecoder decoder = DecoderFactory.get().binaryDecoder(new byte[0], null);
 
   /** {@code width} is the number of fields that were bound. */
-  public AvroWalker(AvroBinding root, int width, ValueForm form) {
+  public AvroWalker(AvroBinding root, int width) {
+    this(root, width, bytes -> new String(bytes, UTF_8));
+  }
+
+  /** {@code texts} makes a value of valid UTF-8. */
+  public AvroWalker(AvroBinding root, int width, Function<byte[], Object> texts) {
     this.root = root;
     this.width = width;
-    this.form = form;
+    this.texts = texts;
   }
 
   /** Each field's value, unconverted, from a record that may go on past the schema. */
@@ -175,7 +184,7 @@ public final class AvroWalker implements PayloadReader {
   private Object text() throws IOException {
     byte[] bytes = bytes(decoder.readLong());
     require(Utf8.isWellFormed(bytes));
-    return form.text(bytes);
+    return texts.apply(bytes);
   }
 
   private byte[] bytes(long length) throws IOException {

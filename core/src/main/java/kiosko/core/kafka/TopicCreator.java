@@ -1,4 +1,4 @@
-package kiosko.producer.send;
+package kiosko.core.kafka;
 
 import static java.util.stream.Collectors.joining;
 import static kiosko.core.text.Text.format;
@@ -10,29 +10,28 @@ import static org.apache.kafka.common.config.TopicConfig.SEGMENT_BYTES_CONFIG;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.failure.RunFailedException;
-import kiosko.core.kafka.TopicAdmin;
-import kiosko.core.kafka.TopicState;
 import org.apache.kafka.common.errors.InvalidConfigurationException;
 import org.apache.kafka.common.errors.PolicyViolationException;
 
 /** Makes a producer's topics, unless they exist, with the best settings that the cluster allows. */
-record TopicCreator(TopicAdmin admin, SendObserver observer) {
+public record TopicCreator(TopicAdmin admin, Consumer<String> notices) {
   /** The most that Confluent Cloud's shared clusters allow. */
   private static final int HOSTED_MAX_MESSAGE_BYTES = 8 << 20;
 
   /** Small segments are compacted sooner, and this is the least that Confluent Cloud allows. */
   private static final int POSITION_SEGMENT_BYTES = 50 << 20;
 
-  TopicState ensureOrders(String name, int partitions) {
+  public TopicState ensureOrders(String name, int partitions) {
     Map<String, String> best = Map.of(MAX_MESSAGE_BYTES_CONFIG, "" + Producers.MAX_REQUEST_BYTES);
     Map<String, String> hosted = Map.of(MAX_MESSAGE_BYTES_CONFIG, "" + HOSTED_MAX_MESSAGE_BYTES);
     return ensure(name, partitions, List.of(best, hosted, Map.of()));
   }
 
-  void ensurePositions(String name) {
+  public void ensurePositions(String name) {
     Map<String, String> compacted = Map.of(CLEANUP_POLICY_CONFIG, CLEANUP_POLICY_COMPACT);
     Map<String, String> compactedSoon = new HashMap<>(compacted);
     compactedSoon.put(SEGMENT_BYTES_CONFIG, Integer.toString(POSITION_SEGMENT_BYTES));
@@ -46,7 +45,7 @@ record TopicCreator(TopicAdmin admin, SendObserver observer) {
       try {
         TopicState topic = admin.ensure(name, partitions, config);
         if (!refusal.isEmpty()) {
-          observer.notice(
+          notices.accept(
               format(
                   "Kafka refused a setting of topic %s (%s), so it is made with %s.",
                   name, refusal, describe(config)));

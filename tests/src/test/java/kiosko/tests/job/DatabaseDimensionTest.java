@@ -1,0 +1,210 @@
+package kiosko.tests.job;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.google.common.collect.Iterables;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
+import java.util.zip.GZIPInputStream;
+import kiosko.inputs.dimension.Dimension;
+import kiosko.inputs.dimension.DimensionHealth;
+import kiosko.inputs.dimension.LoadedPipeline;
+import kiosko.job.metrics.JobObserver;
+import kiosko.schemas.outcome.Counts;
+import kiosko.schemas.pipeline.PipelineFile;
+import kiosko.tests.fixture.Cli;
+import kiosko.tests.fixture.Project;
+import kiosko.tests.fixture.Shop;
+import kiosko.tests.fixture.TestKafka;
+import kiosko.tests.fixture.TestPostgres;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class DatabaseDimensionTest {
+  private static final String PASSWORD = "s3cret-pa55";
+  @AutoClose private static TestPostgres database;
+  @AutoClose private final Shop shop = new Shop(1);
+
+  @BeforeAll
+  static void start() throws Exception {
+    database = new TestPostgres();
+    database.run("CREATE ROLE reader SUPERUSER LOGIN PASSWORD '" + PASSWORD + "'");
+  }
+
+  @Test
+  void eachColumnHasItsOwnTypeAndHistoryMayBeOpenEnded() {
+    use(
+        "SELECT 'A'::char(3) AS sku, '-infinity'::timestamptz AS since, 'infinity'::timestamptz AS until, 1::smallint AS n, 2::bigint AS big, 1.5::numeric(6,2) AS cost, 0.125 AS loose, 0.1::real AS x, true AS sold, date '0001-01-01' AS day, timestamp '2026-03-02 04:15' AS local, timestamptz '2026-03-02 09:15Z' AS zoned, ARRAY[1,2] AS list, NULL::int AS nothing",
+        ", valid: {at: at, from: since, to: until}");
+    shop.edit("pipeline.yaml", yaml -> yaml + "timezone: America/Bogota\n");
+
+    Dimension dimension = LoadedPipeline.load(PipelineFile.load(shop.pipeline)).dimensions().get(0);
+
+    assertThat(dimension.rowTypes())
+        .hasToString(
+            "[string, timestamp, timestamp, int, long, decimal(6,2), decimal(18,6), double, boolean, date, timestamp, timestamp, string, int]");
+    assertThat(dimension.rows())
+        .hasToString(
+            "[[A, null, null, 1, 2, 1.50, 0.125000, 0.1, true, 0001-01-01, 2026-03-02T09:15:00Z, 2026-03-02T09:15:00Z, {1,2}, null]]");
+  }
+
+  @Test
+  void aRunningJobFollowsTheTableAndOutlastsItsFaults() throws Exception {
+    String table = shop.topic;
+    database.run(
+        "CREATE TABLE "
+            + table
+            + " AS SELECT 'P' || n AS sku, n AS cost FROM generate_series(1, 20000) n");
+    use("SELECT * FROM " + table + " ORDER BY random()", "");
+    shop.edit("pipeline.yaml", yaml -> yaml + "publish: {topic: " + table + "-out}\n");
+    shop.sendQuoted("{'id':1,'sku':'P7'}", "{'id':2,'sku':'new'}");
+    AtomicReference<DimensionHealth> health = new AtomicReference<>();
+    shop.startJob(
+        run ->
+            run.observer =
+                new JobObserver() {
+                  @Override
+                  public void dimensionsChecked(List<DimensionHealth> all) {
+                    health.set(all.get(0));
+                  }
+                });
+    shop.awaitCounts(new Counts(1, 0, 1, 0, 0));
+    long readAt = health.get().readAtMillis();
+    shop.await(() -> health.get().readAtMillis() > readAt);
+    assertThat(shop.folder.resolve("out/_kiosko/snapshots").toFile().list())
+        .as("after a refresh that found the rows in another order")
+        .hasSize(1);
+
+    for (List<String> fault :
+        List.of(
+            List.of(
+                "INSERT INTO T VALUES ('P1', 0)",
+                "sku P1 is on rows",
+                "DELETE FROM T WHERE cost = 0"),
+            List.of(
+                "ALTER TABLE T RENAME TO away", "does not exist", "ALTER TABLE away RENAME TO T"),
+            List.of(
+                "ALTER TABLE T RENAME cost TO price",
+                "cost was a int",
+                "ALTER TABLE T RENAME price TO cost"))) {
+      database.run(fault.get(0).replaceAll("\\bT\\b", table));
+      shop.awaitNotice(fault.get(1));
+      database.run(fault.get(2).replaceAll("\\bT\\b", table));
+    }
+    database.run("INSERT INTO " + table + " VALUES ('new', 5)");
+    shop.awaitCounts(new Counts(2, 0, 0, 0, 0));
+
+    assertThat(shop.enrichedRows("id", "cost", "dimensions_version"))
+        .containsExactly("1|7|1", "2|5|2");
+    assertThat(Files.size(shop.folder.resolve("out/_kiosko/snapshots/2.jsonl.gz"))).isLessThan(300);
+    database.run("DROP TABLE " + table);
+    shop.assertVerified(new Counts(2, 0, 0, 0, 0));
+    assertThat(TestKafka.committedRecords(table + "-out")).hasSize(2);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      SELECT 1 AS sku WHERE false               | it is empty
+      SELECT 1 AS skew                          | its query gives no column sku. Did you mean skew?
+      SELECT 1 AS sku, pg_sleep(60)::text       | its query took longer than 2 s
+      CREATE TABLE written AS SELECT 1 AS sku   | read-only transaction
+      SELECT NULL AS sku                        | products, row 1: sku is required
+      """)
+  void aQueryThatCannotServeIsRefused(String query, String message) {
+    use(query, "");
+
+    assertThatThrownBy(() -> LoadedPipeline.load(PipelineFile.load(shop.pipeline)))
+        .hasMessageContaining(message);
+  }
+
+  @Test
+  @Tag("slow")
+  void noPasswordIsShownOrStored() throws IOException {
+    shop.sendQuoted("{'id':1,'sku':'A'}");
+    String url = "url: 'jdbc:postgresql://127.0.0.1:" + database.port + "/postgres";
+    List<String> working =
+        List.of(
+            url + "', user: reader, password: '${SHOP_PASSWORD}'",
+            url + "', user: reader, password: SECRET",
+            url + "?user=reader&password=SECRET'");
+    List<String> failing =
+        List.of(
+            url + "', user: reader, password: SECRET-wrong",
+            url + "/too/deep?password=SECRET'",
+            url + "', password:SECRET",
+            url + "', password: 'SECRET",
+            url + "', password: '${UNSET}'",
+            url.replace("//", "//reader:SECRET@") + "'",
+            url.replace("postgresql", "other") + ";pwd=SECRET'");
+    for (String login : Iterables.concat(working, failing)) {
+      shop.usePipeline(
+          pipeline(login, "SELECT ''A'' AS sku", "").replace("SECRET", PASSWORD)
+              + "# password: "
+              + PASSWORD);
+      Object[] command =
+          working.contains(login)
+              ? shop.command("enrich", List.of("--out", "out", "--once", "--metrics", "off"))
+              : shop.command("check", List.of());
+
+      Cli.Result result =
+          new Cli(Project.LAUNCHER, shop.folder, Map.of("SHOP_PASSWORD", PASSWORD), command)
+              .finish();
+
+      assertThat(result.exitCode() == 0)
+          .as("%s: %s", login, result.err())
+          .isEqualTo(working.contains(login));
+      assertThat(result.out() + result.err()).doesNotContain(PASSWORD);
+    }
+    try (Stream<Path> files = Files.walk(shop.folder.resolve("out"))) {
+      for (Path file : files.filter(Files::isRegularFile).toList()) {
+        try (InputStream bytes = Files.newInputStream(file)) {
+          assertThat(
+                  new String(
+                      (file.toString().endsWith(".gz") ? new GZIPInputStream(bytes) : bytes)
+                          .readAllBytes(),
+                      UTF_8))
+              .as("%s", file)
+              .doesNotContain(PASSWORD);
+        }
+      }
+    }
+  }
+
+  private void use(String query, String more) {
+    shop.usePipeline(
+        pipeline(
+            "url: 'jdbc:postgresql://127.0.0.1:"
+                + database.port
+                + "/postgres', user: reader, password: "
+                + PASSWORD,
+            query.replace("'", "''"),
+            more));
+  }
+
+  private static String pipeline(String login, String query, String more) {
+    return "format: json\nfields: {id: int, sku: string, at: 'timestamp?'}\nid: id\ndimensions: [{name: products, refresh: 1s, join: {sku: sku}, jdbc: {"
+        + login
+        + ", timeout: "
+        + (query.contains("pg_sleep") ? "2s" : "1m")
+        + ", query: '"
+        + query
+        + "'}"
+        + more
+        + "}]\n";
+  }
+}
