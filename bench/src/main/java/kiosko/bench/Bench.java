@@ -39,6 +39,12 @@ public final class Bench {
         case "others" ->
             new Throughput(bench, nextOr.applyAsLong(10_000_000))
                 .runOthers((int) nextOr.applyAsLong(3));
+        case "publish" ->
+            new Throughput(bench, nextOr.applyAsLong(10_000_000))
+                .runPublishing((int) nextOr.applyAsLong(3));
+        case "churn" ->
+            new TopicChurn(bench, nextOr.applyAsLong(30_000_000))
+                .run(Duration.ofSeconds(nextOr.applyAsLong(600)));
         case "webshop" ->
             new WebShop(bench).run(nextOr.applyAsLong(1_000_000), (int) nextOr.applyAsLong(3));
         case "items" ->
@@ -56,7 +62,7 @@ public final class Bench {
         case "commit" -> CommitCost.run(bench);
         default ->
             throw new IllegalArgumentException(
-                "Choose throughput, webshop, items, fold, wide, others, latency, scale, long, dimensions, commit or verdicts, not "
+                "Choose throughput, publish, churn, webshop, items, fold, wide, others, latency, scale, long, dimensions, commit or verdicts, not "
                     + kind);
       };
     }

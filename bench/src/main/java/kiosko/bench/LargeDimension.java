@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.SplittableRandom;
 import java.util.UUID;
 import java.util.stream.IntStream;
-import java.util.stream.LongStream;
 import kiosko.core.Limits;
 import kiosko.core.time.Background;
 import kiosko.core.time.StopSignal;
@@ -23,8 +22,6 @@ import kiosko.producer.generate.DataSet;
 import kiosko.producer.generate.Dirt;
 import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.commit.CommittedState;
-import kiosko.tables.delta.DeltaTable;
-import kiosko.tables.storage.OutFolder;
 import org.apache.commons.io.function.Uncheck;
 
 /** Kiosko's own orders, joined to a dimension at both of its limits, on a machine of 4 GB. */
@@ -56,13 +53,13 @@ final class LargeDimension {
     board.measure(
         format("enrich %,d on 4 GB", orders),
         Workbench.kioskoOn(GIGABYTES, "enrich", "--once", "--topic", "usual"));
-    double usual = ordersPerSecond("usual");
+    double usual = bench.ordersPerSecond("usual", orders);
     bench.delete("usual");
 
     writeProducts(0);
     Topics.sendRange(bench, TOPIC, 0, orders, this::anyProduct);
     board.measure("the same, with the large dimension", kiosko("enrich", "--once"));
-    double large = ordersPerSecond(TOPIC);
+    double large = bench.ordersPerSecond(TOPIC, orders);
     board.target("time for an order, large dimension / usual", usual / large, 2);
 
     long before = bench.lastCommit(TOPIC).orElseThrow().enrichedVersion();
@@ -73,7 +70,7 @@ final class LargeDimension {
         "restart, and reload it while orders come",
         Measurement.of(bench, kiosko("enrich"), reloaded));
     shop.rethrow();
-    List<CommitRecord> commits = commitsAfter(TOPIC, before + 1);
+    List<CommitRecord> commits = bench.commitsAfter(TOPIC, before + 1);
     long pause =
         IntStream.range(1, commits.size())
             .mapToLong(
@@ -109,30 +106,6 @@ final class LargeDimension {
     } finally {
       done.raise();
     }
-  }
-
-  private double ordersPerSecond(String topic) {
-    List<CommitRecord> commits = commitsAfter(topic, 0);
-    CommitRecord first = commits.get(0);
-    CommitRecord last =
-        commits.stream()
-            .filter(commit -> commit.state().counts().enriched() == orders)
-            .findFirst()
-            .orElseThrow();
-    return 1000.0
-        * (double) (orders - first.state().counts().enriched())
-        / (double) (last.committedAtMillis() - first.committedAtMillis());
-  }
-
-  private List<CommitRecord> commitsAfter(String topic, long version) {
-    OutFolder out = OutFolder.local(bench.folder.resolve(topic));
-    DeltaTable table = DeltaTable.open(out, out.enriched()).orElseThrow();
-    return LongStream.rangeClosed(version + 1, table.version())
-        .mapToObj(
-            each ->
-                CommitRecord.parse(
-                    table.atVersion(each).flatMap(DeltaTable::note).orElseThrow(), out))
-        .toList();
   }
 
   /**

@@ -16,6 +16,7 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
+import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
 import kiosko.bench.peer.StreamsJob;
 import kiosko.cli.output.TextTable;
@@ -61,6 +62,7 @@ final class Latency {
                 millis.getValueAtPercentile(99) + " ms",
                 millis.getMaxValue() + " ms");
     add.accept("kiosko enrich, to a Delta table", ofKiosko());
+    add.accept("kiosko enrich, on to a topic", ofPublisher());
     add.accept("Kafka Streams, to a topic", ofStreams());
     return table.lines("");
   }
@@ -92,18 +94,13 @@ final class Latency {
       job.destroy();
       job.waitFor();
     }
-    Histogram millis = new Histogram(3);
-    OrderGenerator generator = Topics.generator();
-    try (RangeReader<byte[]> reader = RangeReader.committed(bench.broker.connection(), topic)) {
-      reader.readAll(
-          bench.admin.require(topic),
-          record -> {
-            NavigableMap<Long, Long> commits = requireNonNull(visibleAt.get(record.partition()));
-            addLatency(millis, generator, record, commits.higherEntry(record.offset()).getValue());
-          });
-    }
     Folders.delete(bench.folder.resolve(topic));
-    return millis;
+    return latencies(
+        topic,
+        record ->
+            requireNonNull(visibleAt.get(record.partition()))
+                .higherEntry(record.offset())
+                .getValue());
   }
 
   /** Reads the log entry itself, so that watching takes almost nothing from the job. */
@@ -127,6 +124,20 @@ final class Latency {
         .state();
   }
 
+  private Histogram ofPublisher() throws Exception {
+    String topic = bench.admin.ensure("to-both", SendSettings.DEFAULT_PARTITIONS, Map.of()).name();
+    String output =
+        bench.admin.ensure("published", SendSettings.DEFAULT_PARTITIONS, Map.of()).name();
+    Process job =
+        bench.start(
+            Workbench.kiosko(
+                "enrich", "--pipeline", bench.publishingPipeline(topic, output, "avro")));
+    awaitVersion(topic, 0, job);
+    Histogram millis = ofOutput(topic, output, job);
+    Folders.delete(bench.folder.resolve(topic));
+    return millis;
+  }
+
   private Histogram ofStreams() throws Exception {
     String topic = bench.admin.ensure("to-topic", SendSettings.DEFAULT_PARTITIONS, Map.of()).name();
     String output = "streams-latency";
@@ -142,7 +153,14 @@ final class Latency {
                 100,
                 bench.folder.resolve(output),
                 "exactly_once_v2"));
-    Histogram millis = new Histogram(3);
+    return ofOutput(topic, output, job);
+  }
+
+  /**
+   * Sends the orders, and reads the job's output as they come. Both are keyed by the order's id.
+   */
+  private Histogram ofOutput(String topic, String output, Process job) throws Exception {
+    long[] visibleAt = new long[Math.toIntExact(orders)];
     OrderGenerator generator = Topics.generator();
     Map<String, Object> config =
         bench
@@ -162,16 +180,19 @@ final class Latency {
         ConsumerRecords<byte[], byte[]> records = consumer.poll(Duration.ofMinutes(1));
         long now = System.currentTimeMillis();
         if (records.isEmpty() && !job.isAlive() && job.exitValue() != 0) {
-          throw new IllegalStateException("Kafka Streams ended; see " + bench.log());
+          throw new IllegalStateException("The job ended; see " + bench.log());
         }
-        records.forEach(record -> addLatency(millis, generator, record, now));
+        records.forEach(
+            record -> visibleAt[(int) generator.numberIn(ByteBuffer.wrap(record.key()))] = now);
         seen += records.count();
       }
       producer.waitFor();
     } finally {
       job.destroy();
+      job.waitFor();
     }
-    return millis;
+    return latencies(
+        topic, record -> visibleAt[(int) generator.numberIn(ByteBuffer.wrap(record.key()))]);
   }
 
   private Process startProducer(String topic) throws IOException {
@@ -179,13 +200,19 @@ final class Latency {
         Workbench.kiosko("produce", "--topic", topic, "--orders", orders, "--rate", RATE));
   }
 
-  private static void addLatency(
-      Histogram millis,
-      OrderGenerator generator,
-      ConsumerRecord<byte[], byte[]> record,
-      long visibleAt) {
-    if (generator.numberIn(ByteBuffer.wrap(record.key())) >= RATE * WARM_UP_SECONDS) {
-      millis.recordValue(visibleAt - record.timestamp());
+  private Histogram latencies(
+      String input, ToLongFunction<ConsumerRecord<byte[], byte[]>> visibleAt) {
+    Histogram millis = new Histogram(3);
+    OrderGenerator generator = Topics.generator();
+    try (RangeReader<byte[]> reader = RangeReader.committed(bench.broker.connection(), input)) {
+      reader.readAll(
+          bench.admin.require(input),
+          record -> {
+            if (generator.numberIn(ByteBuffer.wrap(record.key())) >= RATE * WARM_UP_SECONDS) {
+              millis.recordValue(visibleAt.applyAsLong(record) - record.timestamp());
+            }
+          });
     }
+    return millis;
   }
 }

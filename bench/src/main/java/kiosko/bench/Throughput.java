@@ -18,6 +18,7 @@ final class Throughput {
   private static final String UUIDS = "enrich, UUID ids";
   private static final String DIRTY = "enrich, 1% duplicates and 1% rejects";
   private static final String CONFLUENT = "enrich, format: confluent";
+  private static final String PUBLISH = "enrich, and publish as ";
   private static final String STREAMS = "Kafka Streams, ids checked";
   private static final String VERIFY = "verify";
   private static final String DEMO = "demo";
@@ -64,6 +65,35 @@ final class Throughput {
     board.target(ENRICH, STREAMS, 0.45);
     Stream.of(UUIDS, DIRTY, CONFLUENT).forEach(variant -> board.target(variant, ENRICH, 1.2));
     Stream.of(VERIFY, DEMO).forEach(name -> board.target(name, Build.ofBaseline(name), 0.7));
+    return board.lines();
+  }
+
+  /**
+   * The job into both a table and a topic, against Kafka Streams into a topic alone. That writes
+   * Avro.
+   */
+  List<String> runPublishing(int rounds) throws Exception {
+    Topics.fill(bench, "orders", orders, Dirt.NONE);
+    for (int round = 1; round <= rounds; round++) {
+      for (String format : List.of("avro", "json")) {
+        String output = format + "-" + round;
+        board.measure(
+            PUBLISH + format,
+            Workbench.kiosko(
+                "enrich",
+                "--once",
+                "--pipeline",
+                bench.publishingPipeline("orders", output, format)));
+        Scoreboard.require(PUBLISH + format, BareConsumer.count(bench.admin, output), orders);
+        if (round == 1) {
+          board.measure("verify, with the topic as " + format, Workbench.kiosko("verify"));
+        }
+        bench.admin.delete(output);
+        Folders.delete(bench.folder.resolve("orders"));
+      }
+      streams(STREAMS, true, round);
+    }
+    board.target(PUBLISH + "avro", STREAMS, 0.8);
     return board.lines();
   }
 

@@ -3,17 +3,23 @@ package kiosko.bench;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import kiosko.core.file.Folders;
 import kiosko.core.kafka.TopicAdmin;
+import kiosko.producer.generate.Catalog;
+import kiosko.producer.generate.CatalogFiles;
+import kiosko.producer.generate.DataSet;
 import kiosko.producer.send.SendSettings;
 import kiosko.simulator.broker.EmbeddedBroker;
 import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.commit.PinnedTables;
+import kiosko.tables.delta.DeltaTable;
 import kiosko.tables.storage.OutFolder;
 
 /** A broker and a folder of the benchmark's own, and the commands that start contenders on them. */
@@ -53,6 +59,42 @@ final class Workbench implements AutoCloseable {
   /** The last commit to the default folder of that topic. */
   Optional<CommitRecord> lastCommit(String topic) {
     return PinnedTables.lastRecord(OutFolder.local(folder.resolve(topic)));
+  }
+
+  /** Kiosko's own pipeline on that topic, which also publishes. */
+  Path publishingPipeline(String topic, String output, String format) throws IOException {
+    Path file =
+        CatalogFiles.write(
+            DataSet.Kind.KIOSKO, Catalog.KIOSKO, topic, folder.resolve(output + "-pipeline"));
+    return Files.writeString(
+        file,
+        "publish: {topic: " + output + ", format: " + format + "}\n",
+        StandardOpenOption.APPEND);
+  }
+
+  /** From the first commit to the one that has all of them. */
+  double ordersPerSecond(String topic, long orders) {
+    List<CommitRecord> commits = commitsAfter(topic, 0);
+    CommitRecord first = commits.get(0);
+    CommitRecord last =
+        commits.stream()
+            .filter(commit -> commit.state().counts().enriched() == orders)
+            .findFirst()
+            .orElseThrow();
+    return 1000.0
+        * (double) (orders - first.state().counts().enriched())
+        / (double) (last.committedAtMillis() - first.committedAtMillis());
+  }
+
+  List<CommitRecord> commitsAfter(String topic, long version) {
+    OutFolder out = OutFolder.local(folder.resolve(topic));
+    DeltaTable table = DeltaTable.open(out, out.enriched()).orElseThrow();
+    return LongStream.rangeClosed(version + 1, table.version())
+        .mapToObj(
+            each ->
+                CommitRecord.parse(
+                    table.atVersion(each).flatMap(DeltaTable::note).orElseThrow(), out))
+        .toList();
   }
 
   /** Frees the space of a topic and its tables. */
