@@ -2,6 +2,7 @@
 # docker compose run --rm producer   10,000,000 orders; takes produce's options
 # docker compose run --rm verify     waits for the job, then audits it
 # docker compose run --rm kiosko ... any other command
+# docker compose up postgres-job     a job with its dimensions in PostgreSQL, which publishes to a topic
 #
 # docs/docker.md explains the KIOSKO_* variables. The memory limits add up to 6 GB.
 
@@ -113,6 +114,45 @@ services:
     profiles: [tools]
     mem_limit: 1536m
 
+  postgres:
+    image: postgres:17
+    profiles: [postgres]
+    mem_limit: 256m
+    environment:
+      POSTGRES_USER: kiosko
+      POSTGRES_PASSWORD: ${KIOSKO_DB_PASSWORD:-kiosko}
+    volumes:
+      - ./docker/postgres/shop.sql:/docker-entrypoint-initdb.d/shop.sql:ro
+      - postgres:/var/lib/postgresql/data
+    healthcheck:
+      # Over TCP, which is off while the tables are first filled.
+      test: pg_isready -h 127.0.0.1 -U kiosko
+      interval: 3s
+      timeout: 10s
+      retries: 40
+
+  postgres-job:
+    <<: *kiosko
+    profiles: [postgres]
+    command: [enrich, "--out=/data/priced"]
+    restart: unless-stopped
+    stop_grace_period: 45s
+    mem_limit: 2g
+    environment:
+      KIOSKO_BOOTSTRAP_SERVERS: kafka:19092
+      KIOSKO_PIPELINE: /files/pipeline.yaml
+      SHOP_DB_URL: jdbc:postgresql://postgres/kiosko
+      SHOP_DB_PASSWORD: ${KIOSKO_DB_PASSWORD:-kiosko}
+    volumes:
+      - tables:/data
+      - ./docker/postgres:/files:ro
+    depends_on:
+      kafka:
+        condition: service_healthy
+      postgres:
+        condition: service_healthy
+
 volumes:
   kafka:
+  postgres:
   tables:
