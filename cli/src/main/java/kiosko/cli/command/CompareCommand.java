@@ -58,7 +58,8 @@ final class CompareCommand extends BaseCommand {
             ? Comparer.Source.of(kafka.connection(), pipeline.topic())
             : null;
     Comparison comparison =
-        Comparer.compare(lab.open(pipeline, memoryConf()), source, shufflePartitions, this::tell);
+        Comparer.compare(
+            lab.open(pipeline, kafka, memoryConf()), source, shufflePartitions, this::tell);
     print(
         json.choose(
             () -> ComparisonOutput.json(comparison, projection.lines()),

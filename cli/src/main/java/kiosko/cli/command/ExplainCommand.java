@@ -79,6 +79,7 @@ final class ExplainCommand extends BaseCommand {
 
   @Mixin JoinLabOptions lab;
   @Mixin PipelineOptions pipeline;
+  @Mixin KafkaOptions kafka;
   @Mixin JsonOption json;
 
   @Override
@@ -98,7 +99,7 @@ final class ExplainCommand extends BaseCommand {
             where,
             groupBy,
             top);
-    Explanation explanation = Explainer.explain(lab.open(pipeline, Map.of()), setup);
+    Explanation explanation = Explainer.explain(lab.open(pipeline, kafka, Map.of()), setup);
     print(
         json.choose(
             () -> ExplanationOutput.json(explanation), () -> ExplanationOutput.lines(explanation)));

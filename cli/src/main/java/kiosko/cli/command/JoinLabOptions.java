@@ -20,12 +20,11 @@ final class JoinLabOptions {
 
   @Mixin CatalogOptions catalog;
   @Mixin ReplayOptions replay;
-  @Mixin KafkaOptions kafka;
 
   @Option(names = "--conf", paramLabel = "K=V", description = "A Spark setting; may be repeated.")
   Map<String, String> conf = new LinkedHashMap<>();
 
-  JoinLab open(PipelineOptions pipeline, Map<String, String> moreConf) {
+  JoinLab open(PipelineOptions pipeline, KafkaOptions kafka, Map<String, String> moreConf) {
     PipelineFile file = catalog.pipeline(pipeline, TableOptions.dataFolder());
     Map<String, String> all = new HashMap<>(moreConf);
     all.putAll(conf);
