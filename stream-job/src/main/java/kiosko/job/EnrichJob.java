@@ -151,7 +151,6 @@ public final class EnrichJob {
     reachable.rethrow();
     this.spark = session.get();
     this.fold = new VersionFold(spark, VersionFold.Sizes.within(MemoryBudget.ofThisProcess()));
-
     this.batchSize =
         new BatchSize(settings.source().batchLimit(), spark.sparkContext()::defaultParallelism);
   }

@@ -106,35 +106,18 @@ final class OutputCheck {
     Checked checked = null;
     if (stored != null && topic != null) {
       if (!stored.position().isWithin(input.snapshots.out(), input.commit)) {
-        findings.add(
-            new Finding(
-                Kind.WRONG,
-                -1,
-                0,
-                format(
-                    "topic %s was published from other tables, or from commits that these no longer have",
-                    name)));
+        failWholeTopic(
+            "was published from other tables, or from commits that these no longer have");
       } else if (!stored.hasRecordsOf(output.publish())) {
-        findings.add(
-            new Finding(
-                Kind.WRONG,
-                -1,
-                0,
-                format(
-                    "topic %s was published in another format, or with another key, than the pipeline now has",
-                    name)));
+        failWholeTopic(
+            "was published in another format, or with another key, than the pipeline now has");
       } else {
         checked = compare(topic, stored.position().last());
       }
     } else if (topic != null
         && output.latest().equals(RowPosition.START)
         && new PositionTopic(admin, name).hasHadRecords(topic)) {
-      findings.add(
-          new Finding(
-              Kind.WRONG,
-              -1,
-              0,
-              format("topic %s has records that no position of the publisher accounts for", name)));
+      failWholeTopic("has records that no position of the publisher accounts for");
     }
     long behind = Math.max(0, input.commit.state().counts().rows() - rows);
     if (behind > 0) {
@@ -144,6 +127,10 @@ final class OutputCheck {
               name, counted(behind, "row")));
     }
     return new Result(new PublishedCounts(name, rows, behind), findings, notes, checked);
+  }
+
+  private void failWholeTopic(String problem) {
+    findings.add(new Finding(Kind.WRONG, -1, 0, "topic " + name + " " + problem));
   }
 
   private Checked compare(TopicState topic, RowPosition upTo) {

@@ -13,7 +13,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import kiosko.core.text.Text;
 import kiosko.schemas.avro.AvroSchemas;
@@ -24,7 +23,6 @@ import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
 import kiosko.schemas.wire.AvroResolution;
 import kiosko.schemas.wire.AvroWalker;
-import kiosko.schemas.wire.Framing;
 import kiosko.schemas.wire.JsonReader;
 import kiosko.schemas.wire.PayloadReader;
 import kiosko.schemas.wire.RawRecord;
@@ -53,18 +51,14 @@ final class OutputDecoder {
                       .filter(this::isStartOfColumns)
                       .map(OutputDecoder::avro)
                       .toList());
-          case CONFLUENT -> {
-            IntFunction<PayloadReader> byId =
-                requireNonNull(source.registry)
-                    .byId(
-                        writer -> avro(columnsOf(writer.schema())),
-                        () -> {
-                          throw new BadValueException("its schema is not Avro");
-                        });
-            yield (bytes, start, end, row) ->
-                byId.apply(Framing.schemaId(bytes, start, end))
-                    .read(bytes, start + Framing.CONFLUENT_HEADER, end, row);
-          }
+          case CONFLUENT ->
+              PayloadReader.framed(
+                  requireNonNull(source.registry)
+                      .byId(
+                          writer -> avro(columnsOf(writer.schema())),
+                          () -> {
+                            throw new BadValueException("its schema is not Avro");
+                          }));
         };
     this.keyOrdinals =
         source.publish.key().stream().mapToInt(Field.names(columns)::indexOf).toArray();

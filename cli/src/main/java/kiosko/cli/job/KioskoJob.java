@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import kiosko.audit.Audit;
 import kiosko.audit.AuditSettings;
@@ -154,8 +155,7 @@ public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
 
   @Override
   public Outcome check(Timeline timeline, Optional<String> halt) {
-    awaitCurrent();
-    awaitPublisher();
+    awaitFollowers();
     process.first().stop();
     Verdict verdict =
         Audit.run(AuditSettings.of(kafka, topic, out, SparkSettings.LOCAL), context.progress());
@@ -186,27 +186,30 @@ public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
     }
   }
 
-  /** The audit is to see the last orders in {@code current} too, if there is one. */
-  private void awaitCurrent() {
-    Stopwatch waited = context.time().stopwatch();
+  /**
+   * The audit is to see the last orders in {@code current} and in the output topic too, if there
+   * are those.
+   */
+  private void awaitFollowers() {
     Counts counts = PinnedTables.lastRecord(out).orElseThrow().state().counts();
-    while (process.first().isRunning()
-        && waited.elapsed().toMinutes() < 1
-        && CurrentPosition.find(out)
-            .filter(position -> position.rowsBehind(counts) > 0)
-            .isPresent()) {
-      context.sleep(pollInterval());
-    }
+    waitWhile(
+        () ->
+            CurrentPosition.find(out)
+                .filter(position -> position.rowsBehind(counts) > 0)
+                .isPresent());
+    waitWhile(
+        () ->
+            Status.of(out, kafka)
+                .published()
+                .filter(published -> !Objects.equals(published.rowsBehind(), 0L))
+                .isPresent());
   }
 
-  private void awaitPublisher() {
+  private void waitWhile(BooleanSupplier isBehind) {
     Stopwatch waited = context.time().stopwatch();
     while (process.first().isRunning()
         && waited.elapsed().toMinutes() < 1
-        && Status.of(out, kafka)
-            .published()
-            .filter(topic -> !Objects.equals(topic.rowsBehind(), 0L))
-            .isPresent()) {
+        && isBehind.getAsBoolean()) {
       context.sleep(pollInterval());
     }
   }

@@ -132,11 +132,7 @@ public final class StatusOutput {
     status
         .current()
         .map(current -> current.rowsBehind(state.counts()))
-        .ifPresent(
-            behind ->
-                table.add(
-                    "current",
-                    behind == 0 ? "up to date" : counted(behind, "row") + " behind enriched"));
+        .ifPresent(behind -> table.add("current", lagOf(behind)));
     status.published().ifPresent(published -> table.add("published", describe(published)));
     Optional.ofNullable(status.problems().publisher()).ifPresent(problem -> table.add("", problem));
     table.add("dimensions", "version " + state.dimensionsVersion());
@@ -149,14 +145,16 @@ public final class StatusOutput {
     table.add("last commit", record.sequence() + ", at " + time(record.committedAtMillis()));
   }
 
+  private static String lagOf(long rowsBehind) {
+    return rowsBehind == 0 ? "up to date" : counted(rowsBehind, "row") + " behind enriched";
+  }
+
   private static String describe(Status.Published published) {
     Long behind = published.rowsBehind();
     return "to "
         + published.topic()
         + ", "
-        + (behind == null
-            ? "lag unknown: " + published.problem()
-            : behind == 0 ? "up to date" : counted(behind, "row") + " behind enriched");
+        + (behind == null ? "lag unknown: " + published.problem() : lagOf(behind));
   }
 
   private static Optional<String> startOf(OpenTransaction open) {

@@ -21,4 +21,13 @@ public abstract sealed class KioskoException extends RuntimeException
   public static Optional<KioskoException> within(Throwable failure) {
     return Causes.find(failure, KioskoException.class);
   }
+
+  /**
+   * The message of one under the wrappers; for any other failure, its reason after that opening.
+   */
+  public static String describe(Throwable failure, String opening) {
+    return within(failure)
+        .map(KioskoException::getMessage)
+        .orElseGet(() -> opening + Causes.reason(failure) + ".");
+  }
 }

@@ -195,6 +195,11 @@ public final class TopicAdmin implements AutoCloseable {
         .map(policy -> policy.contains(CLEANUP_POLICY_COMPACT));
   }
 
+  /** Whether retention never removes its records. Empty as for {@link #setting}. */
+  public Optional<Boolean> isOnlyCompacted(String topic) {
+    return setting(topic, CLEANUP_POLICY_CONFIG).map(CLEANUP_POLICY_COMPACT::equals);
+  }
+
   /** Empty if this client may not read the topic's settings. */
   public Optional<String> setting(String topic, String name) {
     ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);

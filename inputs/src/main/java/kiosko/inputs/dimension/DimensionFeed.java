@@ -1,11 +1,8 @@
 package kiosko.inputs.dimension;
 
-import static kiosko.core.text.Text.format;
-
 import com.google.common.base.Stopwatch;
 import com.google.common.collect.Comparators;
 import java.time.Duration;
-import kiosko.core.failure.Causes;
 import kiosko.core.failure.KioskoException;
 import kiosko.core.time.Time;
 import kiosko.schemas.pipeline.DimensionSpec;
@@ -60,10 +57,7 @@ final class DimensionFeed {
             ? MIN_BACKOFF
             : Comparators.min(
                 backoff.multipliedBy(2), Comparators.max(MAX_BACKOFF, spec.refresh()));
-    problem =
-        KioskoException.within(failure)
-            .map(KioskoException::getMessage)
-            .orElseGet(() -> format("Cannot load %s: %s.", spec.name(), Causes.reason(failure)));
+    problem = KioskoException.describe(failure, "Cannot load " + spec.name() + ": ");
   }
 
   DimensionHealth health() {

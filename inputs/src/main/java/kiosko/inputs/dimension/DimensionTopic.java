@@ -34,7 +34,6 @@ import kiosko.schemas.wire.PayloadReader;
 import kiosko.schemas.wire.RawRecord;
 import kiosko.schemas.wire.RecordReader;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.common.config.TopicConfig;
 import org.jspecify.annotations.Nullable;
 
 /** A dimension in a topic. It keeps the last value of each key, and reads only what is new. */
@@ -152,10 +151,7 @@ final class DimensionTopic implements DimensionSource, RowFile {
         .filter(
             state ->
                 !Offsets.NONE.reaches(state.earliest())
-                    && !admin
-                        .setting(topic.name(), TopicConfig.CLEANUP_POLICY_CONFIG)
-                        .orElse("")
-                        .equals(TopicConfig.CLEANUP_POLICY_COMPACT))
+                    && !admin.isOnlyCompacted(topic.name()).orElse(false))
         .map(
             state ->
                 format(

@@ -15,7 +15,7 @@ public record DatabaseQuery(
   private static final Duration DEFAULT_TIMEOUT = Duration.ofMinutes(1);
 
   static DatabaseQuery of(YamlNode node) {
-    node.allowing("url", "user", "password", "query", "timeout");
+    node.allowingWithoutQuoting("url", "user", "password", "query", "timeout");
     return new DatabaseQuery(
         node.get("url").text(),
         node.textOrNull("user"),

@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.text.Durations;
@@ -175,20 +176,30 @@ record YamlNode(String file, String key, int line, Node node) {
   }
 
   YamlNode allowing(String... keys) {
+    return requireKnown(
+        keys,
+        unknown -> format("unknown key %s. %s", unknown, Names.suggest(unknown, List.of(keys))));
+  }
+
+  /** For a map that holds a secret, a part of which YAML may have taken for a key. */
+  void allowingWithoutQuoting(String... keys) {
+    requireKnown(
+        keys,
+        unknown ->
+            format(
+                "%s has a key other than %s. Put a value that has a comma in quotes.",
+                key, String.join(", ", keys)));
+  }
+
+  private YamlNode requireKnown(String[] keys, UnaryOperator<String> refusal) {
     for (YamlNode entry : entries()) {
       // What follows the colon may be a password.
       if (entry.key.contains(":")) {
         throw entry.mistake(
             "put a space after the colon of %s.", entry.key.replaceFirst("(?s):.*", ""));
       }
-      if (key.equals("jdbc") && !List.of(keys).contains(entry.key)) {
-        throw entry.mistake(
-            "jdbc has a key other than %s. Put a value that has a comma in quotes.",
-            String.join(", ", keys));
-      }
       if (!List.of(keys).contains(entry.key)) {
-        throw entry.mistake(
-            "unknown key %s. %s", entry.key, Names.suggest(entry.key, List.of(keys)));
+        throw entry.mistake("%s", refusal.apply(entry.key));
       }
     }
     return this;

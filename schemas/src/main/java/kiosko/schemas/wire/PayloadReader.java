@@ -2,6 +2,7 @@ package kiosko.schemas.wire;
 
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.function.IntFunction;
 import kiosko.schemas.value.Field;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +18,13 @@ public interface PayloadReader {
   default void read(ByteBuffer payload, @Nullable Object[] row) {
     int start = payload.arrayOffset() + payload.position();
     read(payload.array(), start, start + payload.remaining(), row);
+  }
+
+  /** For payloads behind a registry's header, each read by the reader of its schema's id. */
+  static PayloadReader framed(IntFunction<PayloadReader> byId) {
+    return (bytes, start, end, row) ->
+        byId.apply(Framing.schemaId(bytes, start, end))
+            .read(bytes, start + Framing.CONFLUENT_HEADER, end, row);
   }
 
   /**

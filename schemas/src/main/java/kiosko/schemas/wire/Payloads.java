@@ -41,7 +41,7 @@ record Payloads(
                             fields,
                             direct),
                     () -> json(fields, readers.json(fields, direct)));
-        yield framed(byId);
+        yield PayloadReader.framed(byId);
       }
     };
   }
@@ -57,7 +57,7 @@ record Payloads(
         yield avro(WriterSchema.of(schema), schema, true, fields, false);
       }
       case CONFLUENT ->
-          framed(
+          PayloadReader.framed(
               requireNonNull(registry)
                   .forKeys()
                   .byId(
@@ -100,12 +100,6 @@ record Payloads(
             writer, isOtherKind ? null : reader, declared, pipeline.shape().envelope(), fields),
         fields.size(),
         direct);
-  }
-
-  private static PayloadReader framed(IntFunction<PayloadReader> byId) {
-    return (bytes, start, end, row) ->
-        byId.apply(Framing.schemaId(bytes, start, end))
-            .read(bytes, start + Framing.CONFLUENT_HEADER, end, row);
   }
 
   private PayloadReader plainAvro(Schema schema, List<Field> fields, boolean direct) {

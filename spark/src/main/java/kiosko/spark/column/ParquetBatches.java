@@ -19,7 +19,7 @@ import scala.Function1;
 
 /**
  * Reads Parquet files with Spark's vectorized reader, on the calling thread. Planning a query for a
- * small file would take ten times as long as reading it.
+ * small file would cost more than reading it.
  */
 public final class ParquetBatches {
   private final Function1<PartitionedFile, scala.collection.Iterator<InternalRow>> reader;

@@ -77,7 +77,7 @@ final class JsonRowWriter implements RowWriter {
     }
   }
 
-  /** As {@code Instant.toString}, which would take as long as the rest of the row. */
+  /** As {@code Instant.toString}, without a formatter. */
   private String timeOf(long micros) {
     LocalTime ofDay = LocalTime.ofNanoOfDay(Math.floorMod(micros, MICROS_PER_DAY) * 1000);
     time.setLength(0);

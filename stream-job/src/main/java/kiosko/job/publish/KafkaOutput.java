@@ -168,10 +168,7 @@ public final class KafkaOutput implements OutputTopic {
           "Cannot publish to topic %s: it is compacted, so Kafka would drop rows that share a key. Use a topic with cleanup.policy=delete, or set key: %s.",
           name(), rowKey);
     }
-    if (!admin
-        .setting(positions.name(), TopicConfig.CLEANUP_POLICY_CONFIG)
-        .orElse(TopicConfig.CLEANUP_POLICY_COMPACT)
-        .equals(TopicConfig.CLEANUP_POLICY_COMPACT)) {
+    if (!admin.isOnlyCompacted(positions.name()).orElse(true)) {
       throw new RefusedException(
           "Cannot publish to topic %s: retention would remove its position. Set cleanup.policy=compact on topic %s.",
           name(), positions.name());

@@ -1,5 +1,6 @@
 package kiosko.tables.commit;
 
+import com.google.common.collect.ObjectArrays;
 import java.util.HashSet;
 import java.util.Set;
 import kiosko.schemas.pipeline.Pipeline;
@@ -69,10 +70,10 @@ public final class Columns {
   }
 
   private static StructType withOrigin(StructType columns) {
-    return columns
-        .add(PARTITION, DataTypes.IntegerType, false)
-        .add(OFFSET, DataTypes.LongType, false)
-        .add(DIMENSIONS_VERSION, DataTypes.IntegerType, false)
-        .add(SEQUENCE, DataTypes.LongType, false);
+    return new StructType(
+        ObjectArrays.concat(
+            columns.fields(),
+            SparkTypes.struct(DimensionSnapshot.ORIGIN).fields(),
+            StructField.class));
   }
 }

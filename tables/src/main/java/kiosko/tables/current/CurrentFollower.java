@@ -7,7 +7,6 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
-import kiosko.core.failure.Causes;
 import kiosko.core.failure.KioskoException;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.time.StopSignal;
@@ -246,10 +245,7 @@ public final class CurrentFollower implements AutoCloseable {
   }
 
   private void report(Exception failure) {
-    String problem =
-        KioskoException.within(failure)
-            .map(KioskoException::getMessage)
-            .orElseGet(() -> Causes.reason(failure) + ".");
+    String problem = KioskoException.describe(failure, "");
     if (!closed && !problem.equals(lastProblem)) {
       LOG.warn("The table current was not updated", failure);
       listener.notice("The stream goes on, but the table current falls behind: " + problem);

@@ -14,7 +14,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
-import kiosko.core.failure.Causes;
 import kiosko.core.failure.KioskoException;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.time.StopSignal;
@@ -312,13 +311,7 @@ public final class Publisher implements AutoCloseable {
   private void report(Exception failure) {
     Optional<String> now =
         Optional.of(
-            KioskoException.within(failure)
-                .map(KioskoException::getMessage)
-                .orElseGet(
-                    () ->
-                        format(
-                            "Cannot publish to topic %s: %s.",
-                            topic.name(), Causes.reason(failure))));
+            KioskoException.describe(failure, "Cannot publish to topic " + topic.name() + ": "));
     if (!closed && !now.equals(problem)) {
       LOG.warn("Rows were not published", failure);
       listener.publishingFailed(now);

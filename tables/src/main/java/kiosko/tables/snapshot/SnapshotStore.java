@@ -181,16 +181,16 @@ public record SnapshotStore(OutFolder out) {
   public List<Range<Integer>> spans(int earliest, int last) {
     List<Range<Integer>> spans = new ArrayList<>();
     for (int version = last; version >= earliest; ) {
-      int base = baseOf(version);
-      spans.add(Range.closed(base, version));
-      version = header(base).previous();
+      Base base = baseOf(version);
+      spans.add(Range.closed(base.version(), version));
+      version = base.header().previous();
     }
     return spans;
   }
 
   /** For those who need only the pipeline and the columns. */
   public DimensionSnapshot readWithoutRows(int version) {
-    return requireNonNull(header(baseOf(version)).layout()).withoutRows(version);
+    return baseOf(version).withoutRows(version);
   }
 
   /** Text that changes when the stored file does, or goes. */
@@ -203,13 +203,14 @@ public record SnapshotStore(OutFolder out) {
   }
 
   private SnapshotSpan replay(int version, boolean keepsRemoved) {
-    DimensionSnapshot empty = readWithoutRows(version);
+    Base stored = baseOf(version);
+    DimensionSnapshot empty = stored.withoutRows(version);
     List<RowReplay> replays =
         empty.loaded().dimensions().stream()
             .map(each -> new RowReplay(each, keepsRemoved))
             .toList();
     Deque<Runnable> deltas = new ArrayDeque<>();
-    int base = baseOf(version);
+    int base = stored.version();
     for (int next = version; next > base; ) {
       int own = next;
       next =
@@ -259,9 +260,17 @@ public record SnapshotStore(OutFolder out) {
     }
   }
 
-  private int baseOf(int version) {
-    Delta delta = header(version).delta();
-    return delta == null ? version : delta.base();
+  /** The snapshot with all rows that a version is, or builds on. */
+  private record Base(int version, SnapshotHeader header) {
+    DimensionSnapshot withoutRows(int asVersion) {
+      return requireNonNull(header.layout()).withoutRows(asVersion);
+    }
+  }
+
+  private Base baseOf(int version) {
+    SnapshotHeader own = header(version);
+    Delta delta = own.delta();
+    return delta == null ? new Base(version, own) : new Base(delta.base(), header(delta.base()));
   }
 
   private SnapshotHeader header(int version) {
