@@ -24,4 +24,25 @@
       <artifactId>snakeyaml</artifactId>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <!-- Off when the tests are not compiled, as by ./kiosko: core's test jar is then not built. -->
+    <profile>
+      <id>test-fixtures</id>
+      <activation>
+        <property>
+          <name>!maven.test.skip</name>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>kiosko</groupId>
+          <artifactId>kiosko-core</artifactId>
+          <version>${project.version}</version>
+          <classifier>tests</classifier>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>
