@@ -27,6 +27,7 @@ import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.commit.ConsumedOffsets;
 import kiosko.tables.commit.PinnedTables;
+import kiosko.tables.correction.Correction;
 import kiosko.tables.correction.CorrectionLog;
 import kiosko.tables.correction.ErasedOrders;
 import kiosko.tables.correction.Erasures;
@@ -64,6 +65,8 @@ final class AuditInput {
   final ConsumedOffsets consumed;
   final SnapshotStore snapshots;
 
+  final List<Correction> corrections;
+
   /** The latest snapshot, without its dimensions' rows. */
   final DimensionSnapshot current;
 
@@ -100,7 +103,9 @@ final class AuditInput {
     this.current = tables.snapshotWithoutRows();
     this.spark = settings.newSession(current.pipeline().timezone());
     this.context = JavaSparkContext.fromSparkContext(spark.sparkContext());
-    this.erased = new Shared<>(spark, CorrectionLog.read(tables.out(), commit.state()).erased());
+    CorrectionLog log = CorrectionLog.read(tables.out(), commit.state());
+    this.corrections = log.corrections();
+    this.erased = new Shared<>(spark, log.erased());
     TableFiles ofEnriched = readable(tables.enriched(), damaged);
     TableFiles ofRejected = readable(tables.rejected(), damaged);
     this.increment =

@@ -31,6 +31,7 @@ import kiosko.spark.session.Shared;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.CommitSizes;
 import kiosko.tables.commit.DuplicateWindow;
+import kiosko.tables.correction.Correction;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.Column;
@@ -202,7 +203,11 @@ final class IdCheck {
             ? lag(Columns.PARTITION, 1).over(sameId).notEqual(col(Columns.PARTITION))
             : lit(true);
     DuplicateWindow window = input.commit.state().window();
-    long erased = input.commit.state().counts().erased();
+    NavigableMap<Long, Long> removedBy = new TreeMap<>();
+    input.corrections.stream()
+        .filter(correction -> correction.kind() == Correction.Kind.ERASE)
+        .filter(erasure -> erasure.columns().isEmpty())
+        .forEach(erasure -> removedBy.put(erasure.commitSequence(), erasure.rows()));
     // By commit, how many rows it and all earlier ones wrote.
     NavigableMap<Long, Long> rowsUpTo = new TreeMap<>();
     if (window.sizes().stream().anyMatch(size -> rows > size.orders())) {
@@ -223,8 +228,10 @@ final class IdCheck {
           long rowsBetween =
               total(rowsUpTo.lowerEntry(row.getLong(3)))
                   - total(rowsUpTo.floorEntry(row.getLong(4)));
-          // The erased orders may all have come between the two.
-          boolean isBeyond = rowsBetween + erased >= size.orders();
+          // What an erasure removed after the first of the two may have lain between them.
+          long removed =
+              removedBy.tailMap(row.getLong(4)).values().stream().mapToLong(Long::longValue).sum();
+          boolean isBeyond = rowsBetween + removed >= size.orders();
           return new Finding(
               !isBeyond ? Kind.DOUBLED : size.chosen() ? Kind.BEYOND_WINDOW : Kind.LEGACY_ROW,
               row.getInt(0),

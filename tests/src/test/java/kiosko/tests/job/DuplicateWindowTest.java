@@ -82,6 +82,31 @@ class DuplicateWindowTest {
   }
 
   @Test
+  void ordersThatWereErasedEarlierDoNotExcuseADuplicate() throws IOException {
+    pushFirstOutOfTheWindow();
+    shop.call("erase", "--where", "order_id like 'o%'", "--yes").expect(0);
+    shop.send(order("a"), order("b"));
+    shop.enrich();
+    FaultyJob.rewriteEnriched(
+        shop, rows -> rows.withColumn("order_id", expr("if(order_id = 'b', 'a', order_id)")));
+    TestKafka.deleteRecordsBefore(shop.topic, 0, 43);
+
+    assertThat(shop.verify().doubled()).isEqualTo(1);
+  }
+
+  @Test
+  void aRepeatStaysBeyondTheWindowWhenTheOrdersBetweenAreErased() {
+    pushFirstOutOfTheWindow();
+    shop.send(order("first"));
+    shop.enrich();
+    shop.call("erase", "--where", "order_id like 'o%'", "--yes").expect(0);
+
+    Verdict verdict = shop.verify();
+    assertThat(verdict.ok()).as("%s", verdict).isTrue();
+    assertThat(verdict.beyondWindow()).isEqualTo(1);
+  }
+
+  @Test
   void aWindowOfNoneRemembersEverythingAgain() {
     pushFirstOutOfTheWindow();
     shop.send(order("first"));
