@@ -41,7 +41,7 @@ final class DemoCommand extends BaseCommand {
 
   @Option(
       names = "--fresh",
-      description = "First delete the topic and the tables that an earlier demo made.")
+      description = "First delete the topics and the tables that an earlier demo made.")
   boolean fresh;
 
   @Mixin TrafficOptions traffic;

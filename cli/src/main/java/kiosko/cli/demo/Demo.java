@@ -69,7 +69,9 @@ public record Demo(
     try (EmbeddedBroker broker = EmbeddedBroker.start(settings.dir(), 0);
         TopicAdmin admin = new TopicAdmin(broker.connection())) {
       checked.rethrow();
-      DemoFiles files = new DemoFiles(settings.dir(), settings.topic(), admin);
+      DemoFiles files =
+          new DemoFiles(
+              settings.dir(), settings.topic(), settings.pipeline().pipeline().publish(), admin);
       if (settings.fresh()) {
         files.deleteEarlierDemo();
       }

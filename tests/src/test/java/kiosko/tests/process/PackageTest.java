@@ -102,6 +102,24 @@ class PackageTest {
   }
 
   @Test
+  @Tag("slow")
+  void aFreshDemoPublishesAgainFromTheStart() {
+    Path dir = Project.scratch("demo");
+    Path pipeline =
+        Project.write(
+            dir.resolve("pipeline.yaml"),
+            "format: json\nfields: {id: string}\nid: id\npublish: {topic: sent}");
+
+    for (int orders : List.of(50, 30)) {
+      assertThat(
+              Cli.run(dir, "demo", "--fresh", "--pipeline", pipeline, "--orders", orders)
+                  .expect(0)
+                  .out())
+          .contains(orders + " rows published once to sent.");
+    }
+  }
+
+  @Test
   void freshRefusesTablesThatNoDemoMade() {
     Path dir = Project.scratch("demo");
     Path theirs = Project.write(dir.resolve("orders/enriched/theirs.parquet"), "data");
