@@ -220,9 +220,11 @@ public final class JobView implements JobObserver {
                     "Published to %s, %s behind%s",
                     name,
                     counted(
-                        published == null || record == null
-                            ? counts.rows()
-                            : published.rowsBehind(record.state()),
+                        record == null
+                            ? 0
+                            : published == null
+                                ? record.state().rowsToFollow()
+                                : published.rowsBehind(record.state()),
                         "row"),
                     isPublishingFailing ? ", failing" : "")));
     double rate = idle ? 0 : rates.getLast();

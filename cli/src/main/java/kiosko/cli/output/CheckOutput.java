@@ -5,7 +5,6 @@ import static kiosko.core.text.Text.format;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
 import kiosko.inputs.dimension.Dimension;
@@ -52,7 +51,7 @@ public final class CheckOutput {
             "%s is valid: topic %s, as %s, in time zone %s; id %s%s.",
             pipeline.source().fileName(),
             pipeline.topic(),
-            pipeline.wireFormat().name().toLowerCase(Locale.ROOT),
+            Json.name(pipeline.wireFormat()),
             pipeline.timezone(),
             String.join(", ", pipeline.id()),
             pipeline.hasVersions()
@@ -66,7 +65,7 @@ public final class CheckOutput {
                     format(
                         "publish: to topic %s, as %s, keyed by %s",
                         publish.topic(),
-                        publish.format().name().toLowerCase(Locale.ROOT),
+                        Json.name(publish.format()),
                         String.join(", ", publish.key()))));
     lines.addAll(List.of("", "Columns of enriched, before Kiosko's own:"));
     TextTable columns = new TextTable(column -> false);
@@ -105,8 +104,7 @@ public final class CheckOutput {
       case ITEMS -> "the place in " + String.join(".", field.from()) + ", from 0";
       case ITEM -> "from each item";
       case NONE -> "whether this version ends the order";
-      case KEY, HEADER, TIMESTAMP, ENVELOPE ->
-          "from the record's " + field.origin().name().toLowerCase(Locale.ROOT);
+      case KEY, HEADER, TIMESTAMP, ENVELOPE -> "from the record's " + Json.name(field.origin());
     };
   }
 }

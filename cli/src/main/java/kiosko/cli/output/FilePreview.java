@@ -10,7 +10,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import kiosko.inputs.dimension.Dimension;
 import kiosko.inputs.file.InputFiles;
@@ -68,11 +67,7 @@ record FilePreview(
   ObjectNode json() {
     ObjectNode json = Json.object().put("name", name).put("rows", rows).put("bytes", bytes);
     ArrayNode first = json.putArray("first_rows");
-    for (List<@Nullable Object> row : firstRows) {
-      ObjectNode values = first.addObject();
-      IntStream.range(0, columns.size())
-          .forEach(i -> values.set(columns.get(i).name(), Json.value(row.get(i))));
-    }
+    firstRows.forEach(row -> first.add(Json.row(Field.names(columns), row)));
     return json;
   }
 }

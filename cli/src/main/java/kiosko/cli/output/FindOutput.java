@@ -25,6 +25,8 @@ public record FindOutput(List<String> id, OrderHistory history) {
   private static final int MAX_VALUE_WIDTH = 200;
   private static final Set<String> IN_HEADING =
       Set.of(Columns.PARTITION, Columns.OFFSET, Columns.SEQUENCE);
+  private static final Set<String> OF_RESTATEMENT =
+      Set.of(Columns.RESTATED_SEQUENCE, Columns.FIRST_DIMENSIONS_VERSION);
 
   public List<String> lines() {
     String order = "Order " + String.join(" ", id);
@@ -128,7 +130,8 @@ public record FindOutput(List<String> id, OrderHistory history) {
         Object value = row.get(i);
         cells.add(Figures.cell(value, MAX_CELL_WIDTH));
       }
-      if (!IN_HEADING.contains(cells.get(0))) {
+      boolean isUnused = OF_RESTATEMENT.contains(cells.get(0)) && shown.get(0).get(i) == null;
+      if (!IN_HEADING.contains(cells.get(0)) && !isUnused) {
         table.add(cells);
       }
     }

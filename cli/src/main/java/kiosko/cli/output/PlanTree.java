@@ -4,7 +4,6 @@ import static kiosko.core.text.Text.counted;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
-import java.util.Locale;
 import kiosko.spark.plan.PlanNode;
 import kiosko.spark.plan.PlanNode.Kind;
 
@@ -39,10 +38,7 @@ record PlanTree(String label, Kind kind, String figures, List<PlanTree> children
 
   ObjectNode json() {
     ObjectNode json =
-        Json.object()
-            .put("label", label)
-            .put("kind", kind.name().toLowerCase(Locale.ROOT))
-            .put("figures", figures);
+        Json.object().put("label", label).put("kind", Json.name(kind)).put("figures", figures);
     json.putArray("children").addAll(children.stream().map(PlanTree::json).toList());
     return json;
   }

@@ -12,7 +12,6 @@ import com.google.common.collect.Maps;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
 import kiosko.schemas.outcome.Counts;
@@ -144,7 +143,7 @@ public final class VerdictOutput {
     for (Finding finding : verdict.examples()) {
       examples
           .addObject()
-          .put("kind", finding.kind().name().toLowerCase(Locale.ROOT))
+          .put("kind", Json.name(finding.kind()))
           .put("order", finding.order())
           .put("partition", finding.partition() < 0 ? null : finding.partition())
           .put("offset", finding.partition() < 0 ? null : finding.offset())

@@ -32,6 +32,10 @@ record ReportSource(
       if (problem.isPresent()) {
         throw new RefusedException("%s", problem.get());
       }
+      if (tables.record().state().corrections().purgeDue()) {
+        throw new RefusedException(
+            "An erasure has not finished, so current may still have its orders. If it was interrupted, run enrich, which finishes it.");
+      }
     }
   }
 
