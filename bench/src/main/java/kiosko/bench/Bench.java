@@ -62,10 +62,11 @@ public final class Bench {
         case "dimensions" ->
             new ChangingDimension(bench, nextOr.applyAsLong(300_000))
                 .run(Duration.ofSeconds(nextOr.applyAsLong(20)));
+        case "commands" -> new EveryCommand(bench, nextOr.applyAsLong(500_000)).run();
         case "commit" -> CommitCost.run(bench);
         default ->
             throw new IllegalArgumentException(
-                "Choose throughput, publish, churn, release, webshop, items, fold, wide, others, latency, scale, corrections, long, dimensions, commit or verdicts, not "
+                "Choose throughput, publish, churn, release, webshop, items, fold, wide, others, latency, scale, corrections, commands, long, dimensions, commit or verdicts, not "
                     + kind);
       };
     }

@@ -42,6 +42,11 @@ record Totals(long rows, long distinctIds, long revenueMicros) {
 
   /** Some whole-numbered aggregates of a table's live files, read by another engine. */
   static List<Long> query(Path table, String aggregates) throws SQLException {
+    return query("SELECT " + aggregates + " FROM " + filesOf(table));
+  }
+
+  /** A table's live files, in DuckDB's SQL. */
+  static String filesOf(Path table) {
     OutFolder out = OutFolder.local(table.resolveSibling(""));
     String files =
         DeltaTable.open(out, table.endsWith("current") ? out.current() : out.enriched())
@@ -50,7 +55,7 @@ record Totals(long rows, long distinctIds, long revenueMicros) {
             .stream()
             .map(file -> "'" + table.resolve(file.path()) + "'")
             .collect(joining(", "));
-    return query("SELECT " + aggregates + " FROM read_parquet([" + files + "])");
+    return "read_parquet([" + files + "], union_by_name = true)";
   }
 
   static List<Long> query(String sql) throws SQLException {
