@@ -1,5 +1,7 @@
 package kiosko.cli.command;
 
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 import static kiosko.core.text.Text.format;
 
 import java.io.IOException;
@@ -16,6 +18,8 @@ import picocli.CommandLine.Parameters;
     description = "It only reads, needs no broker, and works while the job runs.",
     footer = "  kiosko sql \"select city, sum(revenue) from enriched group by city\"")
 final class SqlCommand extends BaseCommand {
+  private static final int ROWS_SHOWN = 1000;
+
   @Parameters(paramLabel = "QUERY", description = "In Spark SQL.")
   String sql = "";
 
@@ -35,11 +39,10 @@ final class SqlCommand extends BaseCommand {
     } else if (json.json) {
       output.writeJson(out());
     } else {
-      print(output.table());
-      if (query.hasMoreRows()) {
-        tell(
-            format(
-                "These are the first %,d rows. --csv and --json give all.", SqlQuery.FIRST_ROWS));
+      List<List<@Nullable Object>> first = query.firstRows(ROWS_SHOWN + 1);
+      print(output.table(first.stream().limit(ROWS_SHOWN).toList()));
+      if (first.size() > ROWS_SHOWN) {
+        tell(format("These are the first %,d rows. --csv and --json give all.", ROWS_SHOWN));
       }
     }
     // A full disk must not pass for a whole export.

@@ -1,5 +1,6 @@
 package kiosko.cli.output;
 
+import com.google.common.collect.Lists;
 import static kiosko.core.text.Text.oneLine;
 
 import de.siegmar.fastcsv.writer.CsvWriter;
@@ -31,7 +32,7 @@ final class CsvOutput implements Flushable {
   }
 
   void write(List<? extends @Nullable Object> values) {
-    csv.writeRecord(values.stream().map(CsvOutput::cell).toList());
+    csv.writeRecord(Lists.transform(values, CsvOutput::cell));
   }
 
   @Override

@@ -1,5 +1,10 @@
 package kiosko.cli.output;
 
+import static kiosko.core.text.Text.format;
+import java.io.StringWriter;
+import java.io.Writer;
+import java.util.Iterator;
+import java.util.concurrent.atomic.AtomicBoolean;
 import static kiosko.core.text.Text.oneLine;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
@@ -19,27 +24,26 @@ import org.jspecify.annotations.Nullable;
 /** A query's result: its first rows as a table, or all of them as CSV or JSON. */
 public record SqlOutput(SqlQuery query) {
   private static final int MAX_CELL_WIDTH = 200;
-  private static final int ROWS_BETWEEN_CHECKS = 10_000;
+  
 
-  public List<String> table() {
+  public List<String> table(List<List<@Nullable Object>> rows) {
     TextTable table =
         new TextTable(column -> query.columns().get(column).dataType() instanceof NumericType)
             .add(names());
-    for (List<@Nullable Object> row : query.firstRows()) {
+    for (List<@Nullable Object> row : rows) {
       table.add(row.stream().map(value -> Figures.cell(value, MAX_CELL_WIDTH)).toList());
     }
     return table.lines("");
   }
 
   public void writeCsv(PrintWriter out) throws IOException {
-    CsvOutput csv = new CsvOutput(out);
-    csv.write(names());
-    forEachRow(out, (row, number) -> csv.write(row));
-    csv.flush();
+    StringWriter header = new StringWriter();
+    writeAsCsv(List.of(names()).iterator(), header);
+    export(out, header.toString(), SqlOutput::writeAsCsv, "");
   }
 
   /** One object, which is written as its rows come. */
-  public void writeJson(PrintWriter out) {
+  public void writeJson(PrintWriter out) throws IOException {
     List<String> names = names();
     Multiset<String> counts = HashMultiset.create(names);
     for (String name : names) {
@@ -57,17 +61,11 @@ public record SqlOutput(SqlQuery query) {
                     .addObject()
                     .put("name", column.name())
                     .put("type", column.dataType().simpleString()));
-    out.print(
-        oneLine(
-            "{\"commit_sequence\":"
-                + query.commitSequence()
-                + ",\"columns\":"
-                + Json.print(columns)
-                + ",\"rows\":["));
-    forEachRow(
-        out,
-        (row, number) ->
-            out.print((number == 0 ? "" : ",") + oneLine(Json.print(Json.row(names, row)))));
+    String opening =
+        format(
+            "{\"commit_sequence\":%d,\"columns\":%s,\"rows\":[",
+            query.commitSequence(), Json.print(columns));
+    export(out, oneLine(opening), (rows, text) -> writeAsJson(names, rows, text), ",");
     out.println("]}");
   }
 
@@ -75,13 +73,35 @@ public record SqlOutput(SqlQuery query) {
     return query.columns().stream().map(StructField::name).toList();
   }
 
-  /** It stops once the reader has gone, as {@code head} does. Asking that flushes. */
-  private void forEachRow(PrintWriter out, ObjLongConsumer<List<@Nullable Object>> write) {
-    AtomicLong written = new AtomicLong();
-    query.forEachRow(
-        row -> {
-          write.accept(row, written.getAndIncrement());
-          return written.get() % ROWS_BETWEEN_CHECKS != 0 || !out.checkError();
+  /**
+   * Prints nothing if the query fails at once. It stops when the reader has gone, as {@code head}
+   * does. The format starts each row with the separator, which the first row loses here.
+   */
+  private void export(PrintWriter out, String opening, SqlQuery.RowFormat format, String separator)
+      throws IOException {
+    AtomicBoolean isOpen = new AtomicBoolean();
+    AtomicLong toSkip = new AtomicLong(separator.length());
+    query.export(
+        format,
+        text -> {
+          out.print(isOpen.getAndSet(true) ? "" : opening);
+          toSkip.addAndGet(-text.skip(toSkip.get()));
+          text.transferTo(out);
+          return !out.checkError();
         });
+  }
+
+  private static void writeAsCsv(
+      Iterator<? extends List<? extends @Nullable Object>> rows, Writer out) throws IOException {
+    CsvOutput csv = new CsvOutput(out);
+    rows.forEachRemaining(csv::write);
+    csv.flush();
+  }
+
+  private static void writeAsJson(
+      List<String> names, Iterator<List<@Nullable Object>> rows, Writer out) throws IOException {
+    while (rows.hasNext()) {
+      out.append(',').write(oneLine(Json.print(Json.row(names, rows.next()))));
+    }
   }
 }

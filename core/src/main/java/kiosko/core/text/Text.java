@@ -1,5 +1,6 @@
 package kiosko.core.text;
 
+import com.google.common.base.CharMatcher;
 import com.google.errorprone.annotations.FormatMethod;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -10,6 +11,8 @@ import java.util.regex.Pattern;
 public final class Text {
   private static final Pattern UNPRINTABLE =
       Pattern.compile("[\\p{Cc}\\p{Cs}\\u2028\\u2029\\u202A-\\u202E\\u2066-\\u2069]");
+  // All printable, and much quicker to test for than the pattern.
+  private static final CharMatcher COMMON = CharMatcher.inRange(' ', '~').or(CharMatcher.inRange('¡', '‧'));
   private static final int MAX_QUOTE = 60;
 
   private Text() {}
@@ -36,7 +39,7 @@ public final class Text {
 
   /** Spells out control characters, so that users' text cannot steer a terminal. */
   public static String oneLine(String text) {
-    return UNPRINTABLE
+    return COMMON.matchesAllOf(text) ? text : UNPRINTABLE
         .matcher(text)
         .replaceAll(match -> format("\\\\u%04x", (int) match.group().charAt(0)));
   }

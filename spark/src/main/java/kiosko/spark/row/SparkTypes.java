@@ -94,7 +94,6 @@ public final class SparkTypes {
         : Decimal.apply(value, type.precision(), type.scale());
   }
 
-  /** In the form of {@link #internal}. Spark's own getter builds a configuration for each text. */
   /** The inverse of {@link #internal}. */
   public static @Nullable Object external(ValueType type, @Nullable Object value) {
     if (value == null) {
@@ -111,6 +110,7 @@ public final class SparkTypes {
     };
   }
 
+  /** In the form of {@link #internal}. Spark's own getter builds a configuration for each text. */
   public static @Nullable Object get(InternalRow row, int ordinal, ValueType type) {
     if (row.isNullAt(ordinal)) {
       return null;

@@ -172,7 +172,7 @@ public record OrderHistory(
                     pipeline.hasVersions()
                         && record.getValue().get(0).<Boolean>getAs(Pipeline.DELETED),
                     record.getValue().stream()
-                        .map(row -> Cells.of(row, width, pipeline.timezone()))
+                        .map(row -> Cells.of(row::get, width, pipeline.timezone()))
                         .toList()));
   }
 

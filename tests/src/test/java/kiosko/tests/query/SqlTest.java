@@ -78,6 +78,20 @@ class SqlTest {
     assertThat(json.get("rows")).hasSize(2500);
   }
 
+  @Test
+  void anExportJoinsItsPartsWhicheverAreEmpty() {
+    String some = "select id, float(0.1) f, tinyint(1) t from range(0, 90, 1, 9) where id in (35, 71)";
+    String none = "select * from range(0)";
+
+    assertThat(SHOP.sql(some)).containsExactly("35,0.1,1", "71,0.1,1");
+    assertThat(SHOP.call("sql", "--json", some).expect(0).out())
+        .endsWith("[{\"id\":35,\"f\":0.1,\"t\":1},{\"id\":71,\"f\":0.1,\"t\":1}]}\n");
+    assertThat(SHOP.call("sql", "--csv", none).expect(0).out()).isEqualTo("id\n");
+    assertThat(SHOP.call("sql", "--json", none).expect(0).json().get("rows")).isEmpty();
+    assertThat(SHOP.call("sql", "--csv", "select int(order_id) from enriched").expect(2).out())
+        .isEmpty();
+  }
+
   @ParameterizedTest
   @ValueSource(
       strings = {
