@@ -1,12 +1,16 @@
 package kiosko.tables.commit;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.Serializable;
 import java.util.List;
 import kiosko.core.StoredJson;
+import kiosko.tables.delta.DamagedFile;
 import kiosko.tables.delta.DeltaTable;
 import kiosko.tables.storage.OutFolder;
+import kiosko.tables.storage.StoredRecords;
 
 /** What every commit to {@code enriched} carries. Its component names are a stored format. */
 public record CommitRecord(
@@ -20,13 +24,19 @@ public record CommitRecord(
   private static final int FORMAT_VERSION = 5;
   private static final long DEFAULT_WINDOW_OF_VERSION_1 = 100_000_000;
 
+  public CommitRecord {
+    checkArgument(
+        sequence >= 0 && enrichedVersion >= 0 && rejectedVersion >= 0,
+        "a sequence or a version is negative");
+  }
+
   public static CommitRecord parse(String json, OutFolder out) {
-    return StoredJson.read(
-        json,
-        CommitRecord.class,
-        FORMAT_VERSION,
-        "the commit record of " + out,
-        CommitRecord::migrate);
+    String what = "the commit record of " + out;
+    return StoredRecords.require(
+        what,
+        DamagedFile.REMEDY,
+        () ->
+            StoredJson.read(json, CommitRecord.class, FORMAT_VERSION, what, CommitRecord::migrate));
   }
 
   public CommitId id() {
@@ -40,7 +50,10 @@ public record CommitRecord(
         && lineage.idOf(earlier.sequence()).equals(earlier);
   }
 
-  /** Whether that commit is certainly not: the tables were rolled back, or are others. */
+  /**
+   * Whether that commit certainly did not lead to this one: the tables were rolled back or
+   * replaced.
+   */
   public boolean lacks(CommitId earlier) {
     long epoch = lineage.idOf(earlier.sequence()).epoch();
     return earlier.sequence() > sequence
@@ -65,7 +78,7 @@ public record CommitRecord(
           .put("asked_up_to", PendingRetry.NOT_ASKED);
       fields.withObject("/lineage").putArray("epochs");
     }
-    // Nothing was corrected, which is what zeros say.
+    // Before version 5 nothing could be corrected. The missing keys are read as zero.
     fields.withObject("/state/counts").put("erased", 0);
     fields.withObject("/state/corrections").put("sequence", 0);
   }

@@ -1,5 +1,7 @@
 package kiosko.tables.commit;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import java.io.Serializable;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +23,11 @@ public record Corrections(
     @Nullable String log, long sequence, long revisedRows, long rowsAtSequence, boolean purgeDue)
     implements Serializable {
   public static final Corrections NONE = new Corrections(null, 0, 0, 0, false);
+
+  public Corrections {
+    checkArgument(
+        log == null || log.matches("\\w[\\w.-]*"), "the log of corrections has no valid name");
+  }
 
   /** The furthest that a follower at {@code done} may go in one step. */
   public long limitOfStep(long done, long latest) {

@@ -1,5 +1,8 @@
 package kiosko.tables.commit;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
+import com.google.common.collect.Iterables;
 import java.io.Serializable;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -22,7 +25,7 @@ public record DuplicateWindow(List<Size> sizes, List<Generation> generations)
   public static final long UNLIMITED = Long.MAX_VALUE;
 
   /** A generation is closed once it holds more than this part of the window. */
-  public static final int GENERATIONS = 8;
+  private static final int GENERATIONS = 8;
 
   private static final int MAX_SIZES = 16;
 
@@ -36,6 +39,11 @@ public record DuplicateWindow(List<Size> sizes, List<Generation> generations)
 
   /** The commits from {@code firstSequence} up to the next generation's. */
   public record Generation(long number, long firstSequence, long orders) implements Serializable {}
+
+  public DuplicateWindow {
+    checkArgument(!sizes.isEmpty() && !generations.isEmpty(), "the duplicate window is empty");
+    checkArgument(Iterables.getLast(sizes).orders() > 0, "the duplicate window has no size");
+  }
 
   public static DuplicateWindow empty(long orders) {
     return empty(List.of(new Size(0, orders, orders != UNLIMITED)));

@@ -11,9 +11,11 @@ import kiosko.core.failure.Setting;
 import kiosko.tables.commit.CommitId;
 import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.commit.CommittedState;
+import kiosko.tables.delta.DamagedFile;
 import kiosko.tables.delta.DataFile;
 import kiosko.tables.delta.DeltaTable;
 import kiosko.tables.storage.OutFolder;
+import kiosko.tables.storage.StoredRecords;
 
 /**
  * How far {@code current} has followed {@code enriched}. Every commit to {@code current} carries
@@ -50,12 +52,20 @@ public record CurrentPosition(long sequence, long epoch, long enrichedRows, long
                     new RefusedException(
                         "%s holds a Delta table named current that Kiosko did not write. Move it, or choose another %s.",
                         current.out(), Setting.OUT));
-    return StoredJson.read(
-        json,
-        CurrentPosition.class,
-        FORMAT_VERSION,
-        "the position of " + current.location(),
-        (fields, found) -> fields.put("epoch", CommitId.UNKNOWN));
+    return parse(json, "the position of " + current.location());
+  }
+
+  static CurrentPosition parse(String json, String what) {
+    return StoredRecords.require(
+        what,
+        DamagedFile.REBUILD_CURRENT,
+        () ->
+            StoredJson.read(
+                json,
+                CurrentPosition.class,
+                FORMAT_VERSION,
+                what,
+                (fields, found) -> fields.put("epoch", CommitId.UNKNOWN)));
   }
 
   /** Empty if there is no such table, or if it is the user's own. */

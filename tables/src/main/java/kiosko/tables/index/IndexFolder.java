@@ -19,6 +19,7 @@ import java.util.stream.Stream;
 import kiosko.core.StoredJson;
 import kiosko.core.file.Folders;
 import kiosko.tables.storage.OutFolder;
+import kiosko.tables.storage.StoredRecords;
 import kiosko.tables.storage.TableStorage;
 import org.apache.hadoop.fs.FileStatus;
 
@@ -57,9 +58,11 @@ final class IndexFolder {
 
   /** Empty if it is missing or damaged. */
   Optional<Manifest> readManifest() throws IOException {
-    return storage
-        .readBytes(stored(MANIFEST))
-        .flatMap(bytes -> StoredJson.unpack(bytes, Manifest.class, Manifest.FORMAT_VERSION));
+    Optional<byte[]> packed = storage.readBytes(stored(MANIFEST));
+    return StoredRecords.ifIntact(
+        () ->
+            packed.flatMap(
+                bytes -> StoredJson.unpack(bytes, Manifest.class, Manifest.FORMAT_VERSION)));
   }
 
   /** Whether this machine has the file, at its full size. */
@@ -98,7 +101,7 @@ final class IndexFolder {
     storage.replace(stored(MANIFEST), StoredJson.pack(manifest, Manifest.FORMAT_VERSION));
     storage.delete(
         sizes.keySet().stream()
-            .filter(isUnnamed(manifest.runs()))
+            .filter(isNotAmong(manifest.runs()))
             .sorted()
             .map(this::stored)
             .toList());
@@ -114,14 +117,14 @@ final class IndexFolder {
   void keepOnly(List<RunFile> runs) throws IOException {
     try (Stream<Path> files = Files.list(Files.createDirectories(local))) {
       for (Path file : files.toList()) {
-        if (isUnnamed(runs).test(String.valueOf(file.getFileName()))) {
+        if (isNotAmong(runs).test(String.valueOf(file.getFileName()))) {
           Folders.delete(file);
         }
       }
     }
   }
 
-  private static Predicate<String> isUnnamed(List<RunFile> runs) {
+  private static Predicate<String> isNotAmong(List<RunFile> runs) {
     return name ->
         !name.equals(MANIFEST) && runs.stream().noneMatch(run -> run.name().equals(name));
   }

@@ -1,5 +1,6 @@
 package kiosko.tables.index;
 
+import static com.google.common.base.Preconditions.checkArgument;
 import static kiosko.core.text.Text.format;
 
 /**
@@ -8,6 +9,10 @@ import static kiosko.core.text.Text.format;
  * @param firstSequence with {@code lastSequence}, the commits that its ids are from
  */
 record RunFile(long id, long firstSequence, long lastSequence, int buckets, long entries) {
+  RunFile {
+    checkArgument(buckets > 0 && entries >= 0, "a run has an impossible size");
+  }
+
   String name() {
     return format("%010d-%010d-%016x.ids", firstSequence, lastSequence, id);
   }

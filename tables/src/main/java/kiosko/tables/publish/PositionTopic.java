@@ -14,6 +14,8 @@ import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.kafka.TopicState;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.Publication;
+import kiosko.tables.storage.StoredRecords;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -71,7 +73,7 @@ public record PositionTopic(TopicAdmin admin, String output) {
     }
   }
 
-  /** The same, with no position to account for them. */
+  /** Whether the output has had records that no stored position accounts for. */
   public boolean hasOthersRecords() {
     // In this order, since a publisher may commit its first records meanwhile.
     return admin.find(output).filter(this::hasHadRecords).isPresent()
@@ -88,24 +90,28 @@ public record PositionTopic(TopicAdmin admin, String output) {
         output, name());
   }
 
-  /** From the end, since a segment of them may be waiting for compaction. */
+  /** Reads backwards, since the topic may hold many positions that are not yet compacted. */
   private Optional<Stored> last(TopicState topic) {
-    AtomicReference<byte @Nullable []> last = new AtomicReference<>();
+    AtomicReference<@Nullable ConsumerRecord<byte[], byte[]>> last = new AtomicReference<>();
     try (RangeReader<byte[]> reader = RangeReader.committed(admin.connection(), name())) {
       long until = topic.stable().at(0);
       for (long length = 16; last.get() == null && until > topic.earliest().at(0); length *= 8) {
         long from = Math.max(topic.earliest().at(0), until - length);
-        reader.read(new OffsetRange(0, from, until), record -> last.set(record.value()));
+        reader.read(new OffsetRange(0, from, until), last::set);
         until = from;
       }
     }
+    // A tombstone deletes the position. An older one would have rows sent twice.
     return Optional.ofNullable(last.get())
-        .map(
-            json ->
-                StoredJson.read(
-                    new String(json, UTF_8),
-                    Stored.class,
-                    FORMAT_VERSION,
-                    "the publisher's position in " + name()));
+        .map(ConsumerRecord::value)
+        .map(json -> parse(json, name()));
+  }
+
+  static Stored parse(byte[] json, String topic) {
+    String what = "the publisher's position in " + topic;
+    return StoredRecords.require(
+        what,
+        "Publish to a new topic",
+        () -> StoredJson.read(new String(json, UTF_8), Stored.class, FORMAT_VERSION, what));
   }
 }

@@ -12,12 +12,11 @@ import kiosko.core.StoredJson;
  * has ended.
  */
 public record StatusFile<T>(String name, Class<T> type, int formatVersion) {
+  /** Empty also if it is damaged: it is rewritten in place, so a reader may find it torn. */
   public Optional<T> read(OutFolder out) throws IOException {
-    // A local file is empty for an instant while it is rewritten.
-    return out.storage()
-        .readText(out.state(name))
-        .filter(json -> !json.isEmpty())
-        .map(json -> StoredJson.read(json, type, formatVersion, out.state(name).toString()));
+    Optional<String> text = out.storage().readText(out.state(name));
+    return StoredRecords.ifIntact(
+        () -> text.map(json -> StoredJson.read(json, type, formatVersion, name)));
   }
 
   /** An empty value deletes it. */
