@@ -1,6 +1,7 @@
 package kiosko.tables.snapshot;
 
 import com.google.common.primitives.ImmutableIntArray;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -12,9 +13,11 @@ import kiosko.inputs.dimension.RowLifetimes;
 import kiosko.schemas.value.ValueType;
 import org.jspecify.annotations.Nullable;
 
-/** Applies deltas to one dimension. A row is known by its join columns, which no two have alike. */
+/** Applies deltas to one dimension. A row is known by its join columns, which are unique. */
 final class RowReplay {
   private static final int FOREVER = Integer.MAX_VALUE;
+  // Rescaling a number with a damaged exponent could take hours.
+  private static final int MAX_SCALE = 1000;
 
   private static final class Added {
     final @Nullable String[] texts;
@@ -86,6 +89,9 @@ final class RowReplay {
     for (int i = 0; i < values.length; i++) {
       String text = texts[i];
       values[i] = text == null ? null : types.get(i).kind().fromCanonical(text);
+      if (values[i] instanceof BigDecimal number && Math.abs((long) number.scale()) > MAX_SCALE) {
+        throw new IllegalArgumentException("a decimal is out of range");
+      }
     }
     rows.add(values);
     if (!added.isEmpty() || !removedFromBase.isEmpty()) {

@@ -1,5 +1,7 @@
 package kiosko.tables.snapshot;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -15,6 +17,8 @@ import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.PipelineParser;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
+import kiosko.tables.delta.DamagedFile;
+import kiosko.tables.storage.StoredRecords;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -62,6 +66,8 @@ record SnapshotHeader(
 
     DimensionSnapshot withoutRows(int version) {
       Pipeline parsed = PipelineParser.parse(pipeline);
+      checkArgument(
+          dimensions.size() == parsed.dimensions().size(), "its dimensions are not its pipeline's");
       List<Dimension> empty =
           Streams.zip(
                   dimensions.stream(), parsed.dimensions().stream(), StoredDimension::withoutRows)
@@ -117,13 +123,27 @@ record SnapshotHeader(
     }
   }
 
-  static SnapshotHeader parse(String json, int version, String file) {
-    return StoredJson.read(
-        json,
-        SnapshotHeader.class,
-        FORMAT_VERSION,
-        file,
-        (fields, found) -> migrate(fields, found, version));
+  static SnapshotHeader parse(String json, int version, String what) {
+    return StoredRecords.require(
+        what,
+        DamagedFile.REMEDY,
+        () ->
+            StoredJson.read(
+                    json,
+                    SnapshotHeader.class,
+                    FORMAT_VERSION,
+                    what,
+                    (fields, found) -> migrate(fields, found, version))
+                .requireFits(version));
+  }
+
+  /** Readers follow the links to earlier versions, and would never get out of a cycle. */
+  private SnapshotHeader requireFits(int version) {
+    checkArgument(
+        previous < version && (delta == null || delta.base() <= previous),
+        "it belongs to another version");
+    checkArgument(delta != null || layout != null, "layout is missing");
+    return this;
   }
 
   /** Before 3, each snapshot had all rows, and the layout's keys at the top. 4 only added a key. */

@@ -1,5 +1,6 @@
 package kiosko.tables.snapshot;
 
+import static com.google.common.base.Preconditions.checkArgument;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
@@ -12,6 +13,7 @@ import com.google.common.primitives.Longs;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.OutputStream;
 import java.nio.file.FileAlreadyExistsException;
@@ -37,6 +39,7 @@ import kiosko.tables.snapshot.SnapshotHeader.Layout;
 import kiosko.tables.snapshot.SnapshotHeader.Size;
 import kiosko.tables.storage.OutFolder;
 import org.apache.commons.io.function.IOBiFunction;
+import org.apache.commons.io.function.IOSupplier;
 import org.apache.commons.io.output.UnsynchronizedByteArrayOutputStream;
 import org.apache.hadoop.fs.Path;
 import org.jspecify.annotations.Nullable;
@@ -60,6 +63,7 @@ public record SnapshotStore(OutFolder out) {
   private static final int MIN_ROOM_FOR_DELTAS = 10_000;
 
   private static final int BUFFER_BYTES = 1 << 16;
+  private static final String WRONG_LENGTH = "its header counts other rows than it has";
   private static final ObjectMapper JSON = new ObjectMapper();
 
   /** Stores the first version. */
@@ -191,7 +195,7 @@ public record SnapshotStore(OutFolder out) {
 
   /** For those who need only the pipeline and the columns. */
   public DimensionSnapshot readWithoutRows(int version) {
-    return baseOf(version).withoutRows(version);
+    return withoutRows(baseOf(version), version);
   }
 
   /** Text that changes when the stored file does, or goes. */
@@ -205,7 +209,7 @@ public record SnapshotStore(OutFolder out) {
 
   private SnapshotSpan replay(int version, boolean keepsRemoved) {
     Base stored = baseOf(version);
-    DimensionSnapshot empty = stored.withoutRows(version);
+    DimensionSnapshot empty = withoutRows(stored, version);
     List<RowReplay> replays =
         empty.loaded().dimensions().stream()
             .map(each -> new RowReplay(each, keepsRemoved))
@@ -222,20 +226,32 @@ public record SnapshotStore(OutFolder out) {
                 for (String line = lines.readLine(); line != null; line = lines.readLine()) {
                   rows.add(JSON.readValue(line, String[].class));
                 }
+                Delta delta = header.delta();
+                checkArgument(
+                    delta != null && delta.base() == base, "it belongs to another version");
+                checkArgument(
+                    rows.size()
+                        == header.sizes().stream()
+                            .mapToLong(size -> (long) size.removed() + size.added())
+                            .sum(),
+                    WRONG_LENGTH);
                 deltas.addFirst(() -> apply(own, header.sizes(), rows.iterator(), replays));
                 return header.previous();
               });
     }
-    deltas.forEach(Runnable::run);
     List<Dimension> dimensions =
         read(
             base,
             (header, lines) -> {
+              deltas.forEach(Runnable::run);
               for (int i = 0; i < replays.size(); i++) {
                 for (int row = 0; row < header.sizes().get(i).added(); row++) {
-                  replays.get(i).addOfBase(JSON.readValue(lines.readLine(), String[].class));
+                  String line = requireNonNull(lines.readLine(), WRONG_LENGTH);
+                  replays.get(i).addOfBase(JSON.readValue(line, String[].class));
                 }
               }
+              // Gzip compares its checksum only once the end has been read.
+              checkArgument(lines.readLine() == null, WRONG_LENGTH);
               return replays.stream().map(RowReplay::finish).toList();
             });
     return new SnapshotSpan(
@@ -263,10 +279,13 @@ public record SnapshotStore(OutFolder out) {
   }
 
   /** The snapshot with all rows that a version is, or builds on. */
-  private record Base(int version, SnapshotHeader header) {
-    DimensionSnapshot withoutRows(int asVersion) {
-      return requireNonNull(header.layout()).withoutRows(asVersion);
-    }
+  private record Base(int version, SnapshotHeader header) {}
+
+  private DimensionSnapshot withoutRows(Base base, int asVersion) {
+    Layout layout = base.header().layout();
+    return refusingDamage(
+        base.version(),
+        () -> requireNonNull(layout, "it belongs to another version").withoutRows(asVersion));
   }
 
   private Base baseOf(int version) {
@@ -280,20 +299,36 @@ public record SnapshotStore(OutFolder out) {
   }
 
   private <T> T read(int version, IOBiFunction<SnapshotHeader, BufferedReader, T> reader) {
-    Path file = file(version);
-    try (BufferedReader lines =
-        new BufferedReader(
-            new InputStreamReader(
-                new GZIPInputStream(out.storage().open(file), BUFFER_BYTES), UTF_8))) {
-      return reader.apply(SnapshotHeader.parse(lines.readLine(), version, file.toString()), lines);
-    } catch (IOException e) {
+    return refusingDamage(
+        version,
+        () -> {
+          try (InputStream stored = out.storage().open(file(version));
+              BufferedReader lines =
+                  new BufferedReader(
+                      new InputStreamReader(new GZIPInputStream(stored, BUFFER_BYTES), UTF_8))) {
+            // This reaches a small file's checksum, even for a reader that wants only the header.
+            lines.mark(BUFFER_BYTES + 1);
+            long unused = lines.skip(BUFFER_BYTES);
+            lines.reset();
+            String header = requireNonNull(lines.readLine(), "it is empty");
+            return reader.apply(SnapshotHeader.parse(header, version, describe(version)), lines);
+          }
+        });
+  }
+
+  private <T> T refusingDamage(int version, IOSupplier<T> reader) {
+    try {
+      return reader.get();
+    } catch (RefusedException e) {
+      throw e;
+    } catch (IOException | RuntimeException e) {
       throw new RefusedException(
-          e,
-          "Cannot read the dimension snapshot %s: %s. %s.",
-          file,
-          Causes.reason(e),
-          DamagedFile.REMEDY);
+          e, "Cannot read %s: %s. %s.", describe(version), Causes.reason(e), DamagedFile.REMEDY);
     }
+  }
+
+  private String describe(int version) {
+    return "the dimension snapshot " + file(version);
   }
 
   private Path file(int version) {
