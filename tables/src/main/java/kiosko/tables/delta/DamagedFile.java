@@ -4,7 +4,6 @@ import static kiosko.core.failure.Setting.OUT;
 import static kiosko.core.text.Text.format;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -15,7 +14,9 @@ import java.util.Optional;
 import java.util.TreeMap;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
+import kiosko.tables.storage.OutFolder;
 import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
 import org.apache.parquet.HadoopReadOptions;
 import org.apache.parquet.column.statistics.IntStatistics;
 import org.apache.parquet.column.statistics.LongStatistics;
@@ -40,8 +41,6 @@ public record DamagedFile(DataFile file, String problem, boolean readable) {
 
   public static final String REBUILD_CURRENT =
       "Delete the folder current, and the job builds it again from enriched";
-
-  private static final ObjectMapper JSON = new ObjectMapper();
 
   /** Compares the file's size and footer with the log. It reads no rows. */
   static Optional<DamagedFile> find(TableFiles table, DataFile file) {
@@ -79,7 +78,11 @@ public record DamagedFile(DataFile file, String problem, boolean readable) {
   }
 
   private static String remedyFor(TableFiles table) {
-    return table.table().equals(table.out().current()) ? REBUILD_CURRENT : REMEDY;
+    return remedyFor(table.out(), table.table());
+  }
+
+  static String remedyFor(OutFolder out, Path table) {
+    return table.equals(out.current()) ? REBUILD_CURRENT : REMEDY;
   }
 
   static DamagedFile gone(TableFiles table, DataFile file) {
@@ -113,11 +116,8 @@ public record DamagedFile(DataFile file, String problem, boolean readable) {
 
   /** The row count and the bounds of whole numbers, which every writer records exactly. */
   private static Optional<String> differenceFromStatistics(
-      List<BlockMetaData> rowGroups, DataFile file) throws IOException {
-    if (file.statistics() == null) {
-      return Optional.empty();
-    }
-    JsonNode logged = JSON.readTree(file.statistics());
+      List<BlockMetaData> rowGroups, DataFile file) {
+    JsonNode logged = file.logged();
     long rows = rowGroups.stream().mapToLong(BlockMetaData::getRowCount).sum();
     if (differs(logged.path("numRecords"), rows)) {
       return Optional.of(format("it has %,d rows, and the log says %,d", rows, file.rows()));

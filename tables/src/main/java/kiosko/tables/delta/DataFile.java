@@ -3,6 +3,7 @@ package kiosko.tables.delta;
 import static java.util.Objects.requireNonNullElse;
 import static kiosko.core.text.Text.format;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.collect.Range;
@@ -19,7 +20,7 @@ import java.util.UUID;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.apache.commons.io.function.Uncheck;
+import kiosko.core.failure.RefusedException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,9 +57,12 @@ public record DataFile(String path, long bytes, long rows, @Nullable String stat
   /** What one of Kiosko's own columns may hold, by the statistics; without those, any count. */
   public Range<Long> bounds(String column) {
     JsonNode logged = logged();
-    return Range.closed(
-        logged.path("minValues").path(column).asLong(0),
-        logged.path("maxValues").path(column).asLong(Long.MAX_VALUE));
+    long least = logged.path("minValues").path(column).asLong(0);
+    long greatest = logged.path("maxValues").path(column).asLong(Long.MAX_VALUE);
+    if (least > greatest) {
+      throw damagedStatistics();
+    }
+    return Range.closed(least, greatest);
   }
 
   /** The same for a column of timestamps, or of dates, which begin at midnight in that zone. */
@@ -74,13 +78,22 @@ public record DataFile(String path, long bytes, long rows, @Nullable String stat
     try {
       // Other writers cut a timestamp to the millisecond.
       return Range.closed(bound.apply("minValues"), bound.apply("maxValues").plusMillis(1));
-    } catch (DateTimeParseException hasNoBounds) {
+    } catch (DateTimeParseException | IllegalArgumentException missingOrReversed) {
       return Range.all();
     }
   }
 
-  private JsonNode logged() {
-    return Uncheck.get(() -> JSON.readTree(requireNonNullElse(statistics, "{}")));
+  JsonNode logged() {
+    try {
+      return JSON.readTree(requireNonNullElse(statistics, "{}"));
+    } catch (JsonProcessingException e) {
+      throw damagedStatistics();
+    }
+  }
+
+  private RefusedException damagedStatistics() {
+    return new RefusedException(
+        "The Delta log has damaged statistics for the file %s. %s.", path, DamagedFile.REMEDY);
   }
 
   /** Neighbours, in groups of at most that many rows. A larger file is alone in its group. */

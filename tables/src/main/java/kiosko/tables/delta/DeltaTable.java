@@ -1,5 +1,6 @@
 package kiosko.tables.delta;
 
+import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Comparator.comparing;
 import static java.util.stream.Collectors.toSet;
 import static kiosko.core.text.Text.format;
@@ -7,6 +8,7 @@ import static kiosko.core.text.Text.format;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.base.Suppliers;
+import com.google.common.base.Throwables;
 import com.google.common.collect.Maps;
 import io.delta.kernel.Operation;
 import io.delta.kernel.Snapshot;
@@ -21,6 +23,7 @@ import io.delta.kernel.utils.CloseableIterable;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.URI;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -31,6 +34,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
@@ -51,6 +55,8 @@ public final class DeltaTable {
   private static final String WRITER = "Kiosko";
   private static final String DOMAIN = "kiosko";
   private static final String CHECKPOINT = ".checkpoint.parquet";
+  private static final Pattern CHECKPOINT_NAME =
+      Pattern.compile("00\\d{18}" + Pattern.quote(CHECKPOINT));
   private static final Map<String, String> PROPERTIES = properties(100, DEFAULT_HISTORY);
   private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -77,7 +83,15 @@ public final class DeltaTable {
     this.engine = engine;
     this.snapshot = snapshot;
     this.files =
-        Suppliers.memoize(() -> known != null ? known : KernelActions.liveFiles(engine, snapshot));
+        Suppliers.memoize(() -> known != null ? known : readingLog(out, location, this::readFiles));
+  }
+
+  private List<DataFile> readFiles() {
+    List<DataFile> live = KernelActions.liveFiles(engine, snapshot);
+    live.forEach(
+        file ->
+            checkArgument(!URI.create(file.path()).isOpaque(), "%s is not a path", file.path()));
+    return live;
   }
 
   /** Delta's table properties for that many commits between checkpoints, and that history. */
@@ -98,21 +112,39 @@ public final class DeltaTable {
 
   public static Optional<DeltaTable> open(OutFolder out, Path location) {
     Engine engine = DefaultEngine.create(new KernelFileIO(out.storage()));
-    try {
-      return Optional.of(
-          new DeltaTable(
-              out,
-              location,
-              engine,
-              TableManager.loadSnapshot(location.toString()).build(engine),
-              null));
-    } catch (TableNotFoundException e) {
-      return Optional.empty();
+    return readingLog(
+        out,
+        location,
+        () -> {
+          try {
+            Snapshot latest = TableManager.loadSnapshot(location.toString()).build(engine);
+            return Optional.of(new DeltaTable(out, location, engine, latest, null));
+          } catch (TableNotFoundException e) {
+            return Optional.empty();
+          }
+        });
+  }
 
-    } catch (KernelException | IllegalStateException e) {
+  /** Kernel has no one exception for a damaged log, so any is taken as that, unless I/O failed. */
+  private static <T> T readingLog(OutFolder out, Path location, Supplier<T> reader) {
+    try {
+      return reader.get();
+    } catch (RuntimeException e) {
+      if (Throwables.getCausalChain(e).stream().anyMatch(DeltaTable::isFailedIo)) {
+        throw e;
+      }
       throw new RefusedException(
-          e, "Cannot open the Delta table %s: %s.", location, Causes.reason(e));
+          e,
+          "Cannot open the Delta table %s: %s. %s.",
+          location,
+          Causes.reason(e),
+          DamagedFile.remedyFor(out, location));
     }
+  }
+
+  /** Jackson's errors of syntax are IOExceptions too, and Kernel has a shaded copy of them. */
+  private static boolean isFailedIo(Throwable cause) {
+    return cause instanceof IOException && !cause.getClass().getName().contains(".jackson.");
   }
 
   public static DeltaTable create(
@@ -120,16 +152,16 @@ public final class DeltaTable {
     return create(out, location, columns, note, Map.of());
   }
 
-  /** {@code own} are Delta's table properties, where they are not the usual ones. */
+  /** {@code overrides} replace Kiosko's default table properties. */
   public static DeltaTable create(
       OutFolder out,
       Path location,
       StructType columns,
       @Nullable Note note,
-      Map<String, String> own) {
+      Map<String, String> overrides) {
     Engine engine = DefaultEngine.create(new KernelFileIO(out.storage()));
     Map<String, String> properties = new HashMap<>(PROPERTIES);
-    properties.putAll(own);
+    properties.putAll(overrides);
     if (note != null) {
       properties.put("delta.feature.domainMetadata", "supported");
     }
@@ -180,7 +212,7 @@ public final class DeltaTable {
   }
 
   public Optional<String> note() {
-    return snapshot.getDomainMetadata(DOMAIN);
+    return readingLog(out, location, () -> snapshot.getDomainMetadata(DOMAIN));
   }
 
   /** False if deletion vectors or column mapping mean that the files cannot be read as they are. */
@@ -284,7 +316,7 @@ public final class DeltaTable {
             .list(new Path(location, "_delta_log"), logEntry(0, "").getName())
             .takeWhile(entry -> entry.getModificationTime() < expired)
             .map(entry -> entry.getPath().getName())
-            .filter(name -> name.endsWith(CHECKPOINT))
+            .filter(CHECKPOINT_NAME.asMatchPredicate())
             .mapToLong(name -> Long.parseLong(name.substring(0, name.indexOf('.'))))
             .max()
             .orElse(-1);
