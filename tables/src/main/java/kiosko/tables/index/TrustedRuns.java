@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Optional;
 import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.commit.DuplicateWindow;
+import org.apache.commons.io.IOUtils;
 
 /**
  * What a start can use of the stored index: runs with all ids of the window up to a commit.
@@ -47,12 +48,18 @@ record TrustedRuns(List<SortedRun> runs, long lastSequence, Optional<String> dis
     // Where one run is lost others may be damaged, and each would cost a recovery of its own.
     boolean checksAll = !wanted.stream().allMatch(folder::has);
     List<SortedRun> runs = new ArrayList<>();
-    for (RunFile file : wanted) {
-      Optional<SortedRun> run = folder.open(file);
-      run.ifPresent(runs::add);
-      if (run.isEmpty() || (checksAll && !run.get().isIntact())) {
-        return before(file, runs);
+    try {
+      for (RunFile file : wanted) {
+        Optional<SortedRun> run = folder.open(file);
+        run.ifPresent(runs::add);
+        if (run.isEmpty() || (checksAll && !run.get().isIntact())) {
+          return before(file, runs);
+        }
       }
+    } catch (IOException | RuntimeException e) {
+      // During an outage of the store this fails again and again, and must not leak their files.
+      runs.forEach(IOUtils::closeQuietly);
+      throw e;
     }
     return new TrustedRuns(runs, lastSequence, Optional.empty());
   }
