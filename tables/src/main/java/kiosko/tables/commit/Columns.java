@@ -20,7 +20,7 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
-/** The columns of the two tables. */
+/** The columns of {@code enriched} and {@code rejected}. */
 public final class Columns {
   public static final String PARTITION = "kafka_partition";
   public static final String OFFSET = "kafka_offset";
@@ -54,13 +54,14 @@ public final class Columns {
   public static StructType enriched(DimensionSnapshot snapshot) {
     Pipeline pipeline = snapshot.pipeline();
     StructField[] columns = SparkTypes.struct(snapshot.columns()).asNullable().fields();
+    StructField[] declared = SparkTypes.struct(pipeline.fields()).fields();
     // Only the order's own required fields are sure to have a value, and only if it cannot be
     // deleted or blanked.
     for (int i :
         Field.ordinals(
             pipeline.fields(),
             field -> field.isOfOrder() && !pipeline.hasVersions() && !snapshot.isCorrected())) {
-      columns[i] = SparkTypes.struct(pipeline.fields()).fields()[i];
+      columns[i] = declared[i];
     }
     return with(snapshot.ownColumns(), new StructType(columns));
   }

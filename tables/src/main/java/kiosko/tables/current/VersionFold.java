@@ -142,9 +142,9 @@ public final class VersionFold implements CurrentFollower.Fold, AutoCloseable {
       for (int i = 0; i < newestFirst.size() && !winners.areAllFound(); i++) {
         DataFile file = newestFirst.get(i).file();
         TableFiles one = input.current().only(List.of(file));
-        requireWanted();
-        // One scan of the rest is far quicker than one for each file.
-        currentIds.load(i < RECENT_FILES ? one : input.current(), key, this::readOrders);
+        throwIfAbandoned();
+        // The newest files mostly suffice. Past them, one scan of all is far quicker than one each.
+        currentIds.load(i == RECENT_FILES ? input.current() : one, key, this::readOrders);
         if (currentIds.mayHoldAny(file, changed)) {
           AtomicBoolean outranked = new AtomicBoolean();
           forEachKey(
@@ -204,7 +204,7 @@ public final class VersionFold implements CurrentFollower.Fold, AutoCloseable {
         InternalRows.readHere(
             rows.select(ObjectArrays.concat(col("*"), key.columns())),
             row -> {
-              requireWanted();
+              throwIfAbandoned();
               read.increment();
               key.set(row, width);
               int order = winners.order();
@@ -226,7 +226,7 @@ public final class VersionFold implements CurrentFollower.Fold, AutoCloseable {
       InternalRows.readHere(
           rows.select(key.columns()),
           row -> {
-            requireWanted();
+            throwIfAbandoned();
             key.set(row, 0);
             action.run();
             return true;
@@ -249,8 +249,8 @@ public final class VersionFold implements CurrentFollower.Fold, AutoCloseable {
       return read(files).where(col(Pipeline.DELETED));
     }
 
-    /** The files that it has finished are left to the vacuum. */
-    private void requireWanted() {
+    /** The files that the step has already written are left to the vacuum. */
+    private void throwIfAbandoned() {
       if (input.abandoned().getAsBoolean()) {
         throw new CancellationException();
       }

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import kiosko.spark.column.ColumnSlice;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.ParquetProperties;
 import org.apache.parquet.compression.CompressionCodecFactory;
 import org.apache.parquet.hadoop.CodecFactory;
@@ -34,6 +35,7 @@ public final class ColumnFileWriter implements AutoCloseable {
   private final StructType columns;
   private final ColumnHints hints;
   private final MessageType schema;
+  private final List<ColumnDescriptor> descriptors;
   private final CompressionCodecFactory codecs;
   private final ParquetFileWriter file;
 
@@ -45,6 +47,7 @@ public final class ColumnFileWriter implements AutoCloseable {
     this.columns = columns;
     this.hints = hints;
     this.schema = ParquetColumns.schema(columns);
+    this.descriptors = schema.getColumns();
     this.codecs = new CodecFactory(hadoop, 1 << 16);
     this.file =
         new ParquetFileWriter(
@@ -91,7 +94,7 @@ public final class ColumnFileWriter implements AutoCloseable {
     RowGroup full = group;
     full.filters.forEach(
         (ordinal, filter) ->
-            filter.writeTo(full.pages.getBloomFilterWriter(schema.getColumns().get(ordinal))));
+            filter.writeTo(full.pages.getBloomFilterWriter(descriptors.get(ordinal))));
     file.startBlock(group.rows);
     group.pages.flushToFileWriter(file);
     file.endBlock();
@@ -119,7 +122,7 @@ public final class ColumnFileWriter implements AutoCloseable {
           schema.getType(ordinal).asPrimitiveType(),
           hints.distinct().contains(column.name()),
           hints.keepsBounds(column),
-          pages.getPageWriter(schema.getColumns().get(ordinal)));
+          pages.getPageWriter(descriptors.get(ordinal)));
     }
   }
 }
