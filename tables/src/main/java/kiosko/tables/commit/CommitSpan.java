@@ -37,7 +37,8 @@ public record CommitSpan(DataFile file, long first, long last) {
           bounds.upperEndpoint() == Long.MAX_VALUE && DataFile.sequenceIn(file.path()).isPresent();
       long latest = Math.min(bounds.upperEndpoint(), corrected);
       if (!hasNone) {
-        // The last restatement may have been of every row.
+        // The last restatement may have changed every row, so a step must allow for all of them
+        // there.
         spans.add(new CommitSpan(file, latest, latest));
         spans.add(new CommitSpan(file, Math.min(bounds.lowerEndpoint(), latest), latest));
       }
@@ -79,7 +80,7 @@ public record CommitSpan(DataFile file, long first, long last) {
     return high;
   }
 
-  /** Of the commits after {@code from} and up to {@code to}, as if all were of one size. */
+  /** Estimates the file's rows of the commits after {@code from} and up to {@code to}. */
   private double rowsBetween(long from, long to) {
     return (double) file.rows()
         * (double) Math.max(0, Math.min(last, to) - Math.max(first - 1, from))

@@ -28,8 +28,8 @@ public record CommittedState(
     return counts.rows() + corrections.revisedRows();
   }
 
-  public CommittedState with(ConsumedOffsets newCoverage) {
-    return new CommittedState(newCoverage, dimensionsVersion, counts, window, retry, corrections);
+  public CommittedState with(ConsumedOffsets newConsumed) {
+    return new CommittedState(newConsumed, dimensionsVersion, counts, window, retry, corrections);
   }
 
   public CommittedState withDimensions(int version, PendingRetry newRetry) {

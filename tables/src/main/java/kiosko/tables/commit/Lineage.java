@@ -20,7 +20,7 @@ public record Lineage(List<Epoch> epochs) implements Serializable {
   /** The commits of one job from one recovery to the next, among which no sequence repeats. */
   public record Epoch(long firstSequence, long id) implements Serializable {}
 
-  /** With that commit made in that epoch. */
+  /** Adds the epoch, starting at that sequence, unless it is the current one. */
   Lineage after(long sequence, long epoch) {
     if (idOf(sequence).epoch() == epoch) {
       return this;

@@ -2,7 +2,7 @@ package kiosko.tables.commit;
 
 import java.util.Locale;
 
-/** The two tables. */
+/** The two tables that a batch commits to. */
 public enum Table {
   ENRICHED,
   REJECTED;

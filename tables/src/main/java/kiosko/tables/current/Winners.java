@@ -54,7 +54,10 @@ final class Winners {
     }
   }
 
-  /** Takes a stored version, and returns whether the order's change is higher, or restates it. */
+  /**
+   * Compares a stored version with its order's change, and keeps the higher. Returns whether the
+   * stored one is outdated: the change is higher, or restates it.
+   */
   @CanIgnoreReturnValue
   boolean challenge() {
     int order = order();

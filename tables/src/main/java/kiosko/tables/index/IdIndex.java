@@ -36,7 +36,7 @@ public final class IdIndex implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(IdIndex.class);
   private static final Duration POLL = Duration.ofMillis(10);
 
-  /** A job that is about to exit waits for merges only past this. */
+  /** A job that is about to exit waits for merges only if it has more runs than this. */
   private static final int MAX_RUNS_AT_EXIT = 12;
 
   /**
@@ -260,7 +260,7 @@ public final class IdIndex implements AutoCloseable {
     }
   }
 
-  /** If it fails, the next start only has more to read. */
+  /** Stores the manifest. A failure is harmless: the next start reads more ids from the table. */
   private Work publication() {
     lock.requireHeld();
     CommitRecord last = tables.record();

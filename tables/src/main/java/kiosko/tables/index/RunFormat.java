@@ -12,8 +12,9 @@ package kiosko.tables.index;
  * 7       a checksum of those entries (32 bits), and one of the longs 0 to 6 (32)
  * </pre>
  *
- * <p>Every read is checked, so a start need not read the file, and damage is never believed. The
- * checksums start from the run's id and the bucket's number, so that they also show misplaced data.
+ * <p>Every read is checked, so a start need not read the file, and damage cannot cause a wrong
+ * answer. The checksums start from the run's id and the bucket's number, so that they also show
+ * misplaced data.
  */
 final class RunFormat {
   static final int FILTER_WORDS = 6;

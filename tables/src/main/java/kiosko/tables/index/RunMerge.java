@@ -12,7 +12,7 @@ import kiosko.tables.index.SortedRun.Cursor;
 
 /**
  * Neighbouring runs that become one. Each run costs every lookup a cache miss, and each merge
- * writes its ids again, so runs are merged once they are about threefold.
+ * writes its ids again, so runs are merged once they together are three times the oldest.
  *
  * @param runs oldest first, and of one generation
  */

@@ -56,7 +56,9 @@ final class SortedRun implements Closeable {
     return damaged;
   }
 
-  /** Reading a mapped page that was cut off the file is a fault that Java reports late. */
+  /**
+   * Checks the length. Java would report the read of a truncated mapping late, as an InternalError.
+   */
   void requireWhole() throws IOException {
     require(file.size() == info.bytes());
   }

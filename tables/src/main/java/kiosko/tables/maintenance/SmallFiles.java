@@ -12,8 +12,8 @@ import kiosko.tables.delta.DataFile;
  */
 final class SmallFiles {
   /**
-   * The upper bound of each tier. A file past the last is left alone, as are those of a backlog on
-   * a small machine.
+   * The upper bound of each tier. Larger files are left alone. That includes a backlog's, even on a
+   * small machine.
    */
   private static final List<Long> TIERS = List.of(64L << 10, 1L << 20, 4L << 20);
 

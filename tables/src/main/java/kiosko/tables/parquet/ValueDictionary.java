@@ -24,8 +24,8 @@ final class ValueDictionary {
   private int[] slots = new int[64];
   private int size;
 
-  // The buffer of the last dictionary slice, and for each of its values the entry's number plus
-  // one.
+  // A dimension's column always comes in the same buffer, so its entries' numbers (plus one) are
+  // cached by position.
   private @Nullable ColumnBuffer remembered;
   private int[] rememberedIds = {};
 

@@ -48,7 +48,7 @@ public final class Publisher implements AutoCloseable {
 
   private static final Duration MAX_WAIT_TO_CLOSE = Duration.ofSeconds(5);
   private static final Duration QUICK_TRANSACTION = Duration.ofSeconds(2);
-  private static final int MAX_SHRINKING = 1024;
+  private static final int MAX_TRANSACTION_DIVISOR = 1024;
 
   /** Hears from the publisher, on its thread. */
   public interface Listener {
@@ -71,7 +71,7 @@ public final class Publisher implements AutoCloseable {
     default void close() {}
   }
 
-  /** The records are in order, and of use until the next read. */
+  /** The records are in order, and valid until the next read. */
   public record Step(long rows, Iterator<OutputRecord> records) {}
 
   /**
@@ -103,7 +103,7 @@ public final class Publisher implements AutoCloseable {
   private Instant notBefore = Instant.MIN;
   private Duration backoff = MIN_BACKOFF;
   private Optional<String> problem = Optional.empty();
-  private int shrinking = 1;
+  private int transactionDivisor = 1;
   private volatile StopSignal stop = new StopSignal();
   private volatile boolean closed;
 
@@ -202,7 +202,7 @@ public final class Publisher implements AutoCloseable {
       recovered();
     } catch (IOException | RuntimeException e) {
       position = null;
-      shrinking = Math.min(8 * shrinking, MAX_SHRINKING);
+      transactionDivisor = Math.min(8 * transactionDivisor, MAX_TRANSACTION_DIVISOR);
       topic.close();
       throw e;
     }
@@ -274,7 +274,8 @@ public final class Publisher implements AutoCloseable {
       // Such a record goes alone, so that it holds back no earlier one, and a retry sends nothing
       // else.
       boolean goesAlone = topic.mayBeTooLarge(record);
-      if (bytes > 0 && (goesAlone || wasAlone || bytes * shrinking >= sizes.transactionBytes)) {
+      if (bytes > 0
+          && (goesAlone || wasAlone || bytes * transactionDivisor >= sizes.transactionBytes)) {
         commit(sent, rows, last, open);
         bytes = 0;
       }
@@ -297,7 +298,7 @@ public final class Publisher implements AutoCloseable {
     topic.commit(next);
     position = next;
     if (open.elapsed().compareTo(QUICK_TRANSACTION) < 0) {
-      shrinking = Math.max(1, shrinking / 2);
+      transactionDivisor = Math.max(1, transactionDivisor / 2);
     }
     open.reset().start();
     listener.published(next);

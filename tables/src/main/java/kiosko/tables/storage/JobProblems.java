@@ -7,7 +7,7 @@ import kiosko.inputs.dimension.DimensionHealth;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is wrong beside a stream that goes on. Its component names are a stored format.
+ * The failures that do not stop the stream. Its component names are a stored format.
  *
  * @param dimensions those that have a fault
  * @param publisher why it cannot publish, as a sentence; null if it can
@@ -25,7 +25,7 @@ public record JobProblems(List<DimensionHealth> dimensions, @Nullable String pub
     return new JobProblems(dimensions, problem.orElse(null));
   }
 
-  /** Whether only the time of a read that succeeded has changed. */
+  /** Whether both have the same problems, whenever their dimensions were last read. */
   public boolean continues(JobProblems other) {
     return Objects.equals(publisher, other.publisher) && faults().equals(other.faults());
   }

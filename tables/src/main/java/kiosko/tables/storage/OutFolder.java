@@ -48,7 +48,7 @@ public record OutFolder(TableStorage storage) implements Serializable {
     return state("job.log");
   }
 
-  /** The same folder, if it is on this machine. */
+  /** {@link #state()}, if it is on this machine. */
   public Optional<java.nio.file.Path> localState() {
     return storage.localFolder().map(folder -> folder.resolve(STATE));
   }

@@ -28,7 +28,7 @@ import org.apache.hadoop.fs.Path;
 public interface TableStorage extends Serializable {
   Path root();
 
-  /** The same folder, if it is on this machine. */
+  /** The root, if it is on this machine. */
   default Optional<java.nio.file.Path> localFolder() {
     return Optional.empty();
   }
