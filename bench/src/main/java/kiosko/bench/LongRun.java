@@ -1,5 +1,6 @@
 package kiosko.bench;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 import static kiosko.core.text.Text.format;
 
@@ -72,7 +73,7 @@ final class LongRun {
       Map<String, Double> now = scrape(job);
       if (now.containsKey("batch_seconds")) {
         samples.add(now);
-        enriched = now.getOrDefault("enriched_orders_total", 0.0);
+        enriched = metric(now, "enriched_orders_total");
       }
     }
     // Twice, since Spark releases a batch's broadcasts only after a collection.
@@ -86,19 +87,23 @@ final class LongRun {
       LockSupport.parkNanos(Duration.ofSeconds(1).toNanos());
     }
     Function<String, List<Double>> all =
-        name -> samples.stream().map(sample -> sample.getOrDefault(name, 0.0)).toList();
+        name -> samples.stream().map(sample -> metric(sample, name)).toList();
     return List.of(
         format("to %,d", lastBatch),
         format("%.0f ms", 1000 * Quantiles.median().compute(all.apply("batch_seconds"))),
         format(
             "%.0f ms",
             1000 * Quantiles.percentiles().index(99).compute(all.apply("batch_seconds"))),
-        Figures.bytes(scrape(job).getOrDefault("heap_live_bytes", 0.0).longValue()),
+        Figures.bytes((long) metric(scrape(job), "heap_live_bytes")),
         format(
             "%.0f + %.0f",
             Collections.max(all.apply("live_files{table=\"enriched\"}")),
             Collections.max(all.apply("live_files{table=\"rejected\"}"))),
         format("%,.0f", Collections.max(all.apply("index_ids"))));
+  }
+
+  private static double metric(Map<String, Double> sample, String name) {
+    return requireNonNull(sample.get(name), () -> "The job has no metric " + name);
   }
 
   /** Empty while the job starts. */

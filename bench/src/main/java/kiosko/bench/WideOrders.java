@@ -13,10 +13,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -48,6 +46,8 @@ final class WideOrders {
   private final Workbench bench;
   private final Path folder;
   private final SplittableRandom random = new SplittableRandom(1);
+  private final long[] priceCents = new long[PRODUCTS * PERIODS];
+  private long revenueCents;
 
   WideOrders(Workbench bench) {
     this.bench = bench;
@@ -63,7 +63,7 @@ final class WideOrders {
       Path pipeline = Files.writeString(folder.resolve(format + ".yaml"), pipeline(format));
       bench.run(Workbench.kiosko("produce", "--pipeline", pipeline, "--from", file));
       String name = "enrich, " + format;
-      Set<List<Long>> totals = new HashSet<>();
+
       for (int round = 1; round <= rounds; round++) {
         for (Build build : Build.all()) {
           Path out = bench.folder.resolve("out");
@@ -74,12 +74,11 @@ final class WideOrders {
               Totals.query(
                   out.resolve("enriched"),
                   "count(price_name || customer_name), sum(revenue) * 100");
-          Scoreboard.require(build.name(name), found.get(0), orders);
-          totals.add(found);
+          Scoreboard.require(build.name(name), found, List.of(orders, revenueCents));
           Folders.delete(out);
         }
       }
-      Scoreboard.require(name, totals.size(), 1);
+
       board.target(name, Build.ofBaseline(name), 1);
     }
     Folders.delete(folder);
@@ -122,21 +121,29 @@ final class WideOrders {
             .mapToObj(
                 row -> {
                   Instant since = START.plus(PERIOD.multipliedBy(row % PERIODS));
+                  BigDecimal price = money();
+                  priceCents[row] = price.unscaledValue().longValueExact();
                   return String.join(
                       ",",
                       "SKU-" + row / PERIODS,
                       since.toString(),
                       since.plus(PERIOD).toString(),
-                      money().toString(),
+                      price.toString(),
                       "list " + row % 50);
                 });
     write("prices.csv", Stream.concat(Stream.of("sku,since,until,price,price_name"), prices));
   }
 
+  /** Also adds the order to {@link #revenueCents}. */
   private String order(long number) {
+    int product = random.nextInt(PRODUCTS);
+    int quantity = 1 + random.nextInt(5);
+    String soldAt = time();
+    int period = (int) Duration.between(START, Instant.parse(soldAt)).dividedBy(PERIOD);
+    revenueCents += quantity * priceCents[product * PERIODS + period];
     ObjectNode order = JsonTree.MAPPER.createObjectNode();
-    order.put("order_id", "W" + number).put("sku", "SKU-" + random.nextInt(PRODUCTS));
-    order.put("quantity", 1 + random.nextInt(5)).put("sold_at", time());
+    order.put("order_id", "W" + number).put("sku", "SKU-" + product);
+    order.put("quantity", quantity).put("sold_at", soldAt);
     ROWS.forEach((name, rows) -> order.put(name + "_id", random.nextInt(rows)));
     for (int i = 0; i < OTHER_FIELDS; i++) {
       String name = "f" + i;
