@@ -17,9 +17,6 @@ import java.util.stream.Stream;
 import kiosko.bench.peer.StockSparkJob;
 import kiosko.cli.output.Figures;
 import kiosko.cli.output.TextTable;
-import kiosko.producer.generate.Catalog;
-import kiosko.producer.generate.CatalogFiles;
-import kiosko.producer.generate.DataSet;
 import kiosko.producer.generate.Dirt;
 import kiosko.spark.session.SparkSettings;
 import kiosko.tables.commit.PinnedTables;
@@ -50,12 +47,7 @@ final class FoldCost {
                 "Delta's MERGE, warm");
     for (long size : List.of(orders / 10, orders)) {
       String topic = "orders-" + size;
-      Path pipeline =
-          CatalogFiles.write(
-              DataSet.Kind.KIOSKO,
-              Catalog.KIOSKO,
-              topic,
-              bench.folder.resolve(topic + "-pipeline"));
+      Path pipeline = bench.pipeline(topic);
       Files.writeString(pipeline, "version: [kafka_offset]\n", StandardOpenOption.APPEND);
       Path out = bench.folder.resolve(topic);
       Topics.fill(bench, topic, size, Dirt.NONE);
@@ -112,7 +104,7 @@ final class FoldCost {
     }
   }
 
-  /** The simplest one that would do: it knows nothing of items or of deleted orders. */
+  /** The simplest MERGE that does the job: it ignores items and deleted orders. */
   private static Duration merge(Path enriched, long sequence, Path current) {
     SparkSession spark =
         new SparkSettings(null, StockSparkJob.DELTA, false).newSession(ZoneOffset.UTC);

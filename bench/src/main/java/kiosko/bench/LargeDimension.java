@@ -2,6 +2,7 @@ package kiosko.bench;
 
 import static kiosko.core.text.Text.format;
 
+import com.google.common.base.Stopwatch;
 import com.google.common.collect.ObjectArrays;
 import java.io.IOException;
 import java.io.Writer;
@@ -16,9 +17,7 @@ import java.util.stream.IntStream;
 import kiosko.core.Limits;
 import kiosko.core.time.Background;
 import kiosko.core.time.StopSignal;
-import kiosko.producer.generate.Catalog;
-import kiosko.producer.generate.CatalogFiles;
-import kiosko.producer.generate.DataSet;
+import kiosko.core.time.Time;
 import kiosko.producer.generate.Dirt;
 import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.commit.CommittedState;
@@ -31,6 +30,7 @@ final class LargeDimension {
   private static final String TOPIC = "large";
   private static final int ORDERS_PER_TICK = 500;
   private static final Duration TICK = Duration.ofMillis(100);
+  private static final Duration MAX_RELOAD = Duration.ofMinutes(10);
 
   private final Workbench bench;
   private final Scoreboard board;
@@ -42,9 +42,7 @@ final class LargeDimension {
     this.bench = bench;
     this.board = board;
     this.orders = orders;
-    this.pipeline =
-        CatalogFiles.write(
-            DataSet.Kind.KIOSKO, Catalog.KIOSKO, TOPIC, bench.folder.resolve("large-pipeline"));
+    this.pipeline = bench.pipeline(TOPIC);
   }
 
   /** Returns a sentence on the rates and the reload. */
@@ -93,7 +91,11 @@ final class LargeDimension {
     try {
       long sent = orders;
       boolean changed = false;
+      Stopwatch waited = Time.SYSTEM.stopwatch();
       for (int ticksSince = 0; ticksSince < 20; done.pause(TICK)) {
+        if (waited.elapsed().compareTo(MAX_RELOAD) > 0) {
+          throw new IllegalStateException("The dimension was not reloaded; see " + bench.log());
+        }
         Topics.sendRange(bench, TOPIC, sent, sent + ORDERS_PER_TICK, this::anyProduct);
         sent += ORDERS_PER_TICK;
         CommittedState state = bench.lastCommit(TOPIC).orElseThrow().state();
@@ -118,7 +120,7 @@ final class LargeDimension {
     try (Writer csv = Files.newBufferedWriter(written)) {
       csv.write("product_id,product_name,category,unit_cost\n");
       for (int product = 0; product < PRODUCTS; product++) {
-        csv.append(idOf(product))
+        csv.append(Topics.productId(product))
             .append(",Family pack in a returnable crate of model ")
             .append(new UUID(words.nextLong(), words.nextLong()).toString())
             .append(
@@ -133,11 +135,7 @@ final class LargeDimension {
   }
 
   private String anyProduct() {
-    return idOf(random.nextInt(PRODUCTS));
-  }
-
-  private static String idOf(int product) {
-    return "P" + (1_000_000 + product);
+    return Topics.productId(random.nextInt(PRODUCTS));
   }
 
   private List<String> kiosko(Object... arguments) {

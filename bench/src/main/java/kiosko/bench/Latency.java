@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static kiosko.core.text.Text.format;
 import static kiosko.core.text.Text.grouped;
 
+import com.google.common.base.Stopwatch;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -22,6 +23,7 @@ import kiosko.bench.peer.StreamsJob;
 import kiosko.cli.output.TextTable;
 import kiosko.core.file.Folders;
 import kiosko.core.kafka.RangeReader;
+import kiosko.core.time.Time;
 import kiosko.producer.generate.OrderGenerator;
 import kiosko.producer.send.SendSettings;
 import kiosko.schemas.wire.JsonTree;
@@ -40,6 +42,7 @@ final class Latency {
   private static final int RATE = 10_000;
   private static final int WARM_UP_SECONDS = 10;
   private static final Duration POLL = Duration.ofMillis(5);
+  private static final Duration MAX_SILENCE = Duration.ofMinutes(1);
 
   private final Workbench bench;
   private final long orders;
@@ -107,9 +110,10 @@ final class Latency {
   private CommittedState awaitVersion(String topic, long version, Process job) throws IOException {
     Path entry =
         bench.folder.resolve(topic).resolve(format("enriched/_delta_log/%020d.json", version));
+    Stopwatch waited = Time.SYSTEM.stopwatch();
     while (Files.notExists(entry)) {
-      if (!job.isAlive()) {
-        throw new IllegalStateException("The job ended; see " + bench.log());
+      if (!job.isAlive() || waited.elapsed().compareTo(MAX_SILENCE) > 0) {
+        throw new IllegalStateException("The commits have stopped; see " + bench.log());
       }
       LockSupport.parkNanos(POLL.toNanos());
     }
@@ -152,7 +156,6 @@ final class Latency {
                 orders,
                 100,
                 bench.folder.resolve(output),
-                "exactly_once_v2",
                 "avro"));
     return ofOutput(topic, output, job);
   }
@@ -178,10 +181,10 @@ final class Latency {
               .toList());
       Process producer = startProducer(topic);
       for (long seen = 0; seen < orders; ) {
-        ConsumerRecords<byte[], byte[]> records = consumer.poll(Duration.ofMinutes(1));
+        ConsumerRecords<byte[], byte[]> records = consumer.poll(MAX_SILENCE);
         long now = System.currentTimeMillis();
-        if (records.isEmpty() && !job.isAlive() && job.exitValue() != 0) {
-          throw new IllegalStateException("The job ended; see " + bench.log());
+        if (records.isEmpty() && records.nextOffsets().isEmpty()) {
+          throw new IllegalStateException("The output has stopped; see " + bench.log());
         }
         records.forEach(
             record -> visibleAt[(int) generator.numberIn(ByteBuffer.wrap(record.key()))] = now);

@@ -144,7 +144,7 @@ final class ReleaseDelay {
   private void await(BooleanSupplier condition) {
     for (Stopwatch waited = Time.SYSTEM.stopwatch(); !condition.getAsBoolean(); ) {
       if (waited.elapsed().compareTo(MAX_WAIT) > 0) {
-        throw new IllegalStateException("The job has not got there; see " + bench.log());
+        throw new IllegalStateException("Timed out waiting for the job; see " + bench.log());
       }
       Time.SYSTEM.sleep(POLL);
     }

@@ -16,6 +16,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
@@ -42,7 +43,9 @@ final class SampleVerdicts {
               seed ->
                   runs.add(() -> simulate(job, seed, folder.resolve(job.label() + "-" + seed))));
     }
-    Iterator<Future<Run>> results = Executors.newFixedThreadPool(atOnce).invokeAll(runs).iterator();
+    ExecutorService pool = Executors.newFixedThreadPool(atOnce);
+    Iterator<Future<Run>> results = pool.invokeAll(runs).iterator();
+    pool.shutdown();
     TextTable table =
         new TextTable(column -> column > 1).add("job", "expected", "found", "slowest");
     for (SampleJob job : jobs) {

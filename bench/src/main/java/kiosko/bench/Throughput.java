@@ -37,7 +37,7 @@ final class Throughput {
   }
 
   List<String> run(int rounds) throws Exception {
-    // An earlier build cannot read the position of a later one's producer.
+    // The oldest build sends the orders, since it cannot read a later producer's position.
     List<Build> builds = Build.all();
     bench.run(builds.get(builds.size() - 1).command("produce", "--orders", orders));
     Topics.fill(bench, "dirty", orders, new Dirt(0.01, 0.005, 0.005, 0, 0));
@@ -150,7 +150,6 @@ final class Throughput {
             orders,
             2000,
             bench.folder.resolve(output),
-            "exactly_once_v2",
             format));
     Scoreboard.require(name, Totals.ofTopic(bench.admin, output, format.equals("json")), expected);
     bench.deleteWithChangelog(output);

@@ -54,7 +54,7 @@ final class TopicChurn {
         pipeline,
         Files.readString(pipeline).replace("path: dim_product.csv", "topic: " + PRODUCTS));
     SplittableRandom random = new SplittableRandom(1);
-    Supplier<String> anyProduct = () -> idOf(random.nextInt(ROWS));
+    Supplier<String> anyProduct = () -> Topics.productId(random.nextInt(ROWS));
     Topics.sendRange(bench, TOPIC, 0, orders, anyProduct);
     StopSignal done = new StopSignal();
     try (KafkaProducer<String, byte[]> products = Topics.producerFor(bench, PRODUCTS)) {
@@ -134,16 +134,12 @@ final class TopicChurn {
     String json =
         format(
             "{\"product_id\":\"%s\",\"product_name\":\"Model %x\",\"category\":\"Department %d\",\"unit_cost\":%d.%02d}",
-            idOf(product),
+            Topics.productId(product),
             random.nextInt(),
             product % 200,
             random.nextInt(100),
             random.nextInt(100));
-    products.send(new ProducerRecord<>(PRODUCTS, idOf(product), json.getBytes(UTF_8)));
-  }
-
-  private static String idOf(int product) {
-    return "P" + (1_000_000 + product);
+    products.send(new ProducerRecord<>(PRODUCTS, Topics.productId(product), json.getBytes(UTF_8)));
   }
 
   private static long onDisk(Path file) {

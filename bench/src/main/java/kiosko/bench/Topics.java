@@ -40,6 +40,10 @@ final class Topics {
     return new OrderGenerator(DataSet.of(42, Catalog.KIOSKO, Dirt.NONE));
   }
 
+  static String productId(int number) {
+    return "P" + (1_000_000 + number);
+  }
+
   static void fill(Workbench bench, String topic, long orders, Dirt dirt) {
     RecordSource source =
         new GeneratedSource(DataSet.of(42, Catalog.KIOSKO, dirt), orders, Shard.WHOLE, null);

@@ -133,7 +133,7 @@ final class WebShop {
     List<Long> inFile = totalsOfFile();
     List<Long> expected = inFile.subList(1, 3);
     bench.run(produce(TOPIC));
-    // An earlier build cannot read it, and no audit of this topic needs it.
+    // The baseline cannot read this build's producer position, and the audit does not need it.
     bench.admin.delete(TOPIC + "-kiosko-position");
     for (int round = 1; round <= rounds; round++) {
       Path out = bench.folder.resolve("out");

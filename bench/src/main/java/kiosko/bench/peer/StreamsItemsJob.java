@@ -70,10 +70,7 @@ public final class StreamsItemsJob {
             job::encode)
         .peek((key, value) -> remaining.countDown())
         .to(arguments[1], Produced.with(Serdes.ByteArray(), Serdes.ByteArray()));
-    StreamsJob.run(
-        builder,
-        StreamsJob.settings(arguments[1], 2000, arguments[3], "exactly_once_v2"),
-        remaining);
+    StreamsJob.run(builder, StreamsJob.settings(arguments[1], 2000, arguments[3]), remaining);
   }
 
   private @Nullable Object[] decode(byte[] json) {

@@ -70,7 +70,7 @@ public final class StreamsJob {
 
   /**
    * Takes the input and output topics, whether to check ids, the orders to stop after, the commit
-   * interval, a state folder, the guarantee, and the output's format.
+   * interval, a state folder, and the output's format.
    */
   public static void main(String[] arguments) throws InterruptedException {
     CountDownLatch remaining = new CountDownLatch(Integer.parseInt(arguments[3]));
@@ -89,16 +89,13 @@ public final class StreamsJob {
             (key, order) -> order.product(),
             StreamsOrder::with)
         .mapValues(
-            arguments[7].equals("json")
+            arguments[6].equals("json")
                 ? StreamsOrder::encodeEnrichedAsJson
                 : StreamsOrder::encodeEnriched)
         .peek((key, value) -> remaining.countDown())
         .to(arguments[1], Produced.with(Serdes.ByteArray(), Serdes.ByteArray()));
 
-    run(
-        builder,
-        settings(arguments[1], Long.parseLong(arguments[4]), arguments[5], arguments[6]),
-        remaining);
+    run(builder, settings(arguments[1], Long.parseLong(arguments[4]), arguments[5]), remaining);
   }
 
   /** The key is the id, so a repeat is dropped before it is decoded, and with no repartitioning. */
@@ -133,8 +130,7 @@ public final class StreamsJob {
             .withCachingDisabled());
   }
 
-  static Properties settings(
-      String application, long commitMillis, String stateFolder, String guarantee) {
+  static Properties settings(String application, long commitMillis, String stateFolder) {
     Properties settings = new Properties();
     settings.putAll(
         Map.of(
@@ -143,7 +139,7 @@ public final class StreamsJob {
             "bootstrap.servers",
             requireNonNull(System.getenv("KIOSKO_BOOTSTRAP_SERVERS")),
             "processing.guarantee",
-            guarantee,
+            "exactly_once_v2",
             "commit.interval.ms",
             commitMillis,
             "num.stream.threads",

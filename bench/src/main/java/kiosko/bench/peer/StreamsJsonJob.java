@@ -15,7 +15,6 @@ import java.util.concurrent.CountDownLatch;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.schemas.value.Conversion;
-import kiosko.schemas.value.Field;
 import kiosko.schemas.wire.JsonReader;
 import org.apache.avro.io.BinaryEncoder;
 import org.apache.avro.io.EncoderFactory;
@@ -35,9 +34,9 @@ public final class StreamsJsonJob {
   /** Takes the pipeline file, the output topic, the orders to stop after, and a state folder. */
   public static void main(String[] arguments) throws InterruptedException {
     Pipeline pipeline = PipelineFile.load(Path.of(arguments[0])).pipeline();
-    List<String> names = Field.names(pipeline.fields());
-    int store = names.indexOf("store_id");
-    int customer = names.indexOf("customer_id");
+
+    int store = pipeline.ordinalOf("store_id");
+    int customer = pipeline.ordinalOf("customer_id");
     List<Conversion> conversions = pipeline.conversions();
     ThreadLocal<JsonReader> readers =
         ThreadLocal.withInitial(() -> new JsonReader(pipeline.fields()));
@@ -53,10 +52,7 @@ public final class StreamsJsonJob {
             (order, row) -> encode(order, row, (Long) requireNonNull(order[customer])))
         .peek((key, value) -> remaining.countDown())
         .to(arguments[1], Produced.with(Serdes.ByteArray(), Serdes.ByteArray()));
-    StreamsJob.run(
-        builder,
-        StreamsJob.settings(arguments[1], 2000, arguments[3], "exactly_once_v2"),
-        remaining);
+    StreamsJob.run(builder, StreamsJob.settings(arguments[1], 2000, arguments[3]), remaining);
   }
 
   /** The figure that a row starts with, for the benchmark's check. */

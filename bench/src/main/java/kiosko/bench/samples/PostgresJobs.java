@@ -62,7 +62,8 @@ final class PostgresJobs {
   }
 
   /**
-   * A copy may move a partition's offset only from where it last saw it, which fences any other.
+   * Stores the offsets with the rows. Each update is a compare-and-set, which fences other
+   * instances.
    */
   static void storeOffsets() throws SQLException {
     String offsets = variable("OUTPUT_TABLE") + "_offsets";
