@@ -81,7 +81,10 @@ public final class BatchCommitter implements AutoCloseable {
   private Erasures erasures;
   private boolean committing;
 
-  /** {@code topicCheck} throws unless a batch was read from the topic that filled the tables. */
+  /**
+   * It closes {@code index}. {@code topicCheck} throws unless a batch was read from the topic that
+   * filled the tables.
+   */
   public BatchCommitter(
       SparkSession spark,
       TableCommitter tables,
@@ -100,7 +103,13 @@ public final class BatchCommitter implements AutoCloseable {
     this.duplicates = new DuplicateIndex(index.ids(), tables.state().window().forgets());
     this.maxRetriedAtOnce = source.batchLimit();
     this.topicCheck = topicCheck;
-    this.erased = new Shared<>(spark, CorrectionLog.read(tables.out(), tables.state()).erased());
+    try {
+      this.erased = new Shared<>(spark, CorrectionLog.read(tables.out(), tables.state()).erased());
+    } catch (RuntimeException e) {
+      // The job outlives an outage of the store, and then opens the index again.
+      index.close();
+      throw e;
+    }
     this.registry = registry;
     this.erasures = new Erasures(erased, snapshot, registry);
     this.observer = observer;
@@ -220,8 +229,10 @@ public final class BatchCommitter implements AutoCloseable {
     }
     StructType columns = Columns.enriched(next).asNullable();
     boolean sameColumns = columns.equals(Columns.enriched(snapshot).asNullable());
+    Erasures nextErasures = new Erasures(erased, next, registry);
     try (PendingBatch pending = newBatch()) {
-      WrittenBatch written = step == null ? WrittenBatch.NOTHING : rewrite(step, joins, pending);
+      WrittenBatch written =
+          step == null ? WrittenBatch.NOTHING : rewrite(step, joins, nextErasures, pending);
       List<DataFile> rejected = new ArrayList<>(pending.finishRejected(written, next));
       if (step != null && DataFile.rowsIn(step.files()) > step.taken().rejected()) {
         rejected.addAll(
@@ -243,7 +254,7 @@ public final class BatchCommitter implements AutoCloseable {
         Optional.ofNullable(enrichment).ifPresent(Enrichment::close);
       }
       PipelineChange.gainedColumns(snapshot, next).ifPresent(observer::notice);
-      erasures = erasuresUnder(next);
+      erasures = nextErasures;
       snapshot = next;
       enrichment = joins;
       if (step == null || step.isLast()) {
@@ -255,10 +266,11 @@ public final class BatchCommitter implements AutoCloseable {
     }
   }
 
-  private WrittenBatch rewrite(RetryQueue.Step step, Enrichment joins, PendingBatch pending) {
+  private WrittenBatch rewrite(
+      RetryQueue.Step step, Enrichment joins, Erasures ofJoins, PendingBatch pending) {
     Pipeline pipeline = joins.snapshot().pipeline();
     TaskChunk chunk = new TaskChunk(pipeline, registry);
-    Erasures ofJoins = erasuresUnder(joins.snapshot());
+
     WrittenBatch written =
         pending.write(
             joins.applyTo(step.decoded(joins.newSession(), chunk), ofJoins::mustMatch),
@@ -313,10 +325,6 @@ public final class BatchCommitter implements AutoCloseable {
   /** The plan whose rows {@link #commit} takes. */
   public Dataset<Row> enrich(Dataset<Row> orders) {
     return enrichment().applyTo(orders, erasures::mustMatch);
-  }
-
-  private Erasures erasuresUnder(DimensionSnapshot inUse) {
-    return new Erasures(erased, inUse, registry);
   }
 
   private PendingBatch newBatch() throws IOException {

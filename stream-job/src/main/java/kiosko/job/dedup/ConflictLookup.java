@@ -5,10 +5,8 @@ import static org.apache.spark.sql.functions.col;
 
 import com.google.common.base.Stopwatch;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;
@@ -71,13 +69,14 @@ public final class ConflictLookup {
     long[] ids = conflicts.distinct().limit(MAX_IDS).sorted().toArray();
     Map<Long, OrderDigest> found = new HashMap<>();
     long firstSequence = window.generations().get(0).firstSequence();
-    Iterator<DataFile> files = newestFirst(enriched, firstSequence);
-    while (found.size() < ids.length
-        && files.hasNext()
-        && sinceLookup.elapsed().compareTo(MAX_LOOKUP) < 0) {
+    for (List<DataFile> files :
+        DataFile.inGroups(newestFirst(enriched, firstSequence), ROWS_PER_SCAN)) {
+      if (found.size() == ids.length || sinceLookup.elapsed().compareTo(MAX_LOOKUP) >= 0) {
+        break;
+      }
       Dataset<Row> rows =
           enriched
-              .only(nextScan(files))
+              .only(files)
               .read(spark, Columns.enriched(snapshot))
               .where(col(Columns.SEQUENCE).geq(firstSequence));
       scan(rows, snapshot, ids)
@@ -88,24 +87,16 @@ public final class ConflictLookup {
     return found;
   }
 
-  private static Iterator<DataFile> newestFirst(TableFiles enriched, long firstSequence) {
+  private static List<DataFile> newestFirst(TableFiles enriched, long firstSequence) {
     return enriched.files().stream()
         .filter(file -> writtenAt(file) >= firstSequence)
         .sorted(comparingLong(ConflictLookup::writtenAt).reversed())
-        .iterator();
+        .toList();
   }
 
   /** A file that another tool has written may hold rows of any commit. */
   private static long writtenAt(DataFile file) {
     return DataFile.sequenceIn(file.path()).orElse(Long.MAX_VALUE);
-  }
-
-  private static List<DataFile> nextScan(Iterator<DataFile> files) {
-    List<DataFile> some = new ArrayList<>();
-    while (files.hasNext() && DataFile.rowsIn(some) < ROWS_PER_SCAN) {
-      some.add(files.next());
-    }
-    return some;
   }
 
   private static List<Map<Long, OrderDigest>> scan(

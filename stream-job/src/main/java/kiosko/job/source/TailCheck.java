@@ -179,7 +179,7 @@ final class TailCheck {
 
   private static boolean mayBeSame(
       UnsafeRow row, RawRecord record, Chunk decoder, Pipeline pipeline, List<Field> id) {
-    List<String> fields = Field.names(pipeline.fields());
+
     decoder.decode(List.of(record));
     return !decoder.isOrder(0)
         || IntStream.range(0, id.size())
@@ -187,7 +187,7 @@ final class TailCheck {
                 i ->
                     Objects.equals(
                         SparkTypes.get(row, CONTENT + i, id.get(i).type()),
-                        decoder.columns().column(fields.indexOf(id.get(i).name())).get(0)));
+                        decoder.columns().column(pipeline.ordinalOf(id.get(i).name())).get(0)));
   }
 
   private List<UnsafeRow> lastRows(Dataset<Row> table, Stream<Column> content) {
