@@ -71,7 +71,7 @@ final class AvroCursor {
     return new String(bytes, start, position - start, UTF_8);
   }
 
-  /** Gives the text to the column, and returns what that does. */
+  /** Passes the text to {@link FieldColumn#text}, and returns its result. */
   Object readString(FieldColumn column) {
     int start = takeText();
     return column.text(bytes, start, position - start);
@@ -123,30 +123,38 @@ final class AvroCursor {
 
   private void skipBlocks(Schema collection, int depth) {
     boolean map = collection.getType() == Schema.Type.MAP;
-    forEachItem(
-        () -> {
-          if (map) {
-            take(readLong());
-          }
-          skip(map ? collection.getValueType() : collection.getElementType(), depth + 1);
-        });
+    for (long count = readBlockCount(); count != 0; count = readBlockCount()) {
+      // If one item takes no bytes, as a null does, neither do the rest of the block.
+      for (int before = -1; count > 0 && position != before; count--) {
+        before = position;
+        if (map) {
+          take(readLong());
+        }
+        skip(map ? collection.getValueType() : collection.getElementType(), depth + 1);
+      }
+    }
   }
 
   /** Goes through the blocks of an array or a map. {@code readItem} moves past one item. */
   void forEachItem(Runnable readItem) {
-    for (long count = readLong(); count != 0; count = readLong()) {
-      if (count < 0) {
-        count = -count;
-        readLong();
-      }
-      if (count < 0 || count > remaining()) {
-        throw new BadValueException(
-            format("it declares %,d items, but only %d bytes are left", count, remaining()));
-      }
+    for (long count = readBlockCount(); count != 0; count = readBlockCount()) {
       for (long item = 0; item < count; item++) {
         readItem.run();
       }
     }
+  }
+
+  private long readBlockCount() {
+    long count = readLong();
+    if (count < 0) {
+      count = -count;
+      readLong();
+    }
+    if (count < 0 || count > remaining()) {
+      throw new BadValueException(
+          format("it declares %,d items, but only %d bytes are left", count, remaining()));
+    }
+    return count;
   }
 
   void requireEnd() {
