@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import kiosko.core.failure.RefusedException;
 import kiosko.inputs.dimension.Dimension;
 import kiosko.schemas.pipeline.DimensionSpec;
@@ -26,6 +27,8 @@ import org.jspecify.annotations.Nullable;
 /** A pipeline may gain columns. It may not change what the columns of stored rows mean. */
 public final class PipelineChange {
   private static final String TYPE_OF = "the type of ";
+  private static final Pattern QUOTED_OR_SPACE =
+      Pattern.compile("(?s)(['\"])(?:\\\\.|(?!\\1).)*+\\1|\\s+");
 
   private PipelineChange() {}
 
@@ -48,7 +51,7 @@ public final class PipelineChange {
     requireSame(meanings(stored), meanings(wanted.after(stored)), out);
   }
 
-  /** As they were. */
+  /** The stored derived columns whose expression differs in {@code wanted}, or is gone. */
   public static List<Pipeline.DerivedColumn> changedExpressions(
       DimensionSnapshot stored, DimensionSnapshot wanted) {
     Map<String, String> now = expressions(wanted);
@@ -101,8 +104,8 @@ public final class PipelineChange {
   }
 
   /**
-   * A filter that has let nothing through may have read the wrong thing, and those records are
-   * passed.
+   * Refuses a change to how a field of {@code where} is read: the records that it has left out
+   * would not be read again.
    */
   public static void requireFilterReadsTheSame(
       DimensionSnapshot stored, DimensionSnapshot wanted, OutFolder out) {
@@ -121,8 +124,14 @@ public final class PipelineChange {
     return Map.of("the condition of where", textOf(pipeline.shape().where()));
   }
 
+  /** With its whitespace normalized, except within string literals, where it changes the value. */
   private static String textOf(Pipeline.@Nullable DerivedColumn sql) {
-    return sql == null ? "none" : sql.expression().replaceAll("\\s+", " ").strip();
+    return sql == null
+        ? "none"
+        : QUOTED_OR_SPACE
+            .matcher(sql.expression())
+            .replaceAll(match -> match.group().isBlank() ? " " : "$0")
+            .strip();
   }
 
   private static void requireSame(
