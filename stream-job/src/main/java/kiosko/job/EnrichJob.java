@@ -110,7 +110,7 @@ public final class EnrichJob {
   private final JobObserver observer;
   private final DimensionPoller dimensions;
   private final SparkSession spark;
-  // It outlives a recovery, with the ids that it has read.
+  // Kept across recoveries, so that it need not read the ids of current again.
   private final VersionFold fold;
   private final BatchSize batchSize;
   private final RetryPolicy retries;
@@ -142,7 +142,7 @@ public final class EnrichJob {
     this.retries = new RetryPolicy(settings, monitor, stop);
     this.stopPoint = new StopPoint(settings.drain(), monitor, time);
     this.retryRejected = settings.retryRejected();
-    // Each of the three takes seconds, mostly to load classes.
+    // Kafka, Spark and the dimensions start in parallel, since each takes seconds to load classes.
     Background<?> reachable = Background.run("kafka-check", monitor::start);
     ZoneId zone = settings.pipeline().pipeline().timezone();
     Background<SparkSession> session =
@@ -243,7 +243,7 @@ public final class EnrichJob {
     Stopwatch switching = time.stopwatch();
 
     DimensionPoller.Loaded next = wanted;
-    // What was prepared serves one attempt, since a failed one may have closed it.
+    // The prepared broadcasts are used once, since a failed attempt may have closed them.
     wanted = new DimensionPoller.Loaded(next.snapshot(), next.took(), null);
     open.switchDimensions(next, retryRejected);
     retryRejected = false;

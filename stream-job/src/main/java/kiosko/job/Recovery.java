@@ -83,7 +83,7 @@ record Recovery(
               .state()
               .with(tables.state().consumed().identifiedBy(topic))
               .with(resizeWindow(tables, stored));
-      // The index names a commit, and those of earlier releases have no id.
+      // The index refers to a commit by its id, which an earlier release's commits lack.
       if (!next.equals(tables.state()) || tables.record().id().epoch() == CommitId.UNKNOWN) {
         commit(tables, next);
       }
@@ -119,7 +119,7 @@ record Recovery(
     }
   }
 
-  /** An earlier run's options can outlast it. */
+  /** Tells the user of options of an earlier run that still apply. */
   private void announceWhatGoesOn(CommittedState state) {
     if (state.window().forgets() && settings.duplicateWindow() == null) {
       observer.notice(
@@ -177,7 +177,7 @@ record Recovery(
     }
   }
 
-  /** An earlier release kept less of each record. */
+  /** An earlier release's {@code rejected} lacks some columns, such as the timestamp. */
   private void addColumnsOfRejected(TableCommitter tables) throws IOException {
     if (!tables.delta(Table.REJECTED).columnNames().contains(Columns.TIMESTAMP)) {
       tables.commit(
@@ -185,7 +185,10 @@ record Recovery(
     }
   }
 
-  /** If no pipeline has said, properties that the user has set on the tables stay. */
+  /**
+   * If neither pipeline sets {@code history}, the tables keep any retention that the user gave
+   * them.
+   */
   private void setHistory(TableCommitter tables, Pipeline stored, Pipeline wanted)
       throws IOException {
     Duration history = requireNonNullElse(wanted.history(), DeltaTable.DEFAULT_HISTORY);

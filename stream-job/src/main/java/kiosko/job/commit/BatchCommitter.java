@@ -77,7 +77,7 @@ public final class BatchCommitter implements AutoCloseable {
   private volatile DimensionSnapshot snapshot;
   private @Nullable Enrichment enrichment;
   private @Nullable RetryQueue retries;
-  // Under the snapshot in use. Finding what depends on a blanked column analyzes every expression.
+  // Cached for the snapshot in use, since building it analyzes every expression.
   private Erasures erasures;
   private boolean committing;
 
@@ -128,7 +128,7 @@ public final class BatchCommitter implements AutoCloseable {
     return enrichment;
   }
 
-  /** Takes a batch from top to bottom. Its query reads into {@code chunk}. */
+  /** Reads, writes and commits one batch. Its query decodes into {@code chunk}. */
   public void commit(MicroBatch batch, TaskChunk chunk, BatchSize size) throws IOException {
     Stopwatch took = time.stopwatch();
     CommittedState before = tables.state();
@@ -282,8 +282,8 @@ public final class BatchCommitter implements AutoCloseable {
   }
 
   /**
-   * Whether a failure has left the tables or the index in an unknown state. This object is then of
-   * no more use.
+   * Whether a failure has left the tables or the index in an unknown state. The caller must then
+   * close this and recover.
    */
   public boolean hasFailed() {
     return committing || index.isDamaged();

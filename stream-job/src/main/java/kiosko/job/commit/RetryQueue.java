@@ -85,8 +85,9 @@ final class RetryQueue {
   private final Map<String, Due> byFileName = new HashMap<>();
 
   /**
-   * Those that earlier dimensions left unmatched, and the malformed and unmatched ones of all
-   * commits up to {@code askedUpTo}. A step has one file, or else at most {@code maxRows}.
+   * Due are the records that earlier dimensions left unmatched, and the malformed and unmatched
+   * ones of all commits up to {@code askedUpTo}. A step has one file, or else at most {@code
+   * maxRows}.
    */
   RetryQueue(SparkSession spark, int dimensionsVersion, long askedUpTo, long maxRows) {
     this.spark = spark;
@@ -96,8 +97,8 @@ final class RetryQueue {
   }
 
   /**
-   * The groups in which small files can be compacted and still fit in a step. Files that are a good
-   * part of one are left out.
+   * The groups in which small files can be compacted and still fit in a step. A file that fills
+   * over a quarter of a step is left out.
    */
   static List<List<DataFile>> toCompact(TableFiles small) throws IOException {
     List<List<DataFile>> groups = new ArrayList<>();
@@ -159,7 +160,7 @@ final class RetryQueue {
             isLast));
   }
 
-  /** Counts what is due in the files that are new to it, as a compaction's are. */
+  /** Counts the due records in files that it has not seen yet, such as newly compacted ones. */
   private void survey(TableFiles rejected) {
     TableFiles unknown =
         rejected.only(

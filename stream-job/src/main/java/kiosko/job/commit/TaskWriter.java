@@ -142,7 +142,7 @@ final class TaskWriter {
     rows += triage.rowCount();
   }
 
-  /** A later version of an order lacks the columns that its earlier ones have lost. */
+  /** Nulls the columns that an erasure blanked in earlier versions of the same order. */
   private void blank(List<ColumnSlice> slices, Chunk records) {
     Map<Integer, int[]> positions = new HashMap<>();
     for (int record = 0, row = 0; record < records.size(); record++) {

@@ -49,7 +49,7 @@ public final class Triage {
     this.marksIds = Fingerprints.marksIds(pipeline);
   }
 
-  /** What ends the detail of a conflict between two records' fields. */
+  /** The advice that ends the detail of a conflict between two records' fields. */
   static String cureOfConflict(Pipeline pipeline) {
     return pipeline.hasVersions()
         ? ". If two changes can have one version, end version with kafka_offset"
@@ -74,7 +74,7 @@ public final class Triage {
     }
     rowCount = 0;
     for (int record = 0; record < chunk.size(); record++) {
-      // A reject keeps its bytes, which cannot be blanked.
+      // A reject's raw bytes cannot be blanked, so a reject of a partly erased order is dropped.
       if (erasures[record] != KEPT && problems[record] != null) {
         erasures[record] = REMOVED;
         problems[record] = null;
@@ -128,7 +128,7 @@ public final class Triage {
     return conflictingIds.get(record);
   }
 
-  /** What ends the record's detail, after the fields that differ. */
+  /** The advice that ends the record's detail; empty unless its fields conflict. */
   public String cureOf(int record) {
     return conflictingIds.containsKey(record) ? cureOfConflict(pipeline) : "";
   }

@@ -24,9 +24,8 @@ public final class FingerprintBatch implements Serializable {
 
   private static final List<Rule> RULES = List.of(Rule.values());
 
-  // The rule and the number of content hashes. Then for each order its id's 64 bits, and for each
-  // content hash
-  // the id's other 32 beside it.
+  // Word 0 holds the rule and the number of content hashes. Each order then has a word for its
+  // id's high 64 bits, and one for each content hash; the first of those also has the id's low 32.
   private final long[] words;
   private final int stride;
 

@@ -110,7 +110,10 @@ public final class Fingerprints implements Serializable {
     return batch;
   }
 
-  /** Each of these records marks its id, or asks for it if {@code where} leaves it out. */
+  /**
+   * An enriched record adds its id, without the version, to the index. One that {@code where}
+   * leaves out only looks the id up.
+   */
   public FingerprintBatch marksOf(Chunk chunk, int[] records, int count) {
     FingerprintBatch marks = marksOf(chunk.columns(), firstRows(chunk, records, count));
     for (int i = 0; i < count; i++) {

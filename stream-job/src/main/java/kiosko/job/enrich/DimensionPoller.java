@@ -49,7 +49,7 @@ public final class DimensionPoller implements AutoCloseable {
   /** The joins of a snapshot that is stored as the one after that version. */
   public record Ready(int afterVersion, Enrichment enrichment) {}
 
-  /** Hears how the sources are, after each look at them. */
+  /** Receives the sources' health after each poll. */
   public interface Listener {
     default void dimensionsChecked(List<DimensionHealth> health) {}
 
@@ -76,7 +76,9 @@ public final class DimensionPoller implements AutoCloseable {
     this.polls = time.repeat("dimension-poller", POLL, this::poll);
   }
 
-  /** Call it once, and first. Here a mistake is thrown. */
+  /**
+   * Call it once, before {@link #watch}. Unlike a later load, it throws if a dimension is invalid.
+   */
   public Loaded loadFirst() {
     DimensionSnapshot first = DimensionSnapshot.of(loader.load());
     loader.warnings().forEach(listener::notice);
@@ -176,7 +178,7 @@ public final class DimensionPoller implements AutoCloseable {
   }
 
   /** After a {@link #pause}, the job's thread may commit a snapshot of that same version. */
-  @SuppressWarnings("ReferenceEquality") // Each call of watch counts.
+  @SuppressWarnings("ReferenceEquality") // An equal watch from a later call must not match.
   private synchronized @Nullable DimensionSnapshot storeIfStillWatching(
       DimensionSnapshot loaded, Watch now) throws IOException {
     return watch == now ? new SnapshotStore(out).writeAfter(now.inUse(), loaded) : null;

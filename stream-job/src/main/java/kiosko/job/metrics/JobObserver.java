@@ -10,7 +10,7 @@ import kiosko.tables.maintenance.TableMaintenance;
 import kiosko.tables.publish.Publisher;
 import kiosko.tables.snapshot.DimensionSnapshot;
 
-/** Hears from the job, on several threads. */
+/** Receives the job's events, from several threads. */
 public interface JobObserver
     extends TableMaintenance.Listener,
         CurrentFollower.Listener,

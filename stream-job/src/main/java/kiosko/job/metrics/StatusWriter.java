@@ -31,7 +31,7 @@ final class StatusWriter<T> implements AutoCloseable {
   private final Time.Repeating polls;
   private volatile Optional<T> wanted = Optional.empty();
   private Optional<T> stored = Optional.empty();
-  // Not at first, since a job that was killed leaves its file behind.
+  // False at first, since a job that was killed leaves its file behind.
   private boolean storedIsKnown;
   private boolean failing;
 

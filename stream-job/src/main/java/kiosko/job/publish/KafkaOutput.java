@@ -140,8 +140,8 @@ public final class KafkaOutput implements OutputTopic {
   }
 
   /**
-   * Given a moment, the producer aborts its transaction, which would else hold up readers until it
-   * timed out.
+   * The producer gets a second to abort its transaction, which would otherwise block readers until
+   * it timed out.
    */
   @Override
   public void close() {

@@ -98,7 +98,7 @@ final class RecordSorter implements AutoCloseable {
     last = row;
   }
 
-  /** Of use until {@link #clear}. */
+  /** The result is valid until {@link #clear}. */
   Publisher.Step sorted() throws IOException {
     seal();
     return new Publisher.Step(rows, merge(runs, blocks::get));

@@ -8,7 +8,8 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
 /**
- * One batch of Spark's streaming query, not yet read. Spark waits until it is let go.
+ * One batch of Spark's streaming query, not yet read. Spark's thread waits until {@code planNext}
+ * runs or this is closed.
  *
  * @param rows computed only when a Spark job runs on them
  * @param plan the query's physical plan, which that of {@code rows} does not show

@@ -58,7 +58,7 @@ public final class TopicContinuity {
     checkedEpochs = epochs;
   }
 
-  /** Empty if it needs a registry that the user has moved away from, which may be gone for good. */
+  /** Empty if that pipeline used another registry, which may no longer exist. */
   private Optional<Chunk> decoderFor(Pipeline earlier) {
     return earlier.registry() == null || earlier.registry().equals(registryUrl)
         ? Optional.of(new Chunk(earlier, registry))

@@ -50,8 +50,8 @@ public final class Chunk {
   }
 
   /**
-   * Takes the first of these records, until it has {@link ColumnBatch#MAX_ROWS} rows, or fewer that
-   * repeat much text.
+   * Decodes records from the start of the list, and stops at {@link ColumnBatch#MAX_ROWS} rows, or
+   * sooner if items repeat much of their order's text. {@link #size} says how many it took.
    */
   public void decode(List<RawRecord> next) {
     int most = Math.min(next.size(), ColumnBatch.MAX_ROWS);
@@ -84,7 +84,9 @@ public final class Chunk {
     return size;
   }
 
-  /** A record's rows end where those of the next would start, also for the last. */
+  /**
+   * A record's rows end at {@code firstRow(record + 1)}, which is valid for the last record too.
+   */
   public int firstRow(int record) {
     return firstRows[record];
   }

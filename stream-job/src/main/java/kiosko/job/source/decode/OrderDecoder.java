@@ -25,8 +25,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Turns a record into its rows, and decides whether it is an order.
  *
- * <p>Most records have every field, so that is tried first. One that does not is read again for
- * only what {@code where} needs, or what a deletion does. A record that is not an order gets one
+ * <p>It first decodes every field. If that fails, it decodes only the fields that {@code where} or
+ * a deletion needs, since such records may lack the others. A record that is not an order gets one
  * row, which joins nothing.
  */
 final class OrderDecoder {
@@ -154,8 +154,8 @@ final class OrderDecoder {
   }
 
   /**
-   * False also if the record lacks a field of the condition, or one of {@code more}, or is a delete
-   * by itself.
+   * False also if the record lacks a field of the condition, or one of {@code more}, or is a
+   * tombstone or an envelope's delete.
    */
   private boolean evaluatesTo(
       OrderCondition condition, boolean answer, Set<String> more, RawRecord record, int row) {
@@ -180,7 +180,7 @@ final class OrderDecoder {
     }
   }
 
-  /** Only with versions can it matter which order that was. */
+  /** With versions, the row keeps its id, to detect a filtered change to an enriched order. */
   private Kind leftOut(int row) {
     return deleted < 0 ? emptied(row, Kind.FILTERED) : single(row, true, Kind.LEFT_OUT);
   }
@@ -193,7 +193,8 @@ final class OrderDecoder {
   }
 
   /**
-   * A row that is marked as deleted joins nothing, so those that are not enriched are marked too.
+   * One row with no item. Callers also mark rows that are not enriched as deleted, so that the
+   * joins skip them.
    */
   private Kind single(int row, boolean isDeleted, Kind kind) {
     for (int i : ofItem) {
