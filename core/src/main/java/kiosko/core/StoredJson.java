@@ -2,7 +2,10 @@ package kiosko.core;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.JsonParseException;
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.json.JsonMapper;
@@ -31,7 +34,7 @@ public final class StoredJson {
     return MAPPER.createObjectNode().put(VERSION_KEY, formatVersion).setAll(fields).toString();
   }
 
-  /** For a cache. It is gzipped, and so has a checksum. */
+  /** Gzips it, so that gzip's checksum shows any damage. */
   public static byte[] pack(Object value, int formatVersion) throws IOException {
     ByteArrayOutputStream packed = new ByteArrayOutputStream();
     try (OutputStream gzip = new GZIPOutputStream(packed)) {
@@ -43,7 +46,7 @@ public final class StoredJson {
   /** Empty if it is damaged, or of another format version. */
   public static <T> Optional<T> unpack(byte[] packed, Class<T> type, int formatVersion) {
     try (InputStream gzip = new GZIPInputStream(new ByteArrayInputStream(packed))) {
-      ObjectNode fields = MAPPER.readValue(gzip.readAllBytes(), ObjectNode.class);
+      ObjectNode fields = parse(new String(gzip.readAllBytes(), UTF_8));
       return fields.path(VERSION_KEY).asInt() == formatVersion
           ? Optional.of(MAPPER.treeToValue(fields.without(VERSION_KEY), type))
           : Optional.empty();
@@ -65,7 +68,7 @@ public final class StoredJson {
       String what,
       ObjIntConsumer<ObjectNode> migrate) {
     try {
-      ObjectNode fields = MAPPER.readValue(json, ObjectNode.class);
+      ObjectNode fields = parse(json);
       int found = fields.path(VERSION_KEY).asInt();
       if (found < 1 || found > formatVersion) {
         throw new RefusedException(
@@ -81,5 +84,14 @@ public final class StoredJson {
       throw new RefusedException(
           e, "Cannot read %s: it is damaged (%s).", what, e.getOriginalMessage());
     }
+  }
+
+  private static ObjectNode parse(String json) throws JsonProcessingException {
+    JsonNode root =
+        MAPPER.reader().with(DeserializationFeature.FAIL_ON_TRAILING_TOKENS).readTree(json);
+    if (root instanceof ObjectNode fields && fields.has(VERSION_KEY)) {
+      return fields;
+    }
+    throw new JsonParseException("it has no " + VERSION_KEY);
   }
 }

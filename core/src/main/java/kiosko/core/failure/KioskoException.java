@@ -17,14 +17,12 @@ public abstract sealed class KioskoException extends RuntimeException
     return requireNonNull(super.getMessage());
   }
 
-  /** Finds one under the wrappers that Spark, Kafka and futures put around it. */
+  /** Finds a KioskoException under the wrappers that Spark, Kafka and futures put around it. */
   public static Optional<KioskoException> within(Throwable failure) {
     return Causes.find(failure, KioskoException.class);
   }
 
-  /**
-   * The message of one under the wrappers; for any other failure, its reason after that opening.
-   */
+  /** The message of a wrapped KioskoException, or else {@code opening} and the failure's reason. */
   public static String describe(Throwable failure, String opening) {
     return within(failure)
         .map(KioskoException::getMessage)

@@ -2,29 +2,27 @@ package kiosko.core.text;
 
 import static java.util.Comparator.comparingInt;
 
+import com.google.common.base.Splitter;
 import java.text.Normalizer;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.ToIntFunction;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 
 /** How names are checked and compared. */
 public final class Names {
   // Spaces, and the punctuation that Delta or Spark cannot hold in a column's name.
-  private static final String SEPARATORS = "[\\s\\p{Z}\\p{Cc}\\uFEFF,;{}()=.`]+";
-  private static final Pattern EDGES = Pattern.compile("^" + SEPARATORS + "|" + SEPARATORS + "$");
-  private static final Pattern INNER = Pattern.compile(SEPARATORS);
+  private static final Splitter WORDS =
+      Splitter.onPattern("[\\s\\p{Z}\\p{Cc}\\uFEFF,;{}()=.`]+").omitEmptyStrings();
 
   private Names() {}
 
   /** The form that tables use: {@code Store Key} is {@code store_key}. */
   public static String normalize(String name) {
     String composed = Normalizer.normalize(name, Normalizer.Form.NFC);
-    String trimmed = EDGES.matcher(composed).replaceAll("");
-    return INNER.matcher(trimmed).replaceAll("_").toLowerCase(Locale.ROOT);
+    return String.join("_", WORDS.split(composed)).toLowerCase(Locale.ROOT);
   }
 
   /** A path with one more name at its end. */
@@ -34,11 +32,16 @@ public final class Names {
 
   /** A sentence that offers the nearest valid name, or all of them if none is near. */
   public static String suggest(String wrong, Collection<String> valid) {
-    ToIntFunction<String> distance =
-        name -> LevenshteinDistance.getDefaultInstance().apply(normalize(wrong), normalize(name));
+    if (valid.isEmpty()) {
+      return "There is none to choose from.";
+    }
+    String normal = normalize(wrong);
+    // It gives -1 past that many edits.
+    LevenshteinDistance edits = new LevenshteinDistance(Math.max(2, wrong.length() / 2));
+    ToIntFunction<String> distance = name -> edits.apply(normal, normalize(name));
     return valid.stream()
+        .filter(name -> distance.applyAsInt(name) >= 0)
         .min(comparingInt(distance))
-        .filter(nearest -> distance.applyAsInt(nearest) <= Math.max(2, wrong.length() / 2))
         .map(nearest -> "Did you mean " + nearest + "?")
         .orElse("Choose from: " + String.join(", ", valid) + ".");
   }

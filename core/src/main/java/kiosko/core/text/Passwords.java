@@ -1,7 +1,5 @@
 package kiosko.core.text;
 
-import static java.util.Objects.requireNonNullElseGet;
-
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
@@ -19,19 +17,17 @@ public final class Passwords {
   public static String hideThoseOf(String url, String text) {
     String hidden = text;
     for (MatchResult found : PASSWORD.matcher(url).results().toList()) {
-      String password =
-          requireNonNullElseGet(
-              found.group(1), () -> requireNonNullElseGet(found.group(2), () -> found.group(3)));
-      hidden =
-          hidden.replace(
-              found.group(),
-              found.group().replaceFirst(Pattern.quote(password) + "(?=@?$)", "***"));
-      hidden = hide(password, hidden);
+      int group = found.group(1) != null ? 1 : found.group(2) != null ? 2 : 3;
+      String masked =
+          url.substring(found.start(), found.start(group))
+              + "***"
+              + url.substring(found.end(group), found.end());
+      hidden = hide(found.group(group), hidden.replace(found.group(), masked));
     }
     return hidden;
   }
 
-  /** A very short one is left, since it would turn up in other words. */
+  /** A very short password is not hidden, since it would also match parts of other words. */
   public static String hide(String password, String text) {
     return password.length() < MIN_PASSWORD_LENGTH ? text : text.replace(password, "***");
   }

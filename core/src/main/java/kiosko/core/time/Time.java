@@ -71,7 +71,7 @@ public interface Time extends InstantSource {
   /** Runs the task on a thread of its own after each interval, until it throws. */
   Repeating repeat(String name, Duration interval, Runnable task);
 
-  /** One that is already running. */
+  /** A stopwatch on this clock, already started. */
   default Stopwatch stopwatch() {
     return Stopwatch.createStarted(
         new Ticker() {
