@@ -127,7 +127,7 @@ public final class IsoTimes {
     return true;
   }
 
-  /** The two digits at that place. */
+  /** Throws if the number is above {@code max}. */
   private int twoDigits(int at, int max) {
     int number = number(at, at + 2);
     if (number > max) {

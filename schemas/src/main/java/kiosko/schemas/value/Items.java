@@ -16,9 +16,7 @@ public final class Items {
     }
   }
 
-  /**
-   * Each item's row repeats the order's own text. The record's size spares most orders the count.
-   */
+  /** Each item's row repeats the order's own text. That text is measured only in a large record. */
   public static void requireRoom(Field array, long count, int recordBytes, LongSupplier textBytes) {
     if (count * recordBytes > Limits.MAX_REPEATED_BYTES
         && count * textBytes.getAsLong() > Limits.MAX_REPEATED_BYTES) {

@@ -26,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A field's dates and times as text in a record: its own pattern, or else ISO 8601. */
 public final class TimeText {
+  // Java formats nested optional sections by recursion.
+  private static final int MAX_PATTERN_LENGTH = 500;
+
   private static final DateTimeFormatter ISO =
       strict(
           new DateTimeFormatterBuilder()
@@ -57,6 +60,9 @@ public final class TimeText {
    * @param fieldZone decides what an ambiguous zone name, such as CST, means
    */
   public TimeText(@Nullable String pattern, ZoneId fieldZone) {
+    if (pattern != null && pattern.length() > MAX_PATTERN_LENGTH) {
+      throw new IllegalArgumentException("it has more than " + MAX_PATTERN_LENGTH + " characters");
+    }
     Matcher beforeName = BEFORE_ZONE_NAME.matcher(requireNonNullElse(pattern, ""));
     this.formatter = pattern == null ? ISO : ofPattern(pattern);
     this.upToZoneName = beforeName.matches() ? ofPattern(beforeName.group(1)) : null;
@@ -108,7 +114,8 @@ public final class TimeText {
       return parsed.query(TemporalQueries.localDate()) != null
           && (parsed.query(TemporalQueries.localTime()) != null
               || text.equals(formatter.format(evening.withHour(3))));
-    } catch (DateTimeException e) {
+    } catch (DateTimeException | IndexOutOfBoundsException e) {
+      // Java 17 throws the latter for a year of more than ten letters.
       return false;
     }
   }
@@ -160,13 +167,19 @@ public final class TimeText {
     return CharMatcher.anyOf("/+-").matchesAnyOf(name);
   }
 
+  @SuppressWarnings(
+      "UnusedException") // A message shows the innermost cause, which says nothing here.
   private static DateTimeFormatter ofPattern(String pattern) {
-    // Strict resolving refuses 30 February, and needs an era with yyyy.
-    return strict(
-        new DateTimeFormatterBuilder()
-            .parseCaseInsensitive()
-            .appendPattern(pattern)
-            .parseDefaulting(ChronoField.ERA, 1));
+    try {
+      // Strict resolving refuses 30 February, and needs an era with yyyy.
+      return strict(
+          new DateTimeFormatterBuilder()
+              .parseCaseInsensitive()
+              .appendPattern(pattern)
+              .parseDefaulting(ChronoField.ERA, 1));
+    } catch (ClassCastException javaCannotParseIt) {
+      throw new IllegalArgumentException("a number padded with p needs a separator after it");
+    }
   }
 
   private static DateTimeFormatter strict(DateTimeFormatterBuilder builder) {
