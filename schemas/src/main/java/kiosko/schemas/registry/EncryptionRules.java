@@ -2,8 +2,6 @@ package kiosko.schemas.registry;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.avro.Schema;
 
@@ -61,17 +59,24 @@ record EncryptionRules(JsonNode registered) {
 
   /** One star stays within a name, and two also cross the dots. */
   private static boolean matches(String wildcards, String fullName) {
-    Matcher parts = Pattern.compile("\\*\\*|.").matcher(wildcards);
-    return fullName.matches(
-        parts.replaceAll(part -> Matcher.quoteReplacement(regexFor(part.group()))));
-  }
-
-  private static String regexFor(String part) {
-    return switch (part) {
-      case "**" -> ".*";
-      case "*" -> "[^.]*";
-      case "?" -> "[^.]";
-      default -> Pattern.quote(part);
-    };
+    // Whether the wildcards so far match the first i characters. A regex would backtrack.
+    boolean[] matched = new boolean[fullName.length() + 1];
+    matched[0] = true;
+    for (int at = 0; at < wildcards.length(); at++) {
+      char wanted = wildcards.charAt(at);
+      if (wanted == '*') {
+        boolean crossesDots = wildcards.startsWith("**", at);
+        for (int i = 1; i < matched.length; i++) {
+          matched[i] |= matched[i - 1] && (crossesDots || fullName.charAt(i - 1) != '.');
+        }
+      } else {
+        for (int i = fullName.length(); i > 0; i--) {
+          char found = fullName.charAt(i - 1);
+          matched[i] = matched[i - 1] && (wanted == '?' ? found != '.' : found == wanted);
+        }
+        matched[0] = false;
+      }
+    }
+    return matched[fullName.length()];
   }
 }

@@ -37,10 +37,13 @@ record RegistryAccess(Map<String, String> settings) implements Serializable {
           "target-sr-cluster", "bearer.auth.logical.cluster",
           "Confluent-Identity-Pool-Id", "bearer.auth.identity.pool.id");
   private static final String USER_INFO = "basic.auth.user.info";
+  private static final String TOKEN_ENDPOINT = "bearer.auth.issuer.endpoint.url";
+  private static final int MAX_PORT = 65_535;
 
   /** {@code credentials} come from the environment, and override the file's. */
   static RegistryAccess of(
       URI registry, Map<String, String> written, @Nullable String credentials) {
+    requireHttp(registry, "The schema registry's URL");
     // Kafka's own class resolves the variables of config.providers.
     Map<String, String> file =
         new AbstractConfig(new ConfigDef(), written, false).originalsStrings();
@@ -97,7 +100,9 @@ record RegistryAccess(Map<String, String> settings) implements Serializable {
     String form =
         "grant_type=client_credentials"
             + (scope == null ? "" : "&scope=" + URLEncoder.encode(scope, UTF_8));
-    return HttpRequest.newBuilder(url(required("bearer.auth.issuer.endpoint.url")))
+    URI endpoint = url(required(TOKEN_ENDPOINT));
+    requireHttp(endpoint, TOKEN_ENDPOINT);
+    return HttpRequest.newBuilder(endpoint)
         .header(
             "Authorization",
             basic(required("bearer.auth.client.id") + ":" + required("bearer.auth.client.secret")))
@@ -134,11 +139,28 @@ record RegistryAccess(Map<String, String> settings) implements Serializable {
     return "Basic " + Base64.getEncoder().encodeToString(login.getBytes(UTF_8));
   }
 
+  @SuppressWarnings("UnusedException") // The cause quotes the line, which holds a password.
   private static String saslLogin(Map<String, String> file) {
     Password line = new Password(file.getOrDefault("sasl.jaas.config", ""));
-    JaasContext jaas = JaasContext.loadClientContext(Map.of("sasl.jaas.config", line));
-    Map<String, ?> options = jaas.configurationEntries().get(0).getOptions();
-    return options.get("username") + ":" + options.get("password");
+    try {
+      JaasContext jaas = JaasContext.loadClientContext(Map.of("sasl.jaas.config", line));
+      Map<String, ?> options = jaas.configurationEntries().get(0).getOptions();
+      return options.get("username") + ":" + options.get("password");
+    } catch (IllegalArgumentException | KafkaException quotesTheSecret) {
+      throw new RefusedException(
+          "SASL_INHERIT for the registry needs sasl.jaas.config, which is missing or not well formed.");
+    }
+  }
+
+  /** The message leaves the URL out, since it may hold a password. */
+  private static void requireHttp(URI url, String what) {
+    if (!String.valueOf(url.getScheme()).matches("(?i)https?")
+        || url.getHost() == null
+        || url.getPort() > MAX_PORT) {
+      throw new RefusedException(
+          "%s needs http or https, a valid host and a port up to %d, as in http://localhost:8081.",
+          what, MAX_PORT);
+    }
   }
 
   private static boolean isSameServer(URI one, URI other) {

@@ -4,7 +4,9 @@ import static kiosko.core.failure.Setting.COMMAND_CONFIG;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.google.common.primitives.Longs;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -15,6 +17,10 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.time.Time;
@@ -23,6 +29,7 @@ import kiosko.core.time.Time;
 final class RegistryHttp {
   static final String MEDIA_TYPE = "application/vnd.schemaregistry.v1+json";
   private static final Duration TIMEOUT = Duration.ofSeconds(10);
+  private static final long MAX_TOKEN_SECONDS = Duration.ofDays(1).toSeconds();
   private static final ObjectMapper JSON = new ObjectMapper();
   // Every Spark task has a copy of the registry, and they share the connections and the token.
   private static final Map<List<Object>, RegistryHttp> SHARED = new ConcurrentHashMap<>();
@@ -71,22 +78,28 @@ final class RegistryHttp {
             reply.status);
       }
       token = reply.body.get("access_token").asText();
-      renewAt = time.instant().plusSeconds(reply.body.path("expires_in").asLong() / 2);
+      long lifetime = reply.body.path("expires_in").asLong();
+      renewAt =
+          time.instant().plusSeconds(Longs.constrainToRange(lifetime, 0, MAX_TOKEN_SECONDS) / 2);
     }
     return token;
   }
 
   private Reply send(HttpRequest.Builder request) {
+    // A request's own timeout ends with the reply's headers, and so misses a body that stalls.
+    Future<HttpResponse<String>> pending =
+        client.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString());
     try {
-      HttpResponse<String> response =
-          client.send(request.timeout(TIMEOUT).build(), HttpResponse.BodyHandlers.ofString());
+      HttpResponse<String> response = pending.get(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
       int status = response.statusCode();
       if (status >= 500 || status == 408 || status == 429) {
         throw new SchemaRegistry.UnavailableException(url, "HTTP " + status, null);
       }
       boolean isJson = response.body().stripLeading().startsWith("{");
       return new Reply(status, isJson ? JSON.readTree(response.body()) : JSON.missingNode());
-    } catch (IOException e) {
+    } catch (TimeoutException e) {
+      throw new SchemaRegistry.UnavailableException(url, "timed out", e);
+    } catch (ExecutionException | IOException e) {
       if (Causes.has(e, CertificateException.class)) {
         throw new RefusedException(
             e,
@@ -95,10 +108,14 @@ final class RegistryHttp {
             Causes.reason(e),
             COMMAND_CONFIG);
       }
-      throw new SchemaRegistry.UnavailableException(url, Causes.reason(e), e);
+      // Java gives a refused connection no message.
+      String reason = Causes.has(e, ConnectException.class) ? "cannot connect" : Causes.reason(e);
+      throw new SchemaRegistry.UnavailableException(url, reason, e);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new SchemaRegistry.UnavailableException(url, "interrupted", e);
+    } finally {
+      pending.cancel(true);
     }
   }
 }

@@ -120,7 +120,7 @@ public final class SchemaRegistry implements Serializable {
             HttpRequest.newBuilder(address("/subjects/" + subject + "/versions"))
                 .header("Content-Type", RegistryHttp.MEDIA_TYPE)
                 .POST(HttpRequest.BodyPublishers.ofString(body)));
-    if (reply.status() != 200 || !reply.body().has("id")) {
+    if (reply.status() != 200 || !reply.body().path("id").canConvertToInt()) {
       throw refusal(reply);
     }
     return reply.body().get("id").asInt();
@@ -235,7 +235,7 @@ public final class SchemaRegistry implements Serializable {
         "The schema registry at %s answered HTTP %d: %s.",
         url,
         reply.status(),
-        reply.body().path("message").asText("check registry in the pipeline file"));
+        oneLine(reply.body().path("message").asText("check registry in the pipeline file")));
   }
 
   private Reply probe() {
