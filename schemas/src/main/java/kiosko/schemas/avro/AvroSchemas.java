@@ -6,6 +6,7 @@ import static kiosko.core.text.Text.format;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.errorprone.annotations.FormatMethod;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -105,8 +106,10 @@ public final class AvroSchemas {
         : Optional.empty();
   }
 
-  /** The path may go on inside a text, which the schema says no more about. */
-  /** The part of a record that a field is read from, without its null. */
+  /**
+   * The schema at a field's path, without its null branch. It stops at a string, which may hold
+   * JSON.
+   */
   public static Schema schemaAt(Schema record, Field field) {
     Schema schema = record;
     String reached = "";
@@ -177,14 +180,15 @@ public final class AvroSchemas {
     Function<Field, Schema> ofLeaf =
         field ->
             field.isOfItem()
-                ? Schema.createArray(record("Item", inItem, 0, AvroSchemas::schemaOf))
+                ? Schema.createArray(
+                    record("Item", new HashSet<>(), inItem, 0, AvroSchemas::schemaOf))
                 : schemaOf(field);
     try {
       return inValue.stream()
           .filter(field -> field.from().isEmpty())
           .findFirst()
           .map(ofLeaf)
-          .orElseGet(() -> record("Order", inValue, 0, ofLeaf));
+          .orElseGet(() -> record("Order", new HashSet<>(), inValue, 0, ofLeaf));
     } catch (AvroRuntimeException e) {
       throw refusal(
           "these fields make no Avro schema: %s. Rename the field, or use format: json.",
@@ -202,11 +206,19 @@ public final class AvroSchemas {
             column.type().kind() == Kind.TIMESTAMP
                 ? LogicalTypes.timestampMicros().addToSchema(Schema.create(Schema.Type.LONG))
                 : schemaOf(column);
-    return record("EnrichedOrder", columns, 0, ofColumn);
+    return record("EnrichedOrder", new HashSet<>(), columns, 0, ofColumn);
   }
 
   private static Schema record(
-      String name, List<Field> fields, int depth, Function<Field, Schema> ofLeaf) {
+      String name,
+      Set<String> recordNames,
+      List<Field> fields,
+      int depth,
+      Function<Field, Schema> ofLeaf) {
+    // The paths a.b and a_b give the same name, and a schema can define a name only once.
+    if (!recordNames.add(name)) {
+      return record(name + "_", recordNames, fields, depth, ofLeaf);
+    }
     // Names are in their normal form, unless only the spelling tells two apart.
     List<List<PathStep>> paths = PathStep.pathsOf(fields);
     Function<Field, String> nameOf =
@@ -218,15 +230,22 @@ public final class AvroSchemas {
         fields.stream().collect(groupingBy(nameOf, LinkedHashMap::new, Collectors.toList()));
     List<Schema.Field> result = new ArrayList<>();
     members.forEach(
-        (member, under) -> result.add(impliedMember(name, member, under, depth + 1, ofLeaf)));
+        (member, under) ->
+            result.add(impliedMember(name, recordNames, member, under, depth + 1, ofLeaf)));
     return Schema.createRecord(name, null, "kiosko", false, result);
   }
 
   private static Schema.Field impliedMember(
-      String record, String name, List<Field> under, int depth, Function<Field, Schema> ofLeaf) {
+      String record,
+      Set<String> recordNames,
+      String name,
+      List<Field> under,
+      int depth,
+      Function<Field, Schema> ofLeaf) {
     Optional<Field> leaf = under.stream().filter(field -> field.from().size() == depth).findFirst();
     Schema schema =
-        leaf.map(ofLeaf).orElseGet(() -> record(record + "_" + name, under, depth, ofLeaf));
+        leaf.map(ofLeaf)
+            .orElseGet(() -> record(record + "_" + name, recordNames, under, depth, ofLeaf));
     Schema nullable = Schema.createUnion(Schema.create(Schema.Type.NULL), schema);
     return under.stream()
             .allMatch(field -> field.nullable() && field.origin() != Field.Origin.ITEMS)

@@ -29,12 +29,12 @@ public record CsvSettings(
       @Nullable String decimalMark,
       Origin origin) {
     String charset = requireNonNullElse(encoding, "UTF-8");
-    if (!charset.matches("\\w[\\w.:+-]*") || !Charset.isSupported(charset)) {
+    if (!charset.matches("\\p{Alnum}[\\w.:+-]*") || !Charset.isSupported(charset)) {
       throw new IllegalArgumentException(
           charset + " is not an encoding. Common ones are UTF-8 and windows-1252.");
     }
     String separator = "tab".equals(delimiter) || "\\t".equals(delimiter) ? "\t" : delimiter;
-    if (separator != null && !separator.matches("[^\"\r\n]")) {
+    if (separator != null && (separator.length() != 1 || "\"\r\n".contains(separator))) {
       throw new IllegalArgumentException("the delimiter must be one character, or the word tab.");
     }
     if (decimalMark != null && !decimalMark.matches("[.,]")) {

@@ -2,6 +2,7 @@ package kiosko.schemas.pipeline;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.base.CharMatcher;
 import com.google.common.collect.ImmutableMap;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -81,7 +82,8 @@ final class DimensionParser {
     if (kind.equals("jdbc")) {
       throw node.mistake("a dimension from a database needs a name, such as name: stores.");
     }
-    return node.get(kind).text().replaceAll("/+$", "").replaceAll(".*/", "");
+    String path = CharMatcher.is('/').trimTrailingFrom(node.get(kind).text());
+    return path.substring(path.lastIndexOf('/') + 1);
   }
 
   private static @Nullable List<Field> columns(YamlNode node, DimensionSpec.Source source) {

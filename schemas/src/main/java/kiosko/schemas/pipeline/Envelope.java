@@ -25,7 +25,7 @@ public final class Envelope {
     return names.containsAll(List.of(BEFORE, AFTER, OPERATION));
   }
 
-  /** Whether the fields need a value, and look for none where an event has it. */
+  /** Whether some field is required, and no field's path starts at a member of a change event. */
   public static boolean isOverlookedBy(List<Field> fields) {
     List<Field> inValue =
         fields.stream().filter(field -> field.isInValue() && !field.from().isEmpty()).toList();

@@ -2,6 +2,8 @@ package kiosko.schemas.pipeline;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.ZoneId;
@@ -14,6 +16,7 @@ import kiosko.core.failure.RefusedException;
 import kiosko.core.text.Durations;
 import kiosko.core.text.Names;
 import kiosko.core.text.Share;
+import kiosko.core.text.Text;
 import kiosko.schemas.avro.AvroSchemas;
 import kiosko.schemas.pipeline.Pipeline.DerivedColumn;
 import kiosko.schemas.pipeline.Pipeline.ReportColumns;
@@ -63,10 +66,16 @@ public final class PipelineParser {
     String fileName = String.valueOf(file.getFileName());
     PipelineParser parser = new PipelineParser(YamlNode.parse(fileName, text));
     String schemaText =
-        parser.root.find("schema").map(YamlNode::text).map(readSchemaFile).orElse(null);
+        parser
+            .root
+            .find("schema")
+            .map(node -> requirePath(node, file))
+            .map(readSchemaFile)
+            .orElse(null);
     Map<Integer, DatabaseQuery> queries = new HashMap<>();
     List<YamlNode> dimensions = parser.dimensions();
     for (int i = 0; i < dimensions.size(); i++) {
+      dimensions.get(i).find("path").ifPresent(node -> requirePath(node, file));
       if (dimensions.get(i).find("jdbc").isPresent()) {
         queries.put(i, DatabaseQuery.of(dimensions.get(i).get("jdbc")));
       }
@@ -74,6 +83,17 @@ public final class PipelineParser {
     String stored = queries.isEmpty() ? text : withoutLogins(fileName, text);
     return new PipelineFile(
         file, parser.pipeline(new Source(fileName, stored, schemaText)), queries);
+  }
+
+  @CanIgnoreReturnValue
+  private static String requirePath(YamlNode node, Path pipelineFile) {
+    try {
+      Path unused = pipelineFile.resolveSibling(node.text());
+      return node.text();
+    } catch (InvalidPathException e) {
+      throw node.mistake(
+          "%s cannot name a file here: %s.", Text.quoted(node.text()), e.getReason());
+    }
   }
 
   /** Comments go too, since one may hold an old password. */

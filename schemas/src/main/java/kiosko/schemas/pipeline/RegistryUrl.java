@@ -3,6 +3,7 @@ package kiosko.schemas.pipeline;
 import static java.util.Objects.requireNonNull;
 import static kiosko.core.text.Text.format;
 
+import com.google.common.base.CharMatcher;
 import java.io.Serializable;
 import java.net.URI;
 import kiosko.core.failure.RefusedException;
@@ -37,6 +38,6 @@ public record RegistryUrl(String written) implements Serializable {
       throw new IllegalArgumentException(
           "registry needs a URL such as http://localhost:8081, with no underscore in its host.");
     }
-    return URI.create(text.replaceAll("/+$", ""));
+    return URI.create(CharMatcher.is('/').trimTrailingFrom(text));
   }
 }

@@ -57,7 +57,7 @@ record YamlNode(String file, String key, int line, Node node) {
           problem.endsWith("got ?") ? " Inside braces, put such a type in quotes: \"int?\"." : "";
       throw new RefusedException(
           "%s, line %d: this is not valid YAML: %s.%s", file, line, problem, advice);
-    } catch (YAMLException e) {
+    } catch (YAMLException | NumberFormatException e) {
       throw new RefusedException(e, "%s is not valid YAML: %s.", file, Causes.reason(e));
     }
   }
