@@ -143,15 +143,26 @@ public final class AvroWalker implements PayloadReader {
         }
       }
       case ARRAY, MAP -> {
-        boolean isMap = schema.getType() == Schema.Type.MAP;
-        for (int left = block(); left > 0; left = left == 1 ? block() : left - 1) {
-          if (isMap) {
-            bytes(decoder.readLong());
-          }
-          skip(isMap ? schema.getValueType() : schema.getElementType(), depth + 1);
+        for (int count = block(); count > 0; count = block()) {
+          skipBlock(schema, count, depth);
         }
       }
       default -> scalar(schema);
+    }
+  }
+
+  private void skipBlock(Schema collection, int count, int depth) throws IOException {
+    boolean isMap = collection.getType() == Schema.Type.MAP;
+    int before = decoder.inputStream().available();
+    for (int i = 0; i < count; i++) {
+      if (isMap) {
+        bytes(decoder.readLong());
+      }
+      skip(isMap ? collection.getValueType() : collection.getElementType(), depth + 1);
+      // Items of no bytes, such as nulls, are all alike, and a record can declare billions.
+      if (i == 0 && decoder.inputStream().available() == before) {
+        return;
+      }
     }
   }
 

@@ -3,6 +3,7 @@ package kiosko.schemas.wire;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.google.common.primitives.Longs;
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -12,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
+import kiosko.core.Limits;
 import kiosko.core.text.Names;
 import kiosko.core.text.Utf8Text;
 import kiosko.schemas.avro.AvroTime;
@@ -31,11 +33,13 @@ final class ConnectJson implements PayloadReader {
   private static final String PAYLOAD = "payload";
   private static final String DECIMAL = "org.apache.kafka.connect.data.Decimal";
 
+  // The wrapper does not count toward the limit on nesting, since it is mostly skipped unparsed.
+  private static final JsonMapper WRAPPERS = JsonTree.mapper(Limits.MAX_NESTING + 1);
+
   private final List<Field> fields;
   private final PayloadReader payload;
 
-  // The schema is most of a record, and the same in the next. These are the bytes up to the
-  // payload.
+  // The last record's bytes up to its payload: mostly its schema, which the next record repeats.
   private byte @Nullable [] lastPrefix;
   private Map<Integer, UnaryOperator<Object>> meanings = Map.of();
 
@@ -84,9 +88,7 @@ final class ConnectJson implements PayloadReader {
     }
     try {
       JsonNode root =
-          startsAsWrapper(bytes, start, end)
-              ? JsonTree.MAPPER.readTree(bytes, start, end - start)
-              : null;
+          startsAsWrapper(bytes, start, end) ? WRAPPERS.readTree(bytes, start, end - start) : null;
       if (root == null || !isWrapper(root)) {
         payload.read(bytes, start, end, row);
         return;
@@ -105,7 +107,10 @@ final class ConnectJson implements PayloadReader {
   private boolean readAfterLastPrefix(byte[] bytes, int start, int end, @Nullable Object[] row) {
     byte[] prefix = lastPrefix;
     if (prefix == null
-        || end - start <= prefix.length
+        || end - start <= prefix.length + 1
+        // On its own, a payload could also start with a byte-order mark, or be UTF-16.
+        || bytes[start + prefix.length] != '{'
+        || bytes[start + prefix.length + 1] == 0
         || bytes[end - 1] != '}'
         || !Arrays.equals(prefix, 0, prefix.length, bytes, start, start + prefix.length)) {
       return false;
@@ -163,7 +168,7 @@ final class ConnectJson implements PayloadReader {
   /** Null unless the schema comes first, and an object follows it. */
   private static byte @Nullable [] prefixOf(byte[] bytes, int start, int end) throws IOException {
     byte[] json = Arrays.copyOfRange(bytes, start, end);
-    try (JsonParser parser = JsonTree.MAPPER.createParser(json)) {
+    try (JsonParser parser = WRAPPERS.createParser(json)) {
       parser.nextToken();
       if (!SCHEMA.equals(parser.nextFieldName())) {
         return null;

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
+import kiosko.core.Limits;
 import kiosko.core.text.Names;
 import kiosko.core.text.Utf8Text;
 import kiosko.schemas.value.Field;
@@ -33,8 +34,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class JsonReader implements PayloadReader {
   // Jackson's own check for duplicate keys would build a set for every object.
-  private static final JsonFactory FACTORY =
-      JsonFactory.builder().streamReadConstraints(JsonTree.CONSTRAINTS).build();
+  private static final JsonFactory FACTORY = JsonTree.factory(Limits.MAX_NESTING);
   private static final int MAX_KEY_BYTES = 4 << 20;
   private static final int BYTES_PER_KEY = 300;
   // A shorter number has no exponent that a BigDecimal would refuse.

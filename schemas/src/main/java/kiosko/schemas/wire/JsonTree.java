@@ -37,17 +37,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a pipeline's fields from a JSON object, by parsing it into a tree. */
 public final class JsonTree {
-  static final StreamReadConstraints CONSTRAINTS =
-      StreamReadConstraints.builder().maxNestingDepth(Limits.MAX_NESTING).build();
 
   /** Refuses duplicate keys and trailing text, and keeps every digit of a number. */
-  public static final JsonMapper MAPPER =
-      JsonMapper.builder(JsonFactory.builder().streamReadConstraints(CONSTRAINTS).build())
-          .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
-          .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
-          .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
-          .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
-          .build();
+  public static final JsonMapper MAPPER = mapper(Limits.MAX_NESTING);
 
   private static final ObjectReader VALUES =
       MAPPER.reader().without(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
@@ -73,6 +65,21 @@ public final class JsonTree {
             .flatMap(path -> path.stream().limit(1))
             .map(PathStep::normal)
             .collect(toSet());
+  }
+
+  static JsonFactory factory(int maxNesting) {
+    return JsonFactory.builder()
+        .streamReadConstraints(StreamReadConstraints.builder().maxNestingDepth(maxNesting).build())
+        .build();
+  }
+
+  static JsonMapper mapper(int maxNesting) {
+    return JsonMapper.builder(factory(maxNesting))
+        .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
+        .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+        .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+        .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
+        .build();
   }
 
   /** Jackson accepts overlong UTF-8, and so reads different bytes as the same text. */
@@ -131,7 +138,7 @@ public final class JsonTree {
     return value(parsed(text, field), rest, field);
   }
 
-  /** The others are checked, but no tree is built of them. */
+  /** Members that no field wants are checked, but left out of the tree. */
   private JsonNode wantedMembers(JsonParser parser) throws IOException {
     ObjectNode root = MAPPER.createObjectNode();
     for (String key = parser.nextFieldName(); key != null; key = parser.nextFieldName()) {

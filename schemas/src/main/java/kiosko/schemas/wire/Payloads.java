@@ -84,7 +84,7 @@ record Payloads(
       boolean declared,
       List<Field> fields,
       boolean direct) {
-    // Only a filter reads no id, and it also leaves out records of another name.
+    // A reader without the id serves only `where`, which must also see records of another name.
     boolean isOtherKind =
         reader != null
             && reader.getType() == Schema.Type.RECORD
@@ -126,9 +126,7 @@ record Payloads(
     };
   }
 
-  /**
-   * A text is the whole key's value, unless it {@code isJson}, or a field's path goes on into it.
-   */
+  /** Reads a key as text. It is parsed as JSON if {@code isJson}, or if a path goes into it. */
   private static PayloadReader text(List<Field> fields, boolean isJson) {
     JsonTree tree = new JsonTree(fields);
     List<List<PathStep>> paths = PathStep.pathsOf(fields);

@@ -60,7 +60,7 @@ public record RawRecord(
         record.headers());
   }
 
-  /** One that has only a value. */
+  /** A record with no key and no headers. */
   public static RawRecord ofValue(byte @Nullable [] value) {
     return new RawRecord(0, 0, 0, null, wrap(value), List.of());
   }

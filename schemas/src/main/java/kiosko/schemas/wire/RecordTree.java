@@ -32,12 +32,15 @@ import org.apache.avro.io.DecoderFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A whole record as a tree, with its logical types as text or numbers. Only drafts of a pipeline
- * use it.
+ * A whole record as a tree, with its logical types as text or numbers, for finding out which fields
+ * it has.
  */
 public final class RecordTree {
   private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
   private static final Field ANY = Field.optional("a value", ValueType.STRING);
+
+  // The fast reader makes objects of the Java classes that a schema names.
+  private static final GenericData AVRO = new GenericData().setFastReaderEnabled(false);
 
   private RecordTree() {}
 
@@ -57,12 +60,12 @@ public final class RecordTree {
   }
 
   public static JsonNode ofAvro(Schema schema, byte[] bytes, int start) {
+    // Avro's reader trusts the lengths that a record declares, and has no limit on nesting.
+    @Nullable Object[] unused =
+        new AvroWalker(new AvroBinding.Unwanted(schema), 0).leadingValues(bytes, start);
     try {
-      // Reading would allocate any length that a corrupt record declares, and skipping does not.
-      GenericDatumReader.skip(
-          schema, DecoderFactory.get().binaryDecoder(bytes, start, bytes.length - start, null));
       Object datum =
-          new GenericDatumReader<>(schema)
+          new GenericDatumReader<>(schema, schema, AVRO)
               .read(
                   null,
                   DecoderFactory.get().binaryDecoder(bytes, start, bytes.length - start, null));
@@ -130,8 +133,7 @@ public final class RecordTree {
       return NODES.nullNode();
     }
     if (schema.isUnion()) {
-      return typed(
-          datum, schema.getTypes().get(GenericData.get().resolveUnion(schema, datum)), fromConnect);
+      return typed(datum, schema.getTypes().get(AVRO.resolveUnion(schema, datum)), fromConnect);
     }
     if (datum instanceof Collection<?> elements) {
       return NODES
@@ -187,7 +189,8 @@ public final class RecordTree {
       return NODES.booleanNode(flag);
     }
     return value instanceof Number number && Double.isFinite(number.doubleValue())
-        ? DecimalNode.valueOf(new BigDecimal(number.toString()))
+        ? DecimalNode.valueOf(
+            number instanceof BigDecimal exact ? exact : new BigDecimal(number.toString()))
         : NODES.textNode(value.toString());
   }
 }
