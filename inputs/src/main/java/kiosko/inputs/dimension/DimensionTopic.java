@@ -29,6 +29,7 @@ import kiosko.schemas.registry.SchemaRegistry;
 import kiosko.schemas.value.BadValueException;
 import kiosko.schemas.value.Conversion;
 import kiosko.schemas.value.Field;
+import kiosko.schemas.wire.EnvelopeReader;
 import kiosko.schemas.wire.Framing;
 import kiosko.schemas.wire.PayloadReader;
 import kiosko.schemas.wire.RawRecord;
@@ -257,7 +258,11 @@ final class DimensionTopic implements DimensionSource, RowFile {
       try {
         decode(record);
       } catch (BadValueException e) {
-        values.refuse(record, e.detail() + Framing.advice(record.value(), layout));
+        if (e.detail().equals(EnvelopeReader.TRUNCATE)) {
+          values.truncate(record);
+        } else {
+          values.refuse(record, e.detail() + Framing.advice(record.value(), layout));
+        }
       } catch (SchemaRegistry.UnavailableException e) {
         throw new RunFailedException(
             e, "Cannot load %s: %s.", name(), requireNonNull(e.getMessage()));

@@ -130,6 +130,20 @@ class TopicDimensionTest {
     }
   }
 
+  @Test
+  void aTruncateRemovesTheRowsBeforeItInEveryPartition() {
+    use("envelope: debezium, join: {sku: sku}");
+    byte[] truncate = "{\"op\":\"t\",\"before\":null,\"after\":null}".getBytes(UTF_8);
+    shop.send(
+        List.of(
+            at(0, -10, "A|{'op':'c','after':{'sku':'A','cost':1}}"),
+            at(1, -10, "B|{'op':'c','after':{'sku':'B','cost':2}}"),
+            new ProducerRecord<>(products, 0, null, truncate),
+            at(1, 100, "C|{'op':'c','after':{'sku':'C','cost':3}}")));
+
+    assertThat(load()).isEqualTo("[[C, 3.00]]");
+  }
+
   private void use(String keys) {
     shop.usePipeline(
         "format: json\nfields: {id: int, sku: string}\nid: id\npublish: {topic: "
