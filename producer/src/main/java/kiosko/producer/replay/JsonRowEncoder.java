@@ -55,10 +55,16 @@ final class JsonRowEncoder implements RowEncoder {
       List<String> path = fields.get(i).from();
       ObjectNode owner = root;
       for (String step : path.subList(0, path.size() - 1)) {
+        if (owner.has(step) && !owner.path(step).isObject()) {
+          throw readTwice(step);
+        }
         owner = owner.withObjectProperty(step);
       }
       Object value = values[i];
       String name = path.get(path.size() - 1);
+      if (owner.path(name).isObject()) {
+        throw readTwice(name);
+      }
       if (fields.get(i).origin() == Field.Origin.ITEMS) {
         ArrayNode items = owner.putArray(name);
         Items.rowsIn(value)
@@ -69,5 +75,11 @@ final class JsonRowEncoder implements RowEncoder {
       }
     }
     return root;
+  }
+
+  private static BadValueException readTwice(String member) {
+    return new BadValueException(
+        "%s is read both as a single value and as an object, and cannot be written as both",
+        member);
   }
 }

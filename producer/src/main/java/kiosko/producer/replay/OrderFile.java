@@ -5,7 +5,6 @@ import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.failure.Setting;
@@ -20,7 +19,6 @@ import kiosko.schemas.pipeline.Pipeline.WireFormat;
 import kiosko.schemas.value.BadValueException;
 import kiosko.schemas.value.Conversion;
 import kiosko.schemas.value.Field;
-import kiosko.schemas.value.ValueType.Kind;
 import kiosko.schemas.wire.Framing;
 import org.jspecify.annotations.Nullable;
 
@@ -108,36 +106,19 @@ public final class OrderFile {
   private Supplier<Stream<Row>> encoded(CsvSettings settings) {
     TypedRows types = new TypedRows(file, conversions(), line -> line, settings, Long.MAX_VALUE);
     RowEncoder encoder = RowEncoder.of(pipeline);
-    int[] sources = IntStream.range(0, fields().size()).map(this::sourceOf).toArray();
+
     return () ->
         file.read(fields())
             .map(
                 line -> {
                   Line typed = types.typed(line);
-                  return new Row(line, typed, () -> encode(encoder, typed, sources));
+                  return new Row(line, typed, () -> encode(encoder, typed));
                 });
   }
 
-  /** A date field that shares its path with a timestamp field sends the timestamp. */
-  private int sourceOf(int position) {
-    Field field = fields().get(position);
-    boolean isDate = field.type().kind() == Kind.DATE;
-    for (int i = 0; i < fields().size(); i++) {
-      Field other = fields().get(i);
-      if (isDate && other.type().kind() == Kind.TIMESTAMP && other.from().equals(field.from())) {
-        return i;
-      }
-    }
-    return position;
-  }
-
-  private byte[] encode(RowEncoder encoder, Line line, int[] sources) {
-    @Nullable Object[] values = new Object[sources.length];
-    for (int i = 0; i < values.length; i++) {
-      values[i] = line.values()[sources[i]];
-    }
+  private byte[] encode(RowEncoder encoder, Line line) {
     try {
-      return Framing.requirePayload(encoder.encode(values));
+      return Framing.requirePayload(encoder.encode(line.values()));
     } catch (BadValueException e) {
       throw file.mistake(line.number(), "%s", e.detail());
     }
@@ -171,14 +152,14 @@ public final class OrderFile {
     return size;
   }
 
-  /** Those that its rows have. */
+  /** The fields whose values are in each row. */
   public List<Field> fields() {
     return fields;
   }
 
   /**
-   * Whether only the job can say what a line needs and gives. Its rows then have just the id, as it
-   * is written.
+   * Whether lines are sent unchecked, since items or conditions decide which fields one needs. Its
+   * rows then have only the id, as it is written.
    */
   public boolean isUnconverted() {
     return isUnconverted;

@@ -1,5 +1,6 @@
 package kiosko.producer.replay;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -7,11 +8,13 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.kafka.Offsets;
 import kiosko.producer.send.Position;
 import kiosko.schemas.pipeline.CsvSettings;
 import kiosko.schemas.pipeline.PipelineFile;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -90,9 +93,40 @@ class OrderFileTest {
     }
   }
 
+  @Test
+  void aDayInAnotherZoneDoesNotShiftTheTimestampThatItIsReadFrom() throws IOException {
+    String yaml =
+        """
+        format: json
+        id: at
+        fields:
+          at: {type: timestamp, format: dd/MM/yyyy HH:mm}
+          day: {type: date, from: at, format: dd/MM/yyyy HH:mm, timezone: America/Bogota}
+        """;
+
+    try (Stream<byte[]> values = openWith(yaml, "orders.csv", "at\n02/03/2026 09:15").values()) {
+      assertThat(values.map(value -> new String(value, UTF_8)))
+          .containsExactly("{\"at\":\"02/03/2026 09:15\"}");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"a: string, b: {type: int, from: a.b}", "b: {type: int, from: a.b}, a: string"})
+  void aFieldThatLiesInsideAnotherIsRefused(String fields) {
+    String yaml = "format: json\nid: b\nfields: {" + fields + "}";
+
+    assertThatThrownBy(() -> openWith(yaml, "orders.csv", "a,a_b\nx,1"))
+        .isInstanceOf(RefusedException.class)
+        .hasMessageContaining("a is read both as a single value and as an object");
+  }
+
   private OrderFile open(String wireFormat, String name, String text) throws IOException {
-    Path pipeline =
-        Files.writeString(folder.resolve("pipeline.yaml"), "format: " + wireFormat + "\n" + FIELDS);
+    return openWith("format: " + wireFormat + "\n" + FIELDS, name, text);
+  }
+
+  private OrderFile openWith(String yaml, String name, String text) throws IOException {
+    Path pipeline = Files.writeString(folder.resolve("pipeline.yaml"), yaml);
     return new OrderFile(
         Files.writeString(folder.resolve(name), text),
         PipelineFile.load(pipeline).pipeline(),
