@@ -36,7 +36,7 @@ final class ColumnParser {
   private @Nullable Ambiguity ambiguity;
   private long decidedOnLine;
   private int chosen;
-  private int currency;
+  private String currency = "";
 
   ColumnParser(RowFile file, Conversion conversion, CsvSettings settings) {
     this.file = file;
@@ -150,13 +150,13 @@ final class ColumnParser {
   }
 
   private void requireOneCurrency(String text) {
-    int sign = NumberParser.currencyOf(text);
-    if (sign != 0 && currency != 0 && sign != currency) {
+    String sign = NumberParser.currencyOf(text);
+    if (!sign.isEmpty() && !currency.isEmpty() && !sign.equals(currency)) {
       throw new BadValueException(
-          "%s is %s, but earlier ones are in %c, and two currencies cannot be summed",
+          "%s is %s, but earlier ones are in %s, and two currencies cannot be summed",
           field.name(), Text.quoted(text), currency);
     }
-    currency = sign == 0 ? currency : sign;
+    currency = sign.isEmpty() ? currency : sign;
   }
 
   private BadValueException mismatch(long line, String text) {

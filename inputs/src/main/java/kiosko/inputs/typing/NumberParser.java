@@ -2,6 +2,7 @@ package kiosko.inputs.typing;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
 import java.math.BigDecimal;
 import java.util.Optional;
@@ -15,28 +16,33 @@ final class NumberParser {
   private static final String SIGN = "[A-Z]{0,2}[\\p{Sc}&&[^¢]]";
   private static final Pattern CURRENCY =
       Pattern.compile("(?<=^|^[-(\u2212])" + SIGN + SPACE + "|" + SPACE + SIGN + "(?=[-)]?$)");
-  private static final Pattern NEGATIVE = Pattern.compile("[-\u2212](.+)|(.+)-|\\((.+)\\)");
+  private static final Pattern NEGATIVE = Pattern.compile("[-\u2212](.+)$|(.+)-$|\\((.+)\\)$");
 
   private final Pattern digits;
 
   NumberParser(char decimalMark, boolean allowExponent) {
     String separator = "[" + (decimalMark == '.' ? ',' : '.') + " '\u2019\u00A0\u202F]";
-    String thousands = "|[1-9]\\d{0,2}(?:" + separator + "\\d{3})+";
+    String thousands =
+        "|[1-9]\\d{0,2}(?<separator>" + separator + ")\\d{3}(?:\\k<separator>\\d{3})*";
     String lakhs = decimalMark == '.' ? "|[1-9]\\d?(?:,\\d{2})+,\\d{3}" : "";
-    String exponent = allowExponent ? "([eE][-+]?\\d{1,3})?" : "()";
-    this.digits =
-        Pattern.compile(
-            "\\+?(\\d*" + thousands + lakhs + ")(?:[" + decimalMark + "](\\d*))?" + exponent);
+    String whole = "(?<whole>\\d*" + thousands + lakhs + ")";
+    String fraction = "(?:[" + decimalMark + "](?<fraction>\\d*))?";
+    String exponent = allowExponent ? "(?<exponent>[eE][-+]?\\d{1,3})?" : "(?<exponent>)";
+    this.digits = Pattern.compile("\\+?" + whole + fraction + exponent);
   }
 
-  /** The currency sign in a number; zero if it has none. */
-  static int currencyOf(String text) {
+  /** The currency sign in a number, with any letters before it, as in US$; empty if it has none. */
+  static String currencyOf(String text) {
     for (int i = 0; i < text.length(); i++) {
       if (Character.getType(text.charAt(i)) == Character.CURRENCY_SYMBOL) {
-        return text.charAt(i);
+        int start = i;
+        while (start > 0 && Ascii.isUpperCase(text.charAt(start - 1))) {
+          start--;
+        }
+        return text.substring(start, i + 1);
       }
     }
-    return 0;
+    return "";
   }
 
   Optional<Object> read(String text) {
@@ -47,20 +53,21 @@ final class NumberParser {
     boolean negative = false;
     if (!number.matches()) {
       String bare = CURRENCY.matcher(text).replaceFirst("");
-      negative = NEGATIVE.matcher(bare).matches();
-      number =
-          digits.matcher(negative ? bare.replaceAll("^[-\u2212]|-$|^\\((.*)\\)$", "$1") : bare);
+      Matcher sign = NEGATIVE.matcher(bare);
+      negative = sign.matches();
+      number = digits.matcher(negative ? sign.replaceFirst("$1$2$3") : bare);
       if (!number.matches()) {
         return Optional.empty();
       }
     }
-    String whole = CharMatcher.inRange('0', '9').retainFrom(number.group(1));
-    String fraction = requireNonNullElse(number.group(2), "");
+    String whole = CharMatcher.inRange('0', '9').retainFrom(number.group("whole"));
+    String fraction = requireNonNullElse(number.group("fraction"), "");
     if (whole.isEmpty() && fraction.isEmpty()) {
       return Optional.empty();
     }
     BigDecimal value =
-        new BigDecimal("0" + whole + "." + fraction + requireNonNullElse(number.group(3), ""));
+        new BigDecimal(
+            "0" + whole + "." + fraction + requireNonNullElse(number.group("exponent"), ""));
     return Optional.of(negative ? value.negate() : value);
   }
 }
