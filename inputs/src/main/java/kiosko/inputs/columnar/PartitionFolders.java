@@ -5,10 +5,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.net.URLDecoder;
 import java.nio.file.Path;
 import java.time.DateTimeException;
+import java.time.LocalDateTime;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.stream.Stream;
+import kiosko.core.failure.RefusedException;
 import kiosko.schemas.value.ValueType;
 import kiosko.schemas.value.ValueType.Kind;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +33,11 @@ final class PartitionFolders {
         boolean isNull =
             pair[1].equals("__HIVE_DEFAULT_PARTITION__")
                 || (pair[1].equals("NULL") && writer.startsWith("DuckDB"));
+        if (unescape(relative.getName(i).toString()).contains("\uFFFD")) {
+          throw new RefusedException(
+              "Cannot read %s: the name of its folder %s is not UTF-8 text. Rename it.",
+              root, relative.getName(i));
+        }
         values.put(unescape(pair[0]), isNull ? null : unescape(pair[1]));
       }
     }
@@ -55,7 +62,9 @@ final class PartitionFolders {
   private static boolean holds(Kind kind, String text) {
     try {
       return switch (kind) {
-        case TIMESTAMP -> text.matches("\\d{4}-\\d\\d-\\d\\d \\d\\d:\\d\\d:\\d\\d(\\.\\d{1,6})?");
+        case TIMESTAMP ->
+            text.matches("\\d{4}-\\d\\d-\\d\\d \\d\\d:\\d\\d:\\d\\d(\\.\\d{1,6})?")
+                && LocalDateTime.parse(text.replace(' ', 'T')).getYear() > 0;
         default -> text.matches("[-\\d.]+") && kind.fromCanonical(text).toString().equals(text);
       };
     } catch (NumberFormatException | DateTimeException e) {

@@ -35,6 +35,9 @@ import org.jspecify.annotations.Nullable;
  */
 record ValueDecoder(@Nullable ValueType type, Function<ColumnReader, @Nullable Object> read) {
 
+  /** The time to print a number grows faster than its length. */
+  private static final int MAX_DECIMAL_BYTES = 1000;
+
   /** Null for a column that no field can hold. */
   static @Nullable ValueDecoder of(PrimitiveType column, Map<String, String> footer) {
     StoredTimes times = StoredTimes.of(footer, column);
@@ -111,7 +114,13 @@ record ValueDecoder(@Nullable ValueType type, Function<ColumnReader, @Nullable O
     return switch (physical) {
       case INT32 -> BigInteger.valueOf(reader.getInteger());
       case INT64 -> BigInteger.valueOf(reader.getLong());
-      default -> new BigInteger(reader.getBinary().getBytes());
+      default -> {
+        byte[] bytes = reader.getBinary().getBytes();
+        if (bytes.length == 0 || bytes.length > MAX_DECIMAL_BYTES) {
+          throw new BadValueException("it is a decimal of %,d bytes", bytes.length);
+        }
+        yield new BigInteger(bytes);
+      }
     };
   }
 
