@@ -18,8 +18,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import kiosko.core.text.Names;
+import kiosko.core.text.Text;
 import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.inputs.file.JsonLinesFile;
 import kiosko.schemas.pipeline.CsvSettings;
@@ -34,6 +36,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class PipelineDraft {
   private static final String TEST_NAME = "(is_?)?test(_order)?";
+
+  /** YAML takes these only as escapes. */
+  private static final Pattern NOT_YAML =
+      Pattern.compile("[\\x7F-\\x9F\\p{Cs}\\u2028\\u2029\\uFFFE\\uFFFF]");
+
+  /** A YAML key has at most 1,024 characters, with its escapes and any prefix. */
+  private static final int MAX_NAME_LENGTH = 128;
 
   private final Path folder;
   private final CsvSettings settings;
@@ -51,7 +60,7 @@ public final class PipelineDraft {
       return ofRecords(RecordSample.ofFile(orders), dimensions, folder, settings);
     }
     PipelineDraft draft = new PipelineDraft(folder, settings);
-    draft.writeOrders(new Sample(orders, settings));
+    draft.writeOrders(draft.sample(orders));
     return draft.finish(dimensions);
   }
 
@@ -68,19 +77,32 @@ public final class PipelineDraft {
   }
 
   private PipelineDraft finish(List<Path> dimensionFiles) {
-    writeDimensions(dimensionFiles.stream().map(file -> new Sample(file, settings)).toList());
+    writeDimensions(dimensionFiles.stream().map(this::sample).toList());
     writeRevenue();
     lines.addAll(2, doubts.stream().map(doubt -> "# Unsure: " + oneLine(doubt)).toList());
     return this;
   }
 
   public String text() {
-    return String.join("\n", lines) + "\n";
+    return NOT_YAML
+        .matcher(String.join("\n", lines) + "\n")
+        .replaceAll(found -> format("\\\\u%04x", (int) found.group().charAt(0)));
   }
 
   /** What could not be guessed. */
   public List<String> doubts() {
     return doubts;
+  }
+
+  private Sample sample(Path file) {
+    Sample sample = new Sample(file, settings);
+    if (!sample.indexed.isEmpty()) {
+      doubts.add(
+          format(
+              "Columns of %s with an index in their name, such as %s, are left out. Rename them to keep them.",
+              file.getFileName(), Text.quoted(sample.indexed.get(0))));
+    }
+    return sample;
   }
 
   private void writeOrders(Sample orders) {
@@ -307,7 +329,7 @@ public final class PipelineDraft {
   /** Writes a column's line, and returns the name that it got. */
   @CanIgnoreReturnValue
   private String keep(Sample file, Field column, String indent) {
-    String name = column.name();
+    String name = column.name().replaceFirst("^(.{" + MAX_NAME_LENGTH + "}).+", "$1");
     while (joinable.containsKey(name) || reserved.contains(name)) {
       name = file.stem() + "_" + name;
     }

@@ -82,10 +82,13 @@ public record RecordSample(
   }
 
   static RecordSample ofFile(Path file) {
-    try (Stream<byte[]> lines = new JsonLinesFile(file).read(List.of(), (line, json) -> json)) {
+    record Parsed(JsonNode tree, int bytes) {}
+    try (Stream<Parsed> lines =
+        new JsonLinesFile(file)
+            .read(List.of(), (line, json) -> new Parsed(RecordTree.ofJson(json, 0), json.length))) {
       List<Keyed> records =
-          Samples.first(lines, RECORDS).stream()
-              .map(json -> new Keyed(NullNode.getInstance(), RecordTree.ofJson(json, 0)))
+          Samples.first(lines, RECORDS, Parsed::bytes).stream()
+              .map(line -> new Keyed(NullNode.getInstance(), line.tree()))
               .toList();
       if (records.isEmpty()) {
         throw new RefusedException("%s has no orders to draft a pipeline from.", file);

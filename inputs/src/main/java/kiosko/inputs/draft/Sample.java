@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,6 +18,7 @@ import kiosko.inputs.dimension.DimensionFiles;
 import kiosko.inputs.file.CsvFile;
 import kiosko.inputs.file.JsonLinesFile;
 import kiosko.inputs.file.RowFile;
+import kiosko.inputs.file.Samples;
 import kiosko.inputs.typing.TypeGuess;
 import kiosko.schemas.pipeline.CsvSettings;
 import kiosko.schemas.value.Field;
@@ -26,12 +28,18 @@ import org.jspecify.annotations.Nullable;
 /** The first rows of a CSV file, or some records, by column, with a guess at each column's type. */
 final class Sample {
   private static final int ROWS = 100_000;
+  private static final int BYTES_PER_CELL = 16;
 
+  private static final Pattern INDEX = Pattern.compile("\\[(\\d*|\\*)\\]");
   private static final Pattern KEY_NAME =
       Pattern.compile(".*(id|key|code|sku|zip)|(.*_)?(no|nr|number|order)");
 
   final Path path;
   final List<Field> columns;
+
+  /** The columns with names such as {@code items[0]}, which a pipeline cannot read. */
+  final List<String> indexed = new ArrayList<>();
+
   private final Map<String, List<@Nullable String>> values = new HashMap<>();
   private final int rows;
 
@@ -42,10 +50,22 @@ final class Sample {
           path);
     }
     CsvFile file = new CsvFile(path, settings, List.of());
-    List<Field> header = file.columns();
+    List<Field> header = new ArrayList<>();
+    for (Field column : file.columns()) {
+      if (INDEX.matcher(column.name()).find()) {
+        indexed.add(column.name());
+      } else {
+        header.add(column);
+      }
+    }
+    if (header.isEmpty()) {
+      throw new RefusedException(
+          "%s has no column with a name that a pipeline can use. Name them in its first line.",
+          file.name());
+    }
     List<RowFile.Line> lines;
     try (Stream<RowFile.Line> all = file.read(header)) {
-      lines = all.limit(ROWS).toList();
+      lines = Samples.first(all, ROWS, Sample::bytesOf);
     }
     for (int i = 0; i < header.size(); i++) {
       List<@Nullable String> column = new ArrayList<>();
@@ -64,12 +84,18 @@ final class Sample {
     this.columns = Field.names(header).stream().map(name -> guess(name, values(name))).toList();
   }
 
-  /** {@code name} stands for a file's. */
+  /** For records. {@code name} takes the place of a file's name in {@link #stem}. */
   Sample(String name, int rows, Map<Field, List<@Nullable String>> values) {
     this.path = Path.of(name);
     this.rows = rows;
     this.columns = List.copyOf(values.keySet());
     values.forEach((column, texts) -> this.values.put(column.name(), texts));
+  }
+
+  private static long bytesOf(RowFile.Line line) {
+    return Arrays.stream(line.values())
+        .mapToLong(value -> BYTES_PER_CELL + (value instanceof String text ? text.length() : 0L))
+        .sum();
   }
 
   static Field guess(String name, List<@Nullable String> values) {

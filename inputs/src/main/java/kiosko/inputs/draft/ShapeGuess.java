@@ -52,6 +52,9 @@ final class ShapeGuess {
       List.of("type", "event", "event_type", "eventType", "kind");
   private static final double MIN_SHARE_OF_MEMBERS = 0.7;
 
+  /** Each takes a slot in every column, whether it has that member or not. */
+  private static final int MAX_SAMPLED_ITEMS = 50_000;
+
   final List<String> doubts = new ArrayList<>();
   final boolean envelope;
   final Sample orders;
@@ -111,7 +114,10 @@ final class ShapeGuess {
         array
             .map(
                 path ->
-                    new TreeColumns(requireNonNull(columns.arrays().get(path)))
+                    new TreeColumns(
+                            requireNonNull(columns.arrays().get(path)).stream()
+                                .limit(MAX_SAMPLED_ITEMS)
+                                .toList())
                         .sample("item", List.of(), doubts::add))
             .filter(found -> !found.columns.isEmpty())
             .orElse(null);

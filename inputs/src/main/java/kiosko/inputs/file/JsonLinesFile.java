@@ -156,10 +156,10 @@ public record JsonLinesFile(Path file) implements RowFile {
           @Nullable Object[] values = new Object[fields];
           try {
             reader.read(json, 0, json.length, values);
+            rows.add(row.apply(new Line(number, values), json));
           } catch (BadValueException e) {
             throw unreadable(number, json, e);
           }
-          rows.add(row.apply(new Line(number, values), json));
         }
         number++;
       }
