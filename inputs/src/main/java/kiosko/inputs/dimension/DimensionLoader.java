@@ -157,7 +157,7 @@ public final class DimensionLoader implements AutoCloseable {
     return result;
   }
 
-  /** It asks each, since that is also how a file notices a change. */
+  /** Does not stop at the first, since this call is also how each file notices a change. */
   private boolean isBeingWritten(List<Integer> group) {
     return !group.stream()
         .filter(position -> feeds.get(position).source.isBeingWritten())
@@ -172,7 +172,7 @@ public final class DimensionLoader implements AutoCloseable {
         .toList();
   }
 
-  /** The read itself uses nothing of this object that changes. */
+  /** The supplier uses none of the loader's mutable state, so it may run on another thread. */
   private Supplier<Loaded> reading(int position) {
     DimensionFeed feed = feeds.get(position);
     List<Field> joinable = assemble(loaded.subList(0, position)).joinedColumns();

@@ -30,8 +30,8 @@ record DimensionQuery(String name, DatabaseQuery written, Time time) implements 
   private static final int LOGIN_TIMEOUT_SECONDS = 10;
 
   /**
-   * It would print a URL that it cannot parse, password and all. The field keeps the logger from
-   * being collected.
+   * Turned off, since the driver logs a URL that it cannot parse, with its password. The field
+   * keeps the logger from being collected.
    */
   private static final Logger POSTGRESQL_LOG = Logger.getLogger("org.postgresql");
 
@@ -40,7 +40,7 @@ record DimensionQuery(String name, DatabaseQuery written, Time time) implements 
     DriverManager.setLoginTimeout(LOGIN_TIMEOUT_SECONDS);
   }
 
-  /** Only the query can tell. */
+  /** Only running the query shows whether its rows have changed. */
   @Override
   public boolean hasChanged() {
     return true;

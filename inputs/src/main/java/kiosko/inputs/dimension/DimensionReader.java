@@ -38,6 +38,7 @@ final class DimensionReader {
   private final ZoneId zone;
   private final List<Field> keys;
   private final @Nullable Field validAt;
+  private final List<Field> inFile;
   private final List<Field> kept;
 
   /** {@code joinable} are the columns that an order has when it reaches this dimension. */
@@ -48,13 +49,13 @@ final class DimensionReader {
     this.keys = spec.join().keySet().stream().map(name -> find(spec, joinable, name)).toList();
     Validity valid = spec.valid();
     this.validAt = valid == null ? null : find(spec, joinable, valid.at());
+    // Asked for once, since JSON Lines is read whole to find them.
+    this.inFile = file.columns();
     List<Field> listed = spec.columns();
     this.kept =
         listed != null
             ? listed
-            : file.columns().stream()
-                .filter(column -> !joinColumns(spec).contains(column.name()))
-                .toList();
+            : inFile.stream().filter(column -> !joinColumns(spec).contains(column.name())).toList();
   }
 
   /** The dimension's columns that the join itself needs. */
@@ -82,7 +83,7 @@ final class DimensionReader {
       throw new RefusedException(
           "Cannot load %s: it is empty, so no order could match. Add its rows.", file.name());
     }
-    JoinTypes types = new JoinTypes(spec, file, zone);
+    JoinTypes types = new JoinTypes(spec, file.name(), inFile, zone);
     for (int i = 0; i < keys.size(); i++) {
       int key = i;
       types.requireMatchable(
@@ -181,7 +182,7 @@ final class DimensionReader {
   private void forEachKey(Lines lines, Consumer<List<Line>> check) {
     PackedRows rows = lines.rows();
     RowsByKey byKey = new RowsByKey(rows.size(), row -> rows.get(row).subList(0, keys.size()));
-    int needed = fieldsToRead().size() - kept.size();
+    int needed = rows.columns().size() - kept.size();
     BitSet seen = new BitSet();
     for (int first = 0; first < rows.size(); first = seen.nextClearBit(first + 1)) {
 

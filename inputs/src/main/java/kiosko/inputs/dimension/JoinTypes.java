@@ -10,14 +10,13 @@ import java.util.List;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.text.Names;
 import kiosko.core.text.Text;
-import kiosko.inputs.file.RowFile;
 import kiosko.schemas.pipeline.DimensionSpec;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
 import kiosko.schemas.value.ValueType.Kind;
 
 /** Refuses a join whose keys convert to the order's type, but could hardly ever match. */
-record JoinTypes(DimensionSpec spec, RowFile file, ZoneId zone) {
+record JoinTypes(DimensionSpec spec, String fileName, List<Field> inFile, ZoneId zone) {
   /** {@code values} are the dimension's, in the type of the order's column {@code key}. */
   void requireMatchable(Field key, List<Object> values) {
     String column = requireNonNull(spec.join().get(key.name()));
@@ -28,10 +27,10 @@ record JoinTypes(DimensionSpec spec, RowFile file, ZoneId zone) {
         String advice = asPeriods ? daysAsPeriods(key, column) : joinOnDay(key);
         throw new RefusedException(
             "%s: %s is a timestamp, and %s in %s holds days, so only an order at midnight could match. %s",
-            spec.place(), key.name(), column, file.name(), advice);
+            spec.place(), key.name(), column, fileName, advice);
       }
     } else if (key.type().equals(ValueType.STRING)) {
-      file.columns().stream()
+      inFile.stream()
           .filter(stored -> stored.name().equals(Names.normalize(column)))
           .forEach(stored -> requireMatchableText(key, stored, values));
     }
@@ -49,7 +48,7 @@ record JoinTypes(DimensionSpec spec, RowFile file, ZoneId zone) {
           spec.place(),
           key.name(),
           stored.name(),
-          file.name(),
+          fileName,
           stored.type(),
           Text.quoted(values.get(0)),
           key.name(),
