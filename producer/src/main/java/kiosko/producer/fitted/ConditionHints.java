@@ -4,6 +4,7 @@ import static java.util.Comparator.comparingDouble;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import kiosko.schemas.pipeline.Pipeline;
@@ -17,11 +18,12 @@ import kiosko.schemas.value.ValueType;
  */
 final class ConditionHints {
   private static final double RARE = 0.05;
-  private static final Pattern CLAUSES = Pattern.compile("(?i)\\b(?:and|or)\\b");
+  private static final String QUOTED = "'([^']*)'|\"([^\"]*)\"";
+  private static final Pattern CONNECTIVE = Pattern.compile("(?i)\\b(?:and|or)\\b|\\z");
   private static final Pattern NEGATION = Pattern.compile("(?i)\\bnot\\b|<>|!=|\\bfalse\\b");
   private static final Pattern EQUALITY = Pattern.compile("(?i)(?<![<>])=|<>|\\bin\\b");
-  private static final Pattern LITERAL =
-      Pattern.compile("'([^']*)'|\"([^\"]*)\"|(?<![\\w.])(\\d+)\\b");
+  private static final Pattern TEXT = Pattern.compile(QUOTED);
+  private static final Pattern LITERAL = Pattern.compile(QUOTED + "|(?<![\\w.])(\\d+)\\b");
 
   /** The field is to have one of these values in this share of the orders. */
   record Hint(List<Object> values, double share) {}
@@ -30,18 +32,26 @@ final class ConditionHints {
 
   /** The rarer first, so that it gets its share. */
   static List<Hint> of(Pipeline pipeline, Field field) {
-    Pattern name = Pattern.compile("(?i)(?<!['\\w])" + Pattern.quote(field.name()) + "(?!['\\w])");
+    Pattern name = Pattern.compile("(?i)(?<!\\w)" + Pattern.quote(field.name()) + "(?!\\w)");
     List<Hint> hints = new ArrayList<>();
     for (Pipeline.DerivedColumn condition : pipeline.shape().conditions()) {
-      for (String clause :
-          CLAUSES.splitAsStream(condition.expression()).filter(name.asPredicate()).toList()) {
-        boolean keeps =
-            condition.equals(pipeline.shape().where())
-                == (NEGATION.matcher(clause).results().count() % 2 == 0);
-        List<Object> values = valuesIn(clause, field.type());
+      String sql = condition.expression();
+      // Texts are blanked in place, since one may hold a word such as "and" or "not".
+      String blanked = TEXT.matcher(sql).replaceAll(text -> " ".repeat(text.group().length()));
+      int start = 0;
+      for (MatchResult end : CONNECTIVE.matcher(blanked).results().toList()) {
+        String words = blanked.substring(start, end.start());
+        List<Object> values =
+            name.matcher(words).find()
+                ? valuesIn(sql.substring(start, end.start()), field.type())
+                : List.of();
         if (!values.isEmpty()) {
+          boolean keeps =
+              condition.equals(pipeline.shape().where())
+                  == (NEGATION.matcher(words).results().count() % 2 == 0);
           hints.add(new Hint(values, keeps ? 1 - RARE : RARE));
         }
+        start = end.end();
       }
     }
     hints.sort(comparingDouble(Hint::share));

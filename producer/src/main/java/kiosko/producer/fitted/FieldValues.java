@@ -74,7 +74,7 @@ final class FieldValues {
     };
   }
 
-  /** One that no other number gives, and that rises with it unless it is text. */
+  /** A different value for each number. Except for text, a greater number gives a greater value. */
   Object nth(long number) {
     return switch (field.type().kind()) {
       case STRING -> text(number);
