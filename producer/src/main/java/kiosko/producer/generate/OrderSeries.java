@@ -27,7 +27,7 @@ interface OrderSeries {
   /** An order for a transaction that aborts. */
   Generated aborted(long number);
 
-  /** Whether the order has a record in a role other than its first or its dirt. */
+  /** Whether the order has a record in that role, which is a change or {@link Role#FILTERED}. */
   boolean has(Role role, long number);
 
   /** The rows that a version of the order gives. */

@@ -89,7 +89,7 @@ public final class RecordGenerator {
     }
   }
 
-  /** Those that this data set's records can have. */
+  /** The roles that this data set's records can have. */
   public List<Role> roles() {
     return roles;
   }

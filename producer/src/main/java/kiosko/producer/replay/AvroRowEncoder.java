@@ -50,6 +50,8 @@ final class AvroRowEncoder implements RowEncoder {
     @Nullable Object apply(@Nullable Object[] values);
   }
 
+  private static final int MAX_DIGITS = 1000;
+
   private final Pipeline pipeline;
   private final List<List<PathStep>> paths;
   private final DatumMaker root;
@@ -195,7 +197,7 @@ final class AvroRowEncoder implements RowEncoder {
             : value.toString();
     if (schema.getLogicalType() instanceof LogicalTypes.Decimal decimal) {
       Conversions.DecimalConversion conversion = new Conversions.DecimalConversion();
-      BigDecimal number = new BigDecimal(text);
+      BigDecimal number = number(text);
       return Optional.of(
           schema.getType() == Schema.Type.FIXED
               ? conversion.toFixed(number, schema, decimal)
@@ -217,8 +219,8 @@ final class AvroRowEncoder implements RowEncoder {
           schema.hasEnumSymbol(text)
               ? Optional.of(new GenericData.EnumSymbol(schema, text))
               : Optional.empty();
-      case INT -> Optional.of(new BigDecimal(text).intValueExact());
-      case LONG -> Optional.of(new BigDecimal(text).longValueExact());
+      case INT -> Optional.of(number(text).intValueExact());
+      case LONG -> Optional.of(number(text).longValueExact());
       case FLOAT -> unchanged(Float.valueOf(text), text);
       case DOUBLE -> unchanged(Double.valueOf(text), text);
       case BOOLEAN -> Optional.of(value).filter(Boolean.class::isInstance);
@@ -226,8 +228,19 @@ final class AvroRowEncoder implements RowEncoder {
     };
   }
 
+  /** A text field may hold 1e999999999, which takes gigabytes to expand. */
+  private static BigDecimal number(String text) {
+    if (text.length() <= MAX_DIGITS) {
+      BigDecimal number = new BigDecimal(text);
+      if (Math.abs((long) number.scale()) <= MAX_DIGITS) {
+        return number;
+      }
+    }
+    throw new NumberFormatException();
+  }
+
   private static Optional<Object> unchanged(Number binary, String text) {
-    BigDecimal exact = new BigDecimal(text);
+    BigDecimal exact = number(text);
     BigDecimal stored =
         new BigDecimal(binary.toString()).setScale(exact.scale(), RoundingMode.HALF_UP);
     return stored.compareTo(exact) == 0 ? Optional.of(binary) : Optional.empty();

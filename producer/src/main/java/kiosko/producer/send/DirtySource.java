@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** Adds resent and malformed records, and aborted copies, to a source that has none. */
 public final class DirtySource extends ForwardingSource {
   private static final int MAX_KEPT_BYTES = 32 << 20;
+  private static final int OVERHEAD_BYTES = 64;
 
   @SuppressWarnings("ArrayRecordComponent") // They are never compared.
   private record Sent(byte[] key, byte[] value) {}
@@ -55,7 +56,7 @@ public final class DirtySource extends ForwardingSource {
   private void addDirt(Sent sent, RecordEmitter emitter) {
     if (keptBytes < MAX_KEPT_BYTES) {
       kept.add(sent);
-      keptBytes += sent.value.length;
+      keptBytes += (long) OVERHEAD_BYTES + sent.key.length + sent.value.length;
     } else {
       kept.set(random.nextInt(kept.size()), sent);
     }
