@@ -6,11 +6,9 @@ import com.google.common.collect.Lists;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.file.Folders;
@@ -18,8 +16,6 @@ import kiosko.core.time.StopSignal;
 import kiosko.core.time.Time;
 import kiosko.producer.generate.Catalog;
 import kiosko.producer.generate.DataSet;
-import kiosko.producer.generate.Dirt;
-import kiosko.producer.replay.OrderFile;
 import kiosko.schemas.avro.AvroSchemas;
 import kiosko.schemas.pipeline.CsvSettings;
 import kiosko.schemas.pipeline.Pipeline.WireFormat;
@@ -32,7 +28,6 @@ import kiosko.simulator.output.OutputSpec;
 import kiosko.simulator.process.ChildProcess;
 import kiosko.simulator.reference.PipelineSql;
 import kiosko.simulator.runner.Fault;
-import kiosko.simulator.runner.PlannedFault;
 import kiosko.simulator.runner.RunContext;
 import kiosko.simulator.runner.Scenario;
 import kiosko.simulator.runner.UserInput;
@@ -63,7 +58,7 @@ public final class Simulation {
   private @Nullable Path pipeline;
   private @Nullable Path from;
   private List<String> faults = List.of();
-  private long orders = ExternalJobSettings.DEFAULT_ORDERS;
+  private @Nullable Long orders;
   private long seed = 42;
   private Duration timeout = ExternalJobSettings.DEFAULT_TIMEOUT;
   private @Nullable Path folder;
@@ -161,7 +156,7 @@ public final class Simulation {
     return this;
   }
 
-  /** How many orders to generate. The default is 100,000. */
+  /** How many orders to send. The default is 100,000, or all the rows of a file. */
   @CanIgnoreReturnValue
   public Simulation orders(long count) {
     this.orders = count;
@@ -225,20 +220,16 @@ public final class Simulation {
                 settle.quiet().plus(ExternalJobSettings.extraTimeToSettle(scenario)),
                 settle.maxWait()));
     try {
-      Path parent =
-          Files.createDirectories(
-              requireNonNullElse(folder, Path.of(System.getProperty("java.io.tmpdir"))));
-      Path run = Files.createTempDirectory(parent, "simulation-").toAbsolutePath();
+      RunContext context =
+          RunContext.inNewFolder(
+              requireNonNullElse(folder, Path.of(System.getProperty("java.io.tmpdir"))),
+              LoggerFactory.getLogger(Simulation.class)::info,
+              new StopSignal(),
+              Time.SYSTEM);
       try {
-        RunContext context =
-            new RunContext(
-                run,
-                LoggerFactory.getLogger(Simulation.class)::info,
-                new StopSignal(),
-                Time.SYSTEM);
         return JobVerdict.of(ExternalJob.simulate(settings, PipelineSql.NONE, context), seed);
       } finally {
-        Folders.delete(run.resolve(EmbeddedBroker.FOLDER).resolve("data"));
+        Folders.delete(context.folder().resolve(EmbeddedBroker.FOLDER).resolve("data"));
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -253,19 +244,12 @@ public final class Simulation {
                 pipeline.toString(),
                 from == null ? null : from.toString(),
                 CsvSettings.defaults(CsvSettings.Origin.PIPELINE));
-    long count =
-        Optional.ofNullable(input).flatMap(UserInput::orders).map(OrderFile::size).orElse(orders);
-    List<Fault> planned = ExternalJobSettings.faults(faults, false);
-    Dirt dirt =
-        new Dirt(ExternalJobSettings.DEFAULT_DIRT, 0, 0, 0, ExternalJobSettings.DEFAULT_DIRT);
-    return new Scenario(
-        DataSet.of(seed, Catalog.KIOSKO, dirt),
+    return Scenario.plan(
+        DataSet.of(seed, Catalog.KIOSKO, ExternalJobSettings.DEFAULT_DIRT),
         input,
-        count,
-        PlannedFault.rateFor(planned, count, ExternalJobSettings.TIME_PER_FAULT),
-        false,
-        PlannedFault.schedule(planned, count, seed),
+        ExternalJobSettings.faults(faults, false),
         null,
-        false);
+        new Scenario.Pacing(orders, null, null, false),
+        ExternalJobSettings.DEFAULTS);
   }
 }

@@ -3,7 +3,6 @@ package kiosko.cli.command;
 import static kiosko.core.text.Text.format;
 
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -23,6 +22,7 @@ import kiosko.core.failure.RefusedException;
 import kiosko.core.file.Folders;
 import kiosko.core.time.StopSignal;
 import kiosko.core.time.Time;
+import kiosko.producer.generate.Dirt;
 import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.simulator.broker.EmbeddedBroker;
 import kiosko.simulator.external.ExternalJob;
@@ -54,8 +54,8 @@ import picocli.CommandLine.Option;
       "  kiosko simulate --job ./run-my-job.sh --job-output topic:enriched"
     })
 final class SimulateCommand extends BaseCommand {
-  private static final long DEFAULT_ORDERS = 500_000;
-  private static final Duration TIME_PER_FAULT = Duration.ofSeconds(10);
+  private static final Scenario.Defaults DEFAULTS =
+      new Scenario.Defaults(500_000, Duration.ofSeconds(10));
 
   @Option(
       names = "--faults",
@@ -153,7 +153,7 @@ final class SimulateCommand extends BaseCommand {
             .filter(fault -> input == null || fault != Fault.CHANGE_DIMENSIONS)
             .toList();
     List<Fault> faults = faultNames.isEmpty() ? all : Fault.parse(faultNames, all);
-    Scenario scenario = traffic.scenario(input, faults, DEFAULT_ORDERS, TIME_PER_FAULT, outage);
+    Scenario scenario = scenario(input, faults, DEFAULTS);
     RunContext run = newRun(stop);
     Outcome outcome =
         KioskoJob.simulate(
@@ -165,18 +165,12 @@ final class SimulateCommand extends BaseCommand {
 
   private VerdictReport testExternalJob(StopSignal stop) throws IOException {
     boolean probesResends = !isGiven("--duplicates");
-    traffic.duplicates = probesResends ? ExternalJobSettings.DEFAULT_DIRT : traffic.duplicates;
-    traffic.aborted = isGiven("--aborted") ? traffic.aborted : ExternalJobSettings.DEFAULT_DIRT;
+    Dirt defaults = ExternalJobSettings.DEFAULT_DIRT;
+    traffic.duplicates = probesResends ? defaults.duplicates() : traffic.duplicates;
+    traffic.aborted = isGiven("--aborted") ? traffic.aborted : defaults.aborted();
     List<Fault> faults = ExternalJobSettings.faults(faultNames, job.killCommand != null);
     ExternalJobSettings settings =
-        job.settings(
-            traffic.scenario(
-                input(),
-                faults,
-                ExternalJobSettings.DEFAULT_ORDERS,
-                ExternalJobSettings.TIME_PER_FAULT,
-                outage),
-            probesResends);
+        job.settings(scenario(input(), faults, ExternalJobSettings.DEFAULTS), probesResends);
     RunContext run = newRun(stop);
     ExternalOutcome outcome = ExternalJob.simulate(settings, new SparkSql(), run);
     if (settings.output().kind() != OutputSpec.Kind.TOPIC && job.resetCommand == null) {
@@ -192,6 +186,18 @@ final class SimulateCommand extends BaseCommand {
         GuaranteeOutput.of(outcome, repeatCommand()),
         run.folder(),
         run.folder().resolve(EmbeddedBroker.FOLDER));
+  }
+
+  private Scenario scenario(
+      @Nullable UserInput input, List<Fault> faults, Scenario.Defaults defaults) {
+    boolean timedByClock = traffic.eventTime == TrafficOptions.EventTime.CLOCK;
+    if (timedByClock && input != null) {
+      throw new RefusedException(
+          "--event-time clock is for Kiosko's own orders, not for those of your pipeline.");
+    }
+    Scenario.Pacing asked =
+        new Scenario.Pacing(traffic.orders, traffic.rateProfile(), traffic.duration, timedByClock);
+    return Scenario.plan(traffic.dataSet(), input, faults, outage, asked, defaults);
   }
 
   /** Null for Kiosko's own pipeline and orders. */
@@ -231,8 +237,7 @@ final class SimulateCommand extends BaseCommand {
   }
 
   private RunContext newRun(StopSignal stop) throws IOException {
-    Path folder = Files.createTempDirectory(Files.createDirectories(dir), "simulation-");
-    return new RunContext(folder.toAbsolutePath(), this::tell, stop, Time.SYSTEM);
+    return RunContext.inNewFolder(dir, this::tell, stop, Time.SYSTEM);
   }
 
   private boolean isGiven(String option) {

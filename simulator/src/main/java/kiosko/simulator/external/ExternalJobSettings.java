@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
+import kiosko.producer.generate.Dirt;
 import kiosko.simulator.output.OutputAudit;
 import kiosko.simulator.output.OutputSpec;
 import kiosko.simulator.runner.Fault;
@@ -36,17 +37,14 @@ public record ExternalJobSettings(
     OutputSpec output,
     Duration timeout,
     OutputAudit.SettleTimeouts settleTimeouts) {
-  public static final long DEFAULT_ORDERS = 100_000;
   public static final Duration DEFAULT_TIMEOUT = Duration.ofMinutes(2);
 
-  /** How long each fault's share of the orders flows. They trickle for as long as the job needs. */
-  public static final Duration TIME_PER_FAULT = Duration.ofMillis(1500);
+  /** The time per fault can be short, since orders trickle for as long as the job needs. */
+  public static final Scenario.Defaults DEFAULTS =
+      new Scenario.Defaults(100_000, Duration.ofMillis(1500));
 
-  /**
-   * Of the orders, the share that is resent, and the share that is aborted, unless the user gives
-   * one.
-   */
-  public static final double DEFAULT_DIRT = 0.01;
+  /** 1% of the orders are resent, and 1% more are aborted. */
+  public static final Dirt DEFAULT_DIRT = new Dirt(0.01, 0, 0, 0, 0.01);
 
   /** Enough for some to trickle, and some to flow at the full rate. */
   private static final int MIN_ORDERS_PER_FAULT = 100;

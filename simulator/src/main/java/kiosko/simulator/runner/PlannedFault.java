@@ -37,7 +37,7 @@ public record PlannedFault(Fault fault, long notBefore, long deadline, double va
     return planned;
   }
 
-  /** The rate at which these orders last for so long a fault, and as long again. */
+  /** The rate that spreads the orders over {@code timePerFault} for each fault, and one more. */
   public static RateProfile rateFor(List<Fault> faults, long orders, Duration timePerFault) {
     return RateProfile.steady(
         Math.ceil(

@@ -2,6 +2,8 @@ package kiosko.simulator.runner;
 
 import com.google.common.base.Stopwatch;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.function.BooleanSupplier;
@@ -17,6 +19,13 @@ import kiosko.core.time.Time;
  * @param progress takes lines for the user
  */
 public record RunContext(Path folder, Consumer<String> progress, StopSignal stop, Time time) {
+  /** With a new folder inside {@code parent}. */
+  public static RunContext inNewFolder(
+      Path parent, Consumer<String> progress, StopSignal stop, Time time) throws IOException {
+    Path folder = Files.createTempDirectory(Files.createDirectories(parent), "simulation-");
+    return new RunContext(folder.toAbsolutePath(), progress, stop, time);
+  }
+
   /** Sleeps, and fails the run if it is told to stop. */
   public void sleep(Duration duration) {
     stop.pause(duration);
