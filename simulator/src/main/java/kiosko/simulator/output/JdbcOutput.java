@@ -10,6 +10,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.sql.Timestamp;
+import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -32,7 +33,9 @@ final class JdbcOutput implements JobOutput {
   /** SQLSTATE's class for a name that does not exist, among other mistakes in a query. */
   private static final String BAD_NAME = "42";
 
-  private static final String NOT_ALLOWED = "42501";
+  /** The states in that class that say nothing of the table: no privilege, and a syntax error. */
+  private static final Set<String> OTHER_MISTAKES = Set.of("42501", "42601");
+
   private static final int FETCH_SIZE = 10_000;
   private static final int COUNT_TIMEOUT_SECONDS = 300;
   private static final int LOCK_TIMEOUT_SECONDS = 2;
@@ -45,9 +48,12 @@ final class JdbcOutput implements JobOutput {
   JdbcOutput(OutputSpec spec) {
     this.spec = spec;
     this.table = requireNonNull(spec.table());
+    List<Connection> opened = new ArrayList<>();
     try {
       this.counter = DriverManager.getConnection(spec.target());
+      opened.add(counter);
       this.snapshot = DriverManager.getConnection(spec.target());
+      opened.add(snapshot);
       boolean repeatable =
           snapshot
               .getMetaData()
@@ -58,6 +64,7 @@ final class JdbcOutput implements JobOutput {
               : Connection.TRANSACTION_SERIALIZABLE);
       snapshot.setAutoCommit(false);
     } catch (SQLException e) {
+      opened.forEach(this::close);
       // Without the cause, whose message may hold the password.
       throw new RefusedException(
           "Cannot connect to %s: %s. Check %s. A driver other than PostgreSQL's goes in KIOSKO_PLUGINS.",
@@ -96,9 +103,15 @@ final class JdbcOutput implements JobOutput {
 
   @Override
   public void close() {
-    try (counter;
-        snapshot) {
-      snapshot.rollback();
+    close(counter);
+    close(snapshot);
+  }
+
+  private void close(Connection connection) {
+    try (connection) {
+      if (!connection.getAutoCommit()) {
+        connection.rollback();
+      }
     } catch (SQLException e) {
       LOG.warn("The database was not closed cleanly: {}", reason(e));
     }
@@ -113,7 +126,7 @@ final class JdbcOutput implements JobOutput {
       return OptionalLong.of(result.getLong(1));
     } catch (SQLException e) {
       String state = String.valueOf(e.getSQLState());
-      if (state.startsWith(BAD_NAME) && !state.equals(NOT_ALLOWED)) {
+      if (state.startsWith(BAD_NAME) && !OTHER_MISTAKES.contains(state)) {
         return OptionalLong.empty();
       }
       throw failure(e);
@@ -189,10 +202,11 @@ final class JdbcOutput implements JobOutput {
   private static @Nullable Object valueAt(ResultSet rows, int place) throws SQLException {
     Object value = rows.getObject(place);
     if (value instanceof Timestamp time) {
-      // PostgreSQL's driver gives both kinds as a Timestamp.
+      // PostgreSQL's driver gives both kinds as a Timestamp, which cannot hold a local time that
+      // this JVM's zone skips.
       return rows.getMetaData().getColumnTypeName(place).equals("timestamptz")
           ? time.toInstant()
-          : time.toLocalDateTime();
+          : rows.getObject(place, LocalDateTime.class);
     }
     return value instanceof Date day ? day.toLocalDate() : value;
   }

@@ -9,7 +9,9 @@ import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.LongAdder;
@@ -44,6 +46,9 @@ final class OutputEvaluator {
   /** By slot, the copies that aborted records account for. */
   private final Multiset<Integer> copiesOfAborted = HashMultiset.create();
 
+  /** The slots of rows that the producer sent to more than one partition. */
+  private final BitSet inSeveralPartitions = new BitSet();
+
   private long skipped;
 
   private OutputEvaluator(IdCount count, Set<Allowance> allowed) {
@@ -69,6 +74,9 @@ final class OutputEvaluator {
     OutputEvaluator evaluator = new OutputEvaluator(count, allowed);
     if (count.totals.doubled() > 0) {
       evaluator.findCopiesOfAborted();
+    }
+    if (count.totals.absent() > 0 && count.expected.mayBuffer()) {
+      evaluator.findResendsToOtherPartitions();
     }
     boolean mayForget =
         count.expected.history().probesResends() && count.totals.resendsRepeated() > 0;
@@ -105,7 +113,10 @@ final class OutputEvaluator {
     }
     int partition = record.partition();
     if (table.written(slot) > 0) {
-      absences.delivered(partition);
+      // A row that may have come from another partition does not show how far this one was written.
+      if (!inSeveralPartitions.get(slot) || table.written(slot) >= table.sent(slot)) {
+        absences.delivered(partition);
+      }
       if (table.doubled(slot) > 0) {
         repeated.offer(
             Kind.DOUBLED, record, id, "is in the output " + table.written(slot) + " times");
@@ -228,6 +239,21 @@ final class OutputEvaluator {
     return unknown.aborted + copiesOfAborted.size();
   }
 
+  private void findResendsToOtherPartitions() {
+    Map<Integer, Integer> firstPartitions = new HashMap<>();
+    count.forEachRow(
+        IsolationLevel.READ_COMMITTED,
+        (record, row) -> {
+          int slot = table.find(row.key());
+          if (slot != IdTable.UNKNOWN && table.sent(slot) > 1) {
+            Integer first = firstPartitions.putIfAbsent(slot, record.partition());
+            if (first != null && first != record.partition()) {
+              inSeveralPartitions.set(slot);
+            }
+          }
+        });
+  }
+
   /** A producer resends the orders of an aborted transaction, and a job may have read both. */
   private void findCopiesOfAborted() {
     LongAdder read = new LongAdder();
@@ -272,6 +298,12 @@ final class OutputEvaluator {
           "the derived columns "
               + String.join(", ", count.model.unknownColumns())
               + ", which only the command can compute");
+    }
+    if (count.values.undecided() > 0) {
+      unchecked.add(
+          "the values of "
+              + counted(count.values.undecided(), "row")
+              + " that the pipeline does not decide, as of an unmatched order, a deletion, or an id whose records differ");
     }
     if (count.values.notCompared() > 0) {
       unchecked.add(

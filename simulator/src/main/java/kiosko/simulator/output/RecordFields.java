@@ -36,7 +36,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds fields in the records of an external job's output topic. */
 final class RecordFields {
+  /** In place of a value, so that its row counts as wrong and its order not as lost. */
+  private record Unreadable(String why) {
+    @Override
+    public String toString() {
+      return "that cannot be read (" + why + ")";
+    }
+  }
+
   private final WireFormat encoding;
+  private final int keyLength;
   private final @Nullable Schema schema;
   private final @Nullable SchemaRegistry registry;
   private final Function<byte[], Set<String>> names;
@@ -47,6 +56,7 @@ final class RecordFields {
         spec.registry() != null
             ? spec.registry()
             : Optional.ofNullable(pipeline.registry()).map(RegistryUrl::resolve).orElse(null);
+    this.keyLength = key.size();
     this.encoding = requireNonNullElse(spec.encoding(), pipeline.wireFormat());
     this.schema = spec.schema() != null ? spec.schema() : pipeline.avroSchema();
     this.registry =
@@ -83,11 +93,14 @@ final class RecordFields {
     }
   }
 
-  /** It throws {@link BadValueException} for a record that it cannot read. */
+  /**
+   * {@code fields} start with the key. The reader throws {@link BadValueException} for a record
+   * that it cannot read.
+   */
   Function<byte @Nullable [], @Nullable Object[]> reader(List<Field> fields) {
     Function<byte[], @Nullable Object[]> reader =
         switch (encoding) {
-          case JSON -> new JsonTree(fields)::values;
+          case JSON -> json(fields);
           case AVRO -> plainAvro(schema, fields);
           case CONFLUENT -> confluent(requireRegistry(), fields);
         };
@@ -123,9 +136,36 @@ final class RecordFields {
           .filter(member -> member.getValue().isValueNode())
           .map(member -> Names.normalize(member.getKey()))
           .collect(toSet());
-    } catch (IOException e) {
+    } catch (IOException | NumberFormatException e) {
       throw JsonTree.notJson(e);
     }
+  }
+
+  private Function<byte[], @Nullable Object[]> json(List<Field> fields) {
+    JsonTree whole = new JsonTree(fields);
+    List<JsonTree> each = fields.stream().map(field -> new JsonTree(List.of(field))).toList();
+    return value -> {
+      try {
+        return whole.values(value);
+      } catch (BadValueException someFieldIsBad) {
+        return fieldByField(each, value);
+      }
+    };
+  }
+
+  private @Nullable Object[] fieldByField(List<JsonTree> readers, byte[] json) {
+    @Nullable Object[] values = new Object[readers.size()];
+    for (int i = 0; i < values.length; i++) {
+      try {
+        values[i] = readers.get(i).values(json)[0];
+      } catch (BadValueException e) {
+        if (i < keyLength) {
+          throw e;
+        }
+        values[i] = new Unreadable(e.detail());
+      }
+    }
+    return values;
   }
 
   private static Function<byte[], @Nullable Object[]> plainAvro(

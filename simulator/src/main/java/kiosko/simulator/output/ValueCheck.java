@@ -10,14 +10,12 @@ import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Multiset;
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
-import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import kiosko.core.memory.LongArray;
 import kiosko.core.memory.MemoryBudget;
-import kiosko.core.text.Text;
 import kiosko.schemas.value.BadValueException;
 import kiosko.schemas.value.Field;
 import kiosko.simulator.reference.ValueForm;
@@ -34,7 +32,7 @@ final class ValueCheck implements AutoCloseable {
   private static final int MAX_SUSPECTS = 100_000;
   private static final long NO_ROW = 0;
 
-  /** The input has two rows with this key that differ, and a job may keep either. */
+  /** Any values pass, as when the input has two rows with this key that differ. */
   private static final long EITHER = 1;
 
   final List<Field> compared;
@@ -51,6 +49,7 @@ final class ValueCheck implements AutoCloseable {
   private final ListMultimap<Integer, @Nullable Object[]> suspects = ArrayListMultimap.create();
   private long suspectsLeftOut;
   private long confirmed;
+  private long undecided;
 
   ValueCheck(ExpectedRows expected, List<Field> compared, int slots) {
     this.expected = expected;
@@ -88,10 +87,14 @@ final class ValueCheck implements AutoCloseable {
 
   /** {@code stored} has a value for each of {@link #compared}. */
   void found(int slot, @Nullable Object[] stored) {
-    if (compared.isEmpty()
-        || hashes.get(slot) == NO_ROW
-        || hashes.get(slot) == EITHER
-        || hasHash(stored, hashes.get(slot))) {
+    if (compared.isEmpty()) {
+      return;
+    }
+    if (hashes.get(slot) == EITHER) {
+      undecided++;
+      return;
+    }
+    if (hasHash(stored, hashes.get(slot))) {
       return;
     }
     if (suspects.size() < MAX_SUSPECTS) {
@@ -122,8 +125,8 @@ final class ValueCheck implements AutoCloseable {
                         format(
                             "%s %s, where the pipeline gives %s",
                             compared.get(i).name(),
-                            show(stored[i]),
-                            show(row.values()[ordinals[i]])))
+                            OutputValue.show(stored[i]),
+                            OutputValue.show(row.values()[ordinals[i]])))
                 .collect(joining("; and "));
         examples.add(
             new Finding(
@@ -135,6 +138,11 @@ final class ValueCheck implements AutoCloseable {
 
   long wrongRows() {
     return confirmed;
+  }
+
+  /** Rows that were not compared, because the pipeline gives no single value for them. */
+  long undecided() {
+    return undecided;
   }
 
   /** Rows whose hashes differ, beyond those that were compared. */
@@ -162,11 +170,5 @@ final class ValueCheck implements AutoCloseable {
       hasher.putInt(text == null ? -1 : text.length()).putUnencodedChars(Strings.nullToEmpty(text));
     }
     return hasher.hash().asLong() | 2;
-  }
-
-  private static String show(@Nullable Object value) {
-    return value instanceof String text
-        ? Text.quoted(text)
-        : value instanceof BigDecimal number ? Text.plain(number) : String.valueOf(value);
   }
 }

@@ -204,6 +204,24 @@ class JobOutputTest {
   }
 
   @Test
+  void aResendWhoseOriginalCameOutOfAnotherPartitionDoesNotMakeABufferedOrderLost() {
+    TestKafka.admin().growTo(shop.topic, 2);
+    Waiting.until(() -> TestKafka.admin().require(shop.topic).partitions() == 2);
+    try (KafkaProducer<byte[], byte[]> producer = TestKafka.producer(Map.of())) {
+      assertThat(producer.send(new ProducerRecord<>(shop.topic, 1, null, order("e"))))
+          .succeedsWithin(Duration.ofMinutes(1));
+    }
+    shop.send(order("buffered"), order("e"));
+    write("a b c e");
+
+    assertThat(onceSettled(Offsets.NONE).guarantee()).isEqualTo(Guarantee.INCONCLUSIVE);
+
+    shop.send(order("f"));
+    write("f");
+    assertThat(onceSettled(Offsets.NONE).guarantee()).isEqualTo(Guarantee.AT_MOST_ONCE);
+  }
+
+  @Test
   void aJobThatKeepsSomeUnmatchedOrdersAndLacksOthersGetsNoPass() {
     shop.send(orderAt("v", "S09"), Orders.avro(Orders.SCHEMA, "p", 7, "S01", "P999", 1, 1.0, 0L));
     write("a b c u");

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
 import java.util.Set;
+import java.util.TimeZone;
 import java.util.stream.Stream;
 import kiosko.simulator.output.JobOutput;
 import kiosko.simulator.output.OutputSpec;
@@ -98,6 +99,46 @@ class JobValuesTest {
 
     assertThat(Stream.of("missing", "doubled", "wrong").map(count -> verdict.get(count).asInt()))
         .containsExactly(1, 1, 1);
+  }
+
+  @Test
+  void aValueThatCannotBeReadIsWrongAndItsOrderIsNotLost() {
+    JsonNode verdict =
+        verify(List.of(RIGHT.get(0), RIGHT.get(1), RIGHT.get(2).replace("'Lima'", "['Lima']")))
+            .expect(1)
+            .json();
+
+    assertThat(verdict.get("verdict").asText()).isEqualTo("wrong_values");
+    assertThat(verdict.get("examples").toString()).contains("city that cannot be read");
+  }
+
+  @Test
+  void aPassSaysWhichRowsHadNoValuesToCompareWith() {
+    shop.sendQuoted(order("a", 2, "false", "false", "{'quantity': 7, 'price': 1.1}"));
+
+    assertThat(verify(RIGHT).expect(0).json().get("not_checked").toString())
+        .contains("the values of 1 row that the pipeline does not decide");
+  }
+
+  @Test
+  void aDatabasesLocalTimeIsReadEvenIfThisMachinesZoneSkipsIt() throws Exception {
+    shop.sendQuoted(
+        order("b", 1, "false", "false", "{'quantity': 1, 'price': 1}")
+            .replace("03-02T12:00", "03-08T02:30"));
+    TimeZone zone = TimeZone.getDefault();
+    try (TestPostgres database = new TestPostgres()) {
+      String url = "jdbc:postgresql://127.0.0.1:" + database.port + "/postgres?user=postgres";
+      database.run(
+          "CREATE TABLE sales (id text, v int, item_index int, at timestamp);"
+              + " INSERT INTO sales VALUES ('a', 1, 0, '2026-03-02 12:00'), ('a', 1, 1, '2026-03-02 12:00'), ('a', 2, 0, '2026-03-02 12:00'), ('b', 1, 0, '2026-03-08 02:30')");
+      TimeZone.setDefault(TimeZone.getTimeZone("America/New_York"));
+
+      verifyAt(url, "--job-output-table", "sales").expect(0);
+      assertThat(verifyAt(url, "--job-output-table", "order").expect(1).err())
+          .contains("syntax error");
+    } finally {
+      TimeZone.setDefault(zone);
+    }
   }
 
   @Test
