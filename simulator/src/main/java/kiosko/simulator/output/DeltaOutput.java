@@ -5,6 +5,7 @@ import static kiosko.core.text.Text.format;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectReader;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,6 +15,13 @@ import kiosko.schemas.wire.JsonTree;
 
 /** An output Delta table in a local folder. It need not exist yet. */
 final class DeltaOutput implements JobOutput {
+  private static final ObjectReader LOG_READER =
+      JsonTree.MAPPER
+          .readerFor(JsonNode.class)
+          .withoutFeatures(
+              DeserializationFeature.FAIL_ON_TRAILING_TOKENS,
+              DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS);
+
   private final Path table;
 
   private long version = -1;
@@ -32,16 +40,7 @@ final class DeltaOutput implements JobOutput {
   public long rowsSeen() {
     for (; Files.exists(entry(version + 1)); version++) {
       try {
-        rowsSeen +=
-            JsonTree.MAPPER
-                .readerFor(JsonNode.class)
-                .without(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
-                .<JsonNode>readValues(Files.readAllBytes(entry(version + 1)))
-                .readAll()
-                .stream()
-                .filter(action -> action.at("/add/dataChange").asBoolean())
-                .mapToLong(DeltaOutput::rowsAddedBy)
-                .sum();
+        rowsSeen += rowsAddedBy(Files.readAllBytes(entry(version + 1)));
       } catch (IOException stillBeingWritten) {
         break;
       }
@@ -62,13 +61,19 @@ final class DeltaOutput implements JobOutput {
     return table.resolve(format("_delta_log/%020d.json", number));
   }
 
+  /** Of one entry of the log. Throws if it is not whole. */
+  static long rowsAddedBy(byte[] entry) throws IOException {
+    return LOG_READER.<JsonNode>readValues(entry).readAll().stream()
+        .filter(action -> action.at("/add/dataChange").asBoolean())
+        .mapToLong(action -> rowsIn(action.at("/add/stats").asText("{}")))
+        .sum();
+  }
+
   /** A file without statistics counts as one row. */
-  private static long rowsAddedBy(JsonNode action) {
+  private static long rowsIn(String statistics) {
     try {
-      return JsonTree.MAPPER
-          .readTree(action.at("/add/stats").asText("{}"))
-          .path("numRecords")
-          .asLong(1);
+      JsonNode rows = LOG_READER.readTree(statistics).path("numRecords");
+      return rows.isInt() && rows.intValue() >= 0 ? rows.intValue() : 1;
     } catch (JsonProcessingException e) {
       return 1;
     }

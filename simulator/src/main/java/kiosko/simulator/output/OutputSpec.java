@@ -86,23 +86,25 @@ public record OutputSpec(
           parts.group(1) == null
               ? Kind.JDBC
               : Kind.valueOf(parts.group(1).toUpperCase(Locale.ROOT));
-      return new Place(
-          kind,
-          switch (kind) {
-            case JDBC -> where;
-            case TOPIC -> Names.requireTopicName(parts.group(2));
-            // A shell does not expand a tilde after a colon.
-            case DELTA, PARQUET ->
-                Path.of(
-                        parts
-                            .group(2)
-                            .replaceFirst(
-                                "^~(?=/)",
-                                Matcher.quoteReplacement(System.getProperty("user.home"))))
-                    .toAbsolutePath()
-                    .normalize()
-                    .toString();
-          });
+      try {
+        return new Place(
+            kind,
+            switch (kind) {
+              case JDBC -> where;
+              case TOPIC -> Names.requireTopicName(parts.group(2));
+              case DELTA, PARQUET -> absolutePath(parts.group(2));
+            });
+      } catch (IllegalArgumentException e) {
+        throw new RefusedException(
+            e, "Cannot use %s: %s", Setting.JOB_OUTPUT, String.valueOf(e.getMessage()));
+      }
+    }
+
+    /** A shell does not expand a tilde after a colon, so this does. */
+    private static String absolutePath(String folder) {
+      String expanded =
+          folder.startsWith("~/") ? System.getProperty("user.home") + folder.substring(1) : folder;
+      return Path.of(expanded).toAbsolutePath().normalize().toString();
     }
   }
 

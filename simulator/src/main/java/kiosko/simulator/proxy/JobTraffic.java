@@ -3,6 +3,7 @@ package kiosko.simulator.proxy;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Stopwatch;
+import com.google.common.collect.Maps;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.EnumSet;
@@ -16,6 +17,7 @@ import kiosko.core.kafka.TopicState;
 import kiosko.core.time.Time;
 import kiosko.simulator.proxy.Request.Kind;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.errors.InvalidRequestException;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.EndTxnRequestData;
 import org.apache.kafka.common.message.InitProducerIdRequestData;
@@ -106,8 +108,21 @@ public final class JobTraffic {
     return taken;
   }
 
-  /** {@code frame} is a request without its length. */
+  /**
+   * {@code frame} is a request without its length.
+   *
+   * @throws InvalidRequestException if it is not one of Kafka's protocol
+   */
   synchronized Parsed parse(byte[] frame, int copy) {
+    try {
+      return read(frame, copy);
+    } catch (RuntimeException e) {
+      // Kafka's readers throw plain RuntimeExceptions too.
+      throw new InvalidRequestException("This is not a request of Kafka's protocol", e);
+    }
+  }
+
+  private Parsed read(byte[] frame, int copy) {
     ByteBuffer bytes = ByteBuffer.wrap(frame);
     RequestHeader header = RequestHeader.parse(bytes);
     ByteBufferAccessor body = new ByteBufferAccessor(bytes);
@@ -173,7 +188,7 @@ public final class JobTraffic {
         .filter(topic -> is(input, topic.name(), topic.topicId()))
         .flatMap(topic -> topic.partitions().stream())
         .forEach(partition -> offsets.put(partition.partitionIndex(), partition.committedOffset()));
-    return Offsets.of(offsets);
+    return positions(offsets);
   }
 
   private Offsets offsetsIn(TxnOffsetCommitRequestData data) {
@@ -182,7 +197,12 @@ public final class JobTraffic {
         .filter(topic -> is(input, topic.name(), topic.topicId()))
         .flatMap(topic -> topic.partitions().stream())
         .forEach(partition -> offsets.put(partition.partitionIndex(), partition.committedOffset()));
-    return Offsets.of(offsets);
+    return positions(offsets);
+  }
+
+  /** A client may commit -1 for a partition in which it has no position. */
+  private static Offsets positions(Map<Integer, Long> committed) {
+    return Offsets.of(Maps.filterValues(committed, offset -> offset >= 0));
   }
 
   /** Newer versions of a request name a topic by its id. */

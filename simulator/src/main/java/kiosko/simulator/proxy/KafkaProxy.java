@@ -195,7 +195,7 @@ public final class KafkaProxy implements AutoCloseable {
       } catch (IOException e) {
         LOG.debug("A connection through the proxy has ended", e);
       } catch (RuntimeException e) {
-        LOG.warn("The job sent what is not a request of Kafka's protocol", e);
+        LOG.warn("The proxy has closed a connection of the job", e);
       } finally {
         close();
       }
