@@ -51,6 +51,9 @@ import kiosko.tables.storage.OutFolder;
 
 /** {@code kiosko enrich} as a job under test. Its commit records show its progress. */
 public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
+  private static final Duration MAX_TIME_TO_START = Duration.ofMinutes(3);
+  private static final Duration MAX_TIME_TO_CATCH_UP = Duration.ofMinutes(1);
+
   private final KafkaConnection kafka;
   private final RunContext context;
   private final OutFolder out;
@@ -99,12 +102,12 @@ public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
   public void start() {
     logBytesAtStart = log.length();
     process.first().start();
-    while (PinnedTables.lastRecord(out).isEmpty()) {
-      Optional<String> failure = process.failure();
-      if (failure.isPresent()) {
-        throw new RunFailedException("%s", failure.get());
-      }
-      context.sleep(pollInterval());
+    waitWhile(MAX_TIME_TO_START, () -> PinnedTables.lastRecord(out).isEmpty());
+    if (PinnedTables.lastRecord(out).isEmpty()) {
+      String stalled =
+          format(
+              "The job made no tables in %d minutes. See %s.", MAX_TIME_TO_START.toMinutes(), log);
+      throw new RunFailedException("%s", process.failure().orElse(stalled));
     }
   }
 
@@ -112,10 +115,8 @@ public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
   @Override
   public Moment awaitMomentFor(PlannedFault planned, Timeline timeline) {
     Fault fault = planned.fault();
-    while ((fault.breaksConnections() || fault == Fault.SLOW_NETWORK)
-        && process.first().isRunning()
-        && log.length() == logBytesAtStart) {
-      context.sleep(pollInterval());
+    if (fault.breaksConnections() || fault == Fault.SLOW_NETWORK) {
+      waitWhile(MAX_TIME_TO_START, () -> log.length() == logBytesAtStart);
     }
     return Moment.ANY;
   }
@@ -194,11 +195,13 @@ public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
   private void awaitFollowers() {
     CommittedState state = PinnedTables.lastRecord(out).orElseThrow().state();
     waitWhile(
+        MAX_TIME_TO_CATCH_UP,
         () ->
             CurrentPosition.find(out)
                 .filter(position -> position.rowsBehind(state) > 0)
                 .isPresent());
     waitWhile(
+        MAX_TIME_TO_CATCH_UP,
         () ->
             Status.of(out, kafka)
                 .published()
@@ -206,11 +209,12 @@ public final class KioskoJob implements JobUnderTest<Outcome>, AutoCloseable {
                 .isPresent());
   }
 
-  private void waitWhile(BooleanSupplier isBehind) {
+  /** Also returns when the job exits, or the time is up. */
+  private void waitWhile(Duration timeout, BooleanSupplier condition) {
     Stopwatch waited = context.time().stopwatch();
     while (process.first().isRunning()
-        && waited.elapsed().toMinutes() < 1
-        && isBehind.getAsBoolean()) {
+        && waited.elapsed().compareTo(timeout) < 0
+        && condition.getAsBoolean()) {
       context.sleep(pollInterval());
     }
   }

@@ -1,6 +1,7 @@
 package kiosko.simulator.external;
 
 import static java.util.Objects.requireNonNull;
+import static kiosko.core.failure.Setting.JOB_OUTPUT;
 import static kiosko.core.failure.Setting.JOB_RESET;
 import static kiosko.core.text.Text.format;
 
@@ -254,6 +255,9 @@ public final class ExternalJob implements JobUnderTest<ExternalOutcome>, AutoClo
 
   private void requireNoOutput() throws IOException {
     OutputSpec output = settings.output();
+    if (output.isFolder() && Files.isRegularFile(Path.of(output.target()))) {
+      throw new RefusedException("%s is a file. Give a folder as %s.", output.target(), JOB_OUTPUT);
+    }
     if (output.isFolder()
         ? Files.exists(Path.of(output.target()))
             && !PathUtils.isEmptyDirectory(Path.of(output.target()))

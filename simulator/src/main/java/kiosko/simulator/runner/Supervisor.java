@@ -21,6 +21,7 @@ final class Supervisor {
   private final Workload workload;
   private final JobUnderTest<?> job;
   private int excusedExits;
+  private Optional<String> failedRestart = Optional.empty();
 
   Supervisor(Workload workload, JobUnderTest<?> job) {
     this.workload = workload;
@@ -35,18 +36,26 @@ final class Supervisor {
 
   /** Present if the job has exited by itself, with no excuse. */
   Optional<String> failure() {
+    if (failedRestart.isPresent()) {
+      return failedRestart;
+    }
     Optional<String> failure = job.process().failure();
     if (failure.isEmpty() || excusedExits == 0) {
       return failure;
     }
     excusedExits--;
     workload.context.progress().accept("The job has exited, and is started again.");
-    kill(Moment.ANY);
-    job.start();
-    return Optional.empty();
+    try {
+      kill(Moment.ANY);
+      job.start();
+    } catch (RunHalted halted) {
+      // The final check asks too, and must still give its verdict.
+      failedRestart = Optional.ofNullable(halted.getMessage());
+    }
+    return failedRestart;
   }
 
-  /** Returns once it is dead, with the means for the timeline. */
+  /** Returns once it is dead, with how it was killed, for the timeline. */
   @CanIgnoreReturnValue
   String kill(Moment moment) {
     boolean runsElsewhere = job.process().runsElsewhere();

@@ -1,6 +1,8 @@
 package kiosko.simulator.runner;
 
+import com.google.common.io.Closer;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -54,6 +56,7 @@ public final class Workload implements AutoCloseable {
   private final RangeReader<byte[]> reader;
   private final Path limitFile;
   private final ManagedProcess producer;
+  private final Closer resources = Closer.create();
 
   /** Starts the broker, but sends nothing yet. */
   public Workload(Scenario scenario, Map<String, String> producerProperties, RunContext context)
@@ -74,21 +77,28 @@ public final class Workload implements AutoCloseable {
     if (scenario.publishes()) {
       Files.writeString(pipeline, "publish: {topic: enriched}\n", StandardOpenOption.APPEND);
     }
-    this.proxy = new KafkaProxy(context.time());
     try {
+      this.proxy = new KafkaProxy(context.time());
+      resources.register(proxy::close);
       this.broker = EmbeddedBroker.startBehind(proxy.port(), folder, BROKER_SETTINGS);
+      resources.register(broker::close);
+      this.admin = new TopicAdmin(broker.connection());
+      resources.register(admin::close);
+      this.traffic =
+          new JobTraffic(
+              admin.ensure(topic, SendSettings.DEFAULT_PARTITIONS, Map.of()), context.time());
+      proxy.start(broker.portBehindProxy(), traffic);
+      this.deadCopies = new DeadCopies(broker.connection(), traffic);
+      resources.register(deadCopies::close);
+      this.position = new PositionFollower(admin, topic);
+      resources.register(position::close);
+      this.reader = RangeReader.committed(broker.connection(), topic);
+      resources.register(reader::close);
     } catch (RuntimeException e) {
-      proxy.close();
-      throw e;
+      try (resources) {
+        throw e;
+      }
     }
-    this.admin = new TopicAdmin(broker.connection());
-    this.traffic =
-        new JobTraffic(
-            admin.ensure(topic, SendSettings.DEFAULT_PARTITIONS, Map.of()), context.time());
-    proxy.start(broker.portBehindProxy(), traffic);
-    this.deadCopies = new DeadCopies(broker.connection(), traffic);
-    this.position = new PositionFollower(admin, topic);
-    this.reader = RangeReader.committed(broker.connection(), topic);
     this.limitFile = folder.resolve("producer.limit");
     Path log = folder.resolve("producer.log");
     ProducerMain.Settings settings =
@@ -181,13 +191,12 @@ public final class Workload implements AutoCloseable {
 
   @Override
   public void close() {
-    try (broker;
-        admin;
-        position;
-        deadCopies;
-        reader;
+    // The proxy first, so that no thread of it still uses the others.
+    try (resources;
         proxy) {
       stopProducer();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 }
