@@ -26,13 +26,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class Diagnosis {
   /** With this share of a stretch doubled, the job read all of it again. */
-  private static final double ALL = 0.9;
+  private static final double REREAD_SHARE = 0.9;
 
   /** Damage up to this many times that of the orders after the last fault is no fault's doing. */
-  private static final double LIKE_THE_REST = 3;
+  private static final double MAX_RATIO_TO_THE_REST = 3;
 
   /** Damage in this share of the stretches goes on all the time. */
-  private static final double MOST = 0.75;
+  private static final double STEADY_SHARE = 0.75;
 
   private record Blame(Flaw flaw, @Nullable Window window, boolean isLoss) {}
 
@@ -95,7 +95,7 @@ final class Diagnosis {
 
   private boolean isAllDoubled(int stretch) {
     return stretch <= events.size()
-        && share(damage.byStretch().get(stretch), Damage.InStretch::doubled) >= ALL;
+        && share(damage.byStretch().get(stretch), Damage.InStretch::doubled) >= REREAD_SHARE;
   }
 
   private Optional<Window> nextRestart(int stretch) {
@@ -114,12 +114,13 @@ final class Diagnosis {
   private boolean isSteady(int stretch, ToLongFunction<Damage.InStretch> harmed) {
     long withHarm =
         damage.byStretch().stream().filter(each -> harmed.applyAsLong(each) > 0).count();
-    return (double) withHarm >= MOST * damage.byStretch().size() && isLikeTheRest(stretch, harmed);
+    return (double) withHarm >= STEADY_SHARE * damage.byStretch().size()
+        && isLikeTheRest(stretch, harmed);
   }
 
   private boolean isLikeTheRest(int stretch, ToLongFunction<Damage.InStretch> harmed) {
     return share(damage.byStretch().get(stretch), harmed)
-        <= LIKE_THE_REST * share(damage.byStretch().get(events.size()), harmed);
+        <= MAX_RATIO_TO_THE_REST * share(damage.byStretch().get(events.size()), harmed);
   }
 
   private static double share(Damage.InStretch stretch, ToLongFunction<Damage.InStretch> harmed) {

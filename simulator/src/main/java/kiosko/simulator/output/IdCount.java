@@ -38,7 +38,7 @@ import org.apache.kafka.common.IsolationLevel;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads the input, and the output as it is at one moment, and counts the key of each row in both.
+ * Counts how often the key of each row is in the input, and in the output as it is at one moment.
  */
 final class IdCount implements AutoCloseable {
   final Expectation expected;

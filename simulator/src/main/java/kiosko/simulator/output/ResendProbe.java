@@ -14,15 +14,15 @@ final class ResendProbe {
 
   private static final int MIN_SAMPLES = 3;
 
-  /** A lagging job meets some resends in a later life than they were sent in. */
-  private static final double MOST = 0.75;
+  /** Not all of them, since a lagging job may be restarted before it reads a resend. */
+  private static final double MIN_SHARE = 0.75;
 
   private record Original(int partition, long offset, int stretch) {}
 
   private final RunHistory history;
   private final Map<Integer, Original> originals = new HashMap<>();
-  private long inOneLife;
-  private long droppedInOneLife;
+  private long withoutRestart;
+  private long droppedWithoutRestart;
   private long acrossRestart;
   private long passedOnAcrossRestart;
 
@@ -41,8 +41,8 @@ final class ResendProbe {
       return;
     }
     if (!history.hasRestart(original.stretch, stretch)) {
-      inOneLife++;
-      droppedInOneLife += isDropped ? 1 : 0;
+      withoutRestart++;
+      droppedWithoutRestart += isDropped ? 1 : 0;
     } else if (history.hasRestart(original.stretch + 1, stretch - 1)) {
       acrossRestart++;
       passedOnAcrossRestart += isDropped ? 0 : 1;
@@ -52,9 +52,9 @@ final class ResendProbe {
   /** Zero unless the job forgets. */
   long forgotten() {
     boolean forgets =
-        Math.min(inOneLife, acrossRestart) >= MIN_SAMPLES
-            && (double) droppedInOneLife >= MOST * (double) inOneLife
-            && (double) passedOnAcrossRestart >= MOST * (double) acrossRestart;
+        Math.min(withoutRestart, acrossRestart) >= MIN_SAMPLES
+            && (double) droppedWithoutRestart >= MIN_SHARE * (double) withoutRestart
+            && (double) passedOnAcrossRestart >= MIN_SHARE * (double) acrossRestart;
     return forgets ? passedOnAcrossRestart : 0;
   }
 }
