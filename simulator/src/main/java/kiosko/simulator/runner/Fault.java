@@ -3,6 +3,7 @@ package kiosko.simulator.runner;
 import static kiosko.core.failure.Setting.RATE;
 import static kiosko.core.text.Text.format;
 
+import com.google.common.base.Ascii;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -36,6 +37,8 @@ public enum Fault {
   ZOMBIE,
   /** A second copy of the job is started, and later killed. */
   REBALANCE;
+
+  private static final int MAX_LABEL_SHOWN = 60;
 
   public String label() {
     return name().toLowerCase(Locale.ROOT).replace('_', '-');
@@ -77,8 +80,10 @@ public enum Fault {
   private static Fault named(String label) {
     List<String> labels = Stream.of(values()).map(Fault::label).toList();
     if (!labels.contains(label)) {
+      // Finding the nearest name is slow for a very long one.
+      String shown = Ascii.truncate(label, MAX_LABEL_SHOWN, "...");
       throw new RefusedException(
-          "There is no fault named %s. %s", label, Names.suggest(label, labels));
+          "There is no fault named %s. %s", shown, Names.suggest(shown, labels));
     }
     return values()[labels.indexOf(label)];
   }
