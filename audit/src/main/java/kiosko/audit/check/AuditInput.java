@@ -2,6 +2,7 @@ package kiosko.audit.check;
 
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
+import static org.apache.spark.sql.functions.shiftright;
 import static org.apache.spark.sql.functions.when;
 
 import com.google.common.cache.Cache;
@@ -16,6 +17,7 @@ import java.util.NavigableSet;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 import kiosko.core.kafka.KafkaConnection;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.registry.SchemaRegistry;
@@ -76,12 +78,12 @@ final class AuditInput {
   final Dataset<Row> enriched;
   final Dataset<Row> rejected;
 
-  /** The parts of the two that the increment needs. */
+  /** The rows of each table that this audit checks. A full audit checks all. */
   final Dataset<Row> auditedEnriched;
 
   final Dataset<Row> auditedRejected;
 
-  /** The spans of snapshots that those name. */
+  /** The spans of snapshots that the audited rows name. A span's snapshots share a pipeline. */
   final List<Range<Integer>> enrichedSpans;
 
   private final List<Range<Integer>> rejectedSpans;
@@ -108,17 +110,27 @@ final class AuditInput {
     this.erased = new Shared<>(spark, log.erased());
     TableFiles ofEnriched = readable(tables.enriched(), damaged);
     TableFiles ofRejected = readable(tables.rejected(), damaged);
-    this.increment =
+    this.enriched = ofEnriched.readAsFound(spark, Columns.enriched(current));
+    this.rejected = ofRejected.readAsFound(spark, Columns.REJECTED);
+    Increment changed =
         Increment.of(
             spark, tables, List.of(ofEnriched, ofRejected), current.pipeline(), incremental);
-    this.auditedEnriched =
-        increment.rowsOf(ofEnriched, files -> files.readAsFound(spark, Columns.enriched(current)));
-    this.auditedRejected =
-        increment.rowsOf(ofRejected, files -> files.readAsFound(spark, Columns.REJECTED));
+    // What an erasure has missed is in files that have not changed, so it must be looked for.
+    boolean erasedSince = changed.followsErasureIn(log);
+    this.increment =
+        erasedSince
+            ? changed.plus(blocksOfErasedOrders(enriched, erasuresUnder(current)))
+            : changed;
     boolean isFull = increment.blocks() == null;
-    this.enriched =
-        isFull ? auditedEnriched : ofEnriched.readAsFound(spark, Columns.enriched(current));
-    this.rejected = isFull ? auditedRejected : ofRejected.readAsFound(spark, Columns.REJECTED);
+    this.auditedEnriched =
+        isFull
+            ? enriched
+            : increment.rowsOf(
+                ofEnriched, files -> files.readAsFound(spark, Columns.enriched(current)));
+    this.auditedRejected =
+        isFull || erasedSince
+            ? rejected
+            : increment.rowsOf(ofRejected, files -> files.readAsFound(spark, Columns.REJECTED));
     this.enrichedSpans =
         spansIn(
             tables.enriched(),
@@ -130,6 +142,20 @@ final class AuditInput {
     this.rejectedSpans = spansIn(tables.rejected(), auditedRejected);
   }
 
+  /** The blocks that have a row of a removed or blanked order. */
+  private static List<Block.Key> blocksOfErasedOrders(Dataset<Row> enriched, Erasures erasures) {
+    Dataset<Row> blocks =
+        enriched
+            .where(erasures.kind().notEqual(ErasedOrders.KEPT))
+            .select(col(Columns.PARTITION), shiftright(col(Columns.OFFSET), Block.BITS))
+            .na()
+            .drop()
+            .distinct();
+    return InternalRows.collect(blocks).stream()
+        .map(row -> new Block.Key(row.getInt(0), row.getLong(1)))
+        .toList();
+  }
+
   SnapshotModel modelOf(DimensionSnapshot snapshot) {
     return new SnapshotModel(
         snapshot.version(),
@@ -138,32 +164,29 @@ final class AuditInput {
         erasuresUnder(snapshot));
   }
 
-  /** It cannot look up a record by its bytes. */
+  /** For decoded rows only: it has no schema registry, which raw records may need. */
   Erasures erasuresUnder(DimensionSnapshot snapshot) {
     return new Erasures(erased, snapshot, null);
   }
 
   /** One for each pipeline that the tables have had, newest first; none if nothing is erased. */
   List<Erasures> erasuresOfRecords() {
-    Map<Pipeline.Source, Erasures> all = new LinkedHashMap<>();
-    for (Range<Integer> span :
-        erased.value().size() == 0
-            ? List.<Range<Integer>>of()
-            : snapshots.spans(1, current.version())) {
-      DimensionSnapshot snapshot = snapshots.readWithoutRows(span.upperEndpoint());
-      all.computeIfAbsent(
-          snapshot.pipeline().source(),
-          unused ->
-              new Erasures(
-                  erased,
-                  snapshot,
-                  SchemaRegistry.of(snapshot.pipeline(), consumed.topic(), kafka.clientProperties())
-                      .orElse(null)));
+    if (erased.value().size() == 0) {
+      return List.of();
     }
-    return List.copyOf(all.values());
+    return onePerPipeline()
+        .map(
+            snapshot ->
+                new Erasures(
+                    erased,
+                    snapshot,
+                    SchemaRegistry.of(
+                            snapshot.pipeline(), consumed.topic(), kafka.clientProperties())
+                        .orElse(null)))
+        .toList();
   }
 
-  /** Of the span that ends at that version. */
+  /** The model of the span that ends at that version, with the rows of its dimensions. */
   Shared<SnapshotModel> withDimensions(int version) {
     return models
         .asMap()
@@ -188,18 +211,23 @@ final class AuditInput {
 
   /** One for each pipeline with a filter that the tables have had, newest first. */
   List<ReferenceModel> filteringModels() {
-    Map<Pipeline.Source, ReferenceModel> models = new LinkedHashMap<>();
-    boolean filters =
-        current.pipeline().shape().filters() || commit.state().counts().filtered() > 0;
-    for (Range<Integer> span :
-        filters ? snapshots.spans(1, current.version()) : List.<Range<Integer>>of()) {
-      DimensionSnapshot snapshot = snapshots.readWithoutRows(span.upperEndpoint());
-      if (snapshot.pipeline().shape().filters()) {
-        models.computeIfAbsent(
-            snapshot.pipeline().source(), unused -> modelOf(snapshot).reference());
-      }
+    if (!current.pipeline().shape().filters() && commit.state().counts().filtered() == 0) {
+      return List.of();
     }
-    return List.copyOf(models.values());
+    return onePerPipeline()
+        .filter(snapshot -> snapshot.pipeline().shape().filters())
+        .map(snapshot -> modelOf(snapshot).reference())
+        .toList();
+  }
+
+  /** The last snapshot of each pipeline that the tables have had, newest first. */
+  private Stream<DimensionSnapshot> onePerPipeline() {
+    Map<Pipeline.Source, DimensionSnapshot> last = new LinkedHashMap<>();
+    for (Range<Integer> span : snapshots.spans(1, current.version())) {
+      DimensionSnapshot snapshot = snapshots.readWithoutRows(span.upperEndpoint());
+      last.putIfAbsent(snapshot.pipeline().source(), snapshot);
+    }
+    return last.values().stream();
   }
 
   /**

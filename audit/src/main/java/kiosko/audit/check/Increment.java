@@ -1,5 +1,6 @@
 package kiosko.audit.check;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 import static kiosko.core.text.Text.format;
 import static org.apache.spark.sql.functions.col;
@@ -25,6 +26,8 @@ import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.commit.CommittedState;
 import kiosko.tables.commit.PinnedTables;
+import kiosko.tables.correction.Correction;
+import kiosko.tables.correction.CorrectionLog;
 import kiosko.tables.delta.TableFiles;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -56,8 +59,8 @@ final class Increment {
   }
 
   /**
-   * {@code tables} are the readable files of {@code pinned}. Unless {@code wanted}, it is
-   * everything.
+   * {@code tables} are the readable files of {@code pinned}. Unless an increment is {@code wanted}
+   * and possible, the audit is a full one.
    */
   static Increment of(
       SparkSession spark,
@@ -119,6 +122,20 @@ final class Increment {
     return blocks;
   }
 
+  /** Whether orders were erased after the last pass. False in a full audit. */
+  boolean followsErasureIn(CorrectionLog log) {
+    long passed = last == null ? Long.MAX_VALUE : last.commit().sequence();
+    return log.corrections().stream()
+        .anyMatch(done -> done.kind() == Correction.Kind.ERASE && done.commitSequence() > passed);
+  }
+
+  /** An increment that reads these blocks too. */
+  Increment plus(List<Block.Key> more) {
+    Set<Block.Key> all = new HashSet<>(requireNonNull(blocks));
+    all.addAll(more);
+    return new Increment(last, files, all, whyFull);
+  }
+
   /** Null if the audit is a full one. */
   @Nullable Set<Block.Key> blocks() {
     return blocks;
@@ -133,11 +150,9 @@ final class Increment {
     return files.get();
   }
 
-  /** At least the rows of {@link #blocks}. */
+  /** The rows of {@link #blocks}, and perhaps others. Not for a full audit. */
   Dataset<Row> rowsOf(TableFiles table, Function<TableFiles, Dataset<Row>> read) {
-    if (blocks == null) {
-      return read.apply(table);
-    }
+
     Set<String> wanted =
         files().stream()
             .filter(file -> file.blocks().stream().anyMatch(this::includes))
@@ -146,7 +161,8 @@ final class Increment {
     Dataset<Row> rows =
         read.apply(table.only(file -> wanted.contains(AuditedFile.nameOf(table, file))));
     // This lets Parquet skip the older pages of a large file.
-    long lowest = blocks.stream().mapToLong(block -> block.range().from()).min().orElse(0);
+    long lowest =
+        requireNonNull(blocks).stream().mapToLong(block -> block.range().from()).min().orElse(0);
     return lowest > 0 ? rows.where(col(Columns.OFFSET).geq(lowest)) : rows;
   }
 

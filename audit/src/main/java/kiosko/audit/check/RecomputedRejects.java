@@ -27,6 +27,8 @@ import kiosko.spark.row.SparkTypes;
 import kiosko.spark.session.Shared;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.RejectedRecord;
+import kiosko.tables.correction.ErasedOrders;
+import kiosko.tables.correction.ErasureLookup;
 import kiosko.tables.snapshot.DimensionSnapshot;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.Column;
@@ -52,12 +54,13 @@ final class RecomputedRejects {
   static final String SEQUENCE = "given sequence";
 
   /**
-   * Malformed, unmatched or {@link #FILTERED}, as the audit finds the record; null for a valid
-   * order.
+   * Malformed, unmatched, {@link #FILTERED} or {@link #ERASED}, as the audit finds the record; null
+   * for a valid order.
    */
   static final String FOUND = "found reason";
 
   static final String FILTERED = "filtered";
+  private static final String ERASED = "of an order that was erased";
 
   private RecomputedRejects() {}
 
@@ -85,7 +88,7 @@ final class RecomputedRejects {
         DerivedColumns.add(
                 InternalRows.toDataset(spark, rows, columns), snapshot.loaded(), snapshot.derived())
             .withColumn(FOUND, coalesce(col(FOUND), underivable));
-    // Among a record's items, unmatched goes before malformed, which sorts below it.
+    // If its items differ, the record is unmatched: that label sorts above malformed.
     return byRecord(derived, snapshot.pipeline(), List.of(SEQUENCE, REASON, FOUND));
   }
 
@@ -114,6 +117,7 @@ final class RecomputedRejects {
   private static Iterator<InternalRow> joined(Iterator<UnsafeRow> rejected, SnapshotModel model) {
     ReferenceModel reference = model.reference();
     ReferenceDecoder decoder = reference.newDecoder();
+    ErasureLookup erased = model.erasures().isEmpty() ? null : model.erasures().newLookup();
     int width = reference.loaded().joinedColumns().size();
     int sequence = RejectedRecord.COLUMNS.size();
     int detail = sequence + 2;
@@ -122,8 +126,7 @@ final class RecomputedRejects {
         Iterators.transform(
             rejected,
             stored -> {
-              // The registry may have gained the schema since, so its answer then cannot be
-              // checked.
+              // The registry may have gained the schema since, so such a reject is trusted.
               boolean hadNoSchema =
                   hasRegistry
                       && !stored.isNullAt(detail)
@@ -141,7 +144,8 @@ final class RecomputedRejects {
                 row[width + 1] = stored.getLong(1);
                 row[width + 2] = stored.getLong(sequence);
                 row[width + 3] = stored.getUTF8String(sequence + 1);
-                row[width + 4] = UTF8String.fromString(found(decoded, row, version, reference));
+                row[width + 4] =
+                    UTF8String.fromString(found(decoded, row, version, reference, erased));
 
                 rows.add(new GenericInternalRow(row));
               }
@@ -153,9 +157,14 @@ final class RecomputedRejects {
       ReferenceDecoder.@Nullable Decoded decoded,
       @Nullable Object[] row,
       int version,
-      ReferenceModel reference) {
+      ReferenceModel reference,
+      @Nullable ErasureLookup erased) {
     if (decoded == null) {
       return Reason.MALFORMED.label();
+    }
+    // A reject keeps its raw bytes, so even a blanked order may have none.
+    if (erased != null && !decoded.rows().isEmpty() && erased.of(row) != ErasedOrders.KEPT) {
+      return ERASED;
     }
     if (decoded.filtered()) {
       return FILTERED;
