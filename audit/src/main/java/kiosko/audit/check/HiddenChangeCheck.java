@@ -6,11 +6,11 @@ import static org.apache.spark.sql.functions.not;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
+import java.util.Set;
 import kiosko.core.kafka.KafkaConnection;
 import kiosko.core.kafka.OffsetRange;
 import kiosko.core.kafka.RangeReader;
+import kiosko.schemas.outcome.Counts;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.wire.RawRecord;
@@ -45,18 +45,21 @@ final class HiddenChangeCheck {
 
   static Findings run(AuditInput input, AuditScope scope, Broadcast<BlockChecksums> tables) {
     Pipeline pipeline = input.current.pipeline();
+    Counts counts = input.commit.state().counts();
+    // The job counts such a change to a blanked order as erased.
     if (!pipeline.hasVersions()
         || pipeline.shape().where() == null
         || pipeline.keepFirst()
-        || input.commit.state().counts().filtered() == 0) {
+        || counts.filtered() + counts.erased() == 0) {
       return new Findings();
     }
-    ReferenceModel model = input.filteringModels().get(0);
     KafkaConnection kafka = input.kafka;
     String topic = input.consumed.topic();
-    List<Field> key =
-        pipeline.idAndVersion().stream()
-            .map(name -> pipeline.fields().get(pipeline.ordinalOf(name)))
+    List<Field> key = keyOf(pipeline);
+    // The key could change while nothing was enriched.
+    List<ReferenceModel> models =
+        input.filteringModels().stream()
+            .filter(model -> Set.copyOf(keyOf(model.loaded().pipeline())).equals(Set.copyOf(key)))
             .toList();
     Dataset<Row> leftOut =
         InternalRows.toDataset(
@@ -65,7 +68,8 @@ final class HiddenChangeCheck {
                 .whole()
                 .byTask(input.context, true)
                 .flatMap(
-                    ranges -> keysLeftOut(kafka, topic, ranges, tables.value(), model).iterator()),
+                    ranges ->
+                        keysLeftOut(kafka, topic, ranges, tables.value(), models, key).iterator()),
             SparkTypes.struct(key)
                 .add(Columns.PARTITION, DataTypes.IntegerType)
                 .add(Columns.OFFSET, DataTypes.LongType));
@@ -97,18 +101,22 @@ final class HiddenChangeCheck {
                 "is left out by where, so current keeps an older version. If such a change ends an order, move that condition to deleted; to accept it, set on_conflict: keep_first"));
   }
 
-  /**
-   * The id, the version, the partition and the offset of each valid order that is in neither table.
-   */
+  /** The names and types of the id's and the version's fields. */
+  private static List<Field> keyOf(Pipeline pipeline) {
+    return pipeline.idAndVersion().stream()
+        .map(name -> Field.optional(name, pipeline.fields().get(pipeline.ordinalOf(name)).type()))
+        .toList();
+  }
+
+  /** The key, the partition and the offset of each whole order that {@code where} leaves out. */
   private static List<InternalRow> keysLeftOut(
       KafkaConnection kafka,
       String topic,
       List<OffsetRange> ranges,
       BlockChecksums tables,
-      ReferenceModel model) {
-    Pipeline pipeline = model.loaded().pipeline();
-    ReferenceDecoder decoder = model.newDecoder();
-    int[] ordinals = pipeline.idAndVersion().stream().mapToInt(pipeline::ordinalOf).toArray();
+      List<ReferenceModel> models,
+      List<Field> key) {
+    List<KeyReader> newestFirst = models.stream().map(model -> KeyReader.of(model, key)).toList();
     List<InternalRow> keys = new ArrayList<>();
     try (RangeReader<ByteBuffer> reader = RangeReader.inPlace(kafka, topic)) {
       for (OffsetRange range : ranges) {
@@ -116,21 +124,45 @@ final class HiddenChangeCheck {
             range,
             record -> {
               Block block = tables.blocks.get(Block.Key.of(record.partition(), record.offset()));
-              ReferenceDecoder.Decoded decoded =
-                  block != null && block.hasRow(record.offset())
-                      ? null
-                      : decoder.decode(RawRecord.of(record));
-              if (decoded != null && decoded.filtered() && !decoded.rows().isEmpty()) {
-                Stream<@Nullable Object> key =
-                    IntStream.of(ordinals).mapToObj(i -> decoded.rows().get(0)[i]);
-                keys.add(
-                    new GenericInternalRow(
-                        Stream.concat(key, Stream.of(record.partition(), record.offset()))
-                            .toArray()));
+              if (block == null || !block.hasRow(record.offset())) {
+                addIfLeftOut(RawRecord.of(record), newestFirst, keys);
               }
             });
       }
     }
     return keys;
+  }
+
+  /**
+   * An old record may lack a field that is required today, so the first pipeline that reads it
+   * whole decides.
+   */
+  private static void addIfLeftOut(
+      RawRecord record, List<KeyReader> newestFirst, List<InternalRow> keys) {
+    for (KeyReader reader : newestFirst) {
+      ReferenceDecoder.Decoded decoded = reader.decoder.decode(record);
+      if (decoded != null && !decoded.rows().isEmpty()) {
+        if (decoded.filtered()) {
+          int width = reader.ordinals.size();
+          @Nullable Object[] key = new Object[width + 2];
+          for (int i = 0; i < width; i++) {
+            key[i] = decoded.rows().get(0)[reader.ordinals.get(i)];
+          }
+          key[width] = record.partition();
+          key[width + 1] = record.offset();
+          keys.add(new GenericInternalRow(key));
+        }
+        return;
+      }
+    }
+  }
+
+  /** One pipeline's decoder, and where its rows have the key. */
+  private record KeyReader(ReferenceDecoder decoder, List<Integer> ordinals) {
+    static KeyReader of(ReferenceModel model, List<Field> key) {
+      Pipeline pipeline = model.loaded().pipeline();
+      return new KeyReader(
+          model.newDecoder(), Field.names(key).stream().map(pipeline::ordinalOf).toList());
+    }
   }
 }
