@@ -83,11 +83,12 @@ final class EnrichedScan {
     this.fields = IntStream.range(0, pipeline.fields().size()).toArray();
     this.origin = LoadedPipeline.RESERVED.stream().mapToInt(plan.stored::indexOf).toArray();
     // Rows from before the revenue column was added count as lacking it.
-    this.revenue = plan.stored.indexOf(pipeline.report().revenue());
-    this.isRevenueOfItem = model.snapshot().itemColumns().contains(pipeline.report().revenue());
+    String revenueName = plan.latest.pipeline().report().revenue();
+    this.revenue = plan.stored.indexOf(revenueName);
+    this.isRevenueOfItem = plan.latest.itemColumns().contains(revenueName);
     this.itemIndex = pipeline.hasItems() ? plan.stored.indexOf(Pipeline.ITEM_INDEX) : -1;
     this.deleted = pipeline.hasVersions() ? plan.stored.indexOf(Pipeline.DELETED) : -1;
-    this.noRevenue = "no " + pipeline.report().revenue();
+    this.noRevenue = "no " + revenueName;
     this.joins =
         model.reference().joins().stream()
             .map(join -> new JoinCheck(join, columns, ordinals))
@@ -168,17 +169,24 @@ final class EnrichedScan {
                 && sequences[row] <= lastSequence
                 && (restated == null
                     || first == null
-                    || (restated[row] == -1
-                        ? first[row] == -1
-                        : restated[row] > sequences[row]
-                            && restated[row] <= lastSequence
-                            && (wasRestated || first[row] == -1)));
+                    || isValidRestatement(restated[row], sequences[row], first[row], under[row]));
         String problem = joinProblem(batch, row);
         if (problem != null || !hasOrigin) {
           report(problem, hasOrigin, order(batch, row), partition, offsets[row]);
         }
       }
     }
+  }
+
+  /** Each may be -1 for null. A blanked row has a restated sequence, but no first version. */
+  private boolean isValidRestatement(
+      long restated, long enrichedIn, long firstVersion, long version) {
+    if (restated == -1) {
+      return firstVersion == -1;
+    }
+    return restated > enrichedIn
+        && restated <= lastSequence
+        && (firstVersion == -1 || (firstVersion >= 1 && firstVersion <= version));
   }
 
   private boolean isOfModel(long version) {
@@ -218,7 +226,7 @@ final class EnrichedScan {
     return false;
   }
 
-  /** Of a column of ints or longs, with -1 for null. */
+  /** The values of a column of ints or longs, with -1 for null. */
   static long[] numbers(ColumnVector column, int rows) {
     long[] numbers = ValueHashes.of(column, rows);
     for (int row = column.hasNull() ? 0 : rows; row < rows; row++) {
@@ -227,7 +235,7 @@ final class EnrichedScan {
     return numbers;
   }
 
-  /** Of the row that was last added. */
+  /** Counts in the block of the row that is being checked. */
   private void countLacking(String what) {
     tally.countLacking(what);
   }
