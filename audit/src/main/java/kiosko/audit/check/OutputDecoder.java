@@ -26,6 +26,7 @@ import kiosko.schemas.wire.AvroWalker;
 import kiosko.schemas.wire.JsonReader;
 import kiosko.schemas.wire.PayloadReader;
 import kiosko.schemas.wire.RawRecord;
+import kiosko.spark.row.SparkTypes;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -69,8 +70,8 @@ final class OutputDecoder {
   }
 
   /**
-   * Typed values; a column that the table has gained since is null. Throws {@link
-   * BadValueException}.
+   * Values in the form of Spark's rows; a column that the table has gained since is null. Throws
+   * {@link BadValueException}.
    */
   @Nullable Object[] row(RawRecord record) {
     @Nullable Object[] row = new Object[columns.size()];
@@ -109,26 +110,39 @@ final class OutputDecoder {
     }
     ValueType type = column.type();
     try {
-      return switch (type.kind()) {
-        case DECIMAL ->
-            (value instanceof BigDecimal number ? number : new BigDecimal(value.toString()))
-                .setScale(type.scale(), RoundingMode.UNNECESSARY);
-        case DOUBLE -> (Object) (Double.parseDouble(value.toString()) + 0.0);
-        case INT ->
-            value instanceof Integer
-                ? value
-                : (Object) new BigDecimal(value.toString()).intValueExact();
-        case LONG ->
-            value instanceof Long
-                ? value
-                : (Object) new BigDecimal(value.toString()).longValueExact();
-        case TIMESTAMP -> value instanceof Instant ? value : Instant.parse(value.toString());
-        case STRING, BOOLEAN, DATE -> type.kind().fromCanonical(value.toString());
-      };
+      Object converted =
+          switch (type.kind()) {
+            case DECIMAL ->
+                fitted(
+                    value instanceof BigDecimal number ? number : new BigDecimal(value.toString()),
+                    type);
+            case DOUBLE -> (Object) (Double.parseDouble(value.toString()) + 0.0);
+            case INT ->
+                value instanceof Integer
+                    ? value
+                    : (Object) new BigDecimal(value.toString()).intValueExact();
+            case LONG ->
+                value instanceof Long
+                    ? value
+                    : (Object) new BigDecimal(value.toString()).longValueExact();
+            case TIMESTAMP -> value instanceof Instant ? value : Instant.parse(value.toString());
+            case STRING, BOOLEAN, DATE -> type.kind().fromCanonical(value.toString());
+          };
+      return SparkTypes.internal(type, converted);
     } catch (ArithmeticException | IllegalArgumentException | DateTimeException e) {
       throw new BadValueException(
           "its %s is %s, which is no %s", column.name(), Text.quoted(value), type);
     }
+  }
+
+  /** Checks the size first: rescaling 1e99999999 would take minutes. */
+  private static BigDecimal fitted(BigDecimal number, ValueType type) {
+    long wholeDigits = (long) number.precision() - number.scale();
+    if (number.signum() != 0
+        && (wholeDigits > type.precision() - type.scale() || wholeDigits <= -type.scale())) {
+      throw new ArithmeticException("out of range");
+    }
+    return number.setScale(type.scale(), RoundingMode.UNNECESSARY);
   }
 
   private boolean isStartOfColumns(List<Field> earlier) {

@@ -4,7 +4,6 @@ import static kiosko.core.text.Text.format;
 
 import java.io.Serializable;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -17,7 +16,6 @@ import kiosko.schemas.value.ValueType;
 import kiosko.schemas.wire.RawRecord;
 import kiosko.simulator.verdict.Finding;
 import kiosko.spark.column.ValueHashes;
-import kiosko.spark.row.SparkTypes;
 import kiosko.spark.session.Shared;
 import kiosko.tables.correction.ErasedOrders;
 import kiosko.tables.correction.ErasureLookup;
@@ -106,10 +104,10 @@ record OutputScans(
     long resumeAt;
     private final Sink sink;
     private final OutputDecoder decoder = new OutputDecoder(decoders);
-    private final List<Field> columns = decoders.history().get(0);
+
     private final Superseded restated = superseded.value();
     private final ErasureLookup erased = erasures.newLookup();
-    private final int[] id = erased.ordinalsIn(Field.names(columns));
+    private final int[] id = erased.ordinalsIn(Field.names(decoders.history().get(0)));
     private RowPosition previous = after;
 
     TopicReader(Sink sink, long end) {
@@ -121,7 +119,7 @@ record OutputScans(
       try {
         compare(record, decoder.row(record));
       } catch (BadValueException e) {
-        // A negative partition has no place in the input, and still counts each record once.
+        // Negated, the partition cannot be taken for one of the input topic.
         findings.add(
             new Finding(
                 Finding.Kind.WRONG,
@@ -149,7 +147,7 @@ record OutputScans(
         if (!decoder.hasKeyOf(record, row)) {
           findings.add(finding(Finding.Kind.WRONG, position, "has the wrong key in"));
         }
-        Arrays.setAll(row, i -> SparkTypes.internal(columns.get(i).type(), row[i]));
+
         if (!restated.contains(position)
             && (erasures.isEmpty() || erased.of(row, id) != ErasedOrders.REMOVED)) {
           sink.accept(position, RowHash.ofOrder(0, row, row.length));

@@ -62,6 +62,22 @@ class PublishedAuditTest {
   }
 
   @Test
+  void aNumberThatItsColumnCannotHoldIsNoRow() {
+    List<String> rows =
+        TestKafka.committedRecords(output).stream()
+            .map(
+                record -> new String(record.key(), UTF_8) + "|" + new String(record.value(), UTF_8))
+            .toList();
+
+    // The first is 2.00 and 2^64 cents.
+    for (String price : List.of("184467440737095518.16", "1e99999999", "1e-99999999")) {
+      assertThat(findings(rows.get(0), rows.get(1).replace("2.00", price), rows.get(2)))
+          .as(price)
+          .anyMatch(finding -> finding.contains("which is no decimal"));
+    }
+  }
+
+  @Test
   void rowsThatRetentionHasRemovedAreNotMissing() {
     TestKafka.deleteRecordsBefore(output, 0, 2);
 
