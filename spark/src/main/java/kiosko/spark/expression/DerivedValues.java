@@ -5,8 +5,10 @@ import java.util.List;
 import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.schemas.pipeline.Pipeline.DerivedColumn;
 import kiosko.schemas.value.Field;
+import kiosko.spark.row.SparkTypes;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.types.DataType;
 import org.jspecify.annotations.Nullable;
 
 /** A pipeline's {@code columns}, computed a row at a time and without a query. Not thread-safe. */
@@ -22,10 +24,11 @@ public final class DerivedValues {
     this.columns = DerivedColumns.resolve(loaded);
     for (int i = 0; i < columns.size(); i++) {
       DerivedColumn column = loaded.pipeline().derived().get(i);
+      DataType type = SparkTypes.of(columns.get(i).type());
       expressions.add(
           RowExpression.in(
               loaded.pipeline().timezone(),
-              () -> RegexCall.everywhereIn(ExpressionCheck.resolve(column, known).bound())));
+              () -> RegexCall.everywhereIn(ExpressionCheck.resolve(column, known).bound(type))));
       known.add(columns.get(i));
     }
   }
@@ -41,7 +44,8 @@ public final class DerivedValues {
         row[first + i] = expressions.get(i).eval(new GenericInternalRow(row));
       }
       return true;
-    } catch (RuntimeException e) {
+    } catch (Exception e) {
+      // Scala throws checked exceptions without declaring them.
       return false;
     }
   }

@@ -88,7 +88,7 @@ public final class OrderCondition {
                   field.name());
             }
           }
-          return new Resolved(expression.bound(), read);
+          return new Resolved(expression.bound(DataTypes.BooleanType), read);
         });
   }
 }

@@ -94,12 +94,12 @@ final class RowExpression {
         .collect(toSet());
   }
 
-  /** In a form that can be evaluated on a row of the columns, with no query around it. */
-  Expression bound() {
+  /** As a value of {@code type} that can be evaluated on a row, with no query around it. */
+  Expression bound(DataType type) {
     Expression selected = ReplaceExpressions.apply(plan).expressions().head();
     Expression value = selected instanceof Alias alias ? alias.child() : selected;
     return BindReferences.bindReference(
-        LossGuard.guard(value, value.dataType()), package$.MODULE$.AttributeSeq(attributes), false);
+        LossGuard.guard(value, type), package$.MODULE$.AttributeSeq(attributes), false);
   }
 
   DataType type() {

@@ -8,6 +8,7 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import kiosko.core.text.Padding;
@@ -104,9 +105,7 @@ public final class SparkTypes {
       case DECIMAL -> ((Decimal) value).toJavaBigDecimal();
       case DATE -> LocalDate.ofEpochDay((Integer) value);
       case TIMESTAMP -> Instant.EPOCH.plus((Long) value, ChronoUnit.MICROS);
-      case INT -> (Object) ((Number) value).intValue();
-      case DOUBLE -> (Object) ((Number) value).doubleValue();
-      case LONG, BOOLEAN -> value;
+      case INT, LONG, DOUBLE, BOOLEAN -> value;
     };
   }
 
@@ -132,15 +131,8 @@ public final class SparkTypes {
 
   /** The same for a value in the form of {@link #internal}. */
   public static String text(@Nullable Object value, ValueType type) {
-    if (value == null) {
-      return "null";
-    }
-    return switch (type.kind()) {
-      case DATE -> LocalDate.ofEpochDay((int) value).toString();
-      case TIMESTAMP -> Instant.EPOCH.plus((long) value, ChronoUnit.MICROS).toString();
-      case DECIMAL -> Text.plain(((Decimal) value).toJavaBigDecimal());
-      default -> value.toString();
-    };
+    Object external = external(type, value);
+    return external instanceof BigDecimal number ? Text.plain(number) : Objects.toString(external);
   }
 
   /** A join key without its {@link Padding}. Spark's generated code calls this. */
