@@ -17,6 +17,7 @@ import kiosko.core.text.Names;
 import kiosko.job.enrich.Enrichment;
 import kiosko.job.source.decode.Chunk;
 import kiosko.schemas.value.Field;
+import kiosko.spark.expression.SqlErrors;
 import kiosko.spark.plan.PhysicalPlans;
 import kiosko.spark.plan.PlanNode;
 import kiosko.spark.plan.PlanNode.Kind;
@@ -106,7 +107,7 @@ public final class Explainer {
                 : rows.join(table, condition, dimension.isOuter() ? "left_outer" : "inner");
         rows = dimension.matched(rows);
       }
-      rows = setup.where() == null ? rows : rows.where(setup.where());
+      rows = setup.where() == null ? rows : rows.where(SqlErrors.requireShallow(setup.where()));
     } catch (Exception e) {
       // Scala throws Spark's checked AnalysisException without declaring it.
       throw new RefusedException(

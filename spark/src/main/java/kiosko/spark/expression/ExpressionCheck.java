@@ -21,6 +21,9 @@ final class ExpressionCheck {
       Pattern.compile(
           "'(?:\\\\.|[^'\\\\])*+'|\"(?:\\\\.|[^\"\\\\])*+\"|`[^`]*`|(?<![\\w.])(\\d\\w*+)(?!\\.)");
 
+  /** Spark's parser runs out of stack before this, so no stored pipeline nests deeper. */
+  private static final int MAX_DEPTH = 1000;
+
   private ExpressionCheck() {}
 
   /** A word of digits alone stays a number, and {@link #resolve} refuses it if it is a name too. */
@@ -39,6 +42,9 @@ final class ExpressionCheck {
   }
 
   static RowExpression resolve(DerivedColumn column, List<Field> known) {
+    if (SqlErrors.nestsMoreThan(MAX_DEPTH, column.expression())) {
+      throw tooDeep(column);
+    }
     List<String> names = Field.names(known);
     for (MatchResult word : NUMBER_LIKE.matcher(column.expression()).results().toList()) {
       if (isName(word, names) && isDigits(word)) {
@@ -53,6 +59,8 @@ final class ExpressionCheck {
       expression = new RowExpression(withNamesQuoted(column, names), SparkTypes.struct(known));
     } catch (AnalysisException e) {
       throw refusal(column, "%s", SqlErrors.explain(e, names));
+    } catch (StackOverflowError e) {
+      throw tooDeep(column);
     } catch (UnsupportedOperationException askedForACatalog) {
       throw refusal(
           column,
@@ -72,6 +80,10 @@ final class ExpressionCheck {
           text.get());
     }
     return expression;
+  }
+
+  private static RefusedException tooDeep(DerivedColumn column) {
+    return refusal(column, "it is nested too deeply for Spark. Make it simpler.");
   }
 
   @FormatMethod

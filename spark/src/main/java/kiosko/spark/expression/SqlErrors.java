@@ -4,12 +4,16 @@ import static kiosko.core.text.Text.format;
 
 import com.google.common.base.Throwables;
 import java.util.Collection;
+import java.util.Locale;
 import java.util.Optional;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.text.Names;
+import org.antlr.v4.runtime.CharStreams;
+import org.antlr.v4.runtime.Token;
 import org.apache.spark.SparkException;
 import org.apache.spark.SparkThrowable;
 import org.apache.spark.sql.AnalysisException;
+import org.apache.spark.sql.catalyst.parser.SqlBaseLexer;
 
 /** Spark's complaints about a user's SQL, each as a sentence without its codes. */
 public final class SqlErrors {
@@ -19,14 +23,27 @@ public final class SqlErrors {
 
   /** Spark's parser takes minutes over thousands of open parentheses. Returns the text. */
   public static String requireShallow(String sql) {
-    int depth = 0;
-    for (int i = 0; i < sql.length(); i++) {
-      depth = Math.max(0, depth + (sql.charAt(i) == '(' ? 1 : sql.charAt(i) == ')' ? -1 : 0));
-      if (depth > MAX_DEPTH) {
-        throw new IllegalArgumentException(format("it nests more than %d parentheses.", MAX_DEPTH));
-      }
+    if (nestsMoreThan(MAX_DEPTH, sql)) {
+      throw new IllegalArgumentException(format("it nests more than %d parentheses", MAX_DEPTH));
     }
     return sql;
+  }
+
+  /** Parentheses in quotes and in comments do not count. */
+  static boolean nestsMoreThan(int limit, String sql) {
+    SqlBaseLexer lexer = new SqlBaseLexer(CharStreams.fromString(sql.toUpperCase(Locale.ROOT)));
+    lexer.removeErrorListeners();
+    int depth = 0;
+    for (int type = lexer.nextToken().getType();
+        type != Token.EOF && depth <= limit;
+        type = lexer.nextToken().getType()) {
+      if (type == SqlBaseLexer.LEFT_PAREN) {
+        depth++;
+      } else if (type == SqlBaseLexer.RIGHT_PAREN && depth > 0) {
+        depth--;
+      }
+    }
+    return depth > limit;
   }
 
   public static String explain(AnalysisException failure, Collection<String> columns) {
