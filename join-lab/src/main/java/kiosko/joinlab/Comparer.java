@@ -9,7 +9,6 @@ import static org.apache.spark.sql.functions.col;
 import com.google.common.primitives.Longs;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.math.BigDecimal;
-import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -45,7 +44,6 @@ import org.jspecify.annotations.Nullable;
 /** Runs one revenue query by broadcast and by shuffle, as a batch or as a stream from a topic. */
 public final class Comparer {
   private static final long WARM_UP_ORDERS = 200_000;
-  private static final int DOUBLE_PLACES = 4;
 
   /** A topic to stream, up to the offsets that it has now. */
   public record Source(KafkaConnection kafka, TopicState topic) {
@@ -171,12 +169,7 @@ public final class Comparer {
   private static void merge(Map<List<@Nullable Object>, Totals> result, Dataset<Row> sums) {
     for (Row row : sums.collectAsList()) {
       int keys = row.size() - 2;
-      Object sum = row.get(keys + 1);
-      // Doubles add up differently in a different order; decimals are compared exactly.
-      BigDecimal revenue =
-          sum instanceof Double real
-              ? BigDecimal.valueOf(real).setScale(DOUBLE_PLACES, RoundingMode.HALF_UP)
-              : new BigDecimal(Objects.toString(sum, "0"));
+      BigDecimal revenue = new BigDecimal(Objects.toString(row.get(keys + 1), "0"));
       result.merge(
           Arrays.asList(IntStream.range(0, keys).mapToObj(row::get).toArray()),
           new Totals(row.getLong(keys), revenue),

@@ -39,6 +39,7 @@ import org.apache.spark.sql.functions;
 import org.apache.spark.sql.streaming.StreamingQuery;
 import org.apache.spark.sql.streaming.StreamingQueryException;
 import org.apache.spark.sql.streaming.Trigger;
+import org.apache.spark.sql.types.DataTypes;
 import org.jspecify.annotations.Nullable;
 
 /** A pipeline's dimensions and some orders, as tables for which Spark's planner picks the joins. */
@@ -74,7 +75,7 @@ public final class JoinLab {
     }
   }
 
-  /** An order has one for each item. */
+  /** How many rows are joined. An order from a file has one for each item. */
   long rowCount() {
     return fileRows == null ? orders.count() : fileRows.size();
   }
@@ -120,12 +121,17 @@ public final class JoinLab {
     Column isFirst = OrderRows.isFirst(snapshot.pipeline());
     Column revenue =
         columns.isRevenueOfItem() ? columns.revenue() : when(isFirst, columns.revenue());
-    return DerivedColumns.add(joined, snapshot.loaded(), snapshot.derived())
-        .select(
-            ObjectArrays.concat(
-                columns.keys(),
-                new Column[] {revenue.as(REVENUE), isFirst.as(FIRST)},
-                Column.class));
+    Dataset<Row> inputs =
+        DerivedColumns.add(joined, snapshot.loaded(), snapshot.derived())
+            .select(
+                ObjectArrays.concat(
+                    columns.keys(),
+                    new Column[] {revenue.as(REVENUE), isFirst.as(FIRST)},
+                    Column.class));
+    // A sum of doubles depends on the order of the rows, which each strategy changes.
+    return inputs.schema().apply(REVENUE).dataType().equals(DataTypes.DoubleType)
+        ? inputs.withColumn(REVENUE, col(REVENUE).try_cast("decimal(38,6)"))
+        : inputs;
   }
 
   /** Each group's keys, then its orders and its revenue. */
