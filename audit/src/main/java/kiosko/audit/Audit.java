@@ -80,7 +80,7 @@ public final class Audit {
     return checkWithRetries(tables.get(), current, output, target, positions);
   }
 
-  /** Empty if this client may not read them, in which case Kafka does not say if there are any. */
+  /** The producers' positions. Empty if this client may not read their topic. */
   private List<Position> positions(TopicState topic) {
     try {
       return new Positions(admin, topic.name()).read(topic);

@@ -79,7 +79,7 @@ final class CatchUp {
     }
   }
 
-  /** Returns what the tables' pipeline publishes, if anything. */
+  /** Waits while a running publisher catches up. Returns the pipeline's {@code publish}, if any. */
   static Optional<Publication> awaitPublisher(
       AuditSettings settings, TopicAdmin admin, Time time, Consumer<String> progress) {
     OutFolder out = settings.out();

@@ -10,6 +10,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import kiosko.core.kafka.OffsetRange;
 import kiosko.core.kafka.Offsets;
@@ -35,7 +36,9 @@ record AuditScope(
     boolean isSecondPass)
     implements Serializable {
   private static final long OFFSETS_PER_TASK = 2_000_000;
-  private static final int ROWS_KEPT = 200_000;
+
+  /** The most rows that a task keeps in memory at once. */
+  static final int ROWS_KEPT = 200_000;
 
   static AuditScope of(ConsumedOffsets consumed, Offsets earliest, @Nullable Set<Block.Key> only) {
     int partitions = earliest.partitions().size();
@@ -51,7 +54,7 @@ record AuditScope(
     return new AuditScope(start, retained, read, blocks, true);
   }
 
-  /** With the blocks that an earlier audit has passed. */
+  /** Every block, also those that an incremental audit leaves out. */
   AuditScope whole() {
     return new AuditScope(start, retained, read, null, false);
   }
@@ -86,21 +89,23 @@ record AuditScope(
   }
 
   /**
-   * The ranges to read, shared out among tasks. Those are smaller if they keep something of each
-   * record.
+   * The ranges to read, shared out among tasks. Tasks get fewer offsets if they keep something of
+   * each record.
    */
   JavaRDD<List<OffsetRange>> byTask(JavaSparkContext context, boolean keepsRecords) {
     long perTask = keepsRecords ? ROWS_KEPT : OFFSETS_PER_TASK;
-    List<OffsetRange> pieces = new ArrayList<>();
-    for (OffsetRange range : ranges()) {
-      for (long from = range.from(); from < range.until(); from += perTask) {
-        pieces.add(
-            new OffsetRange(range.partition(), from, Math.min(range.until(), from + perTask)));
-      }
-    }
+    List<OffsetRange> pieces = ranges().stream().flatMap(range -> split(range, perTask)).toList();
     long offsets = pieces.stream().mapToLong(OffsetRange::size).sum();
     int cores = context.defaultParallelism();
     return context.parallelize(pieces, cores * (int) (1 + offsets / perTask / cores)).glom();
+  }
+
+  /** In pieces of at most {@code length} offsets. */
+  static Stream<OffsetRange> split(OffsetRange whole, long length) {
+    return LongStream.iterate(whole.from(), from -> from < whole.until(), from -> from + length)
+        .mapToObj(
+            from ->
+                new OffsetRange(whole.partition(), from, Math.min(whole.until(), from + length)));
   }
 
   private List<OffsetRange> ranges() {

@@ -96,14 +96,15 @@ public final class Checks {
     }
     List<DataSet> seeds = isWhole ? SeedComparison.dataSets(positions) : List.of();
 
-    // First, since its replaced files are not kept for long.
+    // The table current goes first, since its replaced files are soon deleted.
     Findings inCurrent = currentCheck == null ? new Findings() : currentCheck.findings(notes);
     CurrentCounts currentCounts = currentCheck == null ? null : currentCheck.counts();
-    // These take the cores that planning and the ends of stages leave idle.
+    // In the background, on the cores that the other checks leave idle.
     Background<Findings> recomputed =
         new Background<>(
             "recompute",
             () -> {
+              // Surveys the files now, for the record of this pass.
               List<AuditedFile> unused = input.increment.files();
               return RejectionCheck.run(input).addAll(DerivedCheck.run(input));
             });
@@ -172,9 +173,9 @@ public final class Checks {
   }
 
   /**
-   * Takes the job's counts of filtered and erased records, if they add up to the audit's: an erased
-   * conflict may look filtered. Returns how many of them Kafka has removed, which only the job has
-   * counted.
+   * Adopts the job's counts of filtered and erased records, if their sum fits the audit's. Only the
+   * sum can be compared, since a record can be both. Returns how many of those records Kafka no
+   * longer has.
    */
   private long settleUnstored(Tally tables, boolean mayBeGone) {
     Counts committed = input.commit.state().counts();
@@ -188,8 +189,8 @@ public final class Checks {
   }
 
   /**
-   * Those that it has read, with what the findings add to their tallies, and those that it has
-   * taken over.
+   * The blocks that were read, with the findings added to their tallies, and those taken over from
+   * the last pass.
    */
   private List<AuditedBlock> auditedBlocks(BlockChecksums read, Findings aborted) {
     Function<Block.Key, Tally> tallyOf = key -> read.blocks.getOrDefault(key, new Block()).tally;
@@ -209,7 +210,10 @@ public final class Checks {
         .toList();
   }
 
-  /** An incremental audit that fails leaves the last pass as it is, and so finds the same again. */
+  /**
+   * Stores a pass. A full audit that finds errors deletes the last one. An incremental audit that
+   * fails keeps it, so the next reads the same blocks again.
+   */
   private void remember(
       Verdict verdict, List<AuditedBlock> blocks, OutputCheck.@Nullable Checked published) {
     OutFolder out = input.snapshots.out();

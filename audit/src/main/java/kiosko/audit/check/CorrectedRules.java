@@ -57,7 +57,7 @@ final class CorrectedRules {
   Block.Legacy legacyOf(long offset, @Nullable Object[] order) {
     @Nullable Object[] values = Arrays.copyOf(order, corrected.length);
     for (int i = 0; i < values.length; i++) {
-      // A float that its writer widened to a double was read with the digits that this added.
+      // The first release kept the noise digits of a float that was sent as a double.
       Object value =
           (isAvro && values[i] instanceof Decimal decimal)
               ? (Object) (double) decimal.toFloat()

@@ -42,7 +42,7 @@ final class JoinCheck {
     this.inputs = join.inputs();
     this.outputs = join.outputs();
     this.expected = new Object[columns.length];
-    // No hash that belongs in a slot may look as if it were there already.
+    // An empty slot holds a value that no hash of that slot can equal.
     Arrays.setAll(rightHashes, slot -> ~slot);
   }
 

@@ -16,7 +16,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.stream.LongStream;
 import kiosko.core.kafka.OffsetRange;
 import kiosko.core.kafka.Offsets;
 import kiosko.core.kafka.RangeReader;
@@ -275,7 +274,7 @@ final class OutputCheck {
         .flatMapToPair(batch -> copies(blocks.value(), 1, sink -> scans.scan(batch, sink)))
         .union(
             partitions
-                .flatMap(OutputCheck::inParts)
+                .flatMap(range -> AuditScope.split(range, AuditScope.ROWS_KEPT).iterator())
                 .flatMapToPair(range -> copies(blocks.value(), 0, sink -> scans.scan(range, sink))))
         .reduceByKey(Copies::plus)
         .aggregate(
@@ -297,16 +296,6 @@ final class OutputCheck {
               return found;
             },
             Findings::addAll);
-  }
-
-  /** Few enough offsets for their hashes to be held at once. */
-  private static Iterator<OffsetRange> inParts(OffsetRange whole) {
-    long length = 200_000;
-    return LongStream.iterate(whole.from(), from -> from < whole.until(), from -> from + length)
-        .mapToObj(
-            from ->
-                new OffsetRange(whole.partition(), from, Math.min(whole.until(), from + length)))
-        .iterator();
   }
 
   private static Iterator<Tuple2<RowPosition, Copies>> copies(

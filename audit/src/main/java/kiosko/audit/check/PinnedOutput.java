@@ -10,8 +10,8 @@ import kiosko.tables.publish.RowPosition;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The output topic as a reader finds it now. Pin it before {@code enriched}, which it then cannot
- * be ahead of.
+ * The output topic as a reader finds it now. Pin it before {@code enriched}, so that it cannot be
+ * ahead of that table.
  *
  * @param stored null if nothing has been published
  * @param topic null if there is none. Up to its stable offsets it has every row that {@code stored}

@@ -88,7 +88,7 @@ record Reconciliation(BlockChecksums tables, SeedSightings topic) {
                 .iterator());
   }
 
-  /** Within {@code compactable}, a row may have outlived its record. */
+  /** Within {@code compactable}, a row without a record is put down to log compaction. */
   private static Findings compare(
       int partition,
       Iterable<Block> inTopic,

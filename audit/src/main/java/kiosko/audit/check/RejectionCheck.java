@@ -60,7 +60,7 @@ record RejectionCheck(AuditInput input, Shared<SnapshotModel> model) {
           }
         });
     CommittedState state = input.commit.state();
-    // While a retry is due, the verdict has some pending.
+    // While a retry is due, those records count as pending instead.
     if (input.current.version() > 1
         && state.counts().unmatched() > 0
         && state.retry().unmatched() == 0) {
@@ -119,8 +119,8 @@ record RejectionCheck(AuditInput input, Shared<SnapshotModel> model) {
   }
 
   /**
-   * What earlier dimensions left unmatched must be unmatched under the latest too, which are this
-   * check's.
+   * What earlier dimensions left unmatched must still be unmatched. This check's model must be the
+   * latest.
    */
   private Findings ofParkedOrders() {
     int latest = snapshot().version();

@@ -43,7 +43,7 @@ final class SeedComparison {
       }
       RecordGenerator generator = new RecordGenerator(run.dataSet());
       for (Role role : generator.roles()) {
-        // Both it and the numbers rise.
+        // The numbers seen and the numbers sent both rise, so one pass compares them.
         LongIterator seen = topic.of(run.dataSet(), role).getLongIterator();
         long lastSeen = -1;
         long count = 0;

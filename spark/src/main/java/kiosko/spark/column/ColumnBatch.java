@@ -16,7 +16,7 @@ public final class ColumnBatch {
   /** Enough to pay for a call on each column, and few enough to stay in the processor's cache. */
   public static final int MAX_ROWS = 4096;
 
-  /** The order that fills a batch up brings all of its items. */
+  /** A batch's last order brings all of its items, which may go past {@link #MAX_ROWS}. */
   public static final int CAPACITY = MAX_ROWS + Limits.MAX_ITEMS;
 
   public static final int MAX_BYTES = 4 << 20;

@@ -34,7 +34,7 @@ public final class RowCondition {
   /** A test of a record's bytes. */
   public interface RecordTest extends Predicate<RawRecord>, Serializable {}
 
-  /** It may well be another field's. */
+  /** Such a number would be found in other fields by chance. */
   private static final Pattern SHORT_NUMBER = Pattern.compile("-?\\d{1,5}");
 
   private final Column column;
@@ -97,7 +97,7 @@ public final class RowCondition {
     return Optional.of(search::isIn);
   }
 
-  /** Of any other function's result, the bytes would not be in the record. */
+  /** A column, perhaps cast or in another case. Another function's result is not in the bytes. */
   private static boolean isColumn(Expression side) {
     return side instanceof Attribute
         || ((side instanceof Cast || changesCase(side))

@@ -57,7 +57,7 @@ public record SparkSettings(@Nullable String master, Map<String, String> overrid
               "spark.sql.streaming.checkpointFileManagerClass",
               "org.apache.spark.sql.execution.streaming.checkpointing.FileSystemBasedCheckpointFileManager"),
           Map.entry("spark.sql.streaming.checkpoint.fileChecksum.enabled", "false"),
-          // The source waits for itself.
+          // Kiosko's source does its own waiting between batches.
           Map.entry("spark.sql.streaming.pollingDelay", "0"),
           Map.entry("spark.sql.streaming.minBatchesToRetain", "2"));
 
