@@ -10,16 +10,12 @@ import com.google.common.cache.CacheBuilder;
 import com.google.common.collect.Range;
 import java.io.Serializable;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.BiConsumer;
-import java.util.stream.Stream;
 import kiosko.core.kafka.KafkaConnection;
-import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.registry.SchemaRegistry;
 import kiosko.simulator.reference.ReferenceModel;
 import kiosko.spark.row.InternalRows;
@@ -174,7 +170,7 @@ final class AuditInput {
     if (erased.value().size() == 0) {
       return List.of();
     }
-    return onePerPipeline()
+    return snapshots.onePerPipeline(current.version()).stream()
         .map(
             snapshot ->
                 new Erasures(
@@ -214,20 +210,10 @@ final class AuditInput {
     if (!current.pipeline().shape().filters() && commit.state().counts().filtered() == 0) {
       return List.of();
     }
-    return onePerPipeline()
+    return snapshots.onePerPipeline(current.version()).stream()
         .filter(snapshot -> snapshot.pipeline().shape().filters())
         .map(snapshot -> modelOf(snapshot).reference())
         .toList();
-  }
-
-  /** The last snapshot of each pipeline that the tables have had, newest first. */
-  private Stream<DimensionSnapshot> onePerPipeline() {
-    Map<Pipeline.Source, DimensionSnapshot> last = new LinkedHashMap<>();
-    for (Range<Integer> span : snapshots.spans(1, current.version())) {
-      DimensionSnapshot snapshot = snapshots.readWithoutRows(span.upperEndpoint());
-      last.putIfAbsent(snapshot.pipeline().source(), snapshot);
-    }
-    return last.values().stream();
   }
 
   /**

@@ -36,6 +36,7 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Removes some orders, or only some of their columns, from every file of the tables. An order goes
@@ -92,11 +93,7 @@ public final class Erasure {
     SparkSession spark = tables.newSession();
     Pipeline pipeline = tables.snapshot.pipeline();
     CommittedState state = tables.committer.state();
-    SchemaRegistry registry =
-        state.counts().rejected() == 0
-            ? null
-            : SchemaRegistry.of(pipeline, state.consumed().topic(), request.clientProperties)
-                .orElse(null);
+    SchemaRegistry registry = registryOf(pipeline, state, request);
     ErasureSearch search =
         new ErasureSearch(
             tables, spark, tables.condition(request.where, tables.snapshot), registry);
@@ -108,8 +105,13 @@ public final class Erasure {
     List<ErasureSearch.Order> orders =
         search.orders(new Erasures(new Shared<>(spark, none), tables.snapshot, null));
     List<ErasedOrders.Hash> ids = Lists.transform(orders, ErasureSearch.Order::hash);
-    Erasures these =
-        new Erasures(new Shared<>(spark, none.plus(ids, Set.of())), tables.snapshot, registry);
+    Shared<ErasedOrders> hashes = new Shared<>(spark, none.plus(ids, Set.of()));
+    // A reject may be in a format that only an earlier pipeline reads.
+    List<Erasures> underEachPipeline =
+        tables.snapshots.onePerPipeline(tables.snapshot.version()).stream()
+            .map(each -> new Erasures(hashes, each, registryOf(each.pipeline(), state, request)))
+            .toList();
+    Erasures these = underEachPipeline.get(0);
     Selection rows =
         Selection.of(
             Selection.read(
@@ -117,7 +119,7 @@ public final class Erasure {
                     tables.committer.files(Table.ENRICHED),
                     Columns.enriched(tables.snapshot))
                 .where(these.kind().equalTo(ErasedOrders.REMOVED)));
-    ErasureSearch.Rejects rejects = search.rejects(these, orders);
+    ErasureSearch.Rejects rejects = search.rejects(underEachPipeline, orders);
     tables.requireMeant(rows.rows() + rejects.rows().rows() > 0, rows.rows(), request.mayBeAll);
 
     ErasedOrders after =
@@ -136,6 +138,15 @@ public final class Erasure {
         rows,
         rejects.rows(),
         after);
+  }
+
+  /** Only rejects are stored undecoded. */
+  private static @Nullable SchemaRegistry registryOf(
+      Pipeline pipeline, CommittedState state, Request request) {
+    return state.counts().rejected() == 0
+        ? null
+        : SchemaRegistry.of(pipeline, state.consumed().topic(), request.clientProperties)
+            .orElse(null);
   }
 
   /**
@@ -161,11 +172,10 @@ public final class Erasure {
       names.add(name);
     }
     if (!names.isEmpty()) {
+      // Refuses a pipeline that has a column with the name of one that blanking adds.
       DimensionSnapshot unused = tables.snapshot.corrected();
       List<DimensionSnapshot> pipelines =
-          tables.snapshots.spans(1, tables.snapshot.version()).stream()
-              .map(span -> tables.snapshots.readWithoutRows(span.upperEndpoint()))
-              .toList();
+          tables.snapshots.onePerPipeline(tables.snapshot.version());
       for (int size = 0; size < names.size(); ) {
         size = names.size();
         pipelines.forEach(each -> names.addAll(each.withDependents(names)));

@@ -127,10 +127,10 @@ record ErasureSearch(
   }
 
   /**
-   * Those of these orders, and the malformed ones whose bytes contain their ids or the condition's
+   * Those of these orders, and the unreadable ones whose bytes contain their ids or the condition's
    * values.
    */
-  Rejects rejects(Erasures ofOrders, List<Order> orders) {
+  Rejects rejects(List<Erasures> newestFirst, List<Order> orders) {
     Pipeline pipeline = tables.snapshot.pipeline();
     TextSearch ids =
         new TextSearch(
@@ -146,31 +146,36 @@ record ErasureSearch(
     return InternalRows.runTasks(
             rejected,
             rows -> {
-              ErasureLookup lookup = ofOrders.newLookup();
+              List<ErasureLookup> lookups = newestFirst.stream().map(Erasures::newLookup).toList();
               return search(
                   rows,
-                  lookup,
+                  lookups,
                   record ->
                       values.test(record)
-                          || (ids.isIn(record) && (isText || lookup.idOf(record).isEmpty())));
+                          || (ids.isIn(record)
+                              && (isText || lookups.get(0).idOf(record).isEmpty())));
             })
         .stream()
         .reduce(new Rejects(), Rejects::plus);
   }
 
   private static Rejects search(
-      Iterator<UnsafeRow> rows, ErasureLookup lookup, RowCondition.RecordTest mentions) {
+      Iterator<UnsafeRow> rows, List<ErasureLookup> lookups, RowCondition.RecordTest mentions) {
     Rejects found = new Rejects();
     while (rows.hasNext()) {
       InternalRow row = rows.next();
       Reason reason = Reason.labelled(row.getString(Selection.WIDTH));
       RawRecord record =
           RejectedRecord.read(row.getStruct(Selection.WIDTH + 1, RejectedRecord.COLUMNS.size()));
-      if (lookup.covers(record) || (reason == Reason.MALFORMED && mentions.test(record))) {
+      boolean isUnreadable =
+          reason == Reason.MALFORMED
+              || (lookups.size() > 1 && lookups.get(0).idOf(record).isEmpty());
+      if (lookups.stream().anyMatch(lookup -> lookup.covers(record))
+          || (isUnreadable && mentions.test(record))) {
         found.rows.add(row);
         found.reasons.add(reason);
-        if (reason == Reason.MALFORMED) {
-          found.malformed.add(lookup.hashOf(record));
+        if (isUnreadable) {
+          found.malformed.add(lookups.get(0).hashOf(record));
         }
       }
     }

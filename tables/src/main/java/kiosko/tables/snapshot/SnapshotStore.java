@@ -21,7 +21,9 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.zip.Deflater;
@@ -33,6 +35,7 @@ import kiosko.inputs.dimension.Dimension;
 import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.inputs.dimension.PackedRows;
 import kiosko.inputs.dimension.RowChanges;
+import kiosko.schemas.pipeline.Pipeline;
 import kiosko.tables.delta.DamagedFile;
 import kiosko.tables.snapshot.SnapshotHeader.Delta;
 import kiosko.tables.snapshot.SnapshotHeader.Layout;
@@ -191,6 +194,16 @@ public record SnapshotStore(OutFolder out) {
       version = base.header().previous();
     }
     return spans;
+  }
+
+  /** The last snapshot of each pipeline up to that version, newest first, and without its rows. */
+  public List<DimensionSnapshot> onePerPipeline(int last) {
+    Map<Pipeline.Source, DimensionSnapshot> found = new LinkedHashMap<>();
+    for (Range<Integer> span : spans(1, last)) {
+      DimensionSnapshot snapshot = readWithoutRows(span.upperEndpoint());
+      found.putIfAbsent(snapshot.pipeline().source(), snapshot);
+    }
+    return List.copyOf(found.values());
   }
 
   /** For those who need only the pipeline and the columns. */

@@ -281,4 +281,25 @@ class EraseTest {
     assertThat(shop.call("find", "typo").out()).contains("was erased");
     assertSound(shop);
   }
+
+  @Test
+  void aRejectThatOnlyAnEarlierPipelineReadsIsErasedToo() throws IOException {
+    String pipeline =
+        "format: json\non_conflict: keep_first\nid: id\nfields: {email: string, id: {type: int, from: %s}}";
+    shop.usePipeline(pipeline.formatted("old"));
+    shop.sendQuoted(
+        "{'old':7,'email':'" + ANA + "'}",
+        "{'old':7,'email':'her.other@example.com'}",
+        "{'old':8,'email':'" + BEN + "'}",
+        "{'old':8,'email':'" + ANA + "'}");
+    shop.enrich();
+    shop.usePipeline(pipeline.formatted("new"));
+    shop.sendQuoted("{'new':9,'email':'" + BEN + "'}");
+    shop.enrich();
+
+    shop.call("erase", "--where", OF_ANA, "--yes").expect(0);
+
+    assertNowhere(ANA, "her.other");
+    shop.assertVerified(new Counts(2, 0, 0, 0, 0).withErased(3));
+  }
 }
