@@ -23,13 +23,13 @@ import kiosko.spark.plan.PlanNode;
 import kiosko.spark.row.InternalRows;
 import kiosko.spark.row.OrderRows;
 import kiosko.spark.row.SparkTypes;
+import kiosko.spark.session.Shared;
 import kiosko.spark.session.SparkSettings;
 import kiosko.tables.report.ReportColumns;
 import kiosko.tables.snapshot.DimensionSnapshot;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.api.java.function.VoidFunction2;
-import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -56,16 +56,25 @@ public final class JoinLab {
   final SparkSession spark;
   final DimensionSnapshot snapshot;
   final List<DimensionTable> dimensions = new ArrayList<>();
-  private final Orders orders;
-  private final @Nullable List<InternalRow> fileRows;
+
+  private final Shared<OrderSource> source;
+  private final long rowCount;
 
   public JoinLab(
       PipelineFile file, Orders orders, @Nullable KafkaConnection kafka, SparkSettings settings) {
     this.snapshot = DimensionSnapshot.load(file, kafka);
     this.spark = settings.newSession(file.pipeline().timezone());
-    this.orders = orders;
+
     OrderFile from = orders.file();
-    this.fileRows = from == null ? null : OrderSource.rowsOf(from, file.pipeline(), orders.count());
+    List<InternalRow> rows =
+        from == null ? null : OrderSource.rowsOf(from, file.pipeline(), orders.count());
+    this.rowCount = rows == null ? orders.count() : rows.size();
+    this.source =
+        new Shared<>(
+            spark,
+            rows == null
+                ? OrderSource.of(snapshot.loaded(), orders.catalog())
+                : OrderSource.of(rows));
     for (int position = 0; position < snapshot.loaded().dimensions().size(); position++) {
       dimensions.add(DimensionTable.of(spark, snapshot.loaded(), position, file));
     }
@@ -77,24 +86,20 @@ public final class JoinLab {
 
   /** How many rows are joined. An order from a file has one for each item. */
   long rowCount() {
-    return fileRows == null ? orders.count() : fileRows.size();
+    return rowCount;
   }
 
   /** Like a topic, these have no size estimate. */
   Dataset<Row> orders(long count) {
     JavaSparkContext context = JavaSparkContext.fromSparkContext(spark.sparkContext());
-    Broadcast<OrderSource> source =
-        context.broadcast(
-            fileRows == null
-                ? OrderSource.of(snapshot.loaded(), orders.catalog())
-                : OrderSource.of(fileRows));
+    Shared<OrderSource> shared = source;
     JavaRDD<InternalRow> rows =
         context
             .parallelize(IntStream.range(0, PARTITIONS).boxed().toList(), PARTITIONS)
             .flatMap(
                 part ->
                     LongStream.range(count * part / PARTITIONS, count * (part + 1) / PARTITIONS)
-                        .mapToObj(source.value().start())
+                        .mapToObj(shared.value().start())
                         .iterator());
     return InternalRows.toDataset(spark, rows, SparkTypes.struct(snapshot.pipeline().fields()));
   }

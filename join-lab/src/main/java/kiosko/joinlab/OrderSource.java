@@ -27,6 +27,7 @@ import kiosko.schemas.value.Conversion;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
 import kiosko.schemas.wire.RawRecord;
+import kiosko.spark.row.InternalRows;
 import kiosko.spark.row.SparkTypes;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
@@ -45,7 +46,11 @@ interface OrderSource extends Serializable {
   static List<InternalRow> rowsOf(OrderFile file, Pipeline pipeline, long count) {
     if (!pipeline.hasItems() && pipeline.shape().conditions().isEmpty()) {
       try (Stream<RowFile.Line> lines = file.rows()) {
-        return lines.limit(count).map(line -> row(pipeline.fields(), line.values())).toList();
+        return lines
+            .limit(count)
+            .map(line -> row(pipeline.fields(), line.values()))
+            .map(InternalRows.packer(SparkTypes.struct(pipeline.fields())))
+            .toList();
       }
     }
     TaskChunk chunk = new TaskChunk(pipeline.unframed(), null);
@@ -54,7 +59,7 @@ interface OrderSource extends Serializable {
     try (Stream<byte[]> values = file.values()) {
       return Streams.stream(chunk.rowsOf(values.limit(count).map(RawRecord::ofValue).iterator()))
           .filter(row -> !row.isNullAt(id) && (deleted < 0 || !row.getBoolean(deleted)))
-          .map(InternalRow::copy)
+          .map(InternalRows.packer(chunk.schema()))
           .toList();
     }
   }

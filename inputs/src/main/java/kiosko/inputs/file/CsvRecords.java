@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -63,8 +64,9 @@ final class CsvRecords {
         return null;
       }
       CsvRecord record = records.next();
-      return new Cells(
-          record.getStartingLineNumber(), record.getFields().stream().map(Padding::trim).toList());
+      String[] cells = new String[record.getFieldCount()];
+      Arrays.setAll(cells, i -> Padding.trim(record.getField(i)));
+      return new Cells(record.getStartingLineNumber(), Arrays.asList(cells));
     } catch (CsvParseException e) {
       Matcher line = Pattern.compile("line (\\d+)").matcher(String.valueOf(e.getMessage()));
       throw new RefusedException(

@@ -18,6 +18,7 @@ final class NumberParser {
       Pattern.compile("(?<=^|^[-(\u2212])" + SIGN + SPACE + "|" + SPACE + SIGN + "(?=[-)]?$)");
   private static final Pattern NEGATIVE = Pattern.compile("[-\u2212](.+)$|(.+)-$|\\((.+)\\)$");
 
+  private final char decimalMark;
   private final Pattern digits;
 
   NumberParser(char decimalMark, boolean allowExponent) {
@@ -28,6 +29,7 @@ final class NumberParser {
     String whole = "(?<whole>\\d*" + thousands + lakhs + ")";
     String fraction = "(?:[" + decimalMark + "](?<fraction>\\d*))?";
     String exponent = allowExponent ? "(?<exponent>[eE][-+]?\\d{1,3})?" : "(?<exponent>)";
+    this.decimalMark = decimalMark;
     this.digits = Pattern.compile("\\+?" + whole + fraction + exponent);
   }
 
@@ -49,6 +51,9 @@ final class NumberParser {
     if (text.length() > 100) {
       return Optional.empty();
     }
+    if (isPlain(text)) {
+      return Optional.of(new BigDecimal(text.replace(decimalMark, '.')));
+    }
     Matcher number = digits.matcher(text);
     boolean negative = false;
     if (!number.matches()) {
@@ -69,5 +74,16 @@ final class NumberParser {
         new BigDecimal(
             "0" + whole + "." + fraction + requireNonNullElse(number.group("exponent"), ""));
     return Optional.of(negative ? value.negate() : value);
+  }
+
+  /** Digits with at most a decimal mark, as nearly all numbers are. They need no pattern. */
+  private boolean isPlain(String text) {
+    int mark = text.indexOf(decimalMark);
+    for (int i = 0; i < text.length(); i++) {
+      if (i != mark && (text.charAt(i) < '0' || text.charAt(i) > '9')) {
+        return false;
+      }
+    }
+    return text.length() > (mark < 0 ? 0 : 1);
   }
 }

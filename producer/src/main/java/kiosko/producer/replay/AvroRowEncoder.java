@@ -165,8 +165,17 @@ final class AvroRowEncoder implements RowEncoder {
             return leaf.apply(value);
           };
     }
-    return values ->
-        nullable && under.stream().allMatch(i -> values[i] == null) ? null : present.apply(values);
+    int[] ordinals = Ints.toArray(under);
+    return values -> nullable && areNull(values, ordinals) ? null : present.apply(values);
+  }
+
+  private static boolean areNull(@Nullable Object[] values, int[] ordinals) {
+    for (int ordinal : ordinals) {
+      if (values[ordinal] != null) {
+        return false;
+      }
+    }
+    return true;
   }
 
   private Function<Object, Object> leaf(Schema schema, Field field) {
@@ -191,18 +200,22 @@ final class AvroRowEncoder implements RowEncoder {
   }
 
   private static Optional<Object> plain(Schema schema, Object value) {
-    String text =
-        value instanceof BigDecimal decimal
-            ? decimal.stripTrailingZeros().toPlainString()
-            : value.toString();
     if (schema.getLogicalType() instanceof LogicalTypes.Decimal decimal) {
       Conversions.DecimalConversion conversion = new Conversions.DecimalConversion();
-      BigDecimal number = number(text);
+      BigDecimal number = value instanceof BigDecimal exact ? exact : number(value.toString());
       return Optional.of(
           schema.getType() == Schema.Type.FIXED
               ? conversion.toFixed(number, schema, decimal)
               : conversion.toBytes(number, schema, decimal));
     }
+    if ((value instanceof Integer && schema.getType() == Schema.Type.INT)
+        || (value instanceof Long && schema.getType() == Schema.Type.LONG)) {
+      return Optional.of(value);
+    }
+    String text =
+        value instanceof BigDecimal decimal
+            ? decimal.stripTrailingZeros().toPlainString()
+            : value.toString();
     if (AvroSchemas.isFixedUuid(schema)) {
       UUID uuid = UUID.fromString(text);
       return uuid.toString().equals(text)

@@ -2,6 +2,7 @@ package kiosko.producer.replay;
 
 import static kiosko.core.text.Text.format;
 
+import com.google.common.base.CharMatcher;
 import java.util.List;
 import java.util.regex.Pattern;
 import kiosko.core.text.Text;
@@ -20,7 +21,7 @@ final class TotalsRows {
   private static final Pattern LABEL =
       Pattern.compile(
           "(?iu)(.*\\s)?((sub-?|grand|sous-)?tota(l|ls|le|al|ux)|sum|suma|somme|(zwischen)?summe|gesamt\\p{L}*|итого|合計|合计|总计)[:.]?(\\s.*)?");
-  private static final Pattern DIGIT = Pattern.compile("\\d");
+  private static final CharMatcher DIGIT = CharMatcher.inRange('0', '9');
   // A sheet may round its total to the cent.
   private static final double MAX_DIFFERENCE = 0.005;
 
@@ -92,7 +93,7 @@ final class TotalsRows {
   }
 
   private static boolean hasDigit(String text) {
-    return DIGIT.matcher(text).find();
+    return DIGIT.matchesAnyOf(text);
   }
 
   private void refuse(Line line, String evidence) {

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.SortedMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import kiosko.spark.tree.Expressions;
 import org.apache.spark.Partition;
@@ -20,6 +21,7 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.execution.LogicalRDD;
 import org.apache.spark.sql.execution.SQLExecution;
@@ -127,6 +129,12 @@ public final class InternalRows {
         task.markTaskCompleted(Option.empty());
       }
     }
+  }
+
+  /** Copies a row of these columns into one array, where it takes a fraction of the memory. */
+  public static UnaryOperator<InternalRow> packer(StructType columns) {
+    UnsafeProjection projection = UnsafeProjection.create(columns);
+    return row -> projection.apply(row).copy();
   }
 
   public static Dataset<Row> toDataset(
