@@ -3,7 +3,7 @@
   <modelVersion>4.0.0</modelVersion>
   <groupId>kiosko</groupId>
   <artifactId>kiosko</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <description>Enriches a Kafka topic of orders exactly once with Spark, and proves it.</description>
 

@@ -4,7 +4,7 @@
   <parent>
     <groupId>kiosko</groupId>
     <artifactId>kiosko</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
   <artifactId>kiosko-schemas</artifactId>
   <description>The pipeline model, types, wire formats and the schema registry.</description>

@@ -4,7 +4,7 @@
   <parent>
     <groupId>kiosko</groupId>
     <artifactId>kiosko</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
   <artifactId>kiosko-tests</artifactId>
   <description>Tests across modules and processes, on a real broker.</description>

@@ -20,7 +20,7 @@
     <dependency>
       <groupId>kiosko</groupId>
       <artifactId>kiosko-simulator</artifactId>
-      <version>0.1.0</version>
+      <version>0.2.0</version>
       <scope>test</scope>
     </dependency>
     <dependency>
