@@ -98,7 +98,7 @@ final class DayAfter {
         RESTATE,
         Totals.query(
             bench.folder.resolve("all/enriched"),
-            format("count_if((%s) <> (unit_cost = 9%d))", isOnTheDay, ROUNDS)),
+            format("count_if((%s) IS DISTINCT FROM (unit_cost = 9%d))", isOnTheDay, ROUNDS)),
         List.of(0L));
   }
 

@@ -191,9 +191,8 @@ final class SimulateCommand extends BaseCommand {
   private Scenario scenario(
       @Nullable UserInput input, List<Fault> faults, Scenario.Defaults defaults) {
     boolean timedByClock = traffic.eventTime == TrafficOptions.EventTime.CLOCK;
-    if (timedByClock && input != null) {
-      throw new RefusedException(
-          "--event-time clock is for Kiosko's own orders, not for those of your pipeline.");
+    if (input != null) {
+      traffic.requireTimesOfOneWeek();
     }
     Scenario.Pacing asked =
         new Scenario.Pacing(traffic.orders, traffic.rateProfile(), traffic.duration, timedByClock);

@@ -1,12 +1,12 @@
 package kiosko.cli.command;
 
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import static kiosko.core.text.Text.format;
 
 import java.io.IOException;
+import java.util.List;
 import kiosko.cli.output.SqlOutput;
 import kiosko.tables.query.SqlQuery;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;

@@ -6,7 +6,6 @@ import static kiosko.core.text.Text.format;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import java.util.Optional;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.kafka.KafkaConnection;
@@ -17,15 +16,10 @@ import kiosko.producer.generate.DataSet;
 import kiosko.producer.generate.Dirt;
 import kiosko.producer.generate.Shard;
 import kiosko.producer.rate.RateProfile;
-import kiosko.producer.replay.OrderFile;
 import kiosko.producer.send.GeneratedSource;
 import kiosko.producer.send.RecordSource;
 import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.schemas.registry.SchemaRegistry;
-import kiosko.simulator.runner.Fault;
-import kiosko.simulator.runner.PlannedFault;
-import kiosko.simulator.runner.Scenario;
-import kiosko.simulator.runner.UserInput;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -192,37 +186,7 @@ final class TrafficOptions {
         rate.doubleValue(), shape, requireNonNullElse(period, byShape).toMillis() / 1000.0);
   }
 
-  /** A restarted producer would start its --duration again, so that becomes a number of orders. */
-  Scenario scenario(
-      @Nullable UserInput input,
-      List<Fault> faults,
-      long defaultOrders,
-      Duration timePerFault,
-      @Nullable Duration outage) {
-    RateProfile profile = rateProfile();
-    Optional<Long> inFile =
-        Optional.ofNullable(input).flatMap(UserInput::orders).map(OrderFile::size);
-    long most = Math.min(requireNonNullElse(orders, Long.MAX_VALUE), inFile.orElse(Long.MAX_VALUE));
-    long count = most == Long.MAX_VALUE ? defaultOrders : most;
-    if (input != null) {
-      requireTimesOfOneWeek();
-    }
-    if (profile == null) {
-      profile =
-          duration == null
-              ? PlannedFault.rateFor(faults, count, timePerFault)
-              : RateProfile.steady(
-                  Math.ceil((double) count / Math.max(1.0, (double) duration.toSeconds())));
-    } else if (duration != null) {
-      long due = (long) profile.dueBy(duration.toMillis() / 1000.0);
-      count = Math.max(1, Math.min(most, due));
-    }
-    List<PlannedFault> schedule = PlannedFault.schedule(faults, count, seed);
-    return new Scenario(
-        dataSet(), input, count, profile, eventTime == EventTime.CLOCK, schedule, outage, false);
-  }
-
-  private void requireTimesOfOneWeek() {
+  void requireTimesOfOneWeek() {
     if (eventTime == EventTime.CLOCK) {
       throw new RefusedException(
           "--event-time clock is for Kiosko's own orders, not for those of your pipeline.");

@@ -1,8 +1,8 @@
 package kiosko.cli.output;
 
-import com.google.common.collect.Lists;
 import static kiosko.core.text.Text.oneLine;
 
+import com.google.common.collect.Lists;
 import de.siegmar.fastcsv.writer.CsvWriter;
 import de.siegmar.fastcsv.writer.LineDelimiter;
 import java.io.Flushable;

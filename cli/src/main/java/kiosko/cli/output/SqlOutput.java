@@ -1,10 +1,6 @@
 package kiosko.cli.output;
 
 import static kiosko.core.text.Text.format;
-import java.io.StringWriter;
-import java.io.Writer;
-import java.util.Iterator;
-import java.util.concurrent.atomic.AtomicBoolean;
 import static kiosko.core.text.Text.oneLine;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
@@ -12,9 +8,12 @@ import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.io.Writer;
+import java.util.Iterator;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.ObjLongConsumer;
 import kiosko.core.failure.RefusedException;
 import kiosko.tables.query.SqlQuery;
 import org.apache.spark.sql.types.NumericType;
@@ -24,7 +23,6 @@ import org.jspecify.annotations.Nullable;
 /** A query's result: its first rows as a table, or all of them as CSV or JSON. */
 public record SqlOutput(SqlQuery query) {
   private static final int MAX_CELL_WIDTH = 200;
-  
 
   public List<String> table(List<List<@Nullable Object>> rows) {
     TextTable table =

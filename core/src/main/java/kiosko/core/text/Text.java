@@ -12,7 +12,8 @@ public final class Text {
   private static final Pattern UNPRINTABLE =
       Pattern.compile("[\\p{Cc}\\p{Cs}\\u2028\\u2029\\u202A-\\u202E\\u2066-\\u2069]");
   // All printable, and much quicker to test for than the pattern.
-  private static final CharMatcher COMMON = CharMatcher.inRange(' ', '~').or(CharMatcher.inRange('¡', '‧'));
+  private static final CharMatcher COMMON =
+      CharMatcher.inRange(' ', '~').or(CharMatcher.inRange('¡', '‧'));
   private static final int MAX_QUOTE = 60;
 
   private Text() {}
@@ -39,9 +40,11 @@ public final class Text {
 
   /** Spells out control characters, so that users' text cannot steer a terminal. */
   public static String oneLine(String text) {
-    return COMMON.matchesAllOf(text) ? text : UNPRINTABLE
-        .matcher(text)
-        .replaceAll(match -> format("\\\\u%04x", (int) match.group().charAt(0)));
+    return COMMON.matchesAllOf(text)
+        ? text
+        : UNPRINTABLE
+            .matcher(text)
+            .replaceAll(match -> format("\\\\u%04x", (int) match.group().charAt(0)));
   }
 
   /** A value as a message shows it: in quotes, and cut short if it is long. */

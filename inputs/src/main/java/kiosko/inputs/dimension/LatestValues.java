@@ -136,7 +136,9 @@ final class LatestValues {
   BadRecords badRecords() {
     return new BadRecords(
         faults.size() + withoutKey.count(),
-        faults.isEmpty() ? withoutKey.example() : withOutcome(Iterables.getLast(faults.keySet())));
+        faults.isEmpty()
+            ? withoutKey.example()
+            : withOutcome(requireNonNull(Iterables.getLast(faults.keySet()))));
   }
 
   private String withOutcome(ByteBuffer faultyKey) {
@@ -148,7 +150,7 @@ final class LatestValues {
 
   private static String describe(ByteBuffer key, long number, String why) {
     return format(
-        "At %s, key %s: %s.", locate(number), Text.quoted(new String(key.array(), UTF_8)), why);
+        "At %s, key %s: %s.", locate(number), Text.quoted(UTF_8.decode(key.duplicate())), why);
   }
 
   private void replace(

@@ -3,6 +3,7 @@ package kiosko.inputs.dimension;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.Lists;
 import java.util.Optional;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.internals.RecordHeaders;
@@ -29,7 +30,7 @@ class LatestValuesTest {
   @ValueSource(strings = {"01", "10", "0101", "1010"})
   void aTruncateRemovesTheEarlierRowsWhicheverPartitionIsReadFirst(String partitions) {
     LatestValues values = new LatestValues();
-    for (char partition : partitions.toCharArray()) {
+    for (char partition : Lists.charactersOf(partitions)) {
       if (partition == '0') {
         values.put(at(0, 0, 20, "a"), new Object[] {"before"});
         values.truncate(at(0, 1, 20, ""));

@@ -38,7 +38,7 @@ public record PlannedFault(Fault fault, long notBefore, long deadline, double va
   }
 
   /** The rate that spreads the orders over {@code timePerFault} for each fault, and one more. */
-  public static RateProfile rateFor(List<Fault> faults, long orders, Duration timePerFault) {
+  static RateProfile rateFor(List<Fault> faults, long orders, Duration timePerFault) {
     return RateProfile.steady(
         Math.ceil(
             1000.0

@@ -2,7 +2,6 @@ package kiosko.tables.commit;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
-import com.google.common.collect.Iterables;
 import java.io.Serializable;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -42,7 +41,7 @@ public record DuplicateWindow(List<Size> sizes, List<Generation> generations)
 
   public DuplicateWindow {
     checkArgument(!sizes.isEmpty() && !generations.isEmpty(), "the duplicate window is empty");
-    checkArgument(Iterables.getLast(sizes).orders() > 0, "the duplicate window has no size");
+    checkArgument(sizes.get(sizes.size() - 1).orders() > 0, "the duplicate window has no size");
   }
 
   public static DuplicateWindow empty(long orders) {

@@ -4,12 +4,14 @@ import static kiosko.core.text.Text.format;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import kiosko.core.StoredJson;
 import kiosko.core.failure.RefusedException;
 import kiosko.tables.commit.CommittedState;
 import kiosko.tables.delta.DamagedFile;
 import kiosko.tables.storage.OutFolder;
+import kiosko.tables.storage.StoredRecords;
 import org.apache.commons.io.function.Uncheck;
 import org.apache.hadoop.fs.Path;
 
@@ -26,12 +28,15 @@ public record CorrectionLog(List<Correction> corrections, ErasedOrders erased) {
       return new CorrectionLog(List.of(), ErasedOrders.none(0));
     }
     Path file = new Path(folder(out), name);
-    return Uncheck.get(() -> out.storage().readBytes(file))
-        .flatMap(bytes -> StoredJson.unpack(bytes, CorrectionLog.class, FORMAT_VERSION))
+    Optional<byte[]> packed = Uncheck.get(() -> out.storage().readBytes(file));
+    return StoredRecords.ifIntact(
+            () ->
+                packed.flatMap(
+                    bytes -> StoredJson.unpack(bytes, CorrectionLog.class, FORMAT_VERSION)))
         .orElseThrow(
             () ->
                 new RefusedException(
-                    "Cannot read %s, which says what is erased: it is gone or damaged. %s.",
+                    "Cannot read %s, which says what is erased: it is gone or damaged, or a later release wrote it. %s.",
                     file, DamagedFile.REMEDY));
   }
 

@@ -37,12 +37,14 @@ import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import kiosko.core.failure.Causes;
+import kiosko.core.failure.KioskoException;
 import kiosko.core.failure.RefusedException;
 import kiosko.tables.storage.OutFolder;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.core.exception.SdkException;
 
 /**
  * One version of a Delta table, read and committed through Delta Kernel. A commit creates exactly
@@ -130,7 +132,7 @@ public final class DeltaTable {
     try {
       return reader.get();
     } catch (RuntimeException e) {
-      if (Throwables.getCausalChain(e).stream().anyMatch(DeltaTable::isFailedIo)) {
+      if (Throwables.getCausalChain(e).stream().anyMatch(DeltaTable::isOfStorage)) {
         throw e;
       }
       throw new RefusedException(
@@ -143,8 +145,10 @@ public final class DeltaTable {
   }
 
   /** Jackson's errors of syntax are IOExceptions too, and Kernel has a shaded copy of them. */
-  private static boolean isFailedIo(Throwable cause) {
-    return cause instanceof IOException && !cause.getClass().getName().contains(".jackson.");
+  private static boolean isOfStorage(Throwable cause) {
+    return cause instanceof KioskoException
+        || cause instanceof SdkException
+        || (cause instanceof IOException && !cause.getClass().getName().contains(".jackson."));
   }
 
   public static DeltaTable create(

@@ -1,6 +1,7 @@
 package kiosko.tables.query;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.google.common.collect.Iterators;
 import java.io.BufferedWriter;
 import java.io.ByteArrayInputStream;
@@ -13,31 +14,30 @@ import java.io.Reader;
 import java.io.Serializable;
 import java.io.Writer;
 import java.time.ZoneId;
-import java.util.stream.Stream;
-import kiosko.schemas.value.ValueType;
-import kiosko.spark.row.SparkTypes;
-import org.apache.spark.api.java.JavaRDD;
-import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
-import org.xerial.snappy.SnappyInputStream;
-import org.xerial.snappy.SnappyOutputStream;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import kiosko.schemas.value.ValueType;
 import kiosko.spark.query.ReadOnlySql;
 import kiosko.spark.row.InternalRows;
+import kiosko.spark.row.SparkTypes;
 import kiosko.spark.session.SparkSettings;
 import kiosko.tables.storage.OutFolder;
+import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.StructField;
 import org.jspecify.annotations.Nullable;
+import org.xerial.snappy.SnappyInputStream;
+import org.xerial.snappy.SnappyOutputStream;
 
 /** A user's query over the tables, and its result. */
 public final class SqlQuery {

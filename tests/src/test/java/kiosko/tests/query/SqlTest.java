@@ -80,7 +80,8 @@ class SqlTest {
 
   @Test
   void anExportJoinsItsPartsWhicheverAreEmpty() {
-    String some = "select id, float(0.1) f, tinyint(1) t from range(0, 90, 1, 9) where id in (35, 71)";
+    String some =
+        "select id, float(0.1) f, tinyint(1) t from range(0, 90, 1, 9) where id in (35, 71)";
     String none = "select * from range(0)";
 
     assertThat(SHOP.sql(some)).containsExactly("35,0.1,1", "71,0.1,1");
