@@ -1,5 +1,6 @@
 package kiosko.job.correct;
 
+import static java.util.stream.Collectors.toMap;
 import static kiosko.spark.row.SparkTypes.column;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.not;
@@ -19,6 +20,7 @@ import kiosko.schemas.outcome.Counts;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.registry.SchemaRegistry;
 import kiosko.schemas.value.Field;
+import kiosko.schemas.value.ValueType;
 import kiosko.spark.session.Shared;
 import kiosko.tables.commit.Columns;
 import kiosko.tables.commit.CommittedState;
@@ -58,7 +60,7 @@ public final class Erasure {
    *
    * @param records the orders' records in both tables, and their rows in {@code enriched}
    * @param columns those to blank, with all that are computed from them; empty if the orders go
-   * @param unsearched the malformed records that stay, if the condition has no value to search
+   * @param unsearched the unreadable rejects that stay, if the condition has no value to search
    *     their bytes for
    */
   public record Plan(
@@ -109,6 +111,7 @@ public final class Erasure {
     // A reject may be in a format that only an earlier pipeline reads.
     List<Erasures> underEachPipeline =
         tables.snapshots.onePerPipeline(tables.snapshot.version()).stream()
+            .filter(each -> canReadIds(each.pipeline(), pipeline))
             .map(each -> new Erasures(hashes, each, registryOf(each.pipeline(), state, request)))
             .toList();
     Erasures these = underEachPipeline.get(0);
@@ -134,10 +137,20 @@ public final class Erasure {
             orders.size(),
             records,
             List.copyOf(columns),
-            search.onBytes().isPresent() ? 0 : state.counts().malformed() - records.malformed()),
+            search.onBytes().isPresent() ? 0 : rejects.unreadableKept().sum()),
         rows,
         rejects.rows(),
         after);
+  }
+
+  /** The id could change while nothing was enriched, and another registry may no longer exist. */
+  private static boolean canReadIds(Pipeline earlier, Pipeline today) {
+    return typesOfId(earlier).equals(typesOfId(today))
+        && (earlier.registry() == null || earlier.registry().equals(today.registry()));
+  }
+
+  private static Map<String, ValueType> typesOfId(Pipeline pipeline) {
+    return pipeline.idFields().stream().collect(toMap(Field::name, Field::type));
   }
 
   /** Only rejects are stored undecoded. */

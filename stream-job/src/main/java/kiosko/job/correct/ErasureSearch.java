@@ -16,6 +16,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
 import kiosko.job.enrich.Enrichment;
@@ -61,16 +62,18 @@ record ErasureSearch(
   record Order(Hash hash, String text) implements Serializable {}
 
   /** {@code malformed} has the hashes of those records' bytes. */
-  record Rejects(Selection rows, Multiset<Reason> reasons, List<Hash> malformed)
+  record Rejects(
+      Selection rows, Multiset<Reason> reasons, List<Hash> malformed, LongAdder unreadableKept)
       implements Serializable {
     Rejects() {
-      this(new Selection(), EnumMultiset.create(Reason.class), new ArrayList<>());
+      this(new Selection(), EnumMultiset.create(Reason.class), new ArrayList<>(), new LongAdder());
     }
 
     Rejects plus(Rejects other) {
       rows.addAll(other.rows);
       reasons.addAll(other.reasons);
       malformed.addAll(other.malformed);
+      unreadableKept.add(other.unreadableKept.sum());
       return this;
     }
   }
@@ -153,7 +156,9 @@ record ErasureSearch(
                   record ->
                       values.test(record)
                           || (ids.isIn(record)
-                              && (isText || lookups.get(0).idOf(record).isEmpty())));
+                              && (isText
+                                  || lookups.stream()
+                                      .allMatch(lookup -> lookup.idOf(record).isEmpty()))));
             })
         .stream()
         .reduce(new Rejects(), Rejects::plus);
@@ -167,9 +172,7 @@ record ErasureSearch(
       Reason reason = Reason.labelled(row.getString(Selection.WIDTH));
       RawRecord record =
           RejectedRecord.read(row.getStruct(Selection.WIDTH + 1, RejectedRecord.COLUMNS.size()));
-      boolean isUnreadable =
-          reason == Reason.MALFORMED
-              || (lookups.size() > 1 && lookups.get(0).idOf(record).isEmpty());
+      boolean isUnreadable = reason == Reason.MALFORMED || lookups.get(0).idOf(record).isEmpty();
       if (lookups.stream().anyMatch(lookup -> lookup.covers(record))
           || (isUnreadable && mentions.test(record))) {
         found.rows.add(row);
@@ -177,6 +180,8 @@ record ErasureSearch(
         if (isUnreadable) {
           found.malformed.add(lookups.get(0).hashOf(record));
         }
+      } else if (isUnreadable) {
+        found.unreadableKept.increment();
       }
     }
     return found;

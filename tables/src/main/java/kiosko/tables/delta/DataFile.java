@@ -93,7 +93,8 @@ public record DataFile(String path, long bytes, long rows, @Nullable String stat
 
   private RefusedException damagedStatistics() {
     return new RefusedException(
-        "The Delta log has damaged statistics for the file %s. %s.", path, DamagedFile.REMEDY);
+        "The Delta log has damaged statistics for the file %s. %s. If it is a file of current: %s.",
+        path, DamagedFile.REMEDY, DamagedFile.REBUILD_CURRENT);
   }
 
   /** Neighbours, in groups of at most that many rows. A larger file is alone in its group. */

@@ -31,6 +31,7 @@ import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
+import kiosko.core.failure.RunFailedException;
 import kiosko.inputs.dimension.Dimension;
 import kiosko.inputs.dimension.LoadedPipeline;
 import kiosko.inputs.dimension.PackedRows;
@@ -335,6 +336,9 @@ public record SnapshotStore(OutFolder out) {
     } catch (RefusedException e) {
       throw e;
     } catch (IOException | RuntimeException e) {
+      if (out.storage().isOutage(e)) {
+        throw new RunFailedException(e, "Cannot read %s: %s.", describe(version), Causes.reason(e));
+      }
       throw new RefusedException(
           e, "Cannot read %s: %s. %s.", describe(version), Causes.reason(e), DamagedFile.REMEDY);
     }

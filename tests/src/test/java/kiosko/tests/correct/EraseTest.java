@@ -291,15 +291,34 @@ class EraseTest {
         "{'old':7,'email':'" + ANA + "'}",
         "{'old':7,'email':'her.other@example.com'}",
         "{'old':8,'email':'" + BEN + "'}",
-        "{'old':8,'email':'" + ANA + "'}");
+        "{'old':8,'email':'" + ANA + "'}",
+        "{'old':8,'quantity':7,'email':'" + BEN + "'}");
     shop.enrich();
     shop.usePipeline(pipeline.formatted("new"));
     shop.sendQuoted("{'new':9,'email':'" + BEN + "'}");
     shop.enrich();
 
+    assertThat(shop.call("erase", "--where", "email like 'ana%'").expect(2).err())
+        .contains("2 malformed records would stay unsearched");
     shop.call("erase", "--where", OF_ANA, "--yes").expect(0);
 
     assertNowhere(ANA, "her.other");
-    shop.assertVerified(new Counts(2, 0, 0, 0, 0).withErased(3));
+    shop.assertVerified(new Counts(2, 0, 0, 1, 0).withErased(3));
+  }
+
+  @Test
+  void aFieldThatWasOnceTheIdDoesNotDecideWhatIsErased() {
+    String pipeline =
+        "format: json\nmax_rejected: 100%\nfields: {id: int, store: int, n: int}\nid: ";
+    shop.usePipeline(pipeline + "store");
+    shop.sendQuoted("{'id':1,'store':7}");
+    shop.enrich();
+    shop.usePipeline(pipeline + "id");
+    shop.sendQuoted("{'id':7,'store':2,'n':1}", "{'id':8,'store':2,'n':1}");
+    shop.enrich();
+
+    shop.call("erase", "--where", "id = 7", "--yes").expect(0);
+
+    shop.assertVerified(new Counts(1, 1, 0, 0, 0).withErased(1));
   }
 }
