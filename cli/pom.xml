@@ -109,6 +109,7 @@
                   <include>de.siegmar:*</include>
                   <include>org.yaml:*</include>
                   <include>com.google.guava:*</include>
+                  <include>org.jspecify:*</include>
                   <include>org.hdrhistogram:*</include>
                   <include>io.prometheus:*</include>
                   <include>com.github.spullara.mustache.java:*</include>
