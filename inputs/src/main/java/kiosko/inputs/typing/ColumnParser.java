@@ -100,7 +100,8 @@ final class ColumnParser {
   /** Ends detection. A column that is still undecided takes the file's decimal mark, if any. */
   void decide(Optional<Integer> decimalMarkOfFile) {
     if (isUndecided() && field.type().isNumber() && decimalMarkOfFile.isPresent()) {
-      candidates = List.of(candidates.get(decimalMarkOfFile.get()));
+      chosen = decimalMarkOfFile.get();
+      candidates = List.of(candidates.get(chosen));
     }
     if (isUndecided() && ambiguity != null) {
       throw file.mistake(
@@ -113,6 +114,11 @@ final class ColumnParser {
           ambiguity.second(),
           candidates.get(1).settingFor().apply(ambiguity.text()));
     }
+  }
+
+  /** Which candidate it reads with, once detection has ended. */
+  int chosen() {
+    return chosen;
   }
 
   @Nullable Object read(long line, @Nullable Object value) {

@@ -2,6 +2,7 @@ package kiosko.inputs.typing;
 
 import static java.util.stream.Collectors.toSet;
 
+import com.google.common.collect.Lists;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -51,6 +52,12 @@ public final class TypedRows {
   /** The stream must be closed. */
   public Stream<Line> stream() {
     return source.get().map(this::typed);
+  }
+
+  /** Whether the two, of one file and its fields, have detected the same formats. */
+  public boolean readsLike(TypedRows other) {
+    return Lists.transform(columns, ColumnParser::chosen)
+        .equals(Lists.transform(other.columns, ColumnParser::chosen));
   }
 
   private void observe(Line line) {

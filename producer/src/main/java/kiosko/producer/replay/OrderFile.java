@@ -4,10 +4,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.failure.Setting;
+import kiosko.core.time.Background;
 import kiosko.inputs.file.CsvFile;
 import kiosko.inputs.file.JsonLinesFile;
 import kiosko.inputs.file.RowFile;
@@ -35,6 +37,8 @@ public final class OrderFile {
    * @param value makes the record's value, without a registry's header
    */
   record Row(Line written, Line typed, Supplier<byte[]> value) {}
+
+  private static final long ROWS_TO_GUESS_FROM = 1000;
 
   private final Path path;
   private final Pipeline pipeline;
@@ -70,8 +74,17 @@ public final class OrderFile {
         JsonLinesFile.hasExtension(path)
             ? new JsonLinesFile(path)
             : new CsvFile(path, settings, fields().stream().map(Field::flatName).toList());
-    this.rows = isVerbatim ? verbatim((JsonLinesFile) file) : encoded(settings);
-    this.size = checkAndCount();
+    if (isVerbatim) {
+      this.rows = verbatim((JsonLinesFile) file);
+      this.size = checkAndCount(rows);
+    } else {
+      // Detecting formats may take the whole file. Meanwhile it is checked with those of its start.
+      Background<TypedRows> detection =
+          new Background<>("formats", () -> detect(settings, Long.MAX_VALUE));
+      OptionalLong checked = checkEarly(settings, detection);
+      this.rows = encoded(detection.get());
+      this.size = checked.orElseGet(() -> checkAndCount(rows));
+    }
     if (size == 0) {
       throw new RefusedException("%s has no rows to send.", file.name());
     }
@@ -103,8 +116,22 @@ public final class OrderFile {
     return new Line(line.number(), values);
   }
 
-  private Supplier<Stream<Row>> encoded(CsvSettings settings) {
-    TypedRows types = new TypedRows(file, conversions(), line -> line, settings, Long.MAX_VALUE);
+  private TypedRows detect(CsvSettings settings, long rowsToRead) {
+    return new TypedRows(file, conversions(), line -> line, settings, rowsToRead);
+  }
+
+  /** The number of rows. Empty if the file must be checked again, with all of it detected. */
+  private OptionalLong checkEarly(CsvSettings settings, Background<TypedRows> detection) {
+    try {
+      TypedRows guess = detect(settings, ROWS_TO_GUESS_FROM);
+      long count = checkAndCount(encoded(guess));
+      return guess.readsLike(detection.get()) ? OptionalLong.of(count) : OptionalLong.empty();
+    } catch (RefusedException perhapsOnlyOfTheGuess) {
+      return OptionalLong.empty();
+    }
+  }
+
+  private Supplier<Stream<Row>> encoded(TypedRows types) {
     RowEncoder encoder = RowEncoder.of(pipeline);
 
     return () ->
@@ -124,10 +151,10 @@ public final class OrderFile {
     }
   }
 
-  private long checkAndCount() {
+  private long checkAndCount(Supplier<Stream<Row>> read) {
     TotalsRows totals = new TotalsRows(file, fields(), pipeline.id());
     long count = 0;
-    try (Stream<Row> all = rows.get()) {
+    try (Stream<Row> all = read.get()) {
       for (Iterator<Row> rest = all.iterator(); rest.hasNext(); count++) {
         Row row = rest.next();
         byte[] unused = row.value().get();

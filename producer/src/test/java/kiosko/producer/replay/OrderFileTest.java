@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.kafka.Offsets;
+import kiosko.inputs.file.RowFile;
 import kiosko.producer.send.Position;
 import kiosko.schemas.pipeline.CsvSettings;
 import kiosko.schemas.pipeline.PipelineFile;
@@ -71,6 +72,20 @@ class OrderFileTest {
         .isInstanceOf(RefusedException.class)
         .hasMessageContainingAll("orders.jsonl, line 3", "does not fit");
     assertThat(open("avro", "orders.jsonl", JSON + line).size()).isEqualTo(3);
+  }
+
+  @Test
+  void aFormatThatOnlyALateRowShowsHoldsForTheWholeFile() throws IOException {
+    String whole = "id,store,units,total\n" + "A,Sur,1,10\n".repeat(1500);
+    String grouped = whole.replaceFirst(",10\n", ",1.200\n") + "B,Sur,1,\"2,5\"\n";
+
+    try (Stream<RowFile.Line> rows = open("json", "orders.csv", grouped).rows()) {
+      assertThat(rows.map(row -> row.values()[3].toString()))
+          .startsWith("1200.00", "10.00")
+          .endsWith("2.50");
+    }
+    assertThatThrownBy(() -> open("json", "orders.csv", whole + "B,Sur,1,\"1,200\"\n"))
+        .hasMessageContainingAll("line 1502", "Nothing in the column settles it");
   }
 
   /** The hashes are those that release 0.1.0 stores after the first row. */
