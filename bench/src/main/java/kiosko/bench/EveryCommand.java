@@ -78,18 +78,7 @@ final class EveryCommand {
 
   private void stream(TillExport export) throws IOException, InterruptedException {
     String sent = bench.newTopic("lines");
-    List<String> kcat =
-        List.of(
-            "kcat",
-            "-P",
-            "-b",
-            bench.address(),
-            "-t",
-            sent,
-            "-z",
-            "lz4",
-            "-l",
-            export.sales().toString());
+    List<String> kcat = bench.kcat(export.sales(), sent);
     List<String> consumer =
         bench.peer(BareConsumer.class.getName(), export.topic(), export.lines());
     time(export, "produce --from", kiosko(export, "produce", "--from", export.sales()), kcat);

@@ -150,21 +150,7 @@ final class WebShop {
         board.measure(build.name(VERIFY), build.command("verify", "--out", audited));
       }
       board.measureSend(PRODUCE, inFile.get(0), this::produce);
-      board.measureSend(
-          KCAT,
-          inFile.get(0),
-          topic ->
-              List.of(
-                  "kcat",
-                  "-P",
-                  "-b",
-                  bench.address(),
-                  "-t",
-                  topic,
-                  "-z",
-                  "lz4",
-                  "-l",
-                  orders.toString()));
+      board.measureSend(KCAT, inFile.get(0), topic -> bench.kcat(orders, topic));
     }
     Folders.delete(folder);
     board.target(ENRICH, STREAMS, 0.45);

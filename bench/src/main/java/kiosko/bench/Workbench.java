@@ -121,6 +121,11 @@ final class Workbench implements AutoCloseable {
     admin.find(output + "-ids-changelog").ifPresent(changelog -> admin.delete(changelog.name()));
   }
 
+  /** kcat sends each line of the file as a record. */
+  List<String> kcat(Path lines, String topic) {
+    return List.of("kcat", "-P", "-b", address(), "-t", topic, "-z", "lz4", "-l", lines.toString());
+  }
+
   /** Runs a command whose time does not count. */
   void run(List<String> command) throws IOException, InterruptedException {
     Measurement unused = Measurement.of(this, command);

@@ -219,13 +219,7 @@ public final class JobView implements JobObserver {
                 format(
                     "Published to %s, %s behind%s",
                     name,
-                    counted(
-                        record == null
-                            ? 0
-                            : published == null
-                                ? record.state().rowsToFollow()
-                                : published.rowsBehind(record.state()),
-                        "row"),
+                    counted(rowsToPublish(), "row"),
                     isPublishingFailing ? ", failing" : "")));
     double rate = idle ? 0 : rates.getLast();
     String batch = lastCommit == null ? "" : ", batch " + Figures.time(lastCommit.took());
@@ -290,6 +284,13 @@ public final class JobView implements JobObserver {
                     Figures.bar(group.getValue() / largest, 30),
                     format("%,.2f", group.getValue())));
     return bars.lines("  ");
+  }
+
+  private long rowsToPublish() {
+    if (record == null) {
+      return 0;
+    }
+    return published == null ? record.state().rowsToFollow() : published.rowsBehind(record.state());
   }
 
   private String lag() {

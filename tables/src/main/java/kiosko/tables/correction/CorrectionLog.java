@@ -4,7 +4,6 @@ import static kiosko.core.text.Text.format;
 
 import java.io.IOException;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Stream;
 import kiosko.core.StoredJson;
 import kiosko.core.failure.RefusedException;
@@ -28,11 +27,8 @@ public record CorrectionLog(List<Correction> corrections, ErasedOrders erased) {
       return new CorrectionLog(List.of(), ErasedOrders.none(0));
     }
     Path file = new Path(folder(out), name);
-    Optional<byte[]> packed = Uncheck.get(() -> out.storage().readBytes(file));
-    return StoredRecords.ifIntact(
-            () ->
-                packed.flatMap(
-                    bytes -> StoredJson.unpack(bytes, CorrectionLog.class, FORMAT_VERSION)))
+    return Uncheck.get(() -> out.storage().readBytes(file))
+        .flatMap(bytes -> StoredRecords.unpack(bytes, CorrectionLog.class, FORMAT_VERSION))
         .orElseThrow(
             () ->
                 new RefusedException(

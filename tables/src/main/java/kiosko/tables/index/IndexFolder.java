@@ -58,11 +58,9 @@ final class IndexFolder {
 
   /** Empty if it is missing or damaged. */
   Optional<Manifest> readManifest() throws IOException {
-    Optional<byte[]> packed = storage.readBytes(stored(MANIFEST));
-    return StoredRecords.ifIntact(
-        () ->
-            packed.flatMap(
-                bytes -> StoredJson.unpack(bytes, Manifest.class, Manifest.FORMAT_VERSION)));
+    return storage
+        .readBytes(stored(MANIFEST))
+        .flatMap(bytes -> StoredRecords.unpack(bytes, Manifest.class, Manifest.FORMAT_VERSION));
   }
 
   /** Whether this machine has the file, at its full size. */

@@ -38,8 +38,13 @@ public final class StoredRecords {
     }
   }
 
-  /** Empty if a cache is damaged, or of an unknown format version. */
-  public static <T> Optional<T> ifIntact(Supplier<Optional<T>> parser) {
+  /** Empty if it is damaged, or of an unknown format version. */
+  public static <T> Optional<T> unpack(byte[] packed, Class<T> type, int formatVersion) {
+    return ifIntact(() -> StoredJson.unpack(packed, type, formatVersion));
+  }
+
+  /** The same for any other way of parsing. */
+  static <T> Optional<T> ifIntact(Supplier<Optional<T>> parser) {
     try {
       return parser.get().filter(stored -> missingIn(stored, "").isEmpty());
     } catch (RuntimeException damaged) {

@@ -11,13 +11,10 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
 import kiosko.core.failure.RefusedException;
-import kiosko.inputs.dimension.LoadedPipeline;
-import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.tables.storage.OutFolder;
 import kiosko.tests.fixture.Fuzz;
 import kiosko.tests.fixture.Project;
@@ -131,13 +128,6 @@ class SnapshotFuzzTest {
         IntStream.range(firstKey, endKey)
             .mapToObj(key -> key + ",store " + key * 7919 + "," + key + ".5,2026-01-31\n")
             .collect(joining("", "k,name,cost,day\n", "")));
-    return new DimensionSnapshot(
-        1,
-        LoadedPipeline.load(
-            PipelineFile.load(Project.write(folder.resolve("pipeline.yaml"), PIPELINE))),
-        List.of(),
-        Map.of("k", 1),
-        0,
-        false);
+    return Snapshots.first(folder, PIPELINE);
   }
 }

@@ -14,8 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
-import kiosko.inputs.dimension.LoadedPipeline;
-import kiosko.schemas.pipeline.PipelineFile;
 import kiosko.tables.storage.OutFolder;
 import kiosko.tests.fixture.Project;
 import org.junit.jupiter.api.Test;
@@ -78,14 +76,7 @@ class SnapshotStoreTest {
         rows.entrySet().stream()
             .map(row -> "{\"k\": " + row.getKey() + ", \"a\": " + row.getValue() + "}\n")
             .collect(joining()));
-    return new DimensionSnapshot(
-        1,
-        LoadedPipeline.load(
-            PipelineFile.load(Project.write(folder.resolve("pipeline.yaml"), PIPELINE))),
-        List.of(),
-        Map.of("k", 1),
-        0,
-        false);
+    return Snapshots.first(folder, PIPELINE);
   }
 
   private static List<List<Object>> rowsOf(DimensionSnapshot snapshot) {
