@@ -26,13 +26,16 @@ import org.apache.kafka.common.message.OffsetCommitRequestData;
 import org.apache.kafka.common.message.ProduceRequestData;
 import org.apache.kafka.common.message.TxnOffsetCommitRequestData;
 import org.apache.kafka.common.protocol.ByteBufferAccessor;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.requests.AbstractResponse;
 import org.apache.kafka.common.requests.RequestHeader;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a job's requests with Kafka's own classes, and remembers what they show of the job. */
 public final class JobTraffic {
-  /** {@code whenDone} is to run once the broker has replied. */
-  record Parsed(int correlationId, Request request, Runnable whenDone) {}
+  /** {@code offsets} are those that it commits, and {@code transaction} the one that it ends. */
+  record Parsed(
+      RequestHeader header, Request request, Offsets offsets, @Nullable String transaction) {}
 
   private final TopicState input;
   private final Time time;
@@ -122,6 +125,26 @@ public final class JobTraffic {
     }
   }
 
+  /** Takes the broker's reply, without its length. False if that refuses a commit. */
+  synchronized boolean replied(Parsed parsed, byte[] reply) {
+    Request request = parsed.request();
+    seen.add(request.kind());
+    if (request.kind() == Kind.FETCH) {
+      lastCopyToFetch = Math.max(lastCopyToFetch, request.copy());
+    }
+    if (request.isCommit()) {
+      if (hasErrors(reply, parsed.header())) {
+        return false;
+      }
+      inTransaction.remove(parsed.transaction());
+      committed = committed.max(parsed.offsets());
+      sinceFirstCommit = requireNonNullElse(sinceFirstCommit, time.stopwatch());
+      commitCount++;
+      lastCopyToCommit = Math.max(lastCopyToCommit, request.copy());
+    }
+    return true;
+  }
+
   private Parsed read(byte[] frame, int copy) {
     ByteBuffer bytes = ByteBuffer.wrap(frame);
     RequestHeader header = RequestHeader.parse(bytes);
@@ -129,6 +152,7 @@ public final class JobTraffic {
     short version = header.apiVersion();
     Kind kind = Kind.OTHER;
     Offsets offsets = Offsets.NONE;
+    String transaction = null;
     switch (header.apiKey()) {
       case FETCH -> kind = Kind.FETCH;
       case PRODUCE -> kind = isWrite(new ProduceRequestData(body, version)) ? Kind.WRITE : kind;
@@ -153,27 +177,28 @@ public final class JobTraffic {
       }
       case END_TXN -> {
         EndTxnRequestData data = new EndTxnRequestData(body, version);
-        offsets = requireNonNullElse(inTransaction.remove(data.transactionalId()), Offsets.NONE);
-        kind = data.committed() ? Kind.TRANSACTION_COMMIT : kind;
+        transaction = data.transactionalId();
+        if (data.committed()) {
+          // They stay until the broker accepts the commit, since a client retries one that is
+          // refused.
+          offsets = inTransaction.getOrDefault(transaction, Offsets.NONE);
+          kind = Kind.TRANSACTION_COMMIT;
+        } else {
+          inTransaction.remove(transaction);
+        }
       }
       default -> {}
     }
-    Request request = new Request(kind, copy, committed.rangesTo(offsets));
-    Offsets commits = offsets;
-    return new Parsed(header.correlationId(), request, () -> done(request, commits));
+    return new Parsed(
+        header, new Request(kind, copy, committed.rangesTo(offsets)), offsets, transaction);
   }
 
-  private synchronized void done(Request request, Offsets offsets) {
-    seen.add(request.kind());
-    if (request.kind() == Kind.FETCH) {
-      lastCopyToFetch = Math.max(lastCopyToFetch, request.copy());
-    }
-    if (request.isCommit()) {
-      committed = committed.max(offsets);
-      sinceFirstCommit = requireNonNullElse(sinceFirstCommit, time.stopwatch());
-      commitCount++;
-      lastCopyToCommit = Math.max(lastCopyToCommit, request.copy());
-    }
+  private static boolean hasErrors(byte[] reply, RequestHeader header) {
+    return AbstractResponse.parseResponse(ByteBuffer.wrap(reply), header)
+        .errorCounts()
+        .keySet()
+        .stream()
+        .anyMatch(error -> error != Errors.NONE);
   }
 
   private boolean isWrite(ProduceRequestData data) {

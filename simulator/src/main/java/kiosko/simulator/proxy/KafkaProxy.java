@@ -161,7 +161,7 @@ public final class KafkaProxy implements AutoCloseable {
     private boolean passesRequest(byte[] frame) {
       JobTraffic.Parsed parsed = traffic.parse(frame, ofCopy);
       if (parsed.request().kind() != Request.Kind.OTHER) {
-        unanswered.put(parsed.correlationId(), parsed);
+        unanswered.put(parsed.header().correlationId(), parsed);
       }
       time.sleep(delay);
       return requestHolds.stream().allMatch(hold -> hold.letsThrough(parsed.request()));
@@ -169,11 +169,10 @@ public final class KafkaProxy implements AutoCloseable {
 
     private boolean passesReply(byte[] frame) {
       JobTraffic.Parsed parsed = unanswered.remove(ByteBuffer.wrap(frame).getInt());
-      if (parsed == null) {
-        return true;
-      }
-      parsed.whenDone().run();
-      return replyHolds.stream().allMatch(hold -> hold.letsThrough(parsed.request()));
+      // To hold a refusal back would not be to catch the job after its commit.
+      return parsed == null
+          || !traffic.replied(parsed, frame)
+          || replyHolds.stream().allMatch(hold -> hold.letsThrough(parsed.request()));
     }
 
     private void forward(Socket from, Socket to, Gate gate) {
