@@ -15,6 +15,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.IntFunction;
+import java.util.stream.Stream;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.kafka.KafkaConnection;
@@ -193,24 +194,35 @@ final class RecordFields {
     }
   }
 
-  private static Function<byte[], @Nullable Object[]> confluent(
+  private Function<byte[], @Nullable Object[]> confluent(
       SchemaRegistry registry, List<Field> fields) {
     IntFunction<Function<byte[], @Nullable Object[]>> readers =
         registry.byId(
             writer -> {
               try {
-                AvroWalker walker = upToLast(writer.schema(), fields);
+                AvroWalker walker = upToLast(writer.schema(), presentIn(writer.schema(), fields));
                 return value -> walker.leadingValues(value, Framing.CONFLUENT_HEADER);
               } catch (IllegalArgumentException | AvroRuntimeException e) {
                 throw new BadValueException(Causes.reason(e));
               }
             },
             () -> {
-              JsonTree tree = new JsonTree(fields);
+              Function<byte[], @Nullable Object[]> json = json(fields);
               return value ->
-                  tree.values(Arrays.copyOfRange(value, Framing.CONFLUENT_HEADER, value.length));
+                  json.apply(Arrays.copyOfRange(value, Framing.CONFLUENT_HEADER, value.length));
             });
     return value -> readers.apply(Framing.schemaId(value, 0, value.length)).apply(value);
+  }
+
+  /** A compared field that one of the job's schemas lacks is null, as it is in JSON. */
+  private List<Field> presentIn(Schema schema, List<Field> fields) {
+    Set<String> present = namesIn(schema);
+    return Stream.concat(
+            fields.stream().limit(keyLength),
+            fields.stream()
+                .skip(keyLength)
+                .map(field -> present.contains(field.name()) ? field : field.unread()))
+        .toList();
   }
 
   /** Reads no further than those fields, so that the job may add any after them. */
@@ -219,6 +231,7 @@ final class RecordFields {
         schema.getFields().stream().map(member -> Names.normalize(member.name())).toList();
     int last =
         fields.stream()
+            .filter(Field::isInValue)
             .mapToInt(
                 field -> names.lastIndexOf(AvroSchemas.requireIn(schema, field).path().get(0)))
             .max()

@@ -5,15 +5,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.primitives.Bytes;
 import java.util.List;
 import java.util.Set;
 import java.util.TimeZone;
 import java.util.stream.Stream;
+import kiosko.schemas.wire.Framing;
 import kiosko.simulator.output.JobOutput;
 import kiosko.simulator.output.OutputSpec;
 import kiosko.tests.fixture.Cli;
+import kiosko.tests.fixture.Orders;
 import kiosko.tests.fixture.Shop;
 import kiosko.tests.fixture.TestPostgres;
+import kiosko.tests.fixture.TestRegistry;
+import org.apache.avro.Schema;
+import org.apache.avro.SchemaBuilder;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -113,6 +119,34 @@ class JobValuesTest {
   }
 
   @Test
+  void aColumnThatOneOfTheJobsSchemasLacksIsWrongAndItsOrderIsNotLost() {
+    Schema with = row().requiredString("city").endRecord();
+    Schema without = row().endRecord();
+    try (TestRegistry registry = new TestRegistry()) {
+      byte[] newer = Framing.confluentHeader(registry.register(with.toString()));
+      byte[] older = Framing.confluentHeader(registry.register(without.toString()));
+      output.send(
+          Bytes.concat(older, Orders.avro(without, "a", 1, 0)),
+          Bytes.concat(newer, Orders.avro(with, "a", 1, 1, "Lima")),
+          Bytes.concat(newer, Orders.avro(with, "a", 2, 0, "Lima")));
+
+      JsonNode verdict =
+          verify(
+                  List.of(),
+                  "--job-output-format",
+                  "confluent",
+                  "--job-output-registry",
+                  registry.url())
+              .expect(1)
+              .json();
+
+      assertThat(Stream.of("missing", "wrong").map(count -> verdict.get(count).asInt()))
+          .containsExactly(0, 1);
+      assertThat(verdict.get("examples").toString()).contains("city null, where the pipeline");
+    }
+  }
+
+  @Test
   void aPassSaysWhichRowsHadNoValuesToCompareWith() {
     shop.sendQuoted(order("a", 2, "false", "false", "{'quantity': 7, 'price': 1.1}"));
 
@@ -204,6 +238,14 @@ class JobValuesTest {
         assertThat(table.holdWrites()).isEmpty();
       }
     }
+  }
+
+  private static SchemaBuilder.FieldAssembler<Schema> row() {
+    return SchemaBuilder.record("Row")
+        .fields()
+        .requiredString("id")
+        .requiredInt("v")
+        .requiredInt("item_index");
   }
 
   private static String order(String id, int version, String test, String gone, String lines) {
