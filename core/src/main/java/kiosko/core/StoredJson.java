@@ -19,6 +19,7 @@ import java.util.Optional;
 import java.util.function.ObjIntConsumer;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
+import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
 
 /** JSON that Kiosko stores. Each kind carries a format version, and an unknown one is refused. */
@@ -26,6 +27,19 @@ public final class StoredJson {
   private static final String VERSION_KEY = "format_version";
   private static final ObjectMapper MAPPER =
       JsonMapper.builder().propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE).build();
+
+  /**
+   * What is read, in the user's words.
+   *
+   * @param name as in "the commit record of out"
+   * @param remedy what to do if it is damaged: a sentence without its full stop
+   */
+  public record Subject(String name, String remedy) {
+    public RefusedException damaged(Exception cause) {
+      return new RefusedException(
+          cause, "Cannot read %s: it is damaged (%s). %s.", name, Causes.reason(cause), remedy);
+    }
+  }
 
   private StoredJson() {}
 
@@ -46,18 +60,26 @@ public final class StoredJson {
   /** Empty if it is damaged, or of another format version. */
   public static <T> Optional<T> unpack(byte[] packed, Class<T> type, int formatVersion) {
     try (InputStream gzip = new GZIPInputStream(new ByteArrayInputStream(packed))) {
-      ObjectNode fields = parse(new String(gzip.readAllBytes(), UTF_8));
-      return fields.path(VERSION_KEY).asInt() == formatVersion
-          ? Optional.of(MAPPER.treeToValue(fields.without(VERSION_KEY), type))
-          : Optional.empty();
+      return readIfIntact(new String(gzip.readAllBytes(), UTF_8), type, formatVersion);
     } catch (IOException damaged) {
       return Optional.empty();
     }
   }
 
-  /** {@code what} names the thing for the user, as in "the commit record of enriched". */
-  public static <T> T read(String json, Class<T> type, int formatVersion, String what) {
-    return read(json, type, formatVersion, what, (fields, found) -> {});
+  /** Empty if it is damaged, or of another format version. */
+  public static <T> Optional<T> readIfIntact(String json, Class<T> type, int formatVersion) {
+    try {
+      ObjectNode fields = parse(json);
+      return fields.remove(VERSION_KEY).asInt() == formatVersion
+          ? Optional.of(bind(fields, type))
+          : Optional.empty();
+    } catch (JsonProcessingException | RuntimeException damaged) {
+      return Optional.empty();
+    }
+  }
+
+  public static <T> T read(String json, Class<T> type, int formatVersion, Subject subject) {
+    return read(json, type, formatVersion, subject, (fields, found) -> {});
   }
 
   /** {@code migrate} brings the fields of an earlier format version up to the current one. */
@@ -65,25 +87,33 @@ public final class StoredJson {
       String json,
       Class<T> type,
       int formatVersion,
-      String what,
+      Subject subject,
       ObjIntConsumer<ObjectNode> migrate) {
+    int found;
     try {
       ObjectNode fields = parse(json);
-      int found = fields.path(VERSION_KEY).asInt();
-      if (found < 1 || found > formatVersion) {
-        throw new RefusedException(
-            "Cannot read %s: its format version is %d, and this Kiosko reads up to version %d. Use the release that wrote it, or a later one.",
-            what, found, formatVersion);
+      found = fields.remove(VERSION_KEY).asInt();
+      if (found >= 1 && found <= formatVersion) {
+        if (found < formatVersion) {
+          migrate.accept(fields, found);
+        }
+        return bind(fields, type);
       }
-      fields.remove(VERSION_KEY);
-      if (found < formatVersion) {
-        migrate.accept(fields, found);
-      }
-      return MAPPER.treeToValue(fields, type);
-    } catch (JsonProcessingException e) {
-      throw new RefusedException(
-          e, "Cannot read %s: it is damaged (%s).", what, e.getOriginalMessage());
+    } catch (JsonProcessingException | RuntimeException e) {
+      throw subject.damaged(e);
     }
+    throw new RefusedException(
+        "Cannot read %s: its format version is %d, and this Kiosko reads up to version %d. Use the release that wrote it, or a later one.",
+        subject.name, found, formatVersion);
+  }
+
+  private static <T> T bind(ObjectNode fields, Class<T> type) throws JsonProcessingException {
+    T stored = MAPPER.treeToValue(fields, type);
+    Optional<String> missing = MissingValues.firstIn(stored, "its content");
+    if (missing.isPresent()) {
+      throw new JsonParseException(missing.get() + " is missing");
+    }
+    return stored;
   }
 
   private static ObjectNode parse(String json) throws JsonProcessingException {

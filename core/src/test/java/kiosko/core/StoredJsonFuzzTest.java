@@ -16,6 +16,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class StoredJsonFuzzTest {
   record Stored(String name, long sequence, Offsets offsets) {}
 
+  private static final StoredJson.Subject IT = new StoredJson.Subject("it", "Restore it");
   private static final Stored STORED = new Stored("a", 7, Offsets.of(Map.of(0, 5L, 1, 9L)));
 
   @Test
@@ -23,7 +24,7 @@ class StoredJsonFuzzTest {
     new Fuzz(1, 3000, RefusedException.class)
         .text(
             List.of(StoredJson.write(STORED, 1)),
-            json -> StoredJson.read(json, Stored.class, 2, "it"));
+            json -> StoredJson.read(json, Stored.class, 2, IT));
   }
 
   @Test
@@ -37,9 +38,17 @@ class StoredJsonFuzzTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"null", "", "[]", "{}", "{\"format_version\":1} {"})
-  void whatIsNotOneObjectWithAVersionIsDamaged(String json) {
-    assertThatThrownBy(() -> StoredJson.read(json, Stored.class, 1, "it"))
+  @ValueSource(
+      strings = {
+        "null",
+        "",
+        "[]",
+        "{}",
+        "{\"format_version\":1} {",
+        "{\"format_version\":1,\"name\":\"a\"}"
+      })
+  void whatIsNotOneWholeObjectWithAVersionIsDamaged(String json) {
+    assertThatThrownBy(() -> StoredJson.read(json, Stored.class, 1, IT))
         .isInstanceOf(RefusedException.class)
         .hasMessageContaining("it is damaged");
   }

@@ -26,7 +26,11 @@ public final class PositionFollower implements AutoCloseable {
     for (OffsetRange range : read.rangesTo(stable)) {
       reader.read(
           range,
-          record -> sent = record.value() == null ? sent : positions.parse(record.value()).sent());
+          record ->
+              sent =
+                  record.value() == null
+                      ? sent
+                      : Positions.parse(record.value(), positions.name()).sent());
     }
     read = read.max(stable);
     return sent;

@@ -78,7 +78,7 @@ public final class Positions {
       return Optional.of(new String(claim.headers().lastHeader(OWNER_HEADER).value(), UTF_8));
     }
     Optional<byte[]> position = Optional.ofNullable(latest.get(run)).map(ConsumerRecord::value);
-    return position.map(json -> parse(json).claim().owner());
+    return position.map(json -> parse(json, name).claim().owner());
   }
 
   ProducerRecord<byte[], byte[]> toRecord(Position position) {
@@ -101,7 +101,7 @@ public final class Positions {
     return latest(state, state.stable(), IsolationLevel.READ_COMMITTED).values().stream()
         .map(ConsumerRecord::value)
         .filter(Objects::nonNull)
-        .map(this::parse)
+        .map(json -> parse(json, name))
         .filter(position -> isOf(orders, position))
         .toList();
   }
@@ -140,13 +140,12 @@ public final class Positions {
     return latest;
   }
 
-  Position parse(byte[] json) {
-    String what = "the producer's position in " + name;
+  static Position parse(byte[] json, String topic) {
     return StoredJson.read(
         new String(json, UTF_8),
         Position.class,
         Position.FORMAT_VERSION,
-        what,
+        new StoredJson.Subject("the producer's position in " + topic, "Produce to a new topic"),
         (fields, version) -> {
           // Version 1 knew one kind of data set.
           if (fields.at("/generated/data_set") instanceof ObjectNode dataSet) {

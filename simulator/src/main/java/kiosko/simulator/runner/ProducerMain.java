@@ -66,7 +66,7 @@ final class ProducerMain {
     StopSignal stop = new StopSignal();
     Signals.register("TERM", stop::raise);
     try {
-      send(StoredJson.read(arguments[0], Settings.class, 1, "the producer's settings"), stop);
+      send(StoredJson.readIfIntact(arguments[0], Settings.class, 1).orElseThrow(), stop);
     } catch (RuntimeException e) {
       LoggerFactory.getLogger(ProducerMain.class).error("The producer failed", e);
       // The simulation quotes the log's last line.

@@ -10,7 +10,6 @@ import kiosko.core.StoredJson;
 import kiosko.tables.delta.DamagedFile;
 import kiosko.tables.delta.DeltaTable;
 import kiosko.tables.storage.OutFolder;
-import kiosko.tables.storage.StoredRecords;
 
 /** What every commit to {@code enriched} carries. Its component names are a stored format. */
 public record CommitRecord(
@@ -31,12 +30,12 @@ public record CommitRecord(
   }
 
   public static CommitRecord parse(String json, OutFolder out) {
-    String what = "the commit record of " + out;
-    return StoredRecords.require(
-        what,
-        DamagedFile.REMEDY,
-        () ->
-            StoredJson.read(json, CommitRecord.class, FORMAT_VERSION, what, CommitRecord::migrate));
+    return StoredJson.read(
+        json,
+        CommitRecord.class,
+        FORMAT_VERSION,
+        new StoredJson.Subject("the commit record of " + out, DamagedFile.REMEDY),
+        CommitRecord::migrate);
   }
 
   public CommitId id() {

@@ -10,7 +10,6 @@ import kiosko.core.failure.RefusedException;
 import kiosko.tables.commit.CommittedState;
 import kiosko.tables.delta.DamagedFile;
 import kiosko.tables.storage.OutFolder;
-import kiosko.tables.storage.StoredRecords;
 import org.apache.commons.io.function.Uncheck;
 import org.apache.hadoop.fs.Path;
 
@@ -28,7 +27,7 @@ public record CorrectionLog(List<Correction> corrections, ErasedOrders erased) {
     }
     Path file = new Path(folder(out), name);
     return Uncheck.get(() -> out.storage().readBytes(file))
-        .flatMap(bytes -> StoredRecords.unpack(bytes, CorrectionLog.class, FORMAT_VERSION))
+        .flatMap(bytes -> StoredJson.unpack(bytes, CorrectionLog.class, FORMAT_VERSION))
         .orElseThrow(
             () ->
                 new RefusedException(

@@ -101,7 +101,12 @@ public final class ErasureLookup implements Serializable {
 
   /** Whether the record is of an erased order, or has the bytes of an erased reject. */
   public boolean covers(RawRecord record) {
-    if (idOf(record).or(() -> idInKey(record)).filter(values -> of(values) != KEPT).isPresent()) {
+    return covers(record, idOf(record));
+  }
+
+  /** For a caller that already has the record's {@link #idOf}. */
+  public boolean covers(RawRecord record, Optional<List<Object>> read) {
+    if (read.or(() -> idInKey(record)).filter(values -> of(values) != KEPT).isPresent()) {
       return true;
     }
     Hash bytes = hashOf(record);

@@ -15,7 +15,6 @@ import kiosko.tables.delta.DamagedFile;
 import kiosko.tables.delta.DataFile;
 import kiosko.tables.delta.DeltaTable;
 import kiosko.tables.storage.OutFolder;
-import kiosko.tables.storage.StoredRecords;
 
 /**
  * How far {@code current} has followed {@code enriched}. Every commit to {@code current} carries
@@ -56,16 +55,12 @@ public record CurrentPosition(long sequence, long epoch, long enrichedRows, long
   }
 
   static CurrentPosition parse(String json, String what) {
-    return StoredRecords.require(
-        what,
-        DamagedFile.REBUILD_CURRENT,
-        () ->
-            StoredJson.read(
-                json,
-                CurrentPosition.class,
-                FORMAT_VERSION,
-                what,
-                (fields, found) -> fields.put("epoch", CommitId.UNKNOWN)));
+    return StoredJson.read(
+        json,
+        CurrentPosition.class,
+        FORMAT_VERSION,
+        new StoredJson.Subject(what, DamagedFile.REBUILD_CURRENT),
+        (fields, found) -> fields.put("epoch", CommitId.UNKNOWN));
   }
 
   /** Empty if there is no such table, or if it is the user's own. */

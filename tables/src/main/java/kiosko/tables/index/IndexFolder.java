@@ -19,7 +19,6 @@ import java.util.stream.Stream;
 import kiosko.core.StoredJson;
 import kiosko.core.file.Folders;
 import kiosko.tables.storage.OutFolder;
-import kiosko.tables.storage.StoredRecords;
 import kiosko.tables.storage.TableStorage;
 import org.apache.hadoop.fs.FileStatus;
 
@@ -60,7 +59,7 @@ final class IndexFolder {
   Optional<Manifest> readManifest() throws IOException {
     return storage
         .readBytes(stored(MANIFEST))
-        .flatMap(bytes -> StoredRecords.unpack(bytes, Manifest.class, Manifest.FORMAT_VERSION));
+        .flatMap(bytes -> StoredJson.unpack(bytes, Manifest.class, Manifest.FORMAT_VERSION));
   }
 
   /** Whether this machine has the file, at its full size. */

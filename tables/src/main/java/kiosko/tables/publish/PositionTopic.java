@@ -14,7 +14,6 @@ import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.kafka.TopicState;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.Publication;
-import kiosko.tables.storage.StoredRecords;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
@@ -108,10 +107,10 @@ public record PositionTopic(TopicAdmin admin, String output) {
   }
 
   static Stored parse(byte[] json, String topic) {
-    String what = "the publisher's position in " + topic;
-    return StoredRecords.require(
-        what,
-        "Publish to a new topic",
-        () -> StoredJson.read(new String(json, UTF_8), Stored.class, FORMAT_VERSION, what));
+    return StoredJson.read(
+        new String(json, UTF_8),
+        Stored.class,
+        FORMAT_VERSION,
+        new StoredJson.Subject("the publisher's position in " + topic, "Publish to a new topic"));
   }
 }

@@ -18,7 +18,6 @@ import kiosko.schemas.pipeline.PipelineParser;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
 import kiosko.tables.delta.DamagedFile;
-import kiosko.tables.storage.StoredRecords;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -124,17 +123,19 @@ record SnapshotHeader(
   }
 
   static SnapshotHeader parse(String json, int version, String what) {
-    return StoredRecords.require(
-        what,
-        DamagedFile.REMEDY,
-        () ->
-            StoredJson.read(
-                    json,
-                    SnapshotHeader.class,
-                    FORMAT_VERSION,
-                    what,
-                    (fields, found) -> migrate(fields, found, version))
-                .requireFits(version));
+    StoredJson.Subject subject = new StoredJson.Subject(what, DamagedFile.REMEDY);
+    SnapshotHeader header =
+        StoredJson.read(
+            json,
+            SnapshotHeader.class,
+            FORMAT_VERSION,
+            subject,
+            (fields, found) -> migrate(fields, found, version));
+    try {
+      return header.requireFits(version);
+    } catch (IllegalArgumentException e) {
+      throw subject.damaged(e);
+    }
   }
 
   /** Readers follow the links to earlier versions, and would never get out of a cycle. */

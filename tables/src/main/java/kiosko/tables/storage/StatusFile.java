@@ -14,9 +14,9 @@ import kiosko.core.StoredJson;
 public record StatusFile<T>(String name, Class<T> type, int formatVersion) {
   /** Empty also if it is damaged: it is rewritten in place, so a reader may find it torn. */
   public Optional<T> read(OutFolder out) throws IOException {
-    Optional<String> text = out.storage().readText(out.state(name));
-    return StoredRecords.ifIntact(
-        () -> text.map(json -> StoredJson.read(json, type, formatVersion, name)));
+    return out.storage()
+        .readText(out.state(name))
+        .flatMap(json -> StoredJson.readIfIntact(json, type, formatVersion));
   }
 
   /** An empty value deletes it. */
