@@ -30,6 +30,7 @@ import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.value.BadValueException;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.Items;
+import kiosko.schemas.value.Numbers;
 import kiosko.schemas.value.PathStep;
 import kiosko.schemas.value.ValueType;
 import org.apache.avro.AvroTypeException;
@@ -49,8 +50,6 @@ final class AvroRowEncoder implements RowEncoder {
   private interface DatumMaker {
     @Nullable Object apply(@Nullable Object[] values);
   }
-
-  private static final int MAX_DIGITS = 1000;
 
   private final Pipeline pipeline;
   private final List<List<PathStep>> paths;
@@ -202,7 +201,7 @@ final class AvroRowEncoder implements RowEncoder {
   private static Optional<Object> plain(Schema schema, Object value) {
     if (schema.getLogicalType() instanceof LogicalTypes.Decimal decimal) {
       Conversions.DecimalConversion conversion = new Conversions.DecimalConversion();
-      BigDecimal number = value instanceof BigDecimal exact ? exact : number(value.toString());
+      BigDecimal number = Numbers.exact(value);
       return Optional.of(
           schema.getType() == Schema.Type.FIXED
               ? conversion.toFixed(number, schema, decimal)
@@ -232,8 +231,8 @@ final class AvroRowEncoder implements RowEncoder {
           schema.hasEnumSymbol(text)
               ? Optional.of(new GenericData.EnumSymbol(schema, text))
               : Optional.empty();
-      case INT -> Optional.of(number(text).intValueExact());
-      case LONG -> Optional.of(number(text).longValueExact());
+      case INT -> Optional.of(Numbers.exact(text).intValueExact());
+      case LONG -> Optional.of(Numbers.exact(text).longValueExact());
       case FLOAT -> unchanged(Float.valueOf(text), text);
       case DOUBLE -> unchanged(Double.valueOf(text), text);
       case BOOLEAN -> Optional.of(value).filter(Boolean.class::isInstance);
@@ -241,19 +240,8 @@ final class AvroRowEncoder implements RowEncoder {
     };
   }
 
-  /** A text field may hold 1e999999999, which takes gigabytes to expand. */
-  private static BigDecimal number(String text) {
-    if (text.length() <= MAX_DIGITS) {
-      BigDecimal number = new BigDecimal(text);
-      if (Math.abs((long) number.scale()) <= MAX_DIGITS) {
-        return number;
-      }
-    }
-    throw new NumberFormatException();
-  }
-
   private static Optional<Object> unchanged(Number binary, String text) {
-    BigDecimal exact = number(text);
+    BigDecimal exact = Numbers.exact(text);
     BigDecimal stored =
         new BigDecimal(binary.toString()).setScale(exact.scale(), RoundingMode.HALF_UP);
     return stored.compareTo(exact) == 0 ? Optional.of(binary) : Optional.empty();

@@ -9,7 +9,7 @@ import java.util.stream.IntStream;
  * Lossless conversions. A value that would lose a digit throws {@link ArithmeticException}, and
  * text that is no number {@link NumberFormatException}.
  */
-final class Numbers {
+public final class Numbers {
   private static final int MAX_LENGTH = 400;
   private static final int DIGITS_IN_A_LONG = 18;
 
@@ -26,7 +26,7 @@ final class Numbers {
   private Numbers() {}
 
   /** A float or a double counts as the digits that it prints as. */
-  static BigDecimal exact(Object value) {
+  public static BigDecimal exact(Object value) {
     BigDecimal number;
     if (value instanceof BigDecimal decimal) {
       number = decimal;

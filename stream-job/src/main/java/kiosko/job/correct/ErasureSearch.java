@@ -172,13 +172,16 @@ record ErasureSearch(
       Reason reason = Reason.labelled(row.getString(Selection.WIDTH));
       RawRecord record =
           RejectedRecord.read(row.getStruct(Selection.WIDTH + 1, RejectedRecord.COLUMNS.size()));
-      boolean isUnreadable = reason == Reason.MALFORMED || lookups.get(0).idOf(record).isEmpty();
-      if (lookups.stream().anyMatch(lookup -> lookup.covers(record))
+      ErasureLookup newest = lookups.get(0);
+      Optional<List<Object>> id = newest.idOf(record);
+      boolean isUnreadable = reason == Reason.MALFORMED || id.isEmpty();
+      if (newest.covers(record, id)
+          || lookups.stream().skip(1).anyMatch(lookup -> lookup.covers(record))
           || (isUnreadable && mentions.test(record))) {
         found.rows.add(row);
         found.reasons.add(reason);
         if (isUnreadable) {
-          found.malformed.add(lookups.get(0).hashOf(record));
+          found.malformed.add(newest.hashOf(record));
         }
       } else if (isUnreadable) {
         found.unreadableKept.increment();

@@ -99,8 +99,10 @@ public final class Restatement {
     this.erased = tables.corrector.log().erased();
     this.erasures = new Erasures(new Shared<>(spark, erased), next, null);
     this.differences = tables.explaining(this::compare);
-    tables.requireMeant(
-        differences.comparedRows() > 0, differences.comparedRows(), request.mayBeAll);
+    if (request.where != null) {
+      tables.requireMeant(
+          differences.comparedRows() > 0, differences.comparedRows(), request.mayBeAll);
+    }
   }
 
   public Differences differences() {
