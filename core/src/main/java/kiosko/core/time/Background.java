@@ -9,12 +9,16 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 
-/** Work on a thread of its own, whose failure reaches the caller as it was thrown. */
+/** Work on another thread, whose failure reaches the caller as it was thrown. */
 public final class Background<T> {
   private final CompletableFuture<T> result;
 
   public Background(String name, Supplier<T> work) {
-    this.result = CompletableFuture.supplyAsync(work, newThreads(name));
+    this(newThreads(name), work);
+  }
+
+  Background(Executor threads, Supplier<T> work) {
+    this.result = CompletableFuture.supplyAsync(work, threads);
   }
 
   /** Runs each task on a new daemon thread of that name. */

@@ -21,7 +21,7 @@ import kiosko.core.text.Names;
 import kiosko.core.text.Padding;
 import kiosko.inputs.file.RowFile;
 import kiosko.inputs.file.RowFile.Line;
-import kiosko.inputs.typing.TypedRows;
+import kiosko.inputs.typing.FormatDetector;
 import kiosko.schemas.pipeline.DimensionSpec;
 import kiosko.schemas.pipeline.DimensionSpec.Validity;
 import kiosko.schemas.value.BadValueException;
@@ -154,8 +154,9 @@ final class DimensionReader {
     List<Conversion> conversions =
         fields.stream().map(field -> new Conversion(field, zone)).toList();
     if (spec.source() instanceof DimensionSpec.File given) {
-      return new TypedRows(file, conversions, prepare, given.csv(), Limits.MAX_DIMENSION_ROWS + 1L)
-          .stream();
+      return new FormatDetector(file, conversions, given.csv())
+          .detectIn(file.read(fields).map(prepare).limit(Limits.MAX_DIMENSION_ROWS + 1L))
+          .parse(file.read(fields).map(prepare));
     }
     return file.read(fields).map(prepare).map(line -> convert(line, conversions));
   }

@@ -1,56 +1,32 @@
 package kiosko.inputs.file;
 
-import com.google.common.collect.AbstractIterator;
-import com.google.common.collect.Iterators;
-import com.google.common.collect.Streams;
 import com.google.common.io.Closeables;
-import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Path;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Deque;
-import java.util.Iterator;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
-import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
 import kiosko.core.Limits;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.text.Utf8Text;
+import kiosko.core.time.ParallelMap;
 import kiosko.inputs.file.RowFile.Line;
 import kiosko.schemas.value.BadValueException;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.wire.JsonReader;
 import org.jspecify.annotations.Nullable;
 
-/** A file with one JSON object on each line. Blocks of lines are parsed ahead, on every core. */
+/**
+ * A file with one JSON object on each line. Blocks of lines are parsed ahead, on several threads.
+ */
 public record JsonLinesFile(Path file) implements RowFile {
 
-  private static final int BLOCKS_AHEAD = 2 * Runtime.getRuntime().availableProcessors();
-  private static final Executor PARSERS =
-      Executors.newCachedThreadPool(
-          new ThreadFactoryBuilder().setDaemon(true).setNameFormat("json-lines").build());
-
-  /** Some lines, or their rows. A failure is thrown in its turn, after the items before it. */
-  private record Block<T>(List<T> items, @Nullable RuntimeException failure) {
-    Iterator<T> iterator() {
-      return failure == null
-          ? items.iterator()
-          : Iterators.concat(
-              items.iterator(),
-              Stream.<T>generate(
-                      () -> {
-                        throw failure;
-                      })
-                  .iterator());
-    }
-  }
+  @SuppressWarnings("ArrayRecordComponent") // They are never compared.
+  private record Text(long number, byte[] json) {}
 
   public static boolean hasExtension(Path file) {
     return file.toString().matches("(?i).*\\.(jsonl|ndjson|json)(\\.gz)?");
@@ -76,49 +52,38 @@ public record JsonLinesFile(Path file) implements RowFile {
   public <T> Stream<T> read(List<Field> fields, BiFunction<Line, byte[], T> row) {
     try {
       InputStream in = InputFiles.openAsUtf8(file);
-      return Streams.stream(Iterators.concat(parsedAhead(new LineBlocks(in), fields, row)))
+      return ParallelMap.of(
+              texts(new LineBlocks(in)),
+              text -> text.json.length,
+              () -> {
+                JsonReader reader = new JsonReader(fields);
+                return text -> parse(text, reader, fields.size(), row);
+              })
           .onClose(() -> Closeables.closeQuietly(in));
     } catch (IOException e) {
       throw RefusedException.unreadable(file, e);
     }
   }
 
-  private <T> Iterator<Iterator<T>> parsedAhead(
-      LineBlocks blocks, List<Field> fields, BiFunction<Line, byte[], T> row) {
-    ThreadLocal<JsonReader> readers = ThreadLocal.withInitial(() -> new JsonReader(fields));
-    return new AbstractIterator<>() {
-      private final Deque<CompletableFuture<Block<T>>> ahead = new ArrayDeque<>();
-      private long linesRead;
-      private boolean ended;
-
-      @Override
-      protected @Nullable Iterator<T> computeNext() {
-        while (!ended && ahead.size() < BLOCKS_AHEAD) {
-          Block<byte[]> lines = nextLines(blocks);
-          long first = linesRead + 1;
-          linesRead += lines.items.size();
-          ended = lines.items.isEmpty() || lines.failure != null;
-          ahead.add(
-              CompletableFuture.supplyAsync(
-                  () -> parse(lines, first, readers.get(), fields.size(), row), PARSERS));
-        }
-        return ahead.isEmpty() ? endOfData() : ahead.remove().join().iterator();
-      }
-    };
+  private Stream<Text> texts(LineBlocks blocks) {
+    AtomicLong numbers = new AtomicLong();
+    return InputFiles.streamUntilNull(() -> nextLines(blocks))
+        .flatMap(List::stream)
+        .map(json -> new Text(numbers.incrementAndGet(), json))
+        .filter(text -> text.json.length > Limits.MAX_RECORD_BYTES || !isBlank(text.json));
   }
 
-  private Block<byte[]> nextLines(LineBlocks blocks) {
+  private @Nullable List<byte[]> nextLines(LineBlocks blocks) {
     try {
-      return new Block<>(blocks.next(), null);
+      List<byte[]> lines = blocks.next();
+      return lines.isEmpty() ? null : lines;
     } catch (CharacterCodingException e) {
-      return new Block<>(
-          List.of(),
-          new RefusedException(
-              e,
-              "Cannot read %s: it is not UTF-16 text, although it starts as such. Save it as UTF-8.",
-              name()));
+      throw new RefusedException(
+          e,
+          "Cannot read %s: it is not UTF-16 text, although it starts as such. Save it as UTF-8.",
+          name());
     } catch (IOException e) {
-      return new Block<>(List.of(), RefusedException.unreadable(file, e));
+      throw RefusedException.unreadable(file, e);
     }
   }
 
@@ -136,36 +101,19 @@ public record JsonLinesFile(Path file) implements RowFile {
     return mistake(number, "%s. The file needs one whole JSON object on each line", detail);
   }
 
-  private <T> Block<T> parse(
-      Block<byte[]> lines,
-      long first,
-      JsonReader reader,
-      int fields,
-      BiFunction<Line, byte[], T> row) {
-    List<T> rows = new ArrayList<>();
-    long number = first;
+  private <T> T parse(Text text, JsonReader reader, int fields, BiFunction<Line, byte[], T> row) {
+    if (text.json.length > Limits.MAX_RECORD_BYTES) {
+      throw mistake(
+          text.number,
+          "it has more than %,d bytes, the limit of a record. The file needs one JSON object on each line",
+          Limits.MAX_RECORD_BYTES);
+    }
+    @Nullable Object[] values = new Object[fields];
     try {
-      for (byte[] json : lines.items) {
-        if (json.length > Limits.MAX_RECORD_BYTES) {
-          throw mistake(
-              number,
-              "it has more than %,d bytes, the limit of a record. The file needs one JSON object on each line",
-              Limits.MAX_RECORD_BYTES);
-        }
-        if (!isBlank(json)) {
-          @Nullable Object[] values = new Object[fields];
-          try {
-            reader.read(json, 0, json.length, values);
-            rows.add(row.apply(new Line(number, values), json));
-          } catch (BadValueException e) {
-            throw unreadable(number, json, e);
-          }
-        }
-        number++;
-      }
-      return new Block<>(rows, lines.failure);
-    } catch (RefusedException e) {
-      return new Block<>(rows, e);
+      reader.read(text.json, 0, text.json.length, values);
+      return row.apply(new Line(text.number, values), text.json);
+    } catch (BadValueException e) {
+      throw unreadable(text.number, text.json, e);
     }
   }
 

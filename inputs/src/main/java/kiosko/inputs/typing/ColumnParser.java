@@ -3,6 +3,7 @@ package kiosko.inputs.typing;
 import static kiosko.core.failure.Setting.DECIMAL_MARK;
 import static kiosko.core.text.Text.format;
 
+import com.google.common.base.CharMatcher;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -24,6 +25,8 @@ import org.jspecify.annotations.Nullable;
  * disagree on some value, the column is refused as ambiguous.
  */
 final class ColumnParser {
+  private static final CharMatcher DIGIT = CharMatcher.inRange('0', '9');
+
   private record Candidate(
       Function<String, Optional<Object>> read, UnaryOperator<String> settingFor) {}
 
@@ -74,7 +77,10 @@ final class ColumnParser {
   }
 
   void observe(long line, @Nullable Object value) {
-    if (!isUndecided() || !(value instanceof String text) || isNull(text)) {
+    if (!isUndecided()
+        || !(value instanceof String text)
+        || isNull(text)
+        || (field.type().isNumber() && DIGIT.matchesAllOf(text))) {
       return;
     }
     Optional<Object> first = candidates.get(0).read().apply(text);
@@ -121,13 +127,11 @@ final class ColumnParser {
     return chosen;
   }
 
+  /** Thread-safe once detection has ended. */
   @Nullable Object read(long line, @Nullable Object value) {
     try {
       if (!(value instanceof String text)) {
         return conversion.applyNullable(value);
-      }
-      if (field.type().isNumber()) {
-        requireOneCurrency(text);
       }
       return conversion.applyNullable(isNull(text) ? null : parse(line, text));
     } catch (BadValueException e) {
@@ -155,12 +159,19 @@ final class ColumnParser {
         .orElseThrow(() -> mismatch(line, text));
   }
 
-  private void requireOneCurrency(String text) {
+  /** Call it with each value, in order. */
+  void requireOneCurrency(long line, @Nullable Object value) {
+    if (!field.type().isNumber() || !(value instanceof String text)) {
+      return;
+    }
     String sign = NumberParser.currencyOf(text);
     if (!sign.isEmpty() && !currency.isEmpty() && !sign.equals(currency)) {
-      throw new BadValueException(
+      throw file.mistake(
+          line,
           "%s is %s, but earlier ones are in %s, and two currencies cannot be summed",
-          field.name(), Text.quoted(text), currency);
+          field.name(),
+          Text.quoted(text),
+          currency);
     }
     currency = sign.isEmpty() ? currency : sign;
   }

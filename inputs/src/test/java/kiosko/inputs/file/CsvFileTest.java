@@ -14,7 +14,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
-import kiosko.inputs.typing.TypedRows;
+import kiosko.inputs.typing.FormatDetector;
 import kiosko.schemas.pipeline.CsvSettings;
 import kiosko.schemas.value.Conversion;
 import kiosko.schemas.value.Field;
@@ -171,7 +171,9 @@ class CsvFileTest {
     List<Conversion> conversions =
         fields.stream().map(field -> new Conversion(field, ZoneOffset.UTC)).toList();
     try (Stream<RowFile.Line> lines =
-        new TypedRows(file, conversions, line -> line, settings, Long.MAX_VALUE).stream()) {
+        new FormatDetector(file, conversions, settings)
+            .detectIn(file.read(fields))
+            .parse(file.read(fields))) {
       return lines.map(line -> Arrays.toString(line.values())).toList();
     }
   }

@@ -35,23 +35,24 @@ import org.jspecify.annotations.Nullable;
  * that was renamed, gzipped or added to goes on where it stopped.
  */
 public final class FileSource implements RecordSource {
+  /** {@code hashed} are the bytes that the position's hash covers. */
+  @SuppressWarnings("ArrayRecordComponent") // They are never compared.
+  private record Order(byte[] key, byte[] value, byte[] hashed) {}
+
   private final OrderFile file;
   private final String path;
   private final int[] idPositions;
 
   private final byte[] header;
-  // The values of the last row, as text.
-  private final String[] printed;
 
-  private Stream<Row> open = Stream.empty();
-  private Iterator<Row> rest = Collections.emptyIterator();
+  private Stream<Order> open = Stream.empty();
+  private Iterator<Order> rest = Collections.emptyIterator();
   private long sent;
   private long rowsHash;
 
   public FileSource(OrderFile file, @Nullable SchemaRegistry registry) {
     Pipeline pipeline = file.pipeline();
     this.file = file;
-    this.printed = new String[file.fields().size()];
     this.path = file.path().toAbsolutePath().normalize().toString();
     this.idPositions =
         pipeline.id().stream().mapToInt(Field.names(file.fields())::indexOf).toArray();
@@ -88,7 +89,7 @@ public final class FileSource implements RecordSource {
     }
     if (changed != null && !append) {
       throw new RefusedException(
-          "%s, as this pipeline reads it, differs from the %s that this topic already has from it. Put new rows at the end of the file, or send it whole again: produce %s, or demo %s.",
+          "%s, as this pipeline reads it, differs from the %s that this topic already has from it. Its rows have changed, or the pipeline's fields or timezone. Put new rows at the end of the file, or send it whole again: produce %s, or demo %s.",
           file.name(), counted(changed.sent(), "row"), APPEND, FRESH);
     }
     return changed == null ? firstRow : firstRow + "-" + Long.toHexString(hashOfFirst(size()));
@@ -97,12 +98,12 @@ public final class FileSource implements RecordSource {
   /** Reads the file again from its start, and leaves it open after those rows. */
   private long hashOfFirst(long count) {
     open.close();
-    open = file.orders();
+    open = file.read(this::prepare);
     rest = open.iterator();
     sent = 0;
     rowsHash = 0;
     while (sent < count) {
-      Row unused = advance();
+      Order unused = advance();
     }
     return rowsHash;
   }
@@ -122,14 +123,8 @@ public final class FileSource implements RecordSource {
 
   @Override
   public void emitNext(RecordEmitter emitter) {
-    Row row = advance();
-    StringJoiner key = new StringJoiner("|");
-    for (int position : idPositions) {
-      key.add(printed[position]);
-    }
-    emitter.send(
-        key.toString().getBytes(UTF_8),
-        header.length == 0 ? row.value().get() : Bytes.concat(header, row.value().get()));
+    Order order = advance();
+    emitter.send(order.key, order.value);
   }
 
   @Override
@@ -137,27 +132,39 @@ public final class FileSource implements RecordSource {
     return new Position(claim, sent, ends, null, new Position.Replayed(path, rowsHash));
   }
 
-  private Row advance() {
+  private Order advance() {
     if (!rest.hasNext()) {
       throw changedWhileSending();
     }
-    Row row = rest.next();
+    Order order = rest.next();
+    rowsHash =
+        Hashing.farmHashFingerprint64()
+            .newHasher(Long.BYTES + order.hashed.length)
+            .putLong(rowsHash)
+            .putBytes(order.hashed)
+            .hash()
+            .asLong();
+    sent++;
+    return order;
+  }
+
+  private Order prepare(Row row) {
+    String[] printed = new String[file.fields().size()];
     StringBuilder text = new StringBuilder(256);
     for (int i = 0; i < printed.length; i++) {
       Object value = hashed(row, i);
       printed[i] = String.valueOf(value);
       text.append(value == null ? "" : printed[i]).append(value == null ? '\0' : '\1');
     }
-    byte[] bytes = file.isUnconverted() ? row.value().get() : text.toString().getBytes(UTF_8);
-    rowsHash =
-        Hashing.farmHashFingerprint64()
-            .newHasher(Long.BYTES + bytes.length)
-            .putLong(rowsHash)
-            .putBytes(bytes)
-            .hash()
-            .asLong();
-    sent++;
-    return row;
+    StringJoiner key = new StringJoiner("|");
+    for (int position : idPositions) {
+      key.add(printed[position]);
+    }
+    byte[] value = row.value().get();
+    return new Order(
+        key.toString().getBytes(UTF_8),
+        header.length == 0 ? value : Bytes.concat(header, value),
+        file.isUnconverted() ? value : text.toString().getBytes(UTF_8));
   }
 
   /** A null marker in a text column is hashed as its text, to match stored positions. */

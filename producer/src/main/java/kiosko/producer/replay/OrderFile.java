@@ -4,17 +4,17 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.List;
-import java.util.OptionalLong;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.failure.Setting;
-import kiosko.core.time.Background;
 import kiosko.inputs.file.CsvFile;
 import kiosko.inputs.file.JsonLinesFile;
 import kiosko.inputs.file.RowFile;
 import kiosko.inputs.file.RowFile.Line;
-import kiosko.inputs.typing.TypedRows;
+import kiosko.inputs.typing.FormatDetector;
+import kiosko.inputs.typing.RowParser;
 import kiosko.schemas.pipeline.CsvSettings;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.Pipeline.WireFormat;
@@ -38,6 +38,8 @@ public final class OrderFile {
    */
   record Row(Line written, Line typed, Supplier<byte[]> value) {}
 
+  private record Checked(@Nullable RowParser parser, long rows) {}
+
   private static final long ROWS_TO_GUESS_FROM = 1000;
 
   private final Path path;
@@ -45,7 +47,8 @@ public final class OrderFile {
   private final RowFile file;
   private final boolean isUnconverted;
   private final List<Field> fields;
-  private final Supplier<Stream<Row>> rows;
+  // Null if each line is the record.
+  private final @Nullable RowParser parser;
   private final long size;
 
   /** Reads the whole file, and refuses it at its first row that does not fit. */
@@ -74,30 +77,27 @@ public final class OrderFile {
         JsonLinesFile.hasExtension(path)
             ? new JsonLinesFile(path)
             : new CsvFile(path, settings, fields().stream().map(Field::flatName).toList());
-    if (isVerbatim) {
-      this.rows = verbatim((JsonLinesFile) file);
-      this.size = checkAndCount(rows);
-    } else {
-      // Detecting formats may take the whole file. Meanwhile it is checked with those of its start.
-      Background<TypedRows> detection =
-          new Background<>("formats", () -> detect(settings, Long.MAX_VALUE));
-      OptionalLong checked = checkEarly(settings, detection);
-      this.rows = encoded(detection.get());
-      this.size = checked.orElseGet(() -> checkAndCount(rows));
-    }
+    Checked checked =
+        isVerbatim
+            ? new Checked(null, checkAndCount(verbatim(OrderFile::requireEncodable)))
+            : detectAndCheck(settings);
+    this.parser = checked.parser;
+    this.size = checked.rows;
     if (size == 0) {
       throw new RefusedException("%s has no rows to send.", file.name());
     }
   }
 
   /** Each line is the record, so it is read as the job will read it. */
-  private Supplier<Stream<Row>> verbatim(JsonLinesFile lines) {
+  private <T> Stream<T> verbatim(Function<Row, T> mapper) {
     List<Conversion> conversions = conversions();
-    return () ->
-        lines.read(
-            fields(),
+    return new JsonLinesFile(path)
+        .read(
+            fields,
             (line, json) ->
-                new Row(line, isUnconverted ? line : converted(line, conversions), () -> json));
+                mapper.apply(
+                    new Row(
+                        line, isUnconverted ? line : converted(line, conversions), () -> json)));
   }
 
   private List<Conversion> conversions() {
@@ -116,31 +116,40 @@ public final class OrderFile {
     return new Line(line.number(), values);
   }
 
-  private TypedRows detect(CsvSettings settings, long rowsToRead) {
-    return new TypedRows(file, conversions(), line -> line, settings, rowsToRead);
-  }
-
-  /** The number of rows. Empty if the file must be checked again, with all of it detected. */
-  private OptionalLong checkEarly(CsvSettings settings, Background<TypedRows> detection) {
+  /** Detecting formats may take the whole file. Meanwhile it is checked with those of its start. */
+  private Checked detectAndCheck(CsvSettings settings) {
+    Supplier<FormatDetector> detectors = () -> new FormatDetector(file, conversions(), settings);
     try {
-      TypedRows guess = detect(settings, ROWS_TO_GUESS_FROM);
-      long count = checkAndCount(encoded(guess));
-      return guess.readsLike(detection.get()) ? OptionalLong.of(count) : OptionalLong.empty();
+      RowParser guess = detectors.get().detectIn(file.read(fields).limit(ROWS_TO_GUESS_FROM));
+      FormatDetector whole = detectors.get();
+      long rows =
+          checkAndCount(
+              parsed(guess, file.read(fields).peek(whole::observe), OrderFile::requireEncodable));
+      RowParser detected = whole.finish();
+      if (guess.readsLike(detected)) {
+        return new Checked(detected, rows);
+      }
     } catch (RefusedException perhapsOnlyOfTheGuess) {
-      return OptionalLong.empty();
+      // The check below says so if it is the file's fault.
     }
+    RowParser detected = detectors.get().detectIn(file.read(fields));
+    return new Checked(
+        detected, checkAndCount(parsed(detected, file.read(fields), OrderFile::requireEncodable)));
   }
 
-  private Supplier<Stream<Row>> encoded(TypedRows types) {
-    RowEncoder encoder = RowEncoder.of(pipeline);
+  private <T> Stream<T> parsed(RowParser types, Stream<Line> lines, Function<Row, T> mapper) {
+    return types.parse(
+        lines,
+        () -> {
+          RowEncoder encoder = RowEncoder.of(pipeline);
+          return (line, typed) -> mapper.apply(new Row(line, typed, () -> encode(encoder, typed)));
+        });
+  }
 
-    return () ->
-        file.read(fields())
-            .map(
-                line -> {
-                  Line typed = types.typed(line);
-                  return new Row(line, typed, () -> encode(encoder, typed));
-                });
+  /** Returns its typed values. */
+  private static Line requireEncodable(Row row) {
+    byte[] unused = row.value().get();
+    return row.typed();
   }
 
   private byte[] encode(RowEncoder encoder, Line line) {
@@ -151,15 +160,14 @@ public final class OrderFile {
     }
   }
 
-  private long checkAndCount(Supplier<Stream<Row>> read) {
+  private long checkAndCount(Stream<Line> typed) {
     TotalsRows totals = new TotalsRows(file, fields(), pipeline.id());
     long count = 0;
-    try (Stream<Row> all = read.get()) {
-      for (Iterator<Row> rest = all.iterator(); rest.hasNext(); count++) {
-        Row row = rest.next();
-        byte[] unused = row.value().get();
+    try (typed) {
+      for (Iterator<Line> rest = typed.iterator(); rest.hasNext(); count++) {
+        Line line = rest.next();
         if (file instanceof CsvFile) {
-          totals.check(row.typed());
+          totals.check(line);
         }
       }
     }
@@ -194,17 +202,20 @@ public final class OrderFile {
 
   /** The records' values, without a registry's header. The stream must be closed. */
   public Stream<byte[]> values() {
-    return rows.get().map(row -> row.value().get());
+    return read(row -> row.value().get());
   }
 
   /** The typed rows. The stream must be closed. */
   public Stream<Line> rows() {
-    return rows.get().map(Row::typed);
+    return read(Row::typed);
   }
 
-  /** The stream must be closed. */
-  Stream<Row> orders() {
-    return rows.get();
+  /**
+   * {@code mapper} runs on other threads, and only it may ask for a row's value, since encoders are
+   * not thread-safe. The stream must be closed.
+   */
+  <T> Stream<T> read(Function<Row, T> mapper) {
+    return parser == null ? verbatim(mapper) : parsed(parser, file.read(fields), mapper);
   }
 
   Pipeline pipeline() {
