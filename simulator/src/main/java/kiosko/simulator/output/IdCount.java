@@ -7,6 +7,7 @@ import static kiosko.core.failure.Setting.JOB_OUTPUT_SCHEMA;
 import static kiosko.core.text.Text.counted;
 import static kiosko.simulator.output.InconclusiveReasons.reason;
 
+import com.google.common.primitives.ImmutableLongArray;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -19,13 +20,17 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.ToLongFunction;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RunFailedException;
 import kiosko.core.kafka.Offsets;
 import kiosko.core.kafka.RangeReader;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.kafka.TopicState;
+import kiosko.core.time.ParallelMap;
 import kiosko.schemas.outcome.Counts;
 import kiosko.schemas.outcome.Reason;
 import kiosko.schemas.pipeline.Pipeline;
@@ -35,12 +40,27 @@ import kiosko.simulator.verdict.Finding;
 import org.apache.commons.io.function.Uncheck;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Counts how often the key of each row is in the input, and in the output as it is at one moment.
  */
 final class IdCount implements AutoCloseable {
+  /** An item of a few bytes becomes a whole row. */
+  private static final int GROWTH_OF_ITEMS = 16;
+
+  /** A record of the input, with its order unless it is malformed, and a hash for each row. */
+  private record Sent(
+      ConsumerRecord<byte[], byte[]> record,
+      ExpectedRows.@Nullable Order order,
+      ImmutableLongArray valueHashes) {}
+
+  /** A row of the output, with the values that are compared. */
+  @SuppressWarnings("ArrayRecordComponent") // They are never compared.
+  private record Written(
+      List<String> id, IdTable.Hash hash, @Nullable Object[] values, long valuesHash) {}
+
   final Expectation expected;
   final Pipeline pipeline;
   final JobOutput.Pinned output;
@@ -103,9 +123,10 @@ final class IdCount implements AutoCloseable {
     this.values =
         new ValueCheck(
             model, fields.compared(Uncheck.get(output.rows()::fieldNames)), table.slots());
-    readInput(IsolationLevel.READ_COMMITTED, this::countSent);
+    readInput(IsolationLevel.READ_COMMITTED, this::hashed, this::countSent);
     this.inputBlindSpots = BlindSpot.ofTopic(admin, input, recordsRead);
-    this.outputBlindSpots = readOutput(values.compared, this::countWritten, this::countUnreadable);
+    this.outputBlindSpots =
+        readOutput(values.compared, values::hashOf, this::countWritten, this::countUnreadable);
     this.totals = table.totals();
   }
 
@@ -179,12 +200,15 @@ final class IdCount implements AutoCloseable {
     return knownRows > 0 || rows == 0
         ? Optional.empty()
         : reason(
-            "None of the output's %s has the id of an order in the input (its %s). Check %s, %s and %s.",
+            "None of the output's %s has the id of an order in the input (its %s). Check %s, %s and %s.%s",
             counted(rows, "row"),
             String.join(", ", Field.names(model.key)),
             JOB_ID_FIELD,
             JOB_OUTPUT_FORMAT,
-            JOB_OUTPUT_SCHEMA);
+            JOB_OUTPUT_SCHEMA,
+            unknownRows > 0 || firstUnreadable == null
+                ? ""
+                : " For example, " + firstUnreadable.problem() + ".");
   }
 
   /** Reads the input again, and hands over each row that it gives, with its record. */
@@ -193,9 +217,10 @@ final class IdCount implements AutoCloseable {
       BiConsumer<ConsumerRecord<byte[], byte[]>, ExpectedRows.Row> action) {
     readInput(
         isolation,
-        record ->
-            Optional.ofNullable(model.of(record))
-                .ifPresent(order -> order.rows().forEach(row -> action.accept(record, row))));
+        (record, reader) -> new Sent(record, reader.of(record), ImmutableLongArray.of()),
+        sent ->
+            Optional.ofNullable(sent.order)
+                .ifPresent(order -> order.rows().forEach(row -> action.accept(sent.record, row))));
   }
 
   /** Reads the output again, and hands over the ids of its {@link #unknownRows}. */
@@ -204,9 +229,10 @@ final class IdCount implements AutoCloseable {
     List<BlindSpot> unused =
         readOutput(
             List.of(),
-            (id, stored) -> {
-              if (table.find(id) == IdTable.UNKNOWN && left.getAndDecrement() > 0) {
-                action.accept(id);
+            stored -> 0,
+            row -> {
+              if (table.find(row.hash) == IdTable.UNKNOWN && left.getAndDecrement() > 0) {
+                action.accept(row.id);
               }
             },
             problem -> {});
@@ -222,19 +248,36 @@ final class IdCount implements AutoCloseable {
     return rows.sum();
   }
 
-  private void countSent(ConsumerRecord<byte[], byte[]> record) {
+  private Sent hashed(ConsumerRecord<byte[], byte[]> record, ExpectedRows.Reader reader) {
+    ExpectedRows.Order order = reader.of(record);
+    ImmutableLongArray.Builder hashes = ImmutableLongArray.builder(1);
+    if (order != null) {
+      boolean isDecided = !order.isBare() && order.missed().isEmpty();
+      order
+          .rows()
+          .forEach(row -> hashes.add(isDecided ? values.hashOf(row, reader) : ValueCheck.EITHER));
+    }
+    return new Sent(record, order, hashes.build());
+  }
+
+  private void countSent(Sent sent) {
+    ConsumerRecord<byte[], byte[]> record = sent.record;
     recordsRead++;
     ends.put(record.partition(), record.offset() + 1);
     boolean isDue = record.offset() < expected.until().at(record.partition());
-    ExpectedRows.Order order = model.of(record);
+    ExpectedRows.Order order = sent.order;
     Reason reason = order == null ? Reason.MALFORMED : null;
     if (order != null) {
       for (int item = 0; item < order.rows().size(); item++) {
-        reason = countSent(record.partition(), order, item, isDue);
+        int slot = table.addSent(order.rows().get(item).hash());
+        values.expect(slot, sent.valueHashes.get(item));
+        reason = countSent(record.partition(), order, slot, item == 0, isDue);
       }
     } else if (record.key() != null) {
       // A more lenient job may read it, and would most likely find its key as its id.
-      values.expectAny(table.addSent(List.of(new String(record.key(), UTF_8))));
+      values.expect(
+          table.addSent(IdTable.Hash.of(List.of(new String(record.key(), UTF_8)))),
+          ValueCheck.EITHER);
     }
     if (isDue) {
       records++;
@@ -248,13 +291,7 @@ final class IdCount implements AutoCloseable {
 
   /** Returns why Kiosko's own job would reject the row, if it would. */
   private @Nullable Reason countSent(
-      int partition, ExpectedRows.Order order, int item, boolean isDue) {
-    int slot = table.addSent(order.rows().get(item).key());
-    if (order.isBare() || !order.missed().isEmpty()) {
-      values.expectAny(slot);
-    } else {
-      values.expect(slot, order.rows().get(item));
-    }
+      int partition, ExpectedRows.Order order, int slot, boolean isFirst, boolean isDue) {
     if (!order.missed().isEmpty()) {
       // Of an order with items, a job may keep those that match.
       if (isDue && !pipeline.hasItems()) {
@@ -265,7 +302,7 @@ final class IdCount implements AutoCloseable {
     if (!isDue) {
       return null;
     }
-    firstRows.set(slot, item == 0);
+    firstRows.set(slot, isFirst);
     if (order.isBare()) {
       return table.sent(slot) > 1 ? Reason.DUPLICATE : null;
     }
@@ -281,14 +318,14 @@ final class IdCount implements AutoCloseable {
     return table.written(slot) > 0 && !table.isRequired(slot);
   }
 
-  private void countWritten(List<String> id, @Nullable Object[] stored) {
-    int slot = table.find(id);
+  private void countWritten(Written row) {
+    int slot = table.find(row.hash);
     if (slot != IdTable.UNKNOWN) {
       knownRows++;
       table.addWritten(slot);
-      values.found(slot, Arrays.copyOfRange(stored, id.size(), stored.length));
+      values.found(slot, row.values, row.valuesHash);
     } else if (unknownRows++ < Finding.MAX_EXAMPLES) {
-      firstUnknownIds.add(id);
+      firstUnknownIds.add(row.id);
     }
   }
 
@@ -301,28 +338,59 @@ final class IdCount implements AutoCloseable {
 
   private List<BlindSpot> readOutput(
       List<Field> compared,
-      BiConsumer<List<String>, @Nullable Object[]> onRow,
+      ToLongFunction<@Nullable Object[]> hashOfValues,
+      Consumer<Written> onRow,
       Consumer<String> onUnreadable) {
-    JobOutput.Sink sink =
+    Function<JobOutput.Row, Runnable> hashing =
         stored -> {
           try {
-            @Nullable Object[] row = stored.get();
-            onRow.accept(fields.keyOf(row), row);
+            @Nullable Object[] row = stored.values().get();
+            List<String> id = fields.keyOf(row);
+            @Nullable Object[] rest = Arrays.copyOfRange(row, id.size(), row.length);
+            Written written =
+                new Written(id, IdTable.Hash.of(id), rest, hashOfValues.applyAsLong(rest));
+            return () -> onRow.accept(written);
           } catch (BadValueException e) {
-            onUnreadable.accept(e.detail());
+            return () -> onUnreadable.accept(e.detail());
           }
         };
+    ParallelMap<JobOutput.Row, Runnable> rows =
+        new ParallelMap<>(JobOutput.Row::bytes, () -> hashing, Runnable::run);
     try {
-      return output.rows().read(fields.with(compared), sink);
+      List<BlindSpot> unread = output.rows().read(fields.with(compared), rows::add);
+      rows.flush();
+      return unread;
     } catch (IOException e) {
       throw new RunFailedException(e, "Cannot read the job's output: %s.", Causes.reason(e));
     }
   }
 
   private void readInput(
-      IsolationLevel isolation, Consumer<ConsumerRecord<byte[], byte[]>> action) {
+      IsolationLevel isolation,
+      BiFunction<ConsumerRecord<byte[], byte[]>, ExpectedRows.Reader, Sent> decode,
+      Consumer<Sent> action) {
+    ParallelMap<ConsumerRecord<byte[], byte[]>, Sent> records =
+        new ParallelMap<>(
+            this::bytesOf,
+            () -> {
+              ExpectedRows.Reader rows = model.new Reader();
+              return record -> decode.apply(record, rows);
+            },
+            action);
     try (RangeReader<byte[]> reader = RangeReader.of(admin.connection(), input.name(), isolation)) {
-      reader.readAll(input, action);
+      reader.readAll(input, records::add);
     }
+    records.flush();
+  }
+
+  /** With the rows that are made of it. */
+  private int bytesOf(ConsumerRecord<byte[], byte[]> record) {
+    int bytes =
+        record.serializedKeySize()
+            + record.serializedValueSize() * (pipeline.hasItems() ? GROWTH_OF_ITEMS : 1);
+    for (Header header : record.headers()) {
+      bytes += header.value() == null ? 0 : header.value().length;
+    }
+    return bytes;
   }
 }

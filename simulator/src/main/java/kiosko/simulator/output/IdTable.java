@@ -1,5 +1,7 @@
 package kiosko.simulator.output;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
@@ -28,6 +30,16 @@ final class IdTable implements AutoCloseable {
    */
   record Totals(long delivered, long absent, long doubled, long doubledIds, long resendsRepeated) {}
 
+  /** Of an id's parts. */
+  record Hash(long high, long low) {
+    static Hash of(List<String> id) {
+      Hasher hasher = Hashing.murmur3_128().newHasher();
+      id.forEach(part -> hasher.putInt(part.length()).putString(part, UTF_8));
+      ByteBuffer bits = ByteBuffer.wrap(hasher.hash().asBytes());
+      return new Hash(bits.getLong(), bits.getLong());
+    }
+  }
+
   private static final double LOAD = 0.75;
   private static final long MAX_RECORDS = 1_000_000_000;
 
@@ -54,11 +66,10 @@ final class IdTable implements AutoCloseable {
 
   /** Counts one more record of the input with this id, and returns the id's slot. */
   @CanIgnoreReturnValue
-  int addSent(List<String> id) {
-    ByteBuffer hash = hash(id);
+  int addSent(Hash hash) {
     int slot = probe(hash);
-    set(slot, HIGH, hash.getLong(0));
-    set(slot, LOW, hash.getLong(Long.BYTES));
+    set(slot, HIGH, hash.high);
+    set(slot, LOW, hash.low);
     set(slot, COUNTS, get(slot, COUNTS) + (1L << Integer.SIZE));
     return slot;
   }
@@ -78,8 +89,8 @@ final class IdTable implements AutoCloseable {
     return slots;
   }
 
-  int find(List<String> id) {
-    int slot = probe(hash(id));
+  int find(Hash hash) {
+    int slot = probe(hash);
     return sent(slot) == 0 ? UNKNOWN : slot;
   }
 
@@ -123,10 +134,9 @@ final class IdTable implements AutoCloseable {
     words.close();
   }
 
-  private int probe(ByteBuffer hash) {
-    int slot = Math.floorMod(hash.getLong(0), slots);
-    while (sent(slot) != 0
-        && (get(slot, HIGH) != hash.getLong(0) || get(slot, LOW) != hash.getLong(Long.BYTES))) {
+  private int probe(Hash hash) {
+    int slot = Math.floorMod(hash.high, slots);
+    while (sent(slot) != 0 && (get(slot, HIGH) != hash.high || get(slot, LOW) != hash.low)) {
       slot = slot + 1 == slots ? 0 : slot + 1;
     }
     return slot;
@@ -138,11 +148,5 @@ final class IdTable implements AutoCloseable {
 
   private void set(int slot, int word, long value) {
     words.set((long) slot * WORDS + word, value);
-  }
-
-  private static ByteBuffer hash(List<String> id) {
-    Hasher hasher = Hashing.murmur3_128().newHasher();
-    id.forEach(part -> hasher.putInt(part.length()).putUnencodedChars(part));
-    return ByteBuffer.wrap(hasher.hash().asBytes());
   }
 }

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.function.Consumer;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
 import kiosko.core.failure.RunFailedException;
@@ -167,7 +168,7 @@ final class JdbcOutput implements JobOutput {
     }
 
     @Override
-    public List<BlindSpot> read(List<Field> fields, Sink sink) {
+    public List<BlindSpot> read(List<Field> fields, Consumer<Row> sink) {
       try (Statement query = snapshot.createStatement()) {
         query.setFetchSize(FETCH_SIZE);
         try (ResultSet rows = query.executeQuery("SELECT * FROM " + table)) {
@@ -181,7 +182,7 @@ final class JdbcOutput implements JobOutput {
             for (int i = 0; i < row.length; i++) {
               row[i] = valueAt(rows, places[i]);
             }
-            sink.row(() -> row);
+            sink.accept(Row.of(row));
           }
         }
         return List.of();

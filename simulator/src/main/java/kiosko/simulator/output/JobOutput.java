@@ -5,18 +5,25 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import kiosko.core.kafka.TopicAdmin;
+import kiosko.core.memory.RowBytes;
 import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.value.Field;
 import org.jspecify.annotations.Nullable;
 
 /** The rows that an external job has committed to a topic, a table, a folder or a database. */
 public interface JobOutput extends AutoCloseable {
-  /** Takes the rows of an output, one at a time. */
-  interface Sink {
-    /** {@code values} gives them as stored, or throws {@code BadValueException}. */
-    void row(Supplier<@Nullable Object[]> values);
+  /**
+   * One row, of about that many bytes.
+   *
+   * @param values gives them as stored, on any thread, or throws {@code BadValueException}
+   */
+  record Row(int bytes, Supplier<@Nullable Object[]> values) {
+    static Row of(@Nullable Object[] values) {
+      return new Row(RowBytes.of(values), () -> values);
+    }
   }
 
   /** The rows of one moment, fixed whatever is written later. */
@@ -29,7 +36,7 @@ public interface JobOutput extends AutoCloseable {
           }
 
           @Override
-          public List<BlindSpot> read(List<Field> fields, Sink sink) {
+          public List<BlindSpot> read(List<Field> fields, Consumer<Row> sink) {
             return List.of();
           }
         };
@@ -41,7 +48,7 @@ public interface JobOutput extends AutoCloseable {
     Set<String> fieldNames() throws IOException;
 
     /** Returns the parts of the output that could not be read. */
-    List<BlindSpot> read(List<Field> fields, Sink sink) throws IOException;
+    List<BlindSpot> read(List<Field> fields, Consumer<Row> sink) throws IOException;
   }
 
   /**

@@ -91,7 +91,7 @@ final class OutputEvaluator {
   /** Notes where in the input an absent or doubled id has its first record. */
   private void locate(ConsumerRecord<byte[], byte[]> record, ExpectedRows.Row row) {
     List<String> id = row.key();
-    int slot = table.find(id);
+    int slot = table.find(row.hash());
     if (slot == IdTable.UNKNOWN) {
       return;
     }
@@ -182,7 +182,7 @@ final class OutputEvaluator {
     return new OutputVerdict(
         verdict,
         guarantee,
-        history.probesResends() ? passedOn : totals.resendsRepeated(),
+        totals.resendsRepeated(),
         inconclusive.orElse(null),
         unchecked,
         Field.names(count.values.compared),
@@ -244,7 +244,7 @@ final class OutputEvaluator {
     count.forEachRow(
         IsolationLevel.READ_COMMITTED,
         (record, row) -> {
-          int slot = table.find(row.key());
+          int slot = table.find(row.hash());
           if (slot != IdTable.UNKNOWN && table.sent(slot) > 1) {
             Integer first = firstPartitions.putIfAbsent(slot, record.partition());
             if (first != null && first != record.partition()) {
@@ -263,7 +263,7 @@ final class OutputEvaluator {
           IsolationLevel.READ_UNCOMMITTED,
           (record, row) -> {
             read.increment();
-            int slot = table.find(row.key());
+            int slot = table.find(row.hash());
             if (slot != IdTable.UNKNOWN) {
               uncommitted.set(slot, uncommitted.get(slot) + 1);
               if (uncommitted.get(slot) > table.sent(slot)
@@ -314,8 +314,8 @@ final class OutputEvaluator {
     if (history.probesResends() && totals.resendsRepeated() > 0) {
       unchecked.add(
           format(
-              "orders that the producer resent, of which the job passed on %,d. To fail it for those, add %s 1%%",
-              totals.resendsRepeated(), Setting.DUPLICATES));
+              "whether the job drops the orders that the producer resent. To fail it for passing them on, add %s 1%%",
+              Setting.DUPLICATES));
     } else if (resendsAllowed && !history.probesResends() && counts.duplicate() > 0) {
       unchecked.add("who repeated an order that the input has twice and the output twice");
     }

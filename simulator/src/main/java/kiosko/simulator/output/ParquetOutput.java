@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import kiosko.core.failure.Causes;
 import kiosko.core.failure.RefusedException;
@@ -85,7 +86,7 @@ final class ParquetOutput implements JobOutput {
           }
 
           @Override
-          public List<BlindSpot> read(List<Field> fields, Sink sink) throws IOException {
+          public List<BlindSpot> read(List<Field> fields, Consumer<Row> sink) throws IOException {
             finished.read(fields, sink);
             return leftovers.isEmpty()
                 ? List.of()

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toSet;
 
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import kiosko.core.text.Names;
 import kiosko.inputs.columnar.ExternalColumn;
@@ -19,10 +20,10 @@ record TableRows(ExternalTable table) implements JobOutput.Rows {
   }
 
   @Override
-  public List<BlindSpot> read(List<Field> fields, JobOutput.Sink sink) {
+  public List<BlindSpot> read(List<Field> fields, Consumer<JobOutput.Row> sink) {
     try (Stream<@Nullable Object[]> rows =
         table.rows(fields.stream().map(field -> OutputFields.find(field, columns())).toList())) {
-      rows.forEachOrdered(row -> sink.row(() -> row));
+      rows.map(JobOutput.Row::of).forEachOrdered(sink);
     }
     return List.of();
   }

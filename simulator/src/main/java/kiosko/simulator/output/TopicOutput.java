@@ -5,6 +5,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import kiosko.core.kafka.OffsetRange;
 import kiosko.core.kafka.Offsets;
@@ -92,15 +93,19 @@ final class TopicOutput implements JobOutput {
     }
 
     @Override
-    public List<BlindSpot> read(List<Field> wanted, Sink sink) {
+    public List<BlindSpot> read(List<Field> wanted, Consumer<Row> sink) {
       LongAdder records = new LongAdder();
-      Function<byte @Nullable [], @Nullable Object[]> values = fields.reader(wanted);
+      ThreadLocal<Function<byte @Nullable [], @Nullable Object[]>> readers =
+          ThreadLocal.withInitial(() -> fields.reader(wanted));
+      // Refuses a schema that lacks a field, even if there is no record.
+      var unused = readers.get();
       try (RangeReader<byte[]> reader = RangeReader.committed(admin.connection(), topic)) {
         reader.readAll(
             state,
             record -> {
               records.increment();
-              sink.row(() -> values.apply(record.value()));
+              byte[] value = record.value();
+              sink.accept(new Row(record.serializedValueSize(), () -> readers.get().apply(value)));
             });
       }
       return BlindSpot.ofTopic(admin, state, records.sum());

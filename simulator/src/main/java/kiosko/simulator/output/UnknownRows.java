@@ -32,7 +32,9 @@ final class UnknownRows {
       if (count.unknownRows > 0) {
         count.forEachUnknownRow(
             id -> {
-              if (rows.sent(rows.addSent(id)) == 2 && removed > 0 && !resendsAllowed) {
+              if (rows.sent(rows.addSent(IdTable.Hash.of(id))) == 2
+                  && removed > 0
+                  && !resendsAllowed) {
                 example(Kind.DOUBLED, id, "is in the output more than once");
               }
             });
@@ -40,7 +42,7 @@ final class UnknownRows {
             IsolationLevel.READ_UNCOMMITTED,
             (record, row) -> {
               List<String> id = row.key();
-              int slot = rows.find(id);
+              int slot = rows.find(row.hash());
               if (slot != IdTable.UNKNOWN && rows.written(slot) == 0) {
                 rows.addWritten(slot);
                 example(Kind.WRONG, id, "is in the output, but its record was aborted");
@@ -57,7 +59,7 @@ final class UnknownRows {
       // Where some have expired, nothing tells which of the rest are the wrong ones.
       if (expired == 0) {
         for (List<String> id : new LinkedHashSet<>(count.firstUnknownIds)) {
-          if (rows.written(rows.find(id)) == 0) {
+          if (rows.written(rows.find(IdTable.Hash.of(id))) == 0) {
             example(
                 Kind.WRONG,
                 id,

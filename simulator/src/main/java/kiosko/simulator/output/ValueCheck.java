@@ -1,5 +1,6 @@
 package kiosko.simulator.output;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static kiosko.core.text.Text.format;
 
@@ -8,7 +9,6 @@ import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Multiset;
-import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,7 +33,7 @@ final class ValueCheck implements AutoCloseable {
   private static final long NO_ROW = 0;
 
   /** Any values pass, as when the input has two rows with this key that differ. */
-  private static final long EITHER = 1;
+  static final long EITHER = 1;
 
   final List<Field> compared;
   final List<Finding> examples = new ArrayList<>();
@@ -41,7 +41,7 @@ final class ValueCheck implements AutoCloseable {
   /** For each column, the rows in which it is wrong. */
   final Multiset<String> wrongColumns = LinkedHashMultiset.create();
 
-  private final ExpectedRows expected;
+  private final ExpectedRows.Reader reader;
   private final int[] ordinals;
   private final List<OutputValue> values;
   private final boolean derives;
@@ -52,7 +52,7 @@ final class ValueCheck implements AutoCloseable {
   private long undecided;
 
   ValueCheck(ExpectedRows expected, List<Field> compared, int slots) {
-    this.expected = expected;
+    this.reader = expected.new Reader();
     this.compared = compared;
     this.ordinals = compared.stream().mapToInt(expected.columns::indexOf).toArray();
     this.values =
@@ -64,29 +64,34 @@ final class ValueCheck implements AutoCloseable {
         new LongArray(compared.isEmpty() ? 1 : slots, MemoryBudget.ofThisProcess().forIndex());
   }
 
-  void expect(int slot, ExpectedRows.Row row) {
+  /** Of the values that the pipeline gives a row, or {@link #EITHER}. Thread-safe. */
+  long hashOf(ExpectedRows.Row row, ExpectedRows.Reader from) {
+    if (derives && !from.derive(row)) {
+      return EITHER;
+    }
+    return hash(
+        i -> {
+          Object value = row.values()[ordinals[i]];
+          return value == null ? null : ValueForm.JAVA.print(compared.get(i).type(), value);
+        });
+  }
+
+  /** Of a job's row, which has a value for each of {@link #compared}. Thread-safe. */
+  long hashOf(@Nullable Object[] stored) {
+    try {
+      return hash(i -> stored[i] == null ? null : values.get(i).print(stored[i]));
+    } catch (BadValueException e) {
+      return NO_ROW;
+    }
+  }
+
+  void expect(int slot, long hash) {
     if (!compared.isEmpty()) {
-      long hash =
-          !derives || expected.derive(row)
-              ? hash(
-                  i ->
-                      row.values()[ordinals[i]] == null
-                          ? null
-                          : ValueForm.JAVA.print(compared.get(i).type(), row.values()[ordinals[i]]))
-              : EITHER;
       hashes.set(slot, hashes.get(slot) == NO_ROW || hashes.get(slot) == hash ? hash : EITHER);
     }
   }
 
-  /** For a row whose values the pipeline does not decide. */
-  void expectAny(int slot) {
-    if (!compared.isEmpty()) {
-      hashes.set(slot, EITHER);
-    }
-  }
-
-  /** {@code stored} has a value for each of {@link #compared}. */
-  void found(int slot, @Nullable Object[] stored) {
+  void found(int slot, @Nullable Object[] stored, long hash) {
     if (compared.isEmpty()) {
       return;
     }
@@ -94,7 +99,7 @@ final class ValueCheck implements AutoCloseable {
       undecided++;
       return;
     }
-    if (hasHash(stored, hashes.get(slot))) {
+    if (hash == hashes.get(slot)) {
       return;
     }
     if (suspects.size() < MAX_SUSPECTS) {
@@ -111,7 +116,7 @@ final class ValueCheck implements AutoCloseable {
   /** Call it with each row of the input again. */
   void confirm(int slot, ConsumerRecord<?, ?> record, ExpectedRows.Row row) {
     for (@Nullable Object[] stored : suspects.removeAll(slot)) {
-      boolean unused = derives && expected.derive(row);
+      boolean unused = derives && reader.derive(row);
       int[] wrong =
           IntStream.range(0, ordinals.length)
               .filter(i -> !values.get(i).matches(row.values()[ordinals[i]], stored[i]))
@@ -155,20 +160,12 @@ final class ValueCheck implements AutoCloseable {
     hashes.close();
   }
 
-  private boolean hasHash(@Nullable Object[] stored, long hash) {
-    try {
-      return hash(i -> stored[i] == null ? null : values.get(i).print(stored[i])) == hash;
-    } catch (BadValueException e) {
-      return false;
-    }
-  }
-
   private long hash(IntFunction<@Nullable String> texts) {
-    Hasher hasher = Hashing.murmur3_128().newHasher();
+    StringBuilder all = new StringBuilder(256);
     for (int i = 0; i < ordinals.length; i++) {
       String text = texts.apply(i);
-      hasher.putInt(text == null ? -1 : text.length()).putUnencodedChars(Strings.nullToEmpty(text));
+      all.append(text == null ? -1 : text.length()).append(':').append(Strings.nullToEmpty(text));
     }
-    return hasher.hash().asLong() | 2;
+    return Hashing.farmHashFingerprint64().hashBytes(all.toString().getBytes(UTF_8)).asLong() | 2;
   }
 }
