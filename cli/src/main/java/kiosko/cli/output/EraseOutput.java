@@ -62,7 +62,8 @@ public record EraseOutput(Erasure.Plan erasure) {
             .put("orders", erasure.orders())
             .put("enriched", erasure.records().enriched())
             .put("rows", erasure.records().rows())
-            .put("malformed_unsearched", erasure.unsearched());
+            .put("malformed_unsearched", erasure.unsearched())
+            .put("rows_unsearched", erasure.olderRows());
     Stream.of(Reason.values())
         .forEach(reason -> json.put(reason.label(), erasure.records().of(reason)));
     erasure.columns().forEach(json.putArray("columns")::add);

@@ -1,6 +1,9 @@
 package kiosko.job.correct;
 
 import static java.util.stream.Collectors.toMap;
+import static kiosko.core.failure.Setting.WHERE;
+import static kiosko.core.text.Text.counted;
+import static kiosko.core.text.Text.format;
 import static kiosko.spark.row.SparkTypes.column;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.not;
@@ -62,6 +65,7 @@ public final class Erasure {
    * @param columns those to blank, with all that are computed from them; empty if the orders go
    * @param unsearched the unreadable rejects that stay, if the condition has no value to search
    *     their bytes for
+   * @param olderRows those that cannot be searched, being older than a column of the condition
    */
   public record Plan(
       Pipeline pipeline,
@@ -69,7 +73,8 @@ public final class Erasure {
       long orders,
       Counts records,
       List<String> columns,
-      long unsearched) {}
+      long unsearched,
+      long olderRows) {}
 
   private record Found(Plan plan, Selection enriched, Selection rejected, ErasedOrders erased) {}
 
@@ -99,13 +104,21 @@ public final class Erasure {
     ErasureSearch search =
         new ErasureSearch(
             tables, spark, tables.condition(request.where, tables.snapshot), registry);
+    GainedColumns gained = new GainedColumns(search.condition().columnsRead(), tables);
+    long olderRows = gained.countOlderRows(spark);
+    if (olderRows > 0) {
+      tables.progress.accept(
+          format(
+              "%s cannot search the %s stored before the pipeline had %s. Erase such orders by their ids; for a joined or derived column, restate them first.",
+              WHERE, counted(olderRows, "row"), String.join(" and ", gained.names())));
+    }
     ErasedOrders before = tables.corrector.log().erased();
     ErasedOrders none =
         ErasedOrders.none(
             before.size() > 0 ? before.salt() : tables.out.storage().random().nextLong());
 
     List<ErasureSearch.Order> orders =
-        search.orders(new Erasures(new Shared<>(spark, none), tables.snapshot, null));
+        search.orders(new Erasures(new Shared<>(spark, none), tables.snapshot, null), gained);
     List<ErasedOrders.Hash> ids = Lists.transform(orders, ErasureSearch.Order::hash);
     Shared<ErasedOrders> hashes = new Shared<>(spark, none.plus(ids, Set.of()));
     // A reject may be in a format that only an earlier pipeline reads.
@@ -137,7 +150,8 @@ public final class Erasure {
             orders.size(),
             records,
             List.copyOf(columns),
-            search.onBytes().isPresent() ? 0 : rejects.unreadableKept().sum()),
+            search.onBytes().isPresent() ? 0 : rejects.unreadableKept().sum(),
+            olderRows),
         rows,
         rejects.rows(),
         after);

@@ -79,7 +79,7 @@ record ErasureSearch(
   }
 
   /** Those of which the condition holds for some row, or would for a rejected record's. */
-  List<Order> orders(Erasures hashing) {
+  List<Order> orders(Erasures hashing, GainedColumns gained) {
     Counts counts = tables.committer.state().counts();
     Column[] id = SparkTypes.columns(hashing.id());
     Dataset<Row> ids =
@@ -89,8 +89,12 @@ record ErasureSearch(
             .read(spark, Columns.enriched(tables.snapshot))
             .where(condition.column())
             .select(id);
-    if (counts.rejected() > counts.duplicate()) {
-      ids = ids.union(rejectedOrders().where(condition.column()).select(id).na().drop());
+    // A duplicate adds nothing to its original's row, unless that lacks a column.
+    boolean withDuplicates = !gained.names().isEmpty();
+    if (counts.rejected() > (withDuplicates ? 0 : counts.duplicate())) {
+      ids =
+          ids.union(
+              rejectedOrders(withDuplicates).where(condition.column()).select(id).na().drop());
     }
     List<String> needed =
         Stream.concat(hashing.id().stream(), condition.columnsRead().stream()).distinct().toList();
@@ -225,10 +229,11 @@ record ErasureSearch(
         tables.committer.files(Table.REJECTED).read(spark, Columns.REJECTED).where(ofReason));
   }
 
-  /** With the columns of {@code enriched}, as far as they can be had. A duplicate adds nothing. */
-  private Dataset<Row> rejectedOrders() {
+  /** With the columns of {@code enriched}, as far as they can be had. */
+  private Dataset<Row> rejectedOrders(boolean withDuplicates) {
     TaskChunk chunk = new TaskChunk(tables.snapshot.pipeline(), registry);
-    Dataset<Row> stored = stored(col(Columns.REASON).notEqual(Reason.DUPLICATE.label()));
+    Dataset<Row> stored =
+        stored(col(Columns.REASON).notEqual(Reason.DUPLICATE.label()).or(lit(withDuplicates)));
     Dataset<Row> rows =
         new Enrichment(spark, tables.snapshots.read(tables.snapshot.version()))
             .join(

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Locale;
 import kiosko.producer.generate.Dirt;
 import kiosko.schemas.outcome.Counts;
+import kiosko.simulator.verdict.PublishedCounts;
 import kiosko.tables.commit.PinnedTables;
 import kiosko.tables.delta.DeltaTable;
 import kiosko.tests.fixture.FaultyJob;
@@ -76,7 +77,8 @@ class EraseTest {
     assertThat(shop.enrich()).isEqualTo(new Counts(3, 1, 0, 0, 0).withErased(19));
     assertNowhere(ID, ANA);
     assertSound(shop);
-    assertThat(shop.verify().published().rowsBehind()).isZero();
+    assertThat(shop.verify().published())
+        .isEqualTo(new PublishedCounts(WebShop.output(shop), 3, 0));
 
     Shop.Backup whole = shop.backUp();
     FaultyJob.rewriteEnriched(
@@ -85,6 +87,26 @@ class EraseTest {
     whole.restore();
     Project.delete(out.resolve("_kiosko/corrections"));
     assertThatThrownBy(shop::enrich).hasMessageContaining("which says what is erased");
+  }
+
+  @Test
+  void aFieldThatThePipelineGainedFindsAnOlderOrderByItsDuplicate() throws IOException {
+    String pipeline = "format: json\nfields: {id: string%s}\nid: id\n";
+    String resent = "{'id':'resent','email':'" + ANA + "'}";
+    shop.usePipeline(pipeline.formatted(""));
+    shop.sendQuoted(resent, resent, "{'id':'other','email':'" + BEN + "'}");
+    shop.enrich();
+    shop.usePipeline(pipeline.formatted(", email: string"));
+    shop.sendQuoted("{'id':'new','email':'" + ANA + "'}");
+    shop.enrich();
+
+    assertThat(shop.call("erase", "--where", OF_ANA, "--yes").expect(0).err())
+        .contains(
+            "2 orders would be removed",
+            "cannot search the 2 rows stored before the pipeline had email");
+
+    assertNowhere(ANA);
+    assertThat(shop.verify().ok()).isTrue();
   }
 
   @Test
