@@ -40,15 +40,17 @@ public record RestateOutput(Restatement restatement) {
             "Of %s, %,d would change.", counted(found.comparedRows(), "row"), found.changedRows()));
     TextTable table = new TextTable(column -> column == 1);
     for (Differences.ColumnChange change : found.columns()) {
-      table.add(
-          change.column(),
-          counted(change.rows(), "row"),
-          format(
-              "such as %s → %s",
-              TextTable.fit(change.from(), MAX_VALUE_WIDTH),
-              TextTable.fit(change.to(), MAX_VALUE_WIDTH)));
+      table.add(change.column(), counted(change.rows(), "row"), "such as " + example(change));
     }
     lines.addAll(table.lines("  "));
+    found
+        .exampleOfOtherItem()
+        .ifPresent(
+            change ->
+                lines.add(
+                    format(
+                        "That includes %s that --where does not match, in the same orders: such as %s %s.",
+                        counted(found.otherItems(), "item"), change.column(), example(change))));
     if (!restatement.changedExpressions().isEmpty()) {
       lines.add(
           format(
@@ -80,6 +82,7 @@ public record RestateOutput(Restatement restatement) {
             .put("commit_sequence", done.map(Correction::commitSequence).orElse(null))
             .put("matched_rows", found.comparedRows())
             .put("changed_rows", found.changedRows())
+            .put("changed_other_items", found.otherItems())
             .put("failed_rows", found.failedRows());
     ArrayNode columns = json.putArray("columns");
     found
@@ -105,5 +108,11 @@ public record RestateOutput(Restatement restatement) {
                     .put("offset", row.offset())
                     .put("problem", row.problem()));
     return json;
+  }
+
+  private static String example(Differences.ColumnChange change) {
+    return TextTable.fit(change.from(), MAX_VALUE_WIDTH)
+        + " → "
+        + TextTable.fit(change.to(), MAX_VALUE_WIDTH);
   }
 }

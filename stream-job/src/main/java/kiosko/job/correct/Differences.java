@@ -4,6 +4,7 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import kiosko.schemas.value.Field;
 import kiosko.spark.row.SparkTypes;
 import kiosko.tables.correction.Selection;
@@ -16,7 +17,8 @@ public final class Differences implements Serializable {
   private static final int MAX_FAILURES_KEPT = 10;
   private static final int PROBLEM = Selection.WIDTH;
   private static final int ID = PROBLEM + 1;
-  private static final int FIRST_COLUMN = ID + 1;
+  private static final int IS_ASKED_FOR = ID + 1;
+  private static final int FIRST_COLUMN = IS_ASKED_FOR + 1;
 
   /** A column that changes in that many rows, with one such change. */
   public record ColumnChange(String column, long rows, String from, String to)
@@ -32,6 +34,8 @@ public final class Differences implements Serializable {
   private final List<Failure> failures = new ArrayList<>();
   private long compared;
   private long failed;
+  private long otherItems;
+  private @Nullable ColumnChange ofOtherItem;
 
   Differences(int columns) {
     this.counts = new long[columns];
@@ -39,8 +43,8 @@ public final class Differences implements Serializable {
   }
 
   /**
-   * A row has its place, its problem and then its id, if it has one, and for each column whether it
-   * differs, and then the stored and the new value.
+   * A row has its place, its problem and then its id, if it has one, whether the condition holds
+   * for it, and for each column whether it differs, and then the stored and the new value.
    */
   static Differences in(Iterator<UnsafeRow> rows, List<Field> columns) {
     Differences found = new Differences(columns.size());
@@ -57,6 +61,8 @@ public final class Differences implements Serializable {
     other.failures.stream().limit(MAX_FAILURES_KEPT - failures.size()).forEach(failures::add);
     compared += other.compared;
     failed += other.failed;
+    otherItems += other.otherItems;
+    ofOtherItem = ofOtherItem != null ? ofOtherItem : other.ofOtherItem;
     return this;
   }
 
@@ -70,6 +76,15 @@ public final class Differences implements Serializable {
 
   public long failedRows() {
     return failed;
+  }
+
+  /** The changed rows that are taken only because another item of their order matches. */
+  public long otherItems() {
+    return otherItems;
+  }
+
+  public Optional<ColumnChange> exampleOfOtherItem() {
+    return Optional.ofNullable(ofOtherItem);
   }
 
   /** The first few. */
@@ -97,23 +112,30 @@ public final class Differences implements Serializable {
       }
       return;
     }
-    boolean differs = false;
-    for (int i = 0, at = FIRST_COLUMN; i < counts.length; i++, at += 3) {
-      if (row.getBoolean(at)) {
-        differs = true;
+    int firstChanged = -1;
+    for (int i = counts.length - 1; i >= 0; i--) {
+      if (row.getBoolean(FIRST_COLUMN + 3 * i)) {
+        firstChanged = i;
         if (counts[i]++ == 0) {
-          Field column = columns.get(i);
-          examples[i] =
-              new ColumnChange(
-                  column.name(),
-                  1,
-                  SparkTypes.text(row, at + 1, column.type()),
-                  SparkTypes.text(row, at + 2, column.type()));
+          examples[i] = changeIn(row, columns, i);
         }
       }
     }
-    if (differs) {
+    if (firstChanged >= 0) {
       changed.add(row);
+      if (!row.getBoolean(IS_ASKED_FOR) && otherItems++ == 0) {
+        ofOtherItem = changeIn(row, columns, firstChanged);
+      }
     }
+  }
+
+  private static ColumnChange changeIn(InternalRow row, List<Field> columns, int ordinal) {
+    Field column = columns.get(ordinal);
+    int at = FIRST_COLUMN + 3 * ordinal;
+    return new ColumnChange(
+        column.name(),
+        1,
+        SparkTypes.text(row, at + 1, column.type()),
+        SparkTypes.text(row, at + 2, column.type()));
   }
 }

@@ -58,6 +58,7 @@ import org.jspecify.annotations.Nullable;
 public final class Restatement {
   // No user's column has a space in its name.
   private static final String STORED = "stored ";
+  private static final String IS_ASKED_FOR = "is asked for";
 
   /**
    * What to restate.
@@ -134,16 +135,23 @@ public final class Restatement {
 
   private Differences compare() {
     SparkSession session = enrichment.newSession();
-    Dataset<Row> all = read(session, enriched());
-    Dataset<Row> matching =
-        request.where == null ? all : all.where(tables.condition(request.where, next).column());
+    Column asked =
+        request.where == null ? lit(true) : tables.condition(request.where, next).column();
+    Dataset<Row> matching = read(session, enriched()).where(asked);
     if (next.pipeline().hasItems() && request.where != null) {
-      matching = wholeRecords(Selection.of(matching), session);
+      matching =
+          wholeRecords(Selection.of(matching), session)
+              .withColumn(IS_ASKED_FOR, asked.eqNullSafe(true));
+    } else {
+      matching = matching.withColumn(IS_ASKED_FOR, lit(true));
     }
     Column problem = coalesce(col(Enrichment.UNMATCHED), col(DerivedColumns.FAILED));
     List<Column> found =
         new ArrayList<>(
-            List.of(problem, when(problem.isNotNull(), OrderRows.idText(next.pipeline().id()))));
+            List.of(
+                problem,
+                when(problem.isNotNull(), OrderRows.idText(next.pipeline().id())),
+                col(IS_ASKED_FOR)));
     for (String name : Field.names(computed)) {
       Column differs = not(valueOf(name).eqNullSafe(column(STORED + name)));
       found.addAll(

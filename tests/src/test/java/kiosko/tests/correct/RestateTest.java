@@ -41,6 +41,17 @@ class RestateTest {
   }
 
   @Test
+  void thePreviewShowsTheOtherItemsThatWouldChangeToo() {
+    shop.write("products.csv", "sku,cost\nx,3\ny,4\n");
+
+    assertThat(shop.call("restate", "--where", "sku = 'x'").expect(2).err())
+        .contains(
+            "Of 5 rows, 5 would change",
+            "1 item that --where does not match",
+            "such as cost 2 → 4.");
+  }
+
+  @Test
   void aWrongCostIsCorrectedForOneDayInEveryTableAndInTheTopic() throws IOException {
     shop.write("products.csv", "sku,cost\nx,4\ny,2\nz,3\n");
 
