@@ -64,7 +64,7 @@ public final class Audit {
     CatchUp.await(settings, admin, target, time, progress);
 
     Optional<PinnedOutput> output =
-        CatchUp.awaitPublisher(settings, admin, time, progress)
+        CatchUp.awaitFollowers(settings, admin, time, progress)
             .map(publish -> PinnedOutput.of(publish, admin));
     Optional<PinnedCurrent> current = PinnedCurrent.find(settings.out());
     Optional<PinnedTables> tables = PinnedTables.find(settings.out());

@@ -8,29 +8,32 @@ import com.google.common.collect.Comparators;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import kiosko.core.kafka.Offsets;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.core.kafka.TopicState;
 import kiosko.core.time.Time;
+import kiosko.schemas.pipeline.Pipeline;
 import kiosko.schemas.pipeline.Publication;
 import kiosko.tables.commit.CommitRecord;
 import kiosko.tables.commit.CommittedState;
 import kiosko.tables.commit.ConsumedOffsets;
 import kiosko.tables.commit.PinnedTables;
+import kiosko.tables.current.CurrentPosition;
 import kiosko.tables.publish.PositionTopic;
 import kiosko.tables.snapshot.SnapshotStore;
 import kiosko.tables.storage.OutFolder;
 
 /**
  * Waits while a running job advances to the offsets that the audit has fixed, ends a retry of
- * unmatched records, and publishes its rows.
+ * unmatched records, and brings its followers up to date.
  */
 final class CatchUp {
   private static final Duration POLL = Duration.ofMillis(300);
   private static final Duration STALLED = Duration.ofMinutes(2);
   private static final Duration BEHIND_AN_OPEN_TRANSACTION = Duration.ofSeconds(10);
 
-  private static final Duration PUBLISHER_STALLED = Duration.ofSeconds(30);
+  private static final Duration FOLLOWER_STALLED = Duration.ofSeconds(30);
 
   private CatchUp() {}
 
@@ -79,41 +82,62 @@ final class CatchUp {
     }
   }
 
-  /** Waits while a running publisher catches up. Returns the pipeline's {@code publish}, if any. */
-  static Optional<Publication> awaitPublisher(
+  /**
+   * Waits for {@code current} and the publisher. Returns the pipeline's {@code publish}, if any.
+   */
+  static Optional<Publication> awaitFollowers(
       AuditSettings settings, TopicAdmin admin, Time time, Consumer<String> progress) {
     OutFolder out = settings.out();
     CommittedState state = PinnedTables.lastRecord(out).map(CommitRecord::state).orElse(null);
-    Publication publish =
-        state == null
-            ? null
-            : new SnapshotStore(out)
-                .readWithoutRows(state.dimensionsVersion())
-                .pipeline()
-                .publish();
-    if (state == null || publish == null) {
+    if (state == null) {
       return Optional.empty();
     }
-    PositionTopic positions = new PositionTopic(admin, publish.topic());
+    Pipeline pipeline =
+        new SnapshotStore(out).readWithoutRows(state.dimensionsVersion()).pipeline();
+    if (pipeline.hasVersions()) {
+      awaitFollower(
+          "current",
+          () ->
+              CurrentPosition.find(out)
+                  .map(position -> position.rowsBehind(state))
+                  .orElse(state.rowsToFollow()),
+          out,
+          time,
+          progress);
+    }
+    Publication publish = pipeline.publish();
+    if (publish != null) {
+      PositionTopic positions = new PositionTopic(admin, publish.topic());
+      awaitFollower(
+          "the publisher",
+          () ->
+              state.rowsToFollow()
+                  - positions.read().map(stored -> stored.position().rows()).orElse(0L),
+          out,
+          time,
+          progress);
+    }
+    return Optional.ofNullable(publish);
+  }
+
+  private static void awaitFollower(
+      String name, LongSupplier rowsBehind, OutFolder out, Time time, Consumer<String> progress) {
     Stopwatch still = time.stopwatch();
     for (long nearest = Long.MAX_VALUE;
-        out.isLocked() && still.elapsed().compareTo(PUBLISHER_STALLED) < 0;
+        out.isLocked() && still.elapsed().compareTo(FOLLOWER_STALLED) < 0;
         time.sleep(POLL)) {
-      long behind =
-          state.rowsToFollow()
-              - positions.read().map(stored -> stored.position().rows()).orElse(0L);
+      long behind = rowsBehind.getAsLong();
       if (behind <= 0) {
-        break;
+        return;
       }
       if (nearest == Long.MAX_VALUE) {
         progress.accept(
-            format("Waiting for the publisher, which is %s behind.", counted(behind, "row")));
+            format("Waiting for %s, which is %s behind.", name, counted(behind, "row")));
       }
       if (behind < nearest) {
         nearest = behind;
         still.reset().start();
       }
     }
-    return Optional.of(publish);
   }
 }

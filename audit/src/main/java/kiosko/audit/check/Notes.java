@@ -181,7 +181,7 @@ final class Notes {
   /** One reject of each reason that can fail a verdict. */
   private static void addExamples(Dataset<Row> rejected, Counts counts, List<String> notes) {
     Dataset<Row> withValue = rejected.where(col(Columns.VALUE).isNotNull());
-    for (Reason reason : List.of(Reason.MALFORMED, Reason.UNMATCHED, Reason.CONFLICT)) {
+    for (Reason reason : List.of(Reason.CONFLICT, Reason.MALFORMED, Reason.UNMATCHED)) {
       if (counts.of(reason) > 0) {
         Dataset<Row> rows = withValue.where(col(Columns.REASON).equalTo(reason.label()));
         for (Row row :

@@ -125,7 +125,9 @@ final class OutputCheck {
               "Topic %s is checked as far as it has got, which is %s behind enriched. If it stays there, status or the job says why.",
               name, counted(behind, "row")));
     }
-    return new Result(new PublishedCounts(name, rows, behind), findings, notes, checked);
+    // The position also counts rows that a correction has since replaced or removed.
+    long published = Math.max(0, input.commit.state().counts().rows() - behind);
+    return new Result(new PublishedCounts(name, published, behind), findings, notes, checked);
   }
 
   private void failWholeTopic(String problem) {
