@@ -108,7 +108,7 @@ public final class JUnitReport {
     for (String key : COUNTS) {
       long found = requireNonNull(counts.get(key));
       cases.add(
-          found == 0 && report.isInconclusive()
+          found == 0 && (report.isInconclusive() || verdict.pending() > 0)
               ? new Case("nothing " + key, "skipped", report.headline())
               : Case.of("nothing " + key, found == 0, grouped(found) + " " + key));
     }

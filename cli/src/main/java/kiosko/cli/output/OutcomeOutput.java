@@ -5,6 +5,7 @@ import static kiosko.core.text.Text.format;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Range;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -45,9 +46,23 @@ public final class OutcomeOutput {
     List<List<String>> cells = new ArrayList<>(List.of(List.of("at", "fault", "", "recovered in")));
     for (FaultEvent event : outcome.events()) {
       String at = time(event.firedAt(), "");
-      cells.add(List.of(at, event.fault().label(), event.what(), time(event.recovery(), "never")));
+      String recovery =
+          (overlapsLater(event, outcome) ? "with later faults, " : "")
+              + time(event.recovery(), "never");
+      cells.add(List.of(at, event.fault().label(), event.what(), recovery));
     }
     return cells;
+  }
+
+  private static boolean overlapsLater(FaultEvent event, Outcome outcome) {
+    if (event.firedAt() == null || event.recovery() == null) {
+      return false;
+    }
+    Range<Duration> recovering =
+        Range.openClosed(event.firedAt(), event.firedAt().plus(event.recovery()));
+    return outcome.events().stream()
+        .map(FaultEvent::firedAt)
+        .anyMatch(at -> at != null && recovering.contains(at));
   }
 
   private static String headline(Outcome outcome) {
@@ -57,7 +72,7 @@ public final class OutcomeOutput {
           counted(outcome.events().size(), "fault"));
     }
     return outcome.verdict().ok()
-        ? "FAIL: " + outcome.problems().get(0)
+        ? "FAIL: " + outcome.problems().get(0) + " Nothing was lost, doubled or wrong."
         : VerdictLine.of(outcome.verdict());
   }
 

@@ -62,8 +62,9 @@ public record SeedsOutput(List<Run> runs) {
 
   /** The header, and a row for each seed. */
   List<List<String>> cells() {
-    List<List<String>> cells =
-        new ArrayList<>(List.of(List.of("seed", "verdict", "records", "lost", "doubled", "wrong")));
+    List<List<String>> cells = new ArrayList<>();
+    boolean passesOn = runs.stream().anyMatch(run -> passedOn(run) > 0);
+    cells.add(List.of("seed", "verdict", "records", "lost", "doubled", "wrong", "passed on"));
     for (Run run : runs) {
       Verdict found = run.report.verdict();
       cells.add(
@@ -73,9 +74,10 @@ public record SeedsOutput(List<Run> runs) {
               grouped(found.records()),
               grouped(found.missing()),
               grouped(found.doubled()),
-              grouped(found.wrong())));
+              grouped(found.wrong()),
+              grouped(passedOn(run))));
     }
-    return cells;
+    return cells.stream().map(row -> passesOn ? row : row.subList(0, row.size() - 1)).toList();
   }
 
   /** Of the worst run; or, if all passed, the windows that any hit. */
@@ -97,11 +99,15 @@ public record SeedsOutput(List<Run> runs) {
         .min(comparing(run -> run.report.isInconclusive()));
   }
 
-  private long count(String result) {
+  long count(String result) {
     return runs.stream().map(SeedsOutput::resultOf).filter(result::equals).count();
   }
 
   private static String resultOf(Run run) {
     return run.report.ok() ? "pass" : run.report.isInconclusive() ? "inconclusive" : "fail";
+  }
+
+  private static long passedOn(Run run) {
+    return run.report.external() == null ? 0 : run.report.external().resendsRepeated();
   }
 }

@@ -29,12 +29,14 @@ public record VerdictReport(
     return external != null ? external.ok() : run != null ? run.ok() : verdict.ok();
   }
 
-  /** The headline, and the first cause and example of a failure. */
+  /** The headline, and the causes of a failure, and its first example. */
   String summary() {
     return ok() || explanation.isEmpty()
         ? headline
         : Stream.concat(
-                Stream.of(headline, explanation.get(0)),
+                Stream.concat(
+                    Stream.of(headline),
+                    explanation.stream().filter(line -> !line.startsWith(" "))),
                 verdict.examples().stream()
                     .limit(1)
                     .map(example -> "For example: " + example + "."))
@@ -50,6 +52,8 @@ public record VerdictReport(
   }
 
   boolean isInconclusive() {
-    return verdict.pending() > 0 || (external != null && external.inconclusiveReason() != null);
+    return external != null
+        ? external.inconclusiveReason() != null
+        : verdict.pending() > 0 && verdict.missing() + verdict.doubled() + verdict.wrong() == 0;
   }
 }

@@ -20,6 +20,7 @@ public enum Setting {
   DIR,
   DUPLICATES,
   DUPLICATE_WINDOW,
+  DURATION,
   ENCODING,
   FAULTS,
   FRESH,

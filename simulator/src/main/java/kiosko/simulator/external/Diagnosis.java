@@ -202,9 +202,10 @@ final class Diagnosis {
                     blame.flaw,
                     blame.window,
                     format(
-                        "It %s %s %s.",
-                        blame.isLoss ? "lost" : "doubled",
-                        counted(count, unit),
+                        "It %s %s.",
+                        blame.isLoss
+                            ? "lost " + counted(count, unit)
+                            : format("wrote %,d extra %s", count, count == 1 ? "copy" : "copies"),
                         blame.window == null
                             ? "that no fault accounts for"
                             : "when it was " + blame.window.description()))));

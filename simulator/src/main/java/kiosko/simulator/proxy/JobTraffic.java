@@ -133,7 +133,7 @@ public final class JobTraffic {
       lastCopyToFetch = Math.max(lastCopyToFetch, request.copy());
     }
     if (request.isCommit()) {
-      if (hasErrors(reply, parsed.header())) {
+      if (!isAccepted(reply, parsed.header())) {
         return false;
       }
       inTransaction.remove(parsed.transaction());
@@ -193,12 +193,11 @@ public final class JobTraffic {
         header, new Request(kind, copy, committed.rangesTo(offsets)), offsets, transaction);
   }
 
-  private static boolean hasErrors(byte[] reply, RequestHeader header) {
+  /** For any partition: a group refuses all of them, but a commit may also name a deleted topic. */
+  private static boolean isAccepted(byte[] reply, RequestHeader header) {
     return AbstractResponse.parseResponse(ByteBuffer.wrap(reply), header)
         .errorCounts()
-        .keySet()
-        .stream()
-        .anyMatch(error -> error != Errors.NONE);
+        .containsKey(Errors.NONE);
   }
 
   private boolean isWrite(ProduceRequestData data) {

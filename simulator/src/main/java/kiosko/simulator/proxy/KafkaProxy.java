@@ -169,7 +169,7 @@ public final class KafkaProxy implements AutoCloseable {
 
     private boolean passesReply(byte[] frame) {
       JobTraffic.Parsed parsed = unanswered.remove(ByteBuffer.wrap(frame).getInt());
-      // To hold a refusal back would not be to catch the job after its commit.
+      // The refusal of a commit is never held, since nothing was committed.
       return parsed == null
           || !traffic.replied(parsed, frame)
           || replyHolds.stream().allMatch(hold -> hold.letsThrough(parsed.request()));

@@ -1,5 +1,6 @@
 package kiosko.simulator.runner;
 
+import static kiosko.core.failure.Setting.DURATION;
 import static kiosko.core.failure.Setting.RATE;
 import static kiosko.core.text.Text.format;
 
@@ -47,7 +48,8 @@ public enum Fault {
   /** Why a run proves nothing about this fault, if it never fired. */
   public String neverFiredReason() {
     return format(
-        "The fault %s never fired: the orders ended first. Send more, or lower %s.", label(), RATE);
+        "The fault %s never fired: the orders ended first. Let them flow for longer, with %s or a lower %s.",
+        label(), DURATION, RATE);
   }
 
   /** Whether another process then reads on from the job's saved position. */

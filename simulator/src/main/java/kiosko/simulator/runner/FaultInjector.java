@@ -2,6 +2,7 @@ package kiosko.simulator.runner;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static kiosko.core.text.Text.counted;
 import static kiosko.core.text.Text.format;
 
 import java.io.IOException;
@@ -10,7 +11,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.OptionalLong;
+import java.util.Optional;
 import java.util.function.Predicate;
 import kiosko.producer.generate.CatalogFiles;
 import kiosko.simulator.proxy.Hold;
@@ -78,8 +79,13 @@ record FaultInjector(Workload workload, JobUnderTest<?> job, Supervisor supervis
   }
 
   private @Nullable Injection killProducer() {
-    OptionalLong sent = workload.killAndRestartProducer();
-    return sent.isEmpty() ? null : new Injection("kill -9", null, producerPasses(sent.getAsLong()));
+    if (!workload.killAndRestartProducer()) {
+      return null;
+    }
+    // The dead one's last commit may show only now, and is no sign of recovery.
+    Optional<String> dead = workload.lastCommitter();
+    return new Injection(
+        "kill -9", null, now -> !workload.lastCommitter().equals(dead) || !workload.isSending());
   }
 
   private @Nullable Injection killBroker(PlannedFault planned) {
@@ -143,7 +149,7 @@ record FaultInjector(Workload workload, JobUnderTest<?> job, Supervisor supervis
     int partitions = workload.admin().require(workload.topic()).partitions() + more;
     workload.admin().growTo(workload.topic(), partitions);
     return new Injection(
-        "now " + partitions,
+        "now " + counted(partitions, "partition"),
         Window.PARTITIONS_ADDED,
         now -> requireNonNull(now.consumed()).partitions().size() >= partitions);
   }

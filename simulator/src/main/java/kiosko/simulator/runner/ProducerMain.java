@@ -66,7 +66,14 @@ final class ProducerMain {
     StopSignal stop = new StopSignal();
     Signals.register("TERM", stop::raise);
     try {
-      send(StoredJson.readIfIntact(arguments[0], Settings.class, 1).orElseThrow(), stop);
+      send(
+          StoredJson.read(
+              arguments[0],
+              Settings.class,
+              1,
+              new StoredJson.Subject(
+                  "the producer's settings", "Only a simulation starts this class")),
+          stop);
     } catch (RuntimeException e) {
       LoggerFactory.getLogger(ProducerMain.class).error("The producer failed", e);
       // The simulation quotes the log's last line.

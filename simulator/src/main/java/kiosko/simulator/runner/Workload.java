@@ -10,12 +10,12 @@ import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import kiosko.core.kafka.KafkaConnection;
 import kiosko.core.kafka.OffsetRange;
 import kiosko.core.kafka.RangeReader;
 import kiosko.core.kafka.TopicAdmin;
 import kiosko.producer.generate.CatalogFiles;
+import kiosko.producer.send.Position;
 import kiosko.producer.send.PositionFollower;
 import kiosko.producer.send.SendSettings;
 import kiosko.simulator.broker.EmbeddedBroker;
@@ -163,15 +163,15 @@ public final class Workload implements AutoCloseable {
     producer.stop();
   }
 
-  /** Returns the orders that it had committed; empty if it had no more to send. */
-  OptionalLong killAndRestartProducer() {
+  /** False if it had no more to send. */
+  boolean killAndRestartProducer() {
     if (!isSending()) {
-      return OptionalLong.empty();
+      return false;
     }
     producer.kill();
     long sent = ordersSent();
     producer.start();
-    return sent < scenario.orders() ? OptionalLong.of(sent) : OptionalLong.empty();
+    return sent < scenario.orders();
   }
 
   public boolean isSending() {
@@ -180,7 +180,12 @@ public final class Workload implements AutoCloseable {
 
   /** Counts committed orders only. Any thread may ask. */
   long ordersSent() {
-    return position.sent();
+    return position.latest().map(Position::sent).orElse(0L);
+  }
+
+  /** The producer that made the last commit; empty before the first. */
+  Optional<String> lastCommitter() {
+    return position.latest().map(latest -> latest.claim().owner());
   }
 
   /** Present if the producer has failed. Throws if the broker has. */

@@ -30,7 +30,7 @@ class DiagnosisTest {
     assertThat(causes(lost(10), lost(14), lost(7), lost(9)))
         .containsExactly("It lost 40 orders that no fault accounts for.");
     assertThat(causes(doubled(1000), doubled(1000), doubled(1000), doubled(1000)))
-        .containsExactly("It doubled 4,000 orders that no fault accounts for.");
+        .containsExactly("It wrote 4,000 extra copies that no fault accounts for.");
   }
 
   @Test
@@ -50,7 +50,7 @@ class DiagnosisTest {
   @Test
   void aRestartFromFarBackIsBlamedForAllThatItDoubles() {
     assertThat(causes(doubled(1000), doubled(1000), doubled(500), doubled(0)))
-        .containsExactly("It doubled 2,500 orders when it was killed just after it wrote.");
+        .containsExactly("It wrote 2,500 extra copies when it was killed just after it wrote.");
   }
 
   @Test
@@ -63,11 +63,11 @@ class DiagnosisTest {
 
     assertThat(causes(events, doubled(500), doubled(8), doubled(0), doubled(0)))
         .containsExactly(
-            "It doubled 508 orders when it was woken from a freeze after a second copy had taken over.");
+            "It wrote 508 extra copies when it was woken from a freeze after a second copy had taken over.");
     assertThat(causes(events, doubled(0), doubled(300), doubled(1000), doubled(0)))
-        .containsExactly("It doubled 1,300 orders when it was killed just after it wrote.");
+        .containsExactly("It wrote 1,300 extra copies when it was killed just after it wrote.");
     assertThat(causes(events, doubled(0), doubled(0), doubled(400), doubled(3)))
-        .containsExactly("It doubled 403 orders when it was killed just after it wrote.");
+        .containsExactly("It wrote 403 extra copies when it was killed just after it wrote.");
   }
 
   private static List<String> causes(Damage.InStretch... stretches) {
