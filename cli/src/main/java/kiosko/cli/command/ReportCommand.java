@@ -6,6 +6,7 @@ import java.util.List;
 import kiosko.cli.output.Pages;
 import kiosko.cli.output.ReportOutput;
 import kiosko.tables.report.Report;
+import kiosko.tables.storage.OutFolder;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -65,14 +66,15 @@ final class ReportCommand extends BaseCommand {
   public Integer call() throws IOException {
     html.requireWritable();
     Report.Request request = new Report.Request(by, top, revenue, since, until, where);
-    Report report = Report.of(tables.out(pipeline), tables.spark(), request);
+    OutFolder out = tables.out(pipeline);
+    Report report = Report.of(out, tables.spark(), request);
     if (csv) {
       ReportOutput.writeCsv(report, out());
     } else {
       print(json.choose(() -> ReportOutput.json(report), () -> ReportOutput.table(report)));
     }
     report.notes().forEach(this::tell);
-    html.write(() -> Pages.of(report));
+    html.write(() -> Pages.of(report, revenue, out));
     return ExitCode.OK;
   }
 }

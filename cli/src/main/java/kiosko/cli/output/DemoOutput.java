@@ -7,6 +7,8 @@ import kiosko.cli.demo.Demo;
 
 /** A demo's verdict and report, and the commands to try next. */
 public record DemoOutput(Demo.Settings settings, Demo.Result result) {
+  private static final int MAX_GROUPS = 10;
+
   public ObjectNode json() {
     return VerdictOutput.json(result.verdict())
         .put("out", settings.out().location())
@@ -18,7 +20,7 @@ public record DemoOutput(Demo.Settings settings, Demo.Result result) {
     List<String> lines = new ArrayList<>(List.of(""));
     lines.addAll(VerdictOutput.lines(result.verdict()));
     lines.add("");
-    lines.addAll(ReportOutput.table(result.report()));
+    lines.addAll(ReportOutput.table(ReportOutput.atMost(MAX_GROUPS, result.report())));
     lines.add("");
     if (result.sent().sentNow() == 0) {
       lines.add("These orders had all been sent before. --fresh starts again from nothing.");

@@ -11,7 +11,9 @@ import java.io.StringReader;
 import java.io.StringWriter;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.function.IntFunction;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -19,17 +21,29 @@ import org.jspecify.annotations.Nullable;
  * One page that loads nothing from the network. The template escapes every value, and charts get
  * theirs as JSON in an attribute, so users' text never becomes markup or script.
  *
- * @param status pass, fail or plain: the colour of the headline
+ * @param status pass, fail, unsure or plain: the colour of the headline
+ * @param context what a reader must know before the figures
  */
-public record HtmlPage(String title, String headline, String status, List<Section> sections) {
+public record HtmlPage(
+    String title, String headline, String status, List<String> context, List<Section> sections) {
   private static final String CHART_LIBRARY =
       "META-INF/resources/webjars/echarts/5.3.1/dist/echarts.min.js";
 
   /** Each part may be absent. A chart is JSON that {@code page.js} draws. */
   public record Section(
-      String heading, List<String> charts, @Nullable Table table, List<String> notes) {
-    static Section ofCharts(String heading, List<ObjectNode> charts) {
-      return new Section(heading, charts.stream().map(Json::print).toList(), null, List.of());
+      String heading,
+      List<Bars> bars,
+      List<String> charts,
+      @Nullable Table table,
+      List<String> notes,
+      @Nullable String repeat) {
+    static Section ofBars(String heading, List<Bars> bars) {
+      return new Section(heading, bars, List.of(), null, List.of(), null);
+    }
+
+    static Section ofCharts(String heading, List<ObjectNode> charts, List<String> notes) {
+      return new Section(
+          heading, List.of(), charts.stream().map(Json::print).toList(), null, notes, null);
     }
 
     /** The first row is the header; columns from {@code firstFigure} on are figures. */
@@ -37,9 +51,45 @@ public record HtmlPage(String title, String headline, String status, List<Sectio
         String heading, List<List<String>> cells, int firstFigure, List<String> notes) {
       List<TableRow> rows = cells.stream().map(row -> TableRow.of(row, firstFigure)).toList();
       return new Section(
-          heading, List.of(), new Table(rows.get(0), rows.subList(1, rows.size())), notes);
+          heading,
+          List.of(),
+          List.of(),
+          new Table(rows.get(0), rows.subList(1, rows.size())),
+          notes,
+          null);
+    }
+
+    /** Ends it with the command that repeats the run. */
+    Section repeatedBy(String command) {
+      return new Section(heading, bars, charts, table, notes, command);
     }
   }
+
+  /** A bar chart. It is plain HTML, so that long labels wrap. */
+  public record Bars(String caption, List<Bar> rows) {
+    static <T> Bars of(
+        String caption,
+        List<T> items,
+        Function<T, String> label,
+        ToDoubleFunction<T> value,
+        Function<T, String> figure) {
+      double largest = items.stream().mapToDouble(value).map(Math::abs).max().orElse(0);
+      return new Bars(
+          caption,
+          items.stream()
+              .map(
+                  item ->
+                      new Bar(
+                          oneLine(label.apply(item)),
+                          figure.apply(item),
+                          Math.round(1000 * Math.abs(value.applyAsDouble(item)) / largest) / 10.0,
+                          value.applyAsDouble(item) < 0))
+              .toList());
+    }
+  }
+
+  /** {@code percent} is of the longest bar. */
+  public record Bar(String label, String amount, double percent, boolean negative) {}
 
   /** A header and its rows. */
   public record Table(TableRow header, List<TableRow> rows) {}
@@ -56,11 +106,15 @@ public record HtmlPage(String title, String headline, String status, List<Sectio
   public record Cell(String text, boolean figure) {}
 
   public String render() throws IOException {
-    Map<String, String> assets =
+    boolean hasCharts = sections.stream().anyMatch(section -> !section.charts.isEmpty());
+    Map<String, Object> assets =
         Map.of(
-            "library", resource(CHART_LIBRARY),
-            "script", resource("kiosko/html/page.js"),
-            "style", resource("kiosko/html/page.css"));
+            "scripts",
+            hasCharts
+                ? List.of(resource(CHART_LIBRARY), resource("kiosko/html/page.js"))
+                : List.of(),
+            "style",
+            resource("kiosko/html/page.css"));
     StringWriter page = new StringWriter();
     new DefaultMustacheFactory()
         .compile(new StringReader(resource("kiosko/html/page.mustache")), "page")

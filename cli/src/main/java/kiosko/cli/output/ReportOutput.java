@@ -1,5 +1,7 @@
 package kiosko.cli.output;
 
+import static java.util.Comparator.comparingDouble;
+import static java.util.Objects.requireNonNullElse;
 import static kiosko.core.text.Text.grouped;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
@@ -34,12 +36,16 @@ public final class ReportOutput {
   private static List<String> table(Report report, int barWidth) {
     int keys = report.by().size();
     TextTable table = new TextTable(column -> column >= keys && column < keys + 3);
-    double largest = report.groups().stream().mapToDouble(ReportOutput::weight).max().orElse(0);
+    double largest =
+        report.groups().stream().mapToDouble(group -> weight(group, report)).max().orElse(0);
     List<List<String>> cells = cells(report);
     for (int row = 0; row < cells.size(); row++) {
       boolean isGroup = row > 0 && row < cells.size() - 1;
       String bar =
-          Figures.bar(isGroup ? weight(report.groups().get(row - 1)) / largest : 0, barWidth);
+          row == 0 && barWidth > 0 && keys > 0 && report.total().revenue() == null
+              ? "(by orders)"
+              : Figures.bar(
+                  isGroup ? weight(report.groups().get(row - 1), report) / largest : 0, barWidth);
       Stream<String> cut = cells.get(row).stream().map(cell -> TextTable.fit(cell, MAX_CELL_WIDTH));
       table.add(Stream.concat(cut, Stream.of(bar)).toList());
     }
@@ -90,9 +96,26 @@ public final class ReportOutput {
     return json;
   }
 
-  /** What a group's bar shows: its revenue, or its orders if there is none. */
-  static double weight(Group group) {
-    return group.revenue() == null ? group.orders() : group.revenue().doubleValue();
+  /** With only its largest groups, if it has more than that many. */
+  static Report atMost(int groups, Report report) {
+    return report.groups().size() <= groups
+        ? report
+        : new Report(
+            report.by(),
+            report.groups().stream()
+                .sorted(comparingDouble(group -> -weight(group, report)))
+                .limit(groups)
+                .toList(),
+            report.groupCount(),
+            report.total(),
+            report.notes());
+  }
+
+  /** What a group's bar shows: its revenue, or its orders if the report has no revenue. */
+  static double weight(Group group, Report report) {
+    return report.total().revenue() == null
+        ? group.orders()
+        : requireNonNullElse(group.revenue(), BigDecimal.ZERO).doubleValue();
   }
 
   private static Stream<String> header(Report report) {
