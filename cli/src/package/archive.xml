@@ -12,5 +12,14 @@
         <exclude>lib/classes.*</exclude>
       </excludes>
     </fileSet>
+    <fileSet>
+      <directory>..</directory>
+      <outputDirectory/>
+      <includes>
+        <include>README.md</include>
+        <include>CHANGELOG.md</include>
+        <include>docs/*</include>
+      </includes>
+    </fileSet>
   </fileSets>
 </assembly>

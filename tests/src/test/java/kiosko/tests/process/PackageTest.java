@@ -179,6 +179,7 @@ class PackageTest {
               archives.iterator().next())
           .expect(0);
     }
+    assertThat(home.resolve("docs/pipeline.md")).exists();
     Files.createSymbolicLink(work.resolve("k"), work.relativize(home.resolve("bin/kiosko")));
     return shell(work, "./k demo --orders 4000", "").expect(0).out();
   }
