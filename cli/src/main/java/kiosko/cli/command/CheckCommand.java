@@ -39,7 +39,8 @@ final class CheckCommand extends BaseCommand {
       names = "--rows",
       paramLabel = "N",
       converter = Converters.Count.class,
-      description = "How many rows of each file to show. Default: 5.")
+      description =
+          "How many rows of each file, and causes of each kind of reject, to show. Default: 5.")
   long shown = 5;
 
   @Option(

@@ -19,8 +19,7 @@ import picocli.CommandLine.Option;
     header = "Run one revenue query by broadcast and by shuffle, side by side.",
     description =
         "It runs as a batch with no broker; with --topic, as a stream from that topic. It exits with 1 if the results differ.",
-    footer =
-        "  kiosko compare --stores 1000 --products 1000 --memory 128m --shuffle-partitions 2,200")
+    footer = "  kiosko compare --stores 1000 --memory 128m --shuffle-partitions 2,200")
 final class CompareCommand extends BaseCommand {
   private static final long RESERVED_BY_SPARK = 300L << 20;
   private static final long MIN_MEMORY = 8L << 20;
@@ -31,7 +30,7 @@ final class CompareCommand extends BaseCommand {
       split = ",",
       defaultValue = "200",
       converter = Converters.SmallCount.class,
-      description = "Sort-merge runs once for each. Default: 200.")
+      description = "Sort-merge runs once for each, and the others with the last. Default: 200.")
   List<Integer> shufflePartitions;
 
   @Option(

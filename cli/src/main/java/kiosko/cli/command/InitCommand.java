@@ -98,7 +98,7 @@ final class InitCommand extends BaseCommand {
     print(
         List.of(
             "Wrote " + file + ". Read it, above all its id, and then:",
-            "  " + ShellCommand.of("check", arguments) + (topic == null ? "" : " --sample 1000"),
+            "  " + ShellCommand.of("check", arguments) + " --sample 1000",
             "  " + ShellCommand.of(topic == null ? "demo" : "enrich", arguments)));
     return ExitCode.OK;
   }

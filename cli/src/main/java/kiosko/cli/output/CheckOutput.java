@@ -74,7 +74,8 @@ public final class CheckOutput {
     }
     for (Dimension dimension : snapshot.loaded().dimensions()) {
       for (Field kept : dimension.kept()) {
-        columns.add(kept.name(), kept.type().toString(), "from " + dimension.name());
+        columns.add(
+            kept.name(), kept.type() + (kept.nullable() ? "?" : ""), "from " + dimension.name());
       }
     }
     for (int i = 0; i < snapshot.derived().size(); i++) {

@@ -43,7 +43,11 @@ final class CsvOutput implements Flushable {
   /** A spreadsheet would run text that starts like a formula; an apostrophe keeps it text. */
   private static String cell(@Nullable Object value) {
     if (value instanceof String text) {
-      return (FORMULA.matcher(text).lookingAt() ? "'" : "") + oneLine(text);
+      boolean isFormula =
+          !text.isEmpty()
+              && !Character.isLetterOrDigit(text.charAt(0))
+              && FORMULA.matcher(text).lookingAt();
+      return isFormula ? "'" + oneLine(text) : oneLine(text);
     }
     return value == null ? "" : Figures.text(value);
   }

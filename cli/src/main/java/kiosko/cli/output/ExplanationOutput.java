@@ -33,6 +33,10 @@ public final class ExplanationOutput {
           lines, "Planned, before adaptive execution saw the real sizes", explanation.planned());
     }
     addPlan(lines, "Executed", explanation.executed());
+    if (explanation.executed().all(Kind.JOIN).stream()
+        .anyMatch(join -> join.operator().startsWith("Cartesian"))) {
+      lines.add("  A Cartesian product scans each side once for each partition of the other.");
+    }
     WorkMetrics work = explanation.work();
     lines.add(
         format(

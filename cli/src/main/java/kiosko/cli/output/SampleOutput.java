@@ -31,6 +31,9 @@ import org.jspecify.annotations.Nullable;
 public record SampleOutput(DimensionSnapshot snapshot, List<DryRun.Result> results, long examples) {
   private static final int MAX_CELL_WIDTH = 24;
   private static final int MAX_ROWS_ACROSS = 4;
+  // A duplicate is no sign of a mistake.
+  private static final List<Reason> REASONS =
+      List.of(Reason.MALFORMED, Reason.UNMATCHED, Reason.CONFLICT);
 
   private record MatchRate(String dimension, long lookups, long matched) {}
 
@@ -100,6 +103,10 @@ public record SampleOutput(DimensionSnapshot snapshot, List<DryRun.Result> resul
     if (!findings.isEmpty()) {
       lines.add("");
       lines.addAll(findings);
+    }
+    long hidden = REASONS.stream().flatMap(this::causes).count() - causes().count();
+    if (hidden > 0) {
+      lines.add(format("  To see the %s, raise --rows.", counted(hidden, "rarer cause")));
     }
     return lines;
   }
@@ -179,24 +186,21 @@ public record SampleOutput(DimensionSnapshot snapshot, List<DryRun.Result> resul
     return rates;
   }
 
-  /**
-   * The rejects whose details differ only in their values, the commonest of each reason first. A
-   * duplicate is no sign of a mistake.
-   */
   private Stream<List<DryRun.Result>> causes() {
-    return Stream.of(Reason.MALFORMED, Reason.UNMATCHED, Reason.CONFLICT)
-        .flatMap(
-            reason ->
-                withOutcome(reason.label())
-                    .collect(
-                        groupingBy(
-                            result -> RejectCause.of(reason, requireNonNull(result.detail())),
-                            LinkedHashMap::new,
-                            toList()))
-                    .values()
-                    .stream()
-                    .sorted(comparingInt(same -> -same.size()))
-                    .limit(examples));
+    return REASONS.stream().flatMap(reason -> causes(reason).limit(examples));
+  }
+
+  /** The rejects whose details differ only in their values, the commonest first. */
+  private Stream<List<DryRun.Result>> causes(Reason reason) {
+    return withOutcome(reason.label())
+        .collect(
+            groupingBy(
+                result -> RejectCause.of(reason, requireNonNull(result.detail())),
+                LinkedHashMap::new,
+                toList()))
+        .values()
+        .stream()
+        .sorted(comparingInt(same -> -same.size()));
   }
 
   private Stream<DryRun.Result> withOutcome(String outcome) {

@@ -77,7 +77,7 @@ public record LoadedPipeline(Pipeline pipeline, List<Dimension> dimensions)
     String earlier = owners.put(name, owner);
     if (earlier != null) {
       throw new RefusedException(
-          "%s: two columns would be named %s, one from %s and one from %s. Leave one out, or rename it: other_name: {type: string, from: %s}.",
+          "%s: two columns would be named %s, one from %s and one from %s. Leave one out, or rename it: other_name: {type: TYPE, from: %s}.",
           place, name, earlier, owner, name);
     }
   }

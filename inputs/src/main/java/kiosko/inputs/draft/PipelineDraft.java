@@ -206,7 +206,7 @@ public final class PipelineDraft {
     ending.ifPresent(sql -> add("# deleted: " + sql + "  # takes such an order out of current"));
     if (test.isPresent() || ending.isPresent()) {
       shape.doubts.add(
-          "Some orders may not count, such as test orders or cancelled ones. Check where and deleted: neither can change once orders are enriched.");
+          "Some orders may not count, such as test orders or cancelled ones. Check 'where' and 'deleted': neither can change once orders are enriched.");
     }
   }
 

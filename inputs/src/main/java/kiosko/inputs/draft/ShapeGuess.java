@@ -179,7 +179,7 @@ final class ShapeGuess {
                 .collect(joining(", ", " IN (", ")"));
     doubts.add(
         format(
-            "The topic has other kinds of record too, by their %s. Check which ones where keeps: it cannot change later.",
+            "The topic has other kinds of record too, by their %s. Check that 'where' keeps only orders: it cannot change later.",
             name));
     return records.stream()
         .filter(record -> kinds.contains(record.value().path(name).asText()))

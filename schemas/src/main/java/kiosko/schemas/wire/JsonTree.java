@@ -102,7 +102,9 @@ public final class JsonTree {
             ? "the record is nested deeper than the limit of " + Limits.MAX_NESTING
             : "this is not valid JSON: "
                 + oneLine(
-                    reason.replaceAll(": enable `.*|, from `[^`]*`| \\(start marker.*|\\R.*", "")));
+                    reason.replaceAll(
+                        ": enable `.*|, from `[^`]*`| \\((start marker|for \\w+ starting at).*|\\R.*",
+                        "")));
   }
 
   /**

@@ -73,7 +73,7 @@ public final class PipelineChange {
         ? Optional.empty()
         : Optional.of(
             format(
-                "From now on, enriched%s also %s %s. Earlier rows have null there.",
+                "From now on, enriched%s also %s %s. Earlier rows have null there; restate fills in what can be joined or derived.",
                 later.pipeline().publish() == null ? "" : " and the output topic",
                 later.pipeline().publish() == null ? "has" : "have",
                 String.join(", ", gained)));

@@ -40,7 +40,9 @@ public record Optimizer(Corrector corrector, Sorter sorter, long groupRows) {
     long sorted = 0;
     for (List<DataFile> group : DataFile.inGroups(due, groupRows)) {
       progress.accept(
-          format("Sorting %,d rows; %,d of %,d are done.", DataFile.rowsIn(group), sorted, rows));
+          format(
+              "Sorting rows %,d to %,d of %,d.",
+              sorted + 1, sorted + DataFile.rowsIn(group), rows));
       long sequence = tables.nextSequence();
       TableChange change = TableChange.rewrite(group, sorter.sort(all.only(group), sequence));
       if (DataFile.rowsIn(change.added()) != DataFile.rowsIn(group)) {

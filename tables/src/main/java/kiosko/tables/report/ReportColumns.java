@@ -27,6 +27,9 @@ import org.apache.spark.sql.types.StructField;
 
 /** Finds the columns that a report asks for, before Spark is started. */
 public final class ReportColumns {
+  static final String NO_TIME =
+      "the pipeline names no time for reports. Add report: {time: COLUMN}, with a date or a timestamp, and run enrich once.";
+
   private final Map<String, ValueType> types = new LinkedHashMap<>();
   private final Pipeline.ReportColumns named;
   private final List<String> by;
@@ -46,9 +49,7 @@ public final class ReportColumns {
     this.revenue = Names.normalize(requireNonNullElse(request.revenue(), named.revenue()));
     for (String name : by) {
       if (isBusinessDay(name) && !typeOf(named.time()).isTime()) {
-        throw new RefusedException(
-            "Cannot report by day: %s is not a date or timestamp column. Name one in the pipeline, as report: {time: COLUMN}.",
-            named.time());
+        throw new RefusedException("Cannot report by day: %s", NO_TIME);
       }
       if (!isBusinessDay(name) && !types.containsKey(name)) {
         List<String> known = Stream.concat(types.keySet().stream(), Stream.of(Report.DAY)).toList();
@@ -59,7 +60,7 @@ public final class ReportColumns {
     }
     if (request.revenue() != null && !isNumber(revenue)) {
       throw new RefusedException(
-          "Cannot sum %s: it is not a column of numbers. %s",
+          "Cannot sum %s: enriched has no such column of numbers. %s",
           revenue, Names.suggest(revenue, types.keySet().stream().filter(this::isNumber).toList()));
     }
   }

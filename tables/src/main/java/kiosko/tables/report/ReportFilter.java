@@ -54,9 +54,7 @@ final class ReportFilter {
     Instant since = request.since() == null ? null : parse(SINCE, request.since(), now, zone);
     Instant until = request.until() == null ? null : parse(UNTIL, request.until(), now, zone);
     if ((since != null || until != null) && snapshot.orderTime().isEmpty()) {
-      throw new RefusedException(
-          "Cannot use %s or %s: %s is not a date or timestamp column. Name one in the pipeline, as report: {time: COLUMN}.",
-          SINCE, UNTIL, time);
+      throw new RefusedException("Cannot use %s or %s: %s", SINCE, UNTIL, ReportColumns.NO_TIME);
     }
     if (since != null && until != null && !since.isBefore(until)) {
       throw new RefusedException(

@@ -56,7 +56,7 @@ record ReportSource(
     if (counts.rejected() > counts.duplicate()) {
       notes.add(
           format(
-              "Not in these figures: %,d malformed, %,d unmatched and %,d conflicting records, which are in rejected.",
+              "Not in these figures, but in rejected: %,d malformed, %,d unmatched and %,d in conflict.",
               counts.malformed(), counts.unmatched(), counts.conflict()));
     }
     if (snapshot.pipeline().hasVersions()) {
