@@ -103,7 +103,12 @@ public record HtmlPage(
   }
 
   /** A figure is aligned to the right. */
-  public record Cell(String text, boolean figure) {}
+  public record Cell(String text, boolean figure) {
+    /** Such as a date, which a browser would break at its hyphens. */
+    public boolean isBrief() {
+      return text.length() <= "yyyy-mm-dd".length();
+    }
+  }
 
   public String render() throws IOException {
     boolean hasCharts = sections.stream().anyMatch(section -> !section.charts.isEmpty());
