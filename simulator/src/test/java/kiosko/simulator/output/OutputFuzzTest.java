@@ -3,8 +3,15 @@ package kiosko.simulator.output;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.primitives.Bytes;
+import com.sun.net.httpserver.HttpServer;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URI;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Set;
@@ -18,6 +25,7 @@ import kiosko.schemas.value.BadValueException;
 import kiosko.schemas.value.Conversion;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
+import kiosko.schemas.wire.Framing;
 import kiosko.tests.fixture.Fuzz;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaBuilder;
@@ -39,6 +47,17 @@ class OutputFuzzTest {
           .toList();
   private static final List<String> EXPECTED =
       List.of("a", "3", "1.10", "0.5", "2026-03-02T12:00:00Z", "2026-03-02");
+  private static final Schema ROW =
+      SchemaBuilder.record("Row")
+          .fields()
+          .optionalString("id")
+          .requiredBytes("own")
+          .requiredLong("n")
+          .requiredDouble("price")
+          .requiredFloat("ratio")
+          .requiredLong("at")
+          .requiredString("on")
+          .endRecord();
 
   @Test
   void aDamagedPlaceIsReadOrRefused() {
@@ -52,7 +71,7 @@ class OutputFuzzTest {
             text -> {
               OutputSpec.Place place = OutputSpec.Place.parse(text);
               String table = place.kind() == OutputSpec.Kind.JDBC ? "orders" : null;
-              assertThat(spec(place, table, null, null).toString()).isNotEmpty();
+              assertThat(spec(place, table, null, null, null).toString()).isNotEmpty();
             });
   }
 
@@ -62,13 +81,14 @@ class OutputFuzzTest {
     new Fuzz(2, 2000, RefusedException.class)
         .text(
             List.of("orders", "shop.\"Orders\"", "a.`b c`.d"),
-            table -> spec(database, table, null, null));
+            table -> spec(database, table, null, null, null));
   }
 
   @Test
   void aDamagedJsonRecordIsComparedOrRefused() {
     fuzzRecords(
         WireFormat.JSON,
+        null,
         null,
         Stream.of(
                 "{'id':'a','n':3,'price':1.10,'ratio':0.5,'at':1772452800.5,'on':20514,'x':[1.5]}",
@@ -80,29 +100,39 @@ class OutputFuzzTest {
 
   @Test
   void aDamagedAvroRecordIsComparedOrRefused() throws IOException {
-    Schema schema =
-        SchemaBuilder.record("Row")
-            .fields()
-            .optionalString("id")
-            .requiredBytes("own")
-            .requiredLong("n")
-            .requiredDouble("price")
-            .requiredFloat("ratio")
-            .requiredLong("at")
-            .requiredString("on")
-            .endRecord();
-    ByteArrayOutputStream record = new ByteArrayOutputStream();
-    Encoder out = EncoderFactory.get().directBinaryEncoder(record, null);
-    out.writeIndex(1);
-    out.writeString("a");
-    out.writeBytes(new byte[3]);
-    out.writeLong(3);
-    out.writeDouble(1.1);
-    out.writeFloat(0.5f);
-    out.writeLong(1772452800000L);
-    out.writeString("2026-03-02");
+    fuzzRecords(WireFormat.AVRO, ROW, null, List.of(avroRow()));
+  }
 
-    fuzzRecords(WireFormat.AVRO, schema, List.of(record.toByteArray()));
+  @Test
+  void aDamagedRecordBehindARegistrysHeaderIsComparedOrRefused() throws IOException {
+    HttpServer registry =
+        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    // Every id has a schema, since an unknown one is waited for.
+    registry.createContext(
+        "/",
+        exchange -> {
+          boolean isJson = exchange.getRequestURI().getPath().endsWith("/2");
+          ObjectNode reply = JsonNodeFactory.instance.objectNode();
+          reply.put("schemaType", isJson ? "JSON" : "AVRO");
+          reply.put("schema", isJson ? "{}" : ROW.toString());
+          try (exchange) {
+            exchange.getResponseHeaders().add("Connection", "close");
+            exchange.sendResponseHeaders(200, 0);
+            exchange.getResponseBody().write(reply.toString().getBytes(UTF_8));
+          }
+        });
+    registry.start();
+    try {
+      fuzzRecords(
+          WireFormat.CONFLUENT,
+          null,
+          URI.create("http://127.0.0.1:" + registry.getAddress().getPort()),
+          List.of(
+              Bytes.concat(Framing.confluentHeader(1), avroRow()),
+              Bytes.concat(Framing.confluentHeader(2), "{\"id\":\"a\",\"n\":3}".getBytes(UTF_8))));
+    } finally {
+      registry.stop(0);
+    }
   }
 
   @Test
@@ -121,11 +151,26 @@ class OutputFuzzTest {
         .bytes(List.of(entry), bytes -> assertThat(DeltaOutput.rowsAddedBy(bytes)).isNotNegative());
   }
 
+  private static byte[] avroRow() throws IOException {
+    ByteArrayOutputStream record = new ByteArrayOutputStream();
+    Encoder out = EncoderFactory.get().directBinaryEncoder(record, null);
+    out.writeIndex(1);
+    out.writeString("a");
+    out.writeBytes(new byte[3]);
+    out.writeLong(3);
+    out.writeDouble(1.1);
+    out.writeFloat(0.5f);
+    out.writeLong(1772452800000L);
+    out.writeString("2026-03-02");
+    return record.toByteArray();
+  }
+
   /** Does with each record what the audit does. */
-  private static void fuzzRecords(WireFormat format, Schema schema, List<byte[]> records) {
+  private static void fuzzRecords(
+      WireFormat format, Schema schema, URI registry, List<byte[]> records) {
     RecordFields fields =
         new RecordFields(
-            spec(OutputSpec.Place.parse("topic:out"), null, format, schema),
+            spec(OutputSpec.Place.parse("topic:out"), null, format, schema, registry),
             PipelineFile.builtIn().pipeline(),
             FIELDS.subList(0, 1),
             KafkaConnection.to("never-connected.invalid:1"));
@@ -158,8 +203,8 @@ class OutputFuzzTest {
   }
 
   private static OutputSpec spec(
-      OutputSpec.Place place, String table, WireFormat format, Schema schema) {
+      OutputSpec.Place place, String table, WireFormat format, Schema schema, URI registry) {
     return new OutputSpec(
-        place.kind(), place.target(), table, format, schema, null, List.of(), null, Set.of());
+        place.kind(), place.target(), table, format, schema, registry, List.of(), null, Set.of());
   }
 }
