@@ -178,7 +178,9 @@ public final class VerdictOutput {
             ? "all are in the topic, byte for byte"
             : grouped(seed.absent()) + " are not in the topic " + seed.firstAbsent();
     List<String> remarks = new ArrayList<>();
-    remarks.add(format("Seed %s gives %s%s: %s.", seeds, orders, dirt, found));
+    String subject =
+        seed.seeds().size() == 1 ? "Seed " + seeds + " gives" : "Seeds " + seeds + " give";
+    remarks.add(format("%s %s%s: %s.", subject, orders, dirt, found));
     if (seed.others() > 0) {
       remarks.add(format("The topic has %s besides.", counted(seed.others(), "record")));
     }
