@@ -7,6 +7,7 @@ import java.util.List;
 import kiosko.schemas.outcome.Counts;
 import kiosko.simulator.verdict.Caveats;
 import kiosko.simulator.verdict.Finding;
+import kiosko.simulator.verdict.SeedCheck;
 import kiosko.simulator.verdict.Verdict;
 import org.junit.jupiter.api.Test;
 
@@ -39,11 +40,27 @@ class VerdictOutputTest {
     assertThat(line(new Counts(9_999_999, 1, 0, 0, 0))).contains("0.00001% of 10,000,000 records");
   }
 
+  @Test
+  void namesOneSeedOrSeveral() {
+    assertThat(remarkOn(List.of(42L))).startsWith("Seed 42 gives 10 orders");
+    assertThat(remarkOn(List.of(3L, 42L))).startsWith("Seeds 3, 42 give 10 orders");
+  }
+
+  private static String remarkOn(List<Long> seeds) {
+    Counts counts = new Counts(10, 0, 0, 0, 0);
+    SeedCheck check = new SeedCheck(seeds, counts, 0, List.of(), 0, 0);
+    return VerdictOutput.remarks(verdict(counts, Caveats.NONE, check)).get(0);
+  }
+
   private static String line(Counts counts) {
     return VerdictLine.of(verdict(counts, Caveats.NONE));
   }
 
   private static Verdict verdict(Counts counts, Caveats caveats) {
+    return verdict(counts, caveats, null);
+  }
+
+  private static Verdict verdict(Counts counts, Caveats caveats, SeedCheck seed) {
     return new Verdict(
         counts.records(),
         counts,
@@ -55,7 +72,7 @@ class VerdictOutputTest {
         0,
         0,
         false,
-        null,
+        seed,
         List.of(LEGACY_ROW),
         List.of(),
         caveats,
