@@ -6,28 +6,26 @@ import com.fasterxml.jackson.core.io.SerializedString;
 import com.fasterxml.jackson.core.util.ByteArrayBuilder;
 import java.io.IOException;
 import java.time.LocalDate;
-import java.time.LocalTime;
 import java.util.List;
 import java.util.stream.IntStream;
 import kiosko.core.text.Text;
 import kiosko.schemas.value.Field;
 import kiosko.schemas.value.ValueType;
 import org.apache.commons.io.function.Uncheck;
+import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /** A row as a JSON object. A decimal has all of its digits, and a time is in ISO 8601 and UTC. */
 final class JsonRowWriter implements RowWriter {
   private static final JsonFactory JSON = new JsonFactory();
-  private static final long MICROS_PER_SECOND = 1_000_000;
-  private static final long MICROS_PER_DAY = 86_400 * MICROS_PER_SECOND;
 
   private final int[] ordinals;
   private final ValueType[] types;
   private final SerializedString[] names;
   private final ByteArrayBuilder bytes = new ByteArrayBuilder(1 << 12);
   private final JsonGenerator json;
-  private final StringBuilder time = new StringBuilder();
+  private final ValueChars value = new ValueChars();
 
   JsonRowWriter(List<Field> columns, int[] ordinals) {
     this.ordinals = ordinals;
@@ -67,24 +65,18 @@ final class JsonRowWriter implements RowWriter {
       case INT -> json.writeNumber(column.getInt(row));
       case LONG -> json.writeNumber(column.getLong(row));
       case DOUBLE -> json.writeNumber(column.getDouble(row));
-      case DECIMAL ->
-          json.writeNumber(
-              Text.plain(
-                  column.getDecimal(row, type.precision(), type.scale()).toJavaBigDecimal()));
+      case DECIMAL -> write(column.getDecimal(row, type.precision(), type.scale()), type);
       case BOOLEAN -> json.writeBoolean(column.getBoolean(row));
       case DATE -> json.writeString(LocalDate.ofEpochDay(column.getInt(row)).toString());
-      case TIMESTAMP -> json.writeString(timeOf(column.getLong(row)));
+      case TIMESTAMP -> json.writeString(value.chars(), 0, value.time(column.getLong(row)));
     }
   }
 
-  /** As {@code Instant.toString}, without a formatter. */
-  private String timeOf(long micros) {
-    LocalTime ofDay = LocalTime.ofNanoOfDay(Math.floorMod(micros, MICROS_PER_DAY) * 1000);
-    time.setLength(0);
-    time.append(LocalDate.ofEpochDay(Math.floorDiv(micros, MICROS_PER_DAY)))
-        .append('T')
-        .append(ofDay);
-    return time.append(Math.floorMod(micros, 60 * MICROS_PER_SECOND) == 0 ? ":00Z" : "Z")
-        .toString();
+  private void write(Decimal number, ValueType type) throws IOException {
+    if (type.isShortDecimal()) {
+      json.writeNumber(value.chars(), 0, value.decimal(number.toUnscaledLong(), type.scale()));
+    } else {
+      json.writeNumber(Text.plain(number.toJavaBigDecimal()));
+    }
   }
 }
