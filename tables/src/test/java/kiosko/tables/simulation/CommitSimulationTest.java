@@ -49,6 +49,13 @@ class CommitSimulationTest {
     }
   }
 
+  @Test
+  void currentCatchesUpAfterItsOwnCommitArrivesLate() {
+    assertThat(traceOf(2242))
+        .as("if the seed no longer gets here, pick one that does")
+        .anyMatch(event -> event.matches(".*current falls behind: \\S+json already exists\\."));
+  }
+
   /** A change that kept the runs from reaching one of these would leave the first test green. */
   @Test
   void theFirstSeedsReachEveryFaultAndEveryKindOfMaintenance() {

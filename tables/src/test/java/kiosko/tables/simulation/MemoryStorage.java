@@ -134,6 +134,7 @@ final class MemoryStorage implements TableStorage {
       write.apply();
     } else if (fault == Fault.LATE_WRITE) {
       simulation.later(
+          path,
           () -> {
             try {
               simulation.log("late " + operation + " " + path);

@@ -9,8 +9,10 @@ import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.stream.Stream;
 import kiosko.core.failure.RefusedException;
@@ -41,6 +43,7 @@ final class Simulation {
   private final Scheduler scheduler = new Scheduler();
   final Guarantee guarantee = new Guarantee(files);
   private final List<String> trace = new ArrayList<>();
+  private final Set<Path> writtenLate = new HashSet<>();
   private final List<Fault> faults;
   private final double faultRate;
   private final double longGapRate;
@@ -114,7 +117,8 @@ final class Simulation {
     process.freeze(Duration.ofMillis(15_000 + random.nextInt(5000)).plus(gapBetweenBatches()));
   }
 
-  void later(Runnable write) {
+  void later(Path file, Runnable write) {
+    writtenLate.add(file);
     scheduler.start(
         () -> {
           scheduler.sleep(Duration.ofMillis(random.nextInt(2000)));
@@ -195,10 +199,16 @@ final class Simulation {
     log(process + " said: " + notice);
     if (!notice.contains("injected failure")
         && !notice.startsWith("Publishing to")
+        && !(process.isFaulty() && metOwnLateWrite(notice))
         && !(process.isFaulty() && isObjectStore && notice.endsWith("fenced."))
         && !(process.isFaulty() && hadTwoWriters)) {
       scheduler.fail(new AssertionError(notice));
     }
+  }
+
+  /** A write that was given up for lost has taken the name that the next one wanted. */
+  private boolean metOwnLateWrite(String notice) {
+    return writtenLate.stream().anyMatch(file -> notice.contains(file + " already exists"));
   }
 
   /** When the last job ends, another starts, as an orchestrator would have it. */
