@@ -8,6 +8,8 @@ import java.io.UncheckedIOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -20,7 +22,7 @@ class CausesTest {
 
     assertThat(reasonOf(() -> Files.size(missing))).isEqualTo(missing + " does not exist");
     assertThat(reasonOf(() -> Files.createFile(file))).isEqualTo(file + " already exists");
-    assertThat(reasonOf(() -> Files.list(file).close())).isEqualTo(file + " is not a folder");
+    assertThat(reasonOf(() -> list(file))).isEqualTo(file + " is not a folder");
     assertThat(reasonOf(() -> Files.delete(folder))).isEqualTo(folder + " is not empty");
   }
 
@@ -31,6 +33,12 @@ class CausesTest {
 
     assertThat(Causes.reason(new UncheckedIOException(taken)))
         .isEqualTo("s3a://shop/1.json already exists");
+  }
+
+  private static List<Path> list(Path folder) throws IOException {
+    try (Stream<Path> files = Files.list(folder)) {
+      return files.toList();
+    }
   }
 
   private static String reasonOf(ThrowingCallable action) {
