@@ -61,7 +61,7 @@ public final class Bench {
         case "long" -> LongRun.run(bench, nextOr.applyAsLong(2000));
         case "dimensions" ->
             new ChangingDimension(bench, nextOr.applyAsLong(300_000))
-                .run(Duration.ofSeconds(nextOr.applyAsLong(20)));
+                .run(Duration.ofSeconds(nextOr.applyAsLong(3)));
         case "commands" -> new EveryCommand(bench, nextOr.applyAsLong(500_000)).run();
         case "commit" -> CommitCost.run(bench);
         default ->

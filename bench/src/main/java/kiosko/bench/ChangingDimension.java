@@ -58,12 +58,12 @@ final class ChangingDimension {
     long bytes = fill();
     Files.writeString(bench.folder.resolve("pipeline.yaml"), PIPELINE);
     writeStores(0);
-    double atRest = enrich("no change");
+    double atRest = enrich("no change", 1);
     StopSignal done = new StopSignal();
     Background<Integer> changes = new Background<>("changes", () -> change(interval, done));
     double changing;
     try {
-      changing = enrich(format("a change every %d s", interval.toSeconds()));
+      changing = enrich(format("a change every %d s", interval.toSeconds()), 2);
     } finally {
       done.raise();
     }
@@ -76,7 +76,7 @@ final class ChangingDimension {
     return lines;
   }
 
-  private double enrich(String name) throws IOException, InterruptedException {
+  private double enrich(String name, int leastVersions) throws IOException, InterruptedException {
     Path out = bench.folder.resolve("out");
     Path pipeline = bench.folder.resolve("pipeline.yaml");
     Measurement run =
@@ -87,6 +87,10 @@ final class ChangingDimension {
     CommittedState state = PinnedTables.require(OutFolder.local(out)).record().state();
     if (state.counts().enriched() != orders) {
       throw new IllegalStateException(format("%,d orders gave %s", orders, state.counts()));
+    }
+    if (state.dimensionsVersion() < leastVersions) {
+      throw new IllegalStateException(
+          "The job ended before it met a change: give more orders, or fewer seconds");
     }
     table.add(
         name,
