@@ -60,8 +60,8 @@ public final class Bench {
             new DayAfter(bench, nextOr.applyAsLong(100_000_000)).run((int) nextOr.applyAsLong(52));
         case "long" -> LongRun.run(bench, nextOr.applyAsLong(2000));
         case "dimensions" ->
-            new ChangingDimension(bench, nextOr.applyAsLong(300_000))
-                .run(Duration.ofSeconds(nextOr.applyAsLong(3)));
+            new ChangingDimension(bench, nextOr.applyAsLong(1_000_000))
+                .run(Duration.ofSeconds(nextOr.applyAsLong(5)));
         case "commands" -> new EveryCommand(bench, nextOr.applyAsLong(500_000)).run();
         case "commit" -> CommitCost.run(bench);
         default ->
